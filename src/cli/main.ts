@@ -1,0 +1,41 @@
+import { readdirSync } from 'node:fs';
+import { Command, CommanderError } from 'commander';
+import { InputError } from '../engine/input-error.js';
+
+/** Each file in `commands/` is the command of the same name. */
+interface CommandModule {
+  define(command: Command): void;
+}
+
+const EXIT_FAILURE = 1;
+const EXIT_USAGE = 2;
+
+async function buildProgram(wanted: string | undefined): Promise<Command> {
+  const program = new Command('faultline')
+    .description('Replays a microservice incident and works out which service broke.')
+    .exitOverride();
+  const names = readdirSync(new URL('./commands', import.meta.url)).map((file) => file.replace(/\.js$/, ''));
+  // Loading only the command that was asked for keeps `rank` from paying for Slack, the queue and the charts.
+  for (const name of wanted && names.includes(wanted) ? [wanted] : names) {
+    const module: CommandModule = await import(`./commands/${name}.js`);
+    module.define(program.command(name));
+  }
+  return program;
+}
+
+function exitStatusOf(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
+  // A refusal from the system, such as a full disk, names its own cause. Anything else is our bug and needs its stack.
+  const explained = error instanceof InputError || (error instanceof Error && 'syscall' in error);
+  console.error(explained ? `faultline: ${error.message}` : error);
+  return EXIT_FAILURE;
+}
+
+// A reader such as `head` may close the pipe once it has seen enough.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : EXIT_FAILURE));
+
+try {
+  await (await buildProgram(process.argv[2])).parseAsync();
+} catch (error) {
+  process.exitCode = exitStatusOf(error);
+}
