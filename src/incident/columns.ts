@@ -1,0 +1,99 @@
+import type { ColumnType } from '../engine/tables.js';
+
+/** Times, numbers and flags are doubles, NaN where missing. Missing text is null. */
+export type Column = Float64Array | (string | null)[];
+
+/** Rows on their way to disk. A column that none of them has a value for may be absent. */
+export interface Block {
+  length: number;
+  columns: Record<string, Column>;
+}
+
+/** Turns row objects into a block, leaving out the columns that are empty throughout. */
+export function blockOf(rows: readonly object[], types: Record<string, ColumnType>): Block {
+  const cells = rows as readonly Record<string, unknown>[];
+  const columns: Record<string, Column> = {};
+  for (const [name, type] of Object.entries(types)) {
+    const column = type === 'text' ? textColumn(cells, name) : numberColumn(cells, name);
+    if (column) columns[name] = column;
+  }
+  return { length: rows.length, columns };
+}
+
+function textColumn(rows: readonly Record<string, unknown>[], name: string): Column | undefined {
+  let column: (string | null)[] | undefined;
+  for (let index = 0; index < rows.length; index++) {
+    const cell = rows[index][name];
+    if (cell == null) continue;
+    column ??= new Array(rows.length).fill(null);
+    column[index] = cell as string;
+  }
+  return column;
+}
+
+function numberColumn(rows: readonly Record<string, unknown>[], name: string): Column | undefined {
+  let column: Float64Array | undefined;
+  for (let index = 0; index < rows.length; index++) {
+    const cell = rows[index][name];
+    if (cell == null) continue;
+    column ??= new Float64Array(rows.length).fill(Number.NaN);
+    column[index] = Number(cell);
+  }
+  return column;
+}
+
+function mapColumns(block: Block, length: number, change: (column: Column) => Column): Block {
+  const columns = Object.entries(block.columns).map(([name, column]) => [name, change(column)]);
+  return { length, columns: Object.fromEntries(columns) };
+}
+
+export function sliceBlock(block: Block, from: number, to: number): Block {
+  if (from === 0 && to === block.length) return block;
+  return mapColumns(block, to - from, (column) => column.slice(from, to));
+}
+
+/** The block's rows in the given order. */
+export function pickRows(block: Block, order: Uint32Array): Block {
+  return mapColumns(block, order.length, (column) => {
+    if (column instanceof Float64Array) {
+      const picked = new Float64Array(order.length);
+      for (let index = 0; index < order.length; index++) picked[index] = column[order[index]];
+      return picked;
+    }
+    const picked = new Array<string | null>(order.length);
+    for (let index = 0; index < order.length; index++) picked[index] = column[order[index]];
+    return picked;
+  });
+}
+
+export function joinBlocks(blocks: readonly Block[]): Block {
+  if (blocks.length === 1) return blocks[0];
+  const length = blocks.reduce((sum, block) => sum + block.length, 0);
+  const columns: Record<string, Column> = {};
+  let offset = 0;
+  for (const block of blocks) {
+    for (const [name, part] of Object.entries(block.columns)) {
+      if (part instanceof Float64Array) {
+        columns[name] ??= new Float64Array(length).fill(Number.NaN);
+        (columns[name] as Float64Array).set(part, offset);
+      } else {
+        columns[name] ??= new Array(length).fill(null);
+        const whole = columns[name] as (string | null)[];
+        for (let index = 0; index < part.length; index++) whole[offset + index] = part[index];
+      }
+    }
+    offset += block.length;
+  }
+  return { length, columns };
+}
+
+/** Roughly the memory that a block holds, counting repeated text each time. */
+export function bytesOf(block: Block): number {
+  let bytes = 0;
+  for (const column of Object.values(block.columns)) {
+    bytes += 8 * column.length;
+    if (column instanceof Float64Array) continue;
+    for (const text of column) if (text !== null) bytes += 16 + text.length;
+  }
+  return bytes;
+}

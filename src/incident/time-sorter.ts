@@ -1,0 +1,138 @@
+import { type FileHandle, open, rm, writeFile } from 'node:fs/promises';
+import { deserialize, serialize } from 'node:v8';
+import type { ColumnType } from '../engine/tables.js';
+import { type Block, blockOf, bytesOf, joinBlocks, pickRows, sliceBlock } from './columns.js';
+
+/** Few enough that row objects die young, which is what makes them cheap. */
+const ROWS_PER_BLOCK = 2048;
+/** Merging holds one piece of every run, so this bounds its memory. */
+const PIECE_BYTES = 256 * 1024;
+
+interface Piece {
+  position: number;
+  size: number;
+}
+
+/** A sorted stretch of the spill file, read a piece at a time. */
+interface Run {
+  pieces: Piece[];
+  rest: Block;
+  keys: Float64Array;
+}
+
+/**
+ * Puts any number of rows in order of `arrival_time`, or of `time` where they have none. Ties keep the order in
+ * which they were added. What does not fit in memory goes to a file as sorted runs, which are merged at the end.
+ */
+export class TimeSorter {
+  /** The columns for which some row had a value. */
+  readonly used = new Set<string>();
+  /** Roughly the memory that {@link spill} would free. */
+  bytes = 0;
+  private rows: object[] = [];
+  private blocks: Block[] = [];
+  private readonly runs: Piece[][] = [];
+  private spilled = 0;
+
+  constructor(
+    private readonly types: Record<string, ColumnType>,
+    private readonly spillPath: string,
+  ) {}
+
+  /** The row is read later, so the caller must not change it. */
+  add(row: object): void {
+    if (this.rows.push(row) === ROWS_PER_BLOCK) this.seal();
+  }
+
+  /** Brings {@link bytes} and {@link used} up to date with the latest rows. */
+  seal(): void {
+    if (this.rows.length === 0) return;
+    const block = blockOf(this.rows, this.types);
+    this.rows = [];
+    for (const name of Object.keys(block.columns)) this.used.add(name);
+    this.bytes += bytesOf(block);
+    this.blocks.push(block);
+  }
+
+  async spill(): Promise<void> {
+    const encoded: Buffer[] = [];
+    const pieces: Piece[] = [];
+    for (const block of this.takeSorted()) {
+      const bytes = serialize(block);
+      encoded.push(bytes);
+      pieces.push({ position: this.spilled, size: bytes.length });
+      this.spilled += bytes.length;
+    }
+    if (pieces.length === 0) return;
+    this.runs.push(pieces);
+    await writeFile(this.spillPath, encoded, { flag: 'a' });
+  }
+
+  /** Every row in order, once. */
+  async *drain(): AsyncGenerator<Block> {
+    if (this.runs.length === 0) return yield* this.takeSorted();
+    await this.spill();
+    const file = await open(this.spillPath);
+    try {
+      yield* merge(file, this.runs.splice(0));
+    } finally {
+      await file.close();
+      await rm(this.spillPath);
+    }
+  }
+
+  private *takeSorted(): Generator<Block> {
+    this.seal();
+    if (this.blocks.length === 0) return;
+    const all = sorted(joinBlocks(this.blocks.splice(0)));
+    const step = Math.ceil((all.length * PIECE_BYTES) / this.bytes);
+    this.bytes = 0;
+    for (let from = 0; from < all.length; from += step) yield sliceBlock(all, from, Math.min(all.length, from + step));
+  }
+}
+
+function keysOf({ columns }: Block): Float64Array {
+  const time = columns.time as Float64Array;
+  const arrival = columns.arrival_time as Float64Array | undefined;
+  return arrival ? arrival.map((at, index) => (Number.isNaN(at) ? time[index] : at)) : time;
+}
+
+function sorted(block: Block): Block {
+  const keys = keysOf(block);
+  if (keys.every((key, index) => index === 0 || keys[index - 1] <= key)) return block;
+  // A plain array's sort is stable, and quick on the long ordered stretches that telemetry has.
+  const order = Array.from(keys, (_, index) => index).sort((a, b) =>
+    keys[a] < keys[b] ? -1 : keys[a] > keys[b] ? 1 : 0,
+  );
+  return pickRows(block, Uint32Array.from(order));
+}
+
+/** Each round gives out all rows up to the earliest end among the pieces in hand: nothing unread comes before it. */
+async function* merge(file: FileHandle, spilled: Piece[][]): AsyncGenerator<Block> {
+  let runs: Run[] = spilled.map((pieces) => ({ pieces, rest: { length: 0, columns: {} }, keys: new Float64Array() }));
+  for (;;) {
+    for (const run of runs) {
+      const piece = run.rest.length === 0 && run.pieces.shift();
+      if (!piece) continue;
+      const { buffer } = await file.read(Buffer.allocUnsafeSlow(piece.size), 0, piece.size, piece.position);
+      run.rest = deserialize(buffer);
+      run.keys = keysOf(run.rest);
+    }
+    runs = runs.filter((run) => run.rest.length > 0);
+    if (runs.length === 0) return;
+    const ends = runs.map((run) => run.keys[run.keys.length - 1]);
+    const frontier = Math.min(...ends);
+    const first = ends.indexOf(frontier);
+    const parts: Block[] = [];
+    for (const [index, run] of runs.entries()) {
+      // Later runs keep their rows at the frontier back, since the first may have more of that instant to come.
+      const beyond = run.keys.findIndex((key) => (index <= first ? key > frontier : key >= frontier));
+      const count = beyond < 0 ? run.keys.length : beyond;
+      if (count === 0) continue;
+      parts.push(sliceBlock(run.rest, 0, count));
+      run.rest = sliceBlock(run.rest, count, run.rest.length);
+      run.keys = run.keys.subarray(count);
+    }
+    yield sorted(joinBlocks(parts));
+  }
+}
