@@ -1,0 +1,189 @@
+/**
+ * Splits a log line into words and masks those that are plainly values: anything with digits, paths, host names,
+ * quoted text, dates and units. It makes one pass and allocates nothing, because every log line goes through it.
+ */
+
+/** Longer lines are told apart by their beginning. What follows is nearly always a payload. */
+const MOST_TOKENS = 64;
+const MOST_CHARS = 2048;
+
+/** The latest scan. It is overwritten by the next, so read it straight away. */
+export const scanned = {
+  count: 0,
+  starts: new Int32Array(MOST_TOKENS),
+  ends: new Int32Array(MOST_TOKENS),
+  kinds: new Uint8Array(MOST_TOKENS),
+  /** Two independent hashes of the masked line. */
+  hash: 0,
+  check: 0,
+  /** True if the line went on past the last token. */
+  cut: false,
+};
+
+export const WORD = 0;
+/** A run of values, with whatever separates them. */
+export const VALUE = 1;
+/** Where the line was logged, such as `cart.go:41` or `a.b.Cart#41`. */
+export const LOCATION = 2;
+
+const LOWER = 1;
+const UPPER = 2;
+const DIGIT = 4;
+const DOT = 8;
+const PATH = 16;
+const JOINER = 32;
+const NOT_HEX = 64;
+
+/** What each ASCII character adds to a word. Zero separates words. */
+const CLASSES = new Uint8Array(128);
+for (const [characters, bits] of [
+  ['abcdef', LOWER],
+  ['ghijklmnopqrstuvwxyz', LOWER | NOT_HEX],
+  ['ABCDEF', UPPER],
+  ['GHIJKLMNOPQRSTUVWXYZ', UPPER | NOT_HEX],
+  ['0123456789', DIGIT],
+  ['.', DOT | NOT_HEX],
+  ['/\\@', PATH | NOT_HEX],
+  ['-_+$%~', JOINER | NOT_HEX],
+] as const) {
+  for (const character of characters) CLASSES[character.charCodeAt(0)] = bits;
+}
+
+function hashesOf(words: string): Set<number> {
+  const hashOf = (word: string): number => [...word].reduce((hash, c) => (hash * 31 + c.charCodeAt(0)) | 0, 0);
+  return new Set(words.split(' ').map(hashOf));
+}
+
+const CALENDAR = hashesOf('Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec');
+const UNITS = hashesOf('B KB MB GB TB kB KiB MiB GiB TiB ns us µs ms s sec min h AM PM UTC GMT');
+const SOURCE_SUFFIXES = hashesOf('java scala kt go py js mjs ts rb rs c cc cpp h cs php ex erl swift');
+/** Quoted text after one of these keys is the message itself, not a value in it. */
+const PROSE_KEYS = hashesOf('msg message Message event err error Error reason level severity');
+
+const QUOTE = 34;
+const HASH = 35;
+const APOSTROPHE = 39;
+const PERIOD = 46;
+const COLON = 58;
+const SPACE = 32;
+
+function classAt(line: string, at: number): number {
+  if (at >= line.length) return 0;
+  const code = line.charCodeAt(at);
+  return code < 128 ? CLASSES[code] : LOWER | NOT_HEX;
+}
+
+/** Whether a dotted word names a source file or a class. */
+function namesCode(line: string, end: number): boolean {
+  const from = line.lastIndexOf('.', end - 1) + 1;
+  let hash = 0;
+  for (let at = from; at < end; at++) hash = (hash * 31 + line.charCodeAt(at)) | 0;
+  return (classAt(line, from) & UPPER && classAt(line, end - 1) & LOWER) !== 0 || SOURCE_SUFFIXES.has(hash);
+}
+
+/** Whether a word is a name such as `OAuth2Client`, in spite of a digit. */
+function isNameWithDigit(line: string, start: number, end: number): boolean {
+  let digits = 0;
+  for (let at = start; at < end && digits < 2; at++) if (classAt(line, at) === DIGIT) digits++;
+  return digits === 1 && classAt(line, start) !== DIGIT && classAt(line, end - 1) !== DIGIT;
+}
+
+/** Where the quoted value that opens at `at` ends, or -1 if the quotes hold a JSON key or never close. */
+function quotedValueEnd(line: string, at: number, limit: number): number {
+  const quote = line.charCodeAt(at);
+  for (let end = at + 1; end < limit; end++) {
+    const code = line.charCodeAt(end);
+    if (code === 92) end++;
+    else if (code === quote) {
+      const isKey = end + 2 < limit && line.charCodeAt(end + 1) === COLON && isInObject(line, at);
+      return isKey || classAt(line, end + 1) & (LOWER | UPPER) ? -1 : end;
+    }
+  }
+  return -1;
+}
+
+function isInObject(line: string, at: number): boolean {
+  const before = line.charCodeAt(line.charCodeAt(at - 1) === SPACE ? at - 2 : at - 1);
+  return before === 123 || before === 44;
+}
+
+/** Fills {@link scanned}. */
+export function scan(line: string): void {
+  const { starts, ends, kinds } = scanned;
+  const limit = Math.min(line.length, MOST_CHARS);
+  let count = 0;
+  let hash = 0;
+  let check = 0;
+  let previousWord = 0;
+  let afterValue = false;
+  let inQuotes = false;
+  let at = 0;
+  while (at < limit && count < MOST_TOKENS) {
+    let code = line.charCodeAt(at);
+    let start = at;
+    let word = 0;
+    let kind = VALUE;
+    if (code < 128 && (CLASSES[code] & ~(DOT | NOT_HEX)) === 0) {
+      at++;
+      if (code !== QUOTE && code !== APOSTROPHE) continue;
+      if (inQuotes) {
+        inQuotes = code !== QUOTE;
+        continue;
+      }
+      if (start > 0 && classAt(line, start - 1) !== 0) continue;
+      const end = PROSE_KEYS.has(previousWord) && code === QUOTE ? -1 : quotedValueEnd(line, start, limit);
+      if (end < 0) {
+        inQuotes = code === QUOTE;
+        continue;
+      }
+      at = end + 1;
+    } else {
+      let bits = 0;
+      for (; at < limit; at++) {
+        code = line.charCodeAt(at);
+        const added = code < 128 ? CLASSES[code] : LOWER | NOT_HEX;
+        // A full stop belongs to a word only if more of the word follows.
+        if (added === 0 || (code === PERIOD && (classAt(line, at + 1) & ~(DOT | NOT_HEX)) === 0)) break;
+        bits |= added;
+        word = (Math.imul(word, 31) + code) | 0;
+      }
+      const length = at - start;
+      if ((bits & (LOWER | UPPER | DIGIT | PATH)) === 0) continue;
+      if (
+        bits & DOT &&
+        bits & LOWER &&
+        (code === COLON || code === HASH) &&
+        classAt(line, at + 1) === DIGIT &&
+        namesCode(line, at)
+      ) {
+        kind = LOCATION;
+        for (at++; at < limit && classAt(line, at) === DIGIT; at++) word = (word * 31 + line.charCodeAt(at)) | 0;
+      } else if (bits & DIGIT) {
+        const mixedCase = (bits & (LOWER | UPPER | JOINER | PATH)) === (LOWER | UPPER);
+        if (mixedCase && length >= 8 && isNameWithDigit(line, start, at)) kind = WORD;
+      } else if (bits & PATH) {
+        // `I/O` is a word.
+        if (length <= 3) kind = WORD;
+      } else if (bits & NOT_HEX || length < 8) {
+        const isDate = length === 3 && bits & UPPER && CALENDAR.has(word);
+        if (!isDate && !(afterValue && length <= 3 && UNITS.has(word))) kind = WORD;
+      }
+    }
+    previousWord = kind === VALUE ? 0 : word;
+    if (kind === VALUE && afterValue) start = starts[--count];
+    else {
+      hash = Math.imul(hash ^ previousWord, 0x9e3779b1) + 1;
+      hash ^= hash >>> 15;
+      check = (Math.imul(check, 0x01000193) + previousWord + 1) | 0;
+    }
+    afterValue = kind === VALUE;
+    starts[count] = start;
+    ends[count] = at;
+    kinds[count++] = kind;
+  }
+  scanned.count = count;
+  // 30 bits stay small integers, which a Map looks up without allocating.
+  scanned.hash = hash >> 2;
+  scanned.check = check >> 2;
+  scanned.cut = at < line.length;
+}
