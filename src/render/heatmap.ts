@@ -1,0 +1,167 @@
+/** Service by time, coloured by distance from usual. */
+import { formatClock, formatDuration, formatValue } from '../engine/format.js';
+import type { Heatmap, HeatmapRow, Snapshot } from '../engine/snapshot.js';
+import { AXIS_HEIGHT, type Chart, chartOf, notice, timeAxis } from './chart.js';
+import { verdictTitle } from './findings.js';
+import { furthestRows, type Observations, peakOf } from './observations.js';
+import { type KeyEntry, Shapes } from './shapes.js';
+import { clip, counted, textWidth } from './text.js';
+import { BLUE, BODY, INK, LINE, MUTED, PAPER, SEVERITIES, SMALL, STRONG, severityOf, WIDTH } from './theme.js';
+
+const MOST_RANKED_ROWS = 12;
+/** A game shows as many services as it can, because leaving one out is a hint. */
+const MOST_NEUTRAL_ROWS = 50;
+const MOST_ROOMY_ROWS = 16;
+const TOP = 20;
+const VALUE_COLUMN = 96;
+const WIDEST_LABEL = 190;
+
+interface Choice {
+  title: string;
+  rows: HeatmapRow[];
+  order: string;
+  onset: number | null;
+  emphasised: readonly string[];
+}
+
+interface Stretch {
+  from: number;
+  to: number;
+  color: string;
+}
+
+/** Neighbouring windows of one colour become one rectangle, which keeps drawing time low for long incidents. */
+function stretchesOf(row: HeatmapRow, { start, windowMs }: Heatmap, [first, last]: [number, number]): Stretch[] {
+  const stretches: Stretch[] = [];
+  for (const [column, value] of row.values.entries()) {
+    const from = Math.max(first, start + column * windowMs);
+    const to = Math.min(last, start + (column + 1) * windowMs);
+    const deviation = row.deviations[column];
+    if ((value === null && deviation === null) || to <= from) continue;
+    const { color } = severityOf(deviation ?? 0);
+    const previous = stretches.at(-1);
+    if (previous?.color === color && previous.to === from) previous.to = to;
+    else stretches.push({ from, to, color });
+  }
+  return stretches;
+}
+
+function readingOf(row: HeatmapRow): { peak: string; usual: string } {
+  const { value } = peakOf(row);
+  return {
+    peak: value === null ? 'no data' : formatValue(value, row.unit),
+    usual: row.usual === null ? '' : formatValue(row.usual, row.unit),
+  };
+}
+
+function describe(row: HeatmapRow): string {
+  const { peak, usual } = readingOf(row);
+  return `${row.service}: ${row.measure} ${peak}${usual && `, usually ${usual}`}`;
+}
+
+function leftOutNote(all: readonly HeatmapRow[], shown: readonly HeatmapRow[]): string {
+  const rest = all.filter((row) => !shown.includes(row));
+  if (rest.length === 0) return '';
+  const severe = rest.filter((row) => peakOf(row).deviation >= 10).length;
+  return `Not shown: ${counted(rest.length, 'more service')}, of which ${severe || 'none'} strayed over 10 spreads.`;
+}
+
+function draw(
+  { heatmap, cursor, deployments }: Observations,
+  { title, rows, order, onset, emphasised }: Choice,
+): Chart {
+  if (rows.every(({ values }) => values.every((value) => value === null))) {
+    return notice(title, `Heatmap at ${formatClock(cursor)} UTC`, 'No metrics or spans have arrived by this time.');
+  }
+  const roomy = rows.length <= MOST_ROOMY_ROWS;
+  const pitch = roomy ? 38 : 19;
+  const height = TOP + rows.length * pitch;
+  const labelWidths = rows.flatMap((row) => [textWidth(row.service, STRONG), textWidth(row.measure, SMALL)]);
+  const labelWidth = Math.min(WIDEST_LABEL, Math.max(...labelWidths));
+  const [left, right] = [labelWidth + 10, WIDTH - VALUE_COLUMN];
+  // At the very start the cursor is on the first window's edge, and the axis still needs a length.
+  const domain: [number, number] = [heatmap.start, cursor > heatmap.start ? cursor : heatmap.start + heatmap.windowMs];
+  const xOf = (time: number): number => left + ((time - domain[0]) / (domain[1] - domain[0])) * (right - left);
+  const shapes = new Shapes();
+  const marks: KeyEntry[] = [{ label: 'no data', color: PAPER, outline: LINE }];
+
+  for (const [index, row] of rows.entries()) {
+    const middle = TOP + (index + 0.5) * pitch;
+    const { peak, usual } = readingOf(row);
+    const font = !roomy ? SMALL : emphasised.includes(row.service) ? STRONG : BODY;
+    const y = roomy ? middle - 8 : middle;
+    shapes.text(0, y, clip(row.service, labelWidth, font), font);
+    shapes.text(right + 8, y, clip(roomy ? peak : row.measure, VALUE_COLUMN - 8, font), font);
+    if (!roomy) continue;
+    shapes.text(0, y + 16, clip(row.measure, labelWidth, SMALL), SMALL, { color: MUTED });
+    shapes.text(right + 8, y + 16, clip(usual, VALUE_COLUMN - 8, SMALL), SMALL, { color: MUTED });
+  }
+  shapes.text(right + 8, 8, roomy ? 'worst / usual' : 'measure', SMALL, { color: MUTED });
+
+  const shownDeploys = deployments.filter(
+    ({ service, time }) => time >= domain[0] && rows.some((row) => row.service === service),
+  );
+  for (const { service, time } of shownDeploys) {
+    const y = TOP + (rows.findIndex((row) => row.service === service) + 0.5) * pitch;
+    shapes.glyph({ x: xOf(time), y }, 'diamond', BLUE, { size: 220, stroke: PAPER });
+  }
+  if (shownDeploys.length > 0) marks.push({ label: 'deploy', color: BLUE, glyph: 'diamond' });
+
+  shapes.rule({ x: right, y: TOP - 4 }, { x: right, y: height }, { color: INK, width: 2 });
+  marks.push({ label: `cursor ${formatClock(cursor)}`, color: INK, glyph: 'stroke' });
+  if (onset !== null) {
+    const x = Math.max(left, xOf(onset));
+    shapes.rule({ x, y: TOP - 4 }, { x, y: height }, { color: INK, width: 1.5, dashed: true });
+    shapes.text(Math.min(x, right - 54), 8, `onset ${formatClock(onset)}`, SMALL, { align: 'center' });
+  }
+
+  const leftOut = leftOutNote(heatmap.rows, rows);
+  const belowScale = shapes.key(height + AXIS_HEIGHT, SEVERITIES, 'Spreads from usual');
+  shapes.note(shapes.key(belowScale, marks) + 4, leftOut);
+
+  const cells = rows.flatMap((row, index) =>
+    stretchesOf(row, heatmap, domain).map((stretch) => ({ ...stretch, top: TOP + index * pitch + 1 })),
+  );
+  return chartOf({
+    title,
+    subtitle: `How far each service is from usual, per ${formatDuration(heatmap.windowMs)}, ${order}`,
+    description: [
+      `Heatmap of ${counted(rows.length, 'service')} from ${formatClock(heatmap.start)} to ${formatClock(cursor)} UTC, ${order}`,
+      leftOut,
+      ...rows.map(describe),
+    ],
+    height,
+    plot: [
+      {
+        data: { values: cells },
+        mark: {
+          type: 'rect',
+          y: { expr: 'datum.top' },
+          y2: { expr: `datum.top + ${pitch - 2}` },
+          fill: { expr: 'datum.color' },
+        },
+        encoding: { x: timeAxis('from', domain, [left, right]), x2: { field: 'to' } },
+      },
+    ],
+    shapes,
+  });
+}
+
+export function heatmapChart(snapshot: Snapshot): Chart {
+  const { ranking, heatmap, verdict, onset } = snapshot;
+  const rowOf = new Map(heatmap.rows.map((row) => [row.service, row]));
+  const rows = ranking.flatMap(({ service }) => rowOf.get(service) ?? []).slice(0, MOST_RANKED_ROWS);
+  const since = onset === null ? '' : `; trouble began at ${formatClock(onset)}`;
+  const title = `${verdictTitle(snapshot)}${since}`;
+  return draw(snapshot, { title, rows, order: 'best suspect first', onset, emphasised: verdict.contenders });
+}
+
+export function neutralHeatmapChart(observations: Observations): Chart {
+  return draw(observations, {
+    title: `Services up to ${formatClock(observations.cursor)} UTC`,
+    rows: furthestRows(observations.heatmap.rows, MOST_NEUTRAL_ROWS),
+    order: 'in alphabetical order',
+    onset: null,
+    emphasised: [],
+  });
+}

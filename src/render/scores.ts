@@ -1,0 +1,134 @@
+/** The best suspects' scores as stacked parts, with penalties left of zero. */
+import { formatClock } from '../engine/format.js';
+import type { Snapshot, Suspect } from '../engine/snapshot.js';
+import { AXIS_HEIGHT, type Chart, chartOf, notice } from './chart.js';
+import { formatScore, partLabel, verdictTitle } from './findings.js';
+import { type KeyEntry, Shapes } from './shapes.js';
+import { clip, counted, textWidth } from './text.js';
+import { BODY, CATEGORIES, INK, LINE, MUTED, STRONG, WIDTH } from './theme.js';
+
+const MOST_ROWS = 8;
+const PITCH = 32;
+const BAR = 22;
+const WIDEST_LABEL = 200;
+const SCORE_COLUMN = 58;
+/** A part that is thinner than this share of the largest cannot be seen, so it does not earn a colour. */
+const VISIBLE_SHARE = 0.01;
+const PENALTY_COLORS = [INK, MUTED];
+const OTHER: KeyEntry = { label: 'other parts', color: LINE };
+
+/** The parts that get a colour of their own, largest first. Penalties are dark, and come last. */
+function colouredParts(suspects: readonly Suspect[]): Map<string, KeyEntry> {
+  const extremes = Object.keys(suspects[0].parts)
+    .map((part) => ({
+      part,
+      size: Math.max(...suspects.map(({ parts }) => Math.abs(parts[part]))),
+      isPenalty: suspects.every(({ parts }) => parts[part] <= 0),
+    }))
+    .sort((a, b) => b.size - a.size);
+  const paint = (penalties: boolean, colors: readonly string[]): [string, KeyEntry][] =>
+    extremes
+      .filter(({ size, isPenalty }) => isPenalty === penalties && size > extremes[0].size * VISIBLE_SHARE)
+      .slice(0, colors.length)
+      .map(({ part }, index) => [
+        part,
+        { label: `${partLabel(part)}${penalties ? ' (penalty)' : ''}`, color: colors[index] },
+      ]);
+  return new Map([...paint(false, CATEGORIES), ...paint(true, PENALTY_COLORS)]);
+}
+
+function segmentsOf(
+  { parts }: Suspect,
+  coloured: Map<string, KeyEntry>,
+): { from: number; to: number; color: string }[] {
+  const rest = Object.entries(parts).flatMap(([part, value]) => (coloured.has(part) ? [] : value));
+  const amounts = [
+    ...[...coloured].map(([part, { color }]) => ({ value: parts[part], color })),
+    { value: rest.reduce((sum, value) => sum + Math.max(0, value), 0), color: OTHER.color },
+    { value: rest.reduce((sum, value) => sum + Math.min(0, value), 0), color: OTHER.color },
+  ];
+  const reached = { gains: 0, penalties: 0 };
+  return amounts
+    .filter(({ value }) => value !== 0)
+    .map(({ value, color }) => {
+      const side = value > 0 ? 'gains' : 'penalties';
+      const from = reached[side];
+      reached[side] += value;
+      return { from, to: reached[side], color };
+    });
+}
+
+function describe({ service, score, parts }: Suspect): string {
+  const largest = Object.entries(parts)
+    .filter(([, value]) => value !== 0)
+    .sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]))
+    .slice(0, 3)
+    .map(([part, value]) => `${partLabel(part)} ${formatScore(value)}`);
+  return `${service} scores ${formatScore(score)}${largest.length > 0 ? ` (${largest.join(', ')})` : ''}`;
+}
+
+export function scoresChart(snapshot: Snapshot): Chart {
+  const { ranking, verdict, cursor } = snapshot;
+  const title = verdictTitle(snapshot);
+  const subtitle = `What each score is made of, at ${formatClock(cursor)} UTC`;
+  const suspects = ranking.filter(({ parts }) => Object.values(parts).some(Boolean)).slice(0, MOST_ROWS);
+  if (suspects.length === 0) return notice(title, subtitle, `No service has scored. ${verdict.reason ?? ''}`);
+
+  const coloured = colouredParts(suspects);
+  const segments = suspects.flatMap((suspect, row) =>
+    segmentsOf(suspect, coloured).map((segment) => ({ ...segment, top: row * PITCH + (PITCH - BAR) / 2 })),
+  );
+  const ends = segments.map(({ to }) => to);
+  const domain = [Math.min(0, ...ends), Math.max(0, ...ends)];
+  const labelWidth = Math.min(WIDEST_LABEL, Math.max(...suspects.map(({ service }) => textWidth(service, STRONG))));
+  const [left, right] = [labelWidth + 12, WIDTH - SCORE_COLUMN];
+  const height = suspects.length * PITCH;
+
+  const shapes = new Shapes();
+  for (const [row, { service, score }] of suspects.entries()) {
+    const font = verdict.contenders.includes(service) ? STRONG : BODY;
+    shapes.text(0, (row + 0.5) * PITCH, clip(service, labelWidth, font), font);
+    shapes.text(WIDTH, (row + 0.5) * PITCH, formatScore(score), font, { align: 'right' });
+  }
+  const zero = left - (domain[0] / (domain[1] - domain[0])) * (right - left);
+  shapes.rule({ x: zero, y: 0 }, { x: zero, y: height }, { color: INK });
+
+  const hasOther = segments.some(({ color }) => color === OTHER.color);
+  const rest = ranking.filter((suspect) => !suspects.includes(suspect));
+  const leftOut =
+    rest.length > 0
+      ? `Not shown: ${counted(rest.length, 'more service')}, scoring ${formatScore(rest[0].score)} or less.`
+      : '';
+  const belowKey = shapes.key(height + AXIS_HEIGHT, [...coloured.values(), ...(hasOther ? [OTHER] : [])]);
+  shapes.note(shapes.note(belowKey + 4, verdict.reason ?? ''), leftOut);
+
+  return chartOf({
+    title,
+    subtitle,
+    description: [`Bar chart of scores at ${formatClock(cursor)} UTC`, ...suspects.map(describe), leftOut],
+    height,
+    plot: [
+      {
+        data: { values: segments },
+        mark: {
+          type: 'rect',
+          y: { expr: 'datum.top' },
+          y2: { expr: `datum.top + ${BAR}` },
+          fill: { expr: 'datum.color' },
+          stroke: 'white',
+          strokeWidth: 0.75,
+        },
+        encoding: {
+          x: {
+            field: 'from',
+            type: 'quantitative',
+            scale: { domain, range: [left, right], nice: false },
+            axis: { title: domain[0] < 0 ? 'Score (penalties left of zero)' : 'Score', tickCount: 5 },
+          },
+          x2: { field: 'to' },
+        },
+      },
+    ],
+    shapes,
+  });
+}

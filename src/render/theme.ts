@@ -1,0 +1,49 @@
+import type { Font } from './text.js';
+
+/** A narrow page with large type stays legible when a phone shrinks it. Sizes are pixels before `PIXEL_RATIO`. */
+export const PAGE_WIDTH = 600;
+export const MARGIN = 16;
+export const WIDTH = PAGE_WIDTH - 2 * MARGIN;
+export const PIXEL_RATIO = 2;
+
+export const FONT_FAMILY = 'DejaVu Sans, Verdana, sans-serif';
+export const TITLE: Font = { size: 19, bold: true };
+export const BODY: Font = { size: 15 };
+export const STRONG: Font = { size: 15, bold: true };
+export const SMALL: Font = { size: 13 };
+export const SMALL_STRONG: Font = { size: 13, bold: true };
+
+export const INK = '#1d2330';
+export const MUTED = '#566070';
+export const LINE = '#aab2bf';
+export const FAINT = '#e6eaf0';
+export const PAPER = '#ffffff';
+
+// Okabe and Ito's palette, whose colours stay apart under the common kinds of colour blindness.
+export const VERMILION = '#d55e00';
+export const BLUE = '#0072b2';
+export const ORANGE = '#e69f00';
+export const GREEN = '#009e73';
+export const SKY = '#56b4e9';
+export const PINK = '#cc79a7';
+export const CATEGORIES: readonly string[] = [VERMILION, BLUE, ORANGE, GREEN, SKY, PINK];
+
+export interface Severity {
+  /** The least distance from usual, in spreads. */
+  from: number;
+  label: string;
+  color: string;
+}
+
+/** Each step is darker than the last, so the order survives in greyscale. */
+export const SEVERITIES: readonly Severity[] = [
+  { from: 0, label: 'under 3', color: FAINT },
+  { from: 3, label: '3–6', color: '#fde3a0' },
+  { from: 6, label: '6–10', color: '#f6ad55' },
+  { from: 10, label: '10–30', color: VERMILION },
+  { from: 30, label: 'over 30', color: '#7a1f0b' },
+];
+
+export function severityOf(deviation: number): Severity {
+  return SEVERITIES.findLast(({ from }) => Math.abs(deviation) >= from) ?? SEVERITIES[0];
+}
