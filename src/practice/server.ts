@@ -1,0 +1,165 @@
+/** A stand-in for Slack on loopback: the Web API, Socket Mode, files, and the page that people use. */
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { WebSocketServer } from 'ws';
+import { AppLink } from './app-link.js';
+import { folderArchive, memoryArchive } from './archive.js';
+import { Driver } from './driver.js';
+import { isLocal, MOST_FILE_BYTES, MOST_JSON_BYTES, parseJson, readBody, send, sendText } from './http.js';
+import { conversationMethods } from './methods.js';
+import type { AppDescription } from './model.js';
+import { Refusal } from './refusal.js';
+import { ResponseUrls } from './response-urls.js';
+import { Uploads } from './uploads.js';
+import { WebApi } from './web-api.js';
+import { type Json, newId, type Site } from './wire.js';
+import { Workspace } from './workspace.js';
+
+/** These may be changed while the server runs. */
+export interface PracticeSettings {
+  /** Whether Slack's rate limits apply. They do by default. */
+  rateLimits: boolean;
+  /** The most messages in one page of history or replies. */
+  pageSize: number;
+  /** How long an uploaded image is refused in blocks. */
+  fileProcessingMs: number;
+}
+
+export interface PracticeOptions extends Partial<PracticeSettings>, Partial<AppDescription> {
+  port?: number;
+  /** A folder of its own, for messages and files to outlive the process. Without it they stay in memory. */
+  dataDir?: string;
+}
+
+export class Practice {
+  /** The page's address, with no final slash. Files are served from here too. */
+  readonly url: string;
+  readonly apiUrl: string;
+  readonly botToken = newId('xoxb-practice-');
+  readonly appToken = newId('xapp-practice-');
+  readonly signingSecret = newId('');
+  readonly settings: PracticeSettings;
+  private readonly site: Site;
+  private readonly link = new AppLink(this.signingSecret);
+  private readonly responses: ResponseUrls;
+  private readonly uploads: Uploads;
+  private readonly api: WebApi;
+  private readonly sockets = new WebSocketServer({ noServer: true, maxPayload: MOST_JSON_BYTES });
+  private readonly socketPath = `/link/${newId('')}`;
+
+  /** To mount it on a server that already listens on `port`, pass it that server's requests and upgrades. */
+  constructor(options: PracticeOptions & { port: number }) {
+    const { port, dataDir, rateLimits = true, pageSize = 200, fileProcessingMs = 50 } = options;
+    this.url = `http://127.0.0.1:${port}`;
+    this.apiUrl = `${this.url}/api/`;
+    this.settings = { rateLimits, pageSize, fileProcessingMs };
+    this.site = { url: this.url, workspace: new Workspace(dataDir ? folderArchive(dataDir) : memoryArchive()) };
+    this.responses = new ResponseUrls(this.site);
+    this.uploads = new Uploads(this.site, () => this.settings.fileProcessingMs);
+    this.api = new WebApi(
+      {
+        ...conversationMethods(this.site, () => this.settings.pageSize),
+        ...this.uploads.methods(),
+        'apps.connections.open': { tier: 'unlimited', run: () => ({ url: `ws://127.0.0.1:${port}${this.socketPath}` }) },
+      },
+      (method) => (method === 'apps.connections.open' ? this.appToken : this.botToken),
+      () => this.settings.rateLimits,
+    );
+  }
+
+  /** Answers every request, with 404 where the path is not its own. */
+  readonly handleRequest = (request: IncomingMessage, response: ServerResponse): void => {
+    this.route(request, response).catch((error: Error) => {
+      if (response.headersSent) response.destroy();
+      else sendText(response, error instanceof Refusal ? 400 : 500, error.message);
+    });
+  };
+
+  readonly handleUpgrade = (request: IncomingMessage, socket: Duplex, head: Buffer): void => {
+    if (isLocal(request) && request.url === this.socketPath) {
+      this.sockets.handleUpgrade(request, socket, head, (opened) => this.link.accept(opened));
+    } else {
+      socket.on('error', () => socket.destroy()).end('HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n');
+    }
+  };
+
+  /** A driver records every call from then on, so only tests make one. */
+  drive(): Driver {
+    return new Driver(this.site, this.link, this.responses, this.api);
+  }
+
+  /** Ends its sockets. Stop the app first, or it will try to reconnect. */
+  async close(): Promise<void> {
+    for (const socket of this.sockets.clients) socket.terminate();
+  }
+
+  private async route(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (!isLocal(request)) return sendText(response, 403, `The practice channel answers only at ${this.url}.`);
+    const [, area, name = ''] = (request.url ?? '').split('?')[0].split('/');
+    if (area === 'api') return this.api.handle(name, request, response);
+    if (area === 'upload') return this.receiveUpload(name, request, response);
+    if (area === 'respond') return this.receiveResponse(name, request, response);
+    if (area === 'files-pri') return this.download(name, request, response);
+    sendText(response, 404, 'Not found');
+  }
+
+  private async receiveUpload(id: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    let bytes: Uint8Array = await readBody(request, MOST_FILE_BYTES);
+    const type = request.headers['content-type'] ?? '';
+    if (type.startsWith('multipart/form-data')) {
+      const form = await new Response(bytes, { headers: { 'content-type': type } }).formData();
+      const parts = [...form.values()].filter((part) => typeof part !== 'string');
+      bytes = new Uint8Array(await new Blob(parts).arrayBuffer());
+    }
+    this.uploads.receive(id, bytes);
+    sendText(response, 200, `OK - ${bytes.length}`);
+  }
+
+  private async receiveResponse(id: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const args = { ...(parseJson(String(await readBody(request, MOST_JSON_BYTES))) as Json) };
+    const call = { method: 'response_url', args, at: Date.now() };
+    try {
+      this.responses.use(id, args);
+    } catch (error) {
+      if (error instanceof Refusal) this.api.emit('call', { ...call, outcome: error.code, details: error.details });
+      throw error;
+    }
+    this.api.emit('call', { ...call, outcome: 'ok' });
+    sendText(response, 200, 'ok');
+  }
+
+  private async download(id: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    // Slack answers a download that it won't allow with its sign-in page and a 200.
+    if (request.headers.authorization !== `Bearer ${this.botToken}`) {
+      return send(response, 200, 'text/html; charset=utf-8', '<!DOCTYPE html><title>Sign in</title>');
+    }
+    const file = this.site.workspace.file(id);
+    const headers = { 'content-disposition': 'attachment', 'content-length': file.size };
+    send(response, 200, file.mimetype, await this.site.workspace.archive.readFile(file.id), headers);
+  }
+}
+
+export type RunningPractice = Practice & { driver: Driver };
+
+/** Starts the practice channel on a loopback server of its own, by default on any free port. */
+export async function startPractice(options: PracticeOptions = {}): Promise<RunningPractice> {
+  const server = createServer().listen(options.port ?? 0, '127.0.0.1');
+  await once(server, 'listening');
+  try {
+    const practice = new Practice({ ...options, port: (server.address() as AddressInfo).port });
+    server.on('request', practice.handleRequest).on('upgrade', practice.handleUpgrade);
+    const closeSockets = practice.close.bind(practice);
+    return Object.assign(practice, {
+      driver: practice.drive(),
+      async close(): Promise<void> {
+        await closeSockets();
+        server.close().closeAllConnections();
+      },
+    });
+  } catch (error) {
+    server.close();
+    throw error;
+  }
+}

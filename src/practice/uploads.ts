@@ -1,0 +1,64 @@
+import { readContent } from './content.js';
+import { USERS } from './directory.js';
+import { type Method, optionalText } from './methods.js';
+import { Refusal } from './refusal.js';
+import { type Json, newId, type Site, wireFile } from './wire.js';
+
+/** Slack's three-step upload: ask for an address, send the bytes there, complete. */
+export class Uploads {
+  private readonly started = new Map<string, { name: string; bytes?: Uint8Array }>();
+
+  constructor(
+    private readonly site: Site,
+    private readonly processingMs: () => number,
+  ) {}
+
+  methods(): Record<string, Method> {
+    return {
+      'files.getUploadURLExternal': { tier: 4, run: (args) => this.start(args) },
+      'files.completeUploadExternal': { tier: 4, run: (args) => this.complete(args) },
+      'files.info': {
+        tier: 4,
+        run: (args) => ({ file: wireFile(this.site, this.site.workspace.file(String(args.file))) }),
+      },
+    };
+  }
+
+  receive(id: string, bytes: Uint8Array): void {
+    const upload = this.started.get(id);
+    if (!upload) throw new Refusal('file_not_found');
+    upload.bytes = bytes;
+  }
+
+  private start(args: Json): Json {
+    if (!args.filename || !(Number(args.length) > 0)) throw new Refusal('invalid_arguments');
+    const id = newId('F');
+    this.started.set(id, { name: String(args.filename) });
+    return { file_id: id, upload_url: `${this.site.url}/upload/${id}` };
+  }
+
+  private complete(args: Json): Json {
+    const { workspace } = this.site;
+    if (!Array.isArray(args.files)) throw new Refusal('invalid_arguments');
+    const channel = args.channel_id ? workspace.joinedChannel(String(args.channel_id), USERS.bot) : null;
+    const files = args.files.map(({ id, title }: { id: string; title?: string }) => {
+      const upload = this.started.get(id);
+      if (!upload?.bytes) throw new Refusal('file_not_found');
+      this.started.delete(id);
+      const { name, bytes } = upload;
+      const readyAt = Date.now() + this.processingMs();
+      return workspace.addFile({ id, name, title: title ?? name, user: USERS.bot, readyAt }, bytes);
+    });
+    if (channel) {
+      const { initial_comment: text, blocks } = args;
+      workspace.post({
+        channel: channel.id,
+        thread_ts: optionalText(args.thread_ts),
+        user: USERS.bot,
+        ...(text || blocks ? readContent(workspace, { text, blocks }) : { text: '' }),
+        fileIds: files.map((file) => file.id),
+      });
+    }
+    return { files: files.map((file) => wireFile(this.site, file)) };
+  }
+}
