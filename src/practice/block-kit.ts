@@ -24,7 +24,9 @@ const options = (most: number) => z.array(option).min(1).max(most);
 
 const control = {
   action_id: id,
-  confirm: z.strictObject({ title: plain(100), text: text(300), confirm: plain(30), deny: plain(30), style }).optional(),
+  confirm: z
+    .strictObject({ title: plain(100), text: text(300), confirm: plain(30), deny: plain(30), style })
+    .optional(),
 };
 
 const controls = [

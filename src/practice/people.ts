@@ -64,7 +64,8 @@ export class People {
       this.link.publish({ ...event, channel_type: 'im', ...(fileIds && { subtype: 'file_share' }) });
     } else if (message.text.includes(`<@${USERS.bot}>`)) {
       if (this.botIsIn(channel)) this.link.publish({ ...event, type: 'app_mention' });
-      else this.responses.answer({ channel, user }, { text: 'faultline is not in this channel, so it cannot hear you.' });
+      else
+        this.responses.answer({ channel, user }, { text: 'faultline is not in this channel, so it cannot hear you.' });
     }
     return message;
   }
@@ -79,7 +80,8 @@ export class People {
     const option = optionsOf(control).find((each) => each.value === value);
     if (control.type !== 'button' && !option) throw new Refusal('no_such_option', [`The menu has no ${value}.`]);
     const ids = { type: control.type, action_id: control.action_id, block_id: block.block_id };
-    const chosen = control.type === 'button' ? { text: control.text, value: control.value } : { selected_option: option };
+    const chosen =
+      control.type === 'button' ? { text: control.text, value: control.value } : { selected_option: option };
     const state = option && { [block.block_id]: { [control.action_id]: { type: control.type, ...chosen } } };
     return this.link.request('interactive', {
       ...this.interaction(message, as),
@@ -119,7 +121,14 @@ export class People {
     this.site.workspace.setReaction(message, name, user, on);
     if (!on || !this.botIsIn(channel)) return;
     const item = { type: 'message', channel, ts };
-    this.link.publish({ type: 'reaction_added', user, reaction: name, item, item_user: message.user, event_ts: actionTs() });
+    this.link.publish({
+      type: 'reaction_added',
+      user,
+      reaction: name,
+      item,
+      item_user: message.user,
+      event_ts: actionTs(),
+    });
   }
 
   private origin({ user = USERS.onCall, channel = CHANNELS.public }: As): Origin {

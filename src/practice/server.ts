@@ -17,6 +17,8 @@ import { WebApi } from './web-api.js';
 import { type Json, newId, type Site } from './wire.js';
 import { Workspace } from './workspace.js';
 
+const CLOSE_DEADLINE_MS = 500;
+
 /** These may be changed while the server runs. */
 export interface PracticeSettings {
   /** Whether Slack's rate limits apply. They do by default. */
@@ -62,7 +64,10 @@ export class Practice {
       {
         ...conversationMethods(this.site, () => this.settings.pageSize),
         ...this.uploads.methods(),
-        'apps.connections.open': { tier: 'unlimited', run: () => ({ url: `ws://127.0.0.1:${port}${this.socketPath}` }) },
+        'apps.connections.open': {
+          tier: 'unlimited',
+          run: () => ({ url: `ws://127.0.0.1:${port}${this.socketPath}` }),
+        },
       },
       (method) => (method === 'apps.connections.open' ? this.appToken : this.botToken),
       () => this.settings.rateLimits,
@@ -92,7 +97,13 @@ export class Practice {
 
   /** Ends its sockets. Stop the app first, or it will try to reconnect. */
   async close(): Promise<void> {
-    for (const socket of this.sockets.clients) socket.terminate();
+    const signal = AbortSignal.timeout(CLOSE_DEADLINE_MS);
+    await Promise.all(
+      [...this.sockets.clients].map((socket) => {
+        socket.close(1001);
+        return once(socket, 'close', { signal }).catch(() => socket.terminate());
+      }),
+    );
   }
 
   private async route(request: IncomingMessage, response: ServerResponse): Promise<void> {

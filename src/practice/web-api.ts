@@ -52,7 +52,7 @@ export class WebApi extends EventEmitter<{ call: [ApiCall] }> {
       if (typeof fault === 'object') throw new Refusal(fault.error);
       const wait = fault === 429 ? 1 : this.secondsToWait(name, method, args);
       if (wait > 0) {
-        sendJson(response, 429, { ok: false, error: 'ratelimited' }, { 'retry-after': wait });
+        sendJson(response, 429, { ok: false, error: 'ratelimited' }, { 'retry-after': String(wait) });
         return record('ratelimited');
       }
       if (fault === 500) {
@@ -62,7 +62,7 @@ export class WebApi extends EventEmitter<{ call: [ApiCall] }> {
       const result = method.run(args);
       if (fault === 'lost-reply') response.destroy();
       else sendJson(response, 200, { ok: true, ...result });
-      record(fault ?? 'ok');
+      record(fault === 'lost-reply' ? fault : 'ok');
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const messages = error.details.map((detail) => `[ERROR] ${detail}`);

@@ -120,9 +120,8 @@ export class Workspace extends EventEmitter<{ change: [Change] }> {
   }
 
   private commit(change: Change): void {
-    const ts = 'deleted' in change ? change.deleted : undefined;
-    const message = 'message' in change ? change.message : ts && this.messages.get(ts);
-    if (!message || !message.visibleTo) this.archive.append(change);
+    const isEphemeral = 'message' in change && change.message.visibleTo !== undefined;
+    if (!isEphemeral) this.archive.append(change);
     this.apply(change);
     this.emit('change', change);
   }

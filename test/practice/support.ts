@@ -11,7 +11,15 @@ export async function practiceWithClient(options: PracticeOptions = {}) {
     slackApiUrl: practice.apiUrl,
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
-    logger: { debug() {}, info() {}, warn() {}, error() {}, setLevel() {}, setName() {}, getLevel: () => LogLevel.ERROR },
+    logger: {
+      debug() {},
+      info() {},
+      warn() {},
+      error() {},
+      setLevel() {},
+      setName() {},
+      getLevel: () => LogLevel.ERROR,
+    },
   });
   return { practice, driver: practice.driver, client };
 }
