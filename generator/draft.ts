@@ -1,4 +1,4 @@
-import type { Fault, FaultKind } from './faults.js';
+import { type Fault, type FaultKind, METRIC_FAULTS } from './faults.js';
 import { callsOf, type Fleet, impactOf, randomFleet, reachOf, type Service, spansPerRequest } from './fleet.js';
 import { CLUTTER, GAUGE_STYLES, metricsIn, type Quantity, type StyleName, USUAL } from './metric-styles.js';
 import { SPELLINGS } from './names.js';
@@ -36,6 +36,8 @@ export class Draft {
   constructor(
     readonly random: Random,
     outline: Outline,
+    /** The least share of user requests that must depend on a culprit. */
+    private readonly leastImpact = 0.03,
   ) {
     const { durationMs, sampleMs, traceSize = 0, spans = false, logs = false } = outline;
     const mostReplicas = outline.mostReplicas ?? random.pick([1, 1, 2, 3]);
@@ -64,6 +66,7 @@ export class Draft {
       listsCalls: !spans && random.chance(0.5),
       noise: random.between(0.7, 1.6),
       memoryDrift: 0,
+      warmUp: random.between(0.3, 2),
       distractions: [],
       changes: [],
       gaps: [],
@@ -79,8 +82,12 @@ export class Draft {
 
   /** A service behind the entry that users depend on and that is busy enough to leave evidence. */
   suspect(suits: (service: Service) => boolean = (service) => !service.backend): Service {
-    const candidates = this.scenario.fleet.slice(1).filter(suits);
-    const felt = candidates.filter((service) => impactOf(service) >= 0.15);
+    const { fleet, requestsPerSecond, sampleMs, durationMs, tracedShare } = this.scenario;
+    const perSample = (requestsPerSecond * Math.max(sampleMs, 5 * SECOND)) / SECOND;
+    const traces = (requestsPerSecond * tracedShare * durationMs) / SECOND;
+    const leastImpact = Math.max(this.leastImpact, 10 / perSample, traces > 0 ? 50 / traces : 0);
+    const candidates = fleet.slice(1).filter(suits);
+    const felt = candidates.filter((service) => impactOf(service) >= leastImpact);
     if (felt.length > 0) return this.random.pick(felt);
     return candidates.reduce((best, service) => (impactOf(service) > impactOf(best) ? service : best));
   }
@@ -88,6 +95,12 @@ export class Draft {
   /** A suspect that makes calls of its own. */
   callingSuspect(): Service {
     return this.suspect((service) => callsOf(service).length > 0);
+  }
+
+  private suspectFor(kind: FaultKind): Service {
+    if (kind === 'early-return') return this.callingSuspect();
+    // Now and then the service that raised the alert really is to blame.
+    return METRIC_FAULTS.includes(kind) && this.random.chance(0.07) ? this.scenario.fleet[0] : this.suspect();
   }
 
   /** Up to `count` services that are neither the entry nor the culprit. */
@@ -101,7 +114,7 @@ export class Draft {
   strike(kind: FaultKind, details: Partial<Fault> = {}): Fault {
     const { random, scenario } = this;
     const from = details.from ?? this.moment(0.35, 0.7);
-    const service = details.service ?? (kind === 'early-return' ? this.callingSuspect() : this.suspect());
+    const service = details.service ?? this.suspectFor(kind);
     const rampMs =
       kind === 'memory' ? (scenario.durationMs - from) * random.between(0.6, 1) : random.pick([1, 1, 4, 12]) * SECOND;
     scenario.fault = { kind, service, from, rampMs, strength: random.unit(), ...details };

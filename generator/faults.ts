@@ -57,7 +57,7 @@ const EFFECTS = {
     const pressure = level(COLLECTOR_LAG_MS);
     condition.memoryBytes += size(1, 4) * service.memoryBytes;
     condition.cpu += pressure * service.cpu;
-    if (pressure > 0) condition.stallMs += usualMs(service) * (1.5 + 6 * pressure);
+    if (pressure > 0) condition.stallMs += (usualMs(service) + 10) * (1.5 + 6 * pressure);
     if (pressure > 0.75) condition.exhausted = 0.12;
   },
   network(condition, { delayMs }) {
@@ -95,6 +95,9 @@ const EFFECTS = {
 } satisfies Record<string, (condition: Condition, force: Force) => void>;
 
 export type FaultKind = keyof typeof EFFECTS;
+
+/** Faults that a service's own metrics show. A delay on the wire or an early return needs traces. */
+export const METRIC_FAULTS: FaultKind[] = ['cpu', 'memory', 'slow', 'exception'];
 
 /** Adds what the fault does at `time`, if anything, to the condition of an instance that it strikes. */
 export function applyFault(condition: Condition, fault: Fault, time: number): void {

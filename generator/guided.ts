@@ -49,6 +49,7 @@ export function guidedScenario(): Scenario {
   const fleet = buildFleet(random, topics, CALLS, { mostReplicas: 1, plain: true });
   const culprit = fleet[4];
   Object.assign(culprit, { runtime: 'java', memoryBytes: 400 * 2 ** 20, cpu: 0.12 });
+  for (const operation of culprit.operations) operation.selfMs = 20;
   // A first lesson is easier if every error in it has a reason.
   for (const service of fleet) service.errorRate = 0;
   const draft = new Draft(random, {
@@ -66,6 +67,7 @@ export function guidedScenario(): Scenario {
     ...draft.scenario,
     start: Date.UTC(2026, 2, 3, 14, 0),
     noise: 0.7,
+    warmUp: 0,
     smoothingMs: 0,
     namesInstances: true,
     changes: [{ service: culprit, at: 40 * SECOND, kind: 'rolling' }],

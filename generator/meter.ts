@@ -120,7 +120,8 @@ export class Meter {
     const { instance, random } = this;
     const load = 0.7 + (0.3 * (requests + 1)) / (this.usualRate + 1);
     const noise = this.cpuWander.advance(this.scenario.sampleMs) * random.factor(0.04) * this.spike(5);
-    const usual = instance.service.cpu * instance.pace * load * noise * (1 + 2 * instance.coldness(time));
+    const usual =
+      instance.service.cpu * instance.pace * load * noise * (1 + this.scenario.warmUp * instance.coldness(time));
     return Math.min(1, usual + instance.condition.cpu * random.factor(0.05));
   }
 

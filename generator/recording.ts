@@ -21,7 +21,7 @@ export class Recording {
   add<T extends TableName>(table: T, row: Row<T>): void {
     const { scenario } = this;
     const event = row as Row<TableName>;
-    const known = event.time + ('duration_ms' in event ? event.duration_ms : 0);
+    const known = event.time + (table === 'spans' ? (row as Row<'spans'>).duration_ms : 0);
     if (known > scenario.durationMs || this.isLost(table, event)) return;
     if (!scenario.namesInstances) event.instance = null;
     if (scenario.lateEvents) event.arrival_time = scenario.start + Math.ceil(known + this.lagMs());

@@ -56,7 +56,8 @@ export class Requests {
   private workMs(instance: Instance, operation: Operation, time: number): number {
     const { random } = this;
     const { slowdown, stallMs } = instance.condition;
-    const pace = this.poolOf(instance.service).pace * instance.pace * (1 + 1.5 * instance.coldness(time));
+    const pace =
+      this.poolOf(instance.service).pace * instance.pace * (1 + this.scenario.warmUp * instance.coldness(time));
     // A Pareto tail: now and then a request takes ten times as long for no reason.
     const tail = random.chance(TAIL_SHARE) ? Math.min(60, 2 / random.unit() ** 0.7) : 1;
     const stall = stallMs > 0 ? stallMs * random.factor(0.3) : 0;

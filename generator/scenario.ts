@@ -51,6 +51,8 @@ export interface Scenario {
   noise: number;
   /** The log-normal spread of each service's memory around the fleet's usual level, as after days of running. */
   memoryDrift: number;
+  /** A process that has just started is this much slower and busier: 1 doubles both. */
+  warmUp: number;
   fault?: Fault;
   distractions: Fault[];
   changes: Change[];

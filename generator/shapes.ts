@@ -1,13 +1,10 @@
 import { Draft, type Outline } from './draft.js';
-import type { FaultKind } from './faults.js';
+import { METRIC_FAULTS } from './faults.js';
 import { callsOf } from './fleet.js';
 import { CLUTTER, LATENCY, OUTGOING, RESOURCES, USUAL } from './metric-styles.js';
 import { Random } from './random.js';
 import { MINUTE, type Scenario, SECOND } from './scenario.js';
 import { writeScenario } from './write-scenario.js';
-
-/** Faults that a service's own metrics show. A delay on the wire or an early return needs traces. */
-const METRIC_FAULTS: FaultKind[] = ['cpu', 'memory', 'slow', 'exception'];
 
 /** A fleet of 8 to 30 services with 40 to 120 samples, at one of the given intervals. */
 function sampled(random: Random, seconds: number[], rest: Partial<Outline> = {}): Draft {

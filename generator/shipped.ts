@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import { Draft, type Outline } from './draft.js';
+import type { Fault } from './faults.js';
+import { sum } from './fleet.js';
 import { GUIDE, guidedScenario } from './guided.js';
 import { OUTGOING, USUAL } from './metric-styles.js';
 import { Random } from './random.js';
@@ -22,6 +24,12 @@ function outline(services: number, minutes: number, sampleSeconds: number, rest:
   return { fleet: services, durationMs: minutes * MINUTE, sampleMs: sampleSeconds * SECOND, ...rest };
 }
 
+/** Takes the CPU of a service that does enough work of its own for users to notice. */
+function starve(draft: Draft, details: Partial<Fault> = {}): void {
+  const service = draft.suspect(({ operations }) => sum(operations, ({ impact, selfMs }) => impact * selfMs) > 4);
+  draft.strike('cpu', { service, strength: 1, ...details });
+}
+
 const ALL_SIGNALS = { spans: true, logs: true, traceSize: 6000 };
 
 const VARIED: Shipped[] = [
@@ -29,7 +37,7 @@ const VARIED: Shipped[] = [
     name: 'avocet',
     alert: SLOW,
     outline: outline(6, 3, 2, ALL_SIGNALS),
-    plot: (draft) => draft.strike('cpu', { strength: 0.9 }),
+    plot: (draft) => starve(draft),
   },
   {
     name: 'bunting',
@@ -75,7 +83,7 @@ const VARIED: Shipped[] = [
     alert: FAILING,
     outline: outline(14, 6, 10, { ...ALL_SIGNALS, mostReplicas: 3 }),
     plot(draft) {
-      draft.blameChange(draft.strike('exception'), 'rolling');
+      draft.blameChange(draft.strike('exception', { strength: 0.8 }), 'rolling');
       draft.deployHarmlessly(2);
     },
   },
@@ -83,7 +91,7 @@ const VARIED: Shipped[] = [
     name: 'heron',
     alert: SLOW,
     outline: outline(40, 5, 5, { mostReplicas: 1, quantities: USUAL }),
-    plot: (draft) => draft.strike('cpu', { strength: 1 }),
+    plot: (draft) => starve(draft),
   },
   {
     name: 'ibis',
@@ -106,7 +114,7 @@ const VARIED: Shipped[] = [
     alert: SLOW,
     outline: outline(10, 5, 10, { spans: true, traceSize: 3000 }),
     plot(draft) {
-      draft.strike('cpu', { from: 0, rampMs: SECOND, strength: 1 });
+      starve(draft, { from: 0, rampMs: SECOND });
       draft.addOldBaseline();
     },
   },
@@ -153,7 +161,7 @@ const VARIED: Shipped[] = [
     alert: SLOW,
     outline: outline(18, 4, 5, { spans: true, traceSize: 8000, quantities: [] }),
     plot(draft) {
-      draft.strike('slow');
+      draft.strike('slow', { strength: 1 });
       draft.scenario.gaps.push({ table: 'spans', from: 40 * SECOND, until: 60 * SECOND });
     },
   },
@@ -162,7 +170,7 @@ const VARIED: Shipped[] = [
 export const SHIPPED_NAMES = ['guided', ...VARIED.map(({ name }) => name)];
 
 function variedScenario({ name, outline, plot }: Shipped): Scenario {
-  const draft = new Draft(new Random(name), outline);
+  const draft = new Draft(new Random(name), outline, 0.24);
   plot(draft);
   draft.distract();
   return draft.scenario;
