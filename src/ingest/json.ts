@@ -1,0 +1,60 @@
+import { InputError } from '../engine/input-error.js';
+
+/** Someone else's JSON object. Nothing about its fields is known until it has been checked. */
+export type Json = Record<string, unknown>;
+
+export const MAX_DEPTH = 64;
+
+export function isObject(value: unknown): value is Json {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The value if it is an object, or else an empty one. */
+export function objectOf(value: unknown): Json {
+  return isObject(value) ? value : {};
+}
+
+/** The value if it is a list, or else an empty one. */
+export function listOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+/** The items of a list. One that is no object becomes an empty one, so that it is still counted as a bad row. */
+export function objectsOf(value: unknown): Json[] {
+  const items = listOf(value);
+  return items.every(isObject) ? items : items.map(objectOf);
+}
+
+/** Text or a number as text. Anything else, and empty text, counts as absent. */
+export function textOf(value: unknown): string | undefined {
+  if (typeof value === 'string') return value === '' ? undefined : value;
+  return typeof value === 'number' || typeof value === 'bigint' ? String(value) : undefined;
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function checkDepth(depth: number): void {
+  if (depth > MAX_DEPTH) throw new InputError(`it is nested more than ${MAX_DEPTH} levels deep`);
+}
+
+/** Calls `visit` with each value that is neither an object nor a list, and its dotted path. */
+export function forEachLeaf(value: unknown, visit: (path: string, leaf: unknown) => void, path = '', depth = 0): void {
+  if (typeof value !== 'object' || value === null) return void visit(path, value);
+  checkDepth(depth);
+  for (const key in value) forEachLeaf((value as Json)[key], visit, depth === 0 ? key : `${path}.${key}`, depth + 1);
+}
+
+/** `{a: {b: 1}}` is `{'a.b': 1}`. */
+export function flatten(value: Json): Json {
+  const flat: Json = {};
+  forEachLeaf(value, (path, leaf) => {
+    flat[path] = leaf;
+  });
+  return flat;
+}

@@ -1,0 +1,37 @@
+/** Lines that can only be the middle of a stack trace. */
+const INSIDE = new RegExp(
+  [
+    '\\s', // frames, source lines and elisions are indented in most languages
+    '$',
+    'at [\\w$.<]',
+    '(?:Caused by|Suppressed): ',
+    '\\.\\.\\. \\d+ (?:more|common)',
+    'During handling of the above|The above exception was',
+    'goroutine \\d+ \\[|created by |\\[signal ',
+    '[\\w./*()\\[\\]-]{1,300}\\((?:0x|\\{0x|\\.\\.\\.|\\)$)', // a Go frame
+    '#\\d+ +(?:0x|pc |\\w)|\\*\\*\\* ',
+    '[\\w$.<>/]{0,200}@\\S{1,500}:\\d+(?::\\d+)?$', // a Firefox or Safari frame
+    '\\}$',
+  ]
+    .map((pattern) => `^(?:${pattern})`)
+    .join('|'),
+);
+
+/** Lines that open a trace, which loggers print below the message that it belongs to. */
+const OPENING =
+  /^(?:Traceback \(most recent|Process: |(?:[\w$]{1,100}\.){0,20}[\w$]{0,100}(?:Exception|Error|Throwable)(?::|$))/;
+
+/** Python names the exception last, in a line like any other. */
+const PYTHON_FRAME_LAST = /(?:^|\n) {2}File "[^\n]*(?:\n {4}[^\n]*){0,4}$/;
+
+/**
+ * Whether a line goes on with an event, for logs in which no header tells: every line has one, or none has.
+ * `last` is the event's last few lines.
+ */
+export function continuesEvent(line: string, last: string, level: string | undefined): boolean {
+  if (INSIDE.test(line) || PYTHON_FRAME_LAST.test(last)) return true;
+  if (!OPENING.test(line)) return false;
+  // A second trace straight after the frames of another is a new event, unless Python has chained the two.
+  if (/(?:exception|occurred):\n*$/.test(last)) return true;
+  return !/\n\s+(?:at |\.\.\. |File )/.test(last) && level !== 'info' && level !== 'debug';
+}

@@ -1,0 +1,180 @@
+import { isObject, type Json, parseJson, textOf } from '../json.js';
+import { TimeReader } from '../time.js';
+import { continuesEvent } from './continuation.js';
+import type { LogEvent } from './event.js';
+import { readHeader, undatedLevel } from './headers.js';
+import { eventOfRecord, parseLogfmt } from './record.js';
+
+/** An event stops growing here, and the lines that follow make another. */
+const MAX_JOINED_CHARS = 1 << 20;
+const MAX_OPEN_EVENTS = 1000;
+const TAIL_CHARS = 1000;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: terminal colours start with the escape character
+const COLOUR = /\u001b\[[\d;]*m/g;
+/** `docker compose logs` and `kubectl logs --prefix` name each line's source. */
+const SOURCE_PREFIX = /^(?:(([a-z][\w.-]{0,80}?)[-_]\d+) +\| ?|\[pod\/([\w.-]+)\/[\w.-]+\] )/;
+
+interface Open {
+  event: LogEvent;
+  /** The end of the message, kept apart since slicing a string that is being joined would copy it each time. */
+  tail: string;
+  /** Whether any line without a header belongs to it. */
+  headed: boolean;
+  partial: boolean;
+}
+
+/**
+ * Turns log lines into events, each with its stack trace. It reads plain text, JSON, logfmt and syslog, also mixed
+ * and inside a container runtime's wrapping. Sources that interleave are kept apart, so events can come a little
+ * out of order.
+ */
+export class LogReader {
+  /** How many wrapped lines or records became part of the event before them. */
+  joined = 0;
+  private readonly open = new Map<string, Open>();
+  private current: Open | undefined;
+  private source = sourceOf({});
+  /** A wrapper's time wins, so the zone of the time inside it does not matter. */
+  private readonly innerTimes = new TimeReader({ zone: 'UTC', dateOrder: 'dmy' });
+
+  constructor(
+    private readonly emit: (event: LogEvent) => void,
+    private readonly times: TimeReader,
+  ) {}
+
+  line(raw: string): void {
+    const line = raw.includes('\u001b') ? raw.replace(COLOUR, '') : raw;
+    const record = recordIn(line);
+    if (record) return void this.record(record);
+    const headed = readHeader(line, this.times);
+    if (!headed) return void this.headerless(line);
+    if (headed.wrapper) this.wrapped(headed.event, headed.partial);
+    else this.start(headed.event);
+    if (this.current) this.current.headed = true;
+  }
+
+  record(record: Json): void {
+    const event = eventOfRecord(record, this.times);
+    // Docker ends each whole line with a line break, and cuts longer ones into pieces without.
+    const cut = typeof record.log === 'string' && 'stream' in record && record.log.length >= 16_000;
+    if (event.level === undefined || 'log' in record) this.wrapped(event, cut && !event.message.endsWith('\n'));
+    else this.start(event);
+  }
+
+  /** An event whose message is one line of an application's output, as collectors and container runtimes give it. */
+  wrapped(outer: LogEvent, partial = false): void {
+    this.switchTo(sourceOf(outer));
+    if (this.current?.partial) {
+      outer.message = this.current.event.message + outer.message;
+      outer.time = this.current.event.time;
+      this.current = undefined;
+    }
+    if (partial && outer.message.length < MAX_JOINED_CHARS) return void this.start(outer, true);
+    let event = outer;
+    // Twice at most: a table's cell may hold Docker's JSON, which holds the application's.
+    for (let depth = 0; depth < 2; depth++) {
+      const record = recordIn(event.message);
+      if (!record) break;
+      const inner = eventOfRecord(record, this.innerTimes);
+      event = merged(event, inner);
+      if (inner.level !== undefined) return void this.start(event);
+    }
+    event.message = (event.message.includes('\u001b') ? event.message.replace(COLOUR, '') : event.message).trimEnd();
+    const headed = readHeader(event.message, this.innerTimes);
+    if (headed && !headed.wrapper) return void this.start(merged(event, headed.event));
+    const level = undatedLevel(event.message);
+    if (!level && this.isNear(event) && this.join(event.message, false)) return void this.joined++;
+    event.level = level ?? event.level;
+    this.start(event);
+  }
+
+  end(): void {
+    this.switchTo('\n');
+    this.closeOthers();
+  }
+
+  private headerless(line: string): void {
+    const prefix = SOURCE_PREFIX.exec(line);
+    if (prefix) return void this.prefixed(line.slice(prefix[0].length), prefix[2] ?? prefix[3], prefix[1] ?? prefix[3]);
+    const level = undatedLevel(line);
+    if (level === undefined && this.join(line, true)) return;
+    if (line.trim() === '') return;
+    const { time = Number.NaN, service, guess, instance } = this.current?.event ?? {};
+    this.start({ time, message: line, level, service, guess, instance });
+  }
+
+  private prefixed(line: string, service: string, instance: string): void {
+    this.switchTo(sourceOf({ service, instance }));
+    const record = recordIn(line);
+    const headed = readHeader(line, this.times);
+    const time = record ? eventOfRecord(record, this.times).time : headed?.event.time;
+    const message = headed?.wrapper ? headed.event.message : line;
+    this.wrapped({ time: time ?? this.current?.event.time ?? Number.NaN, message, service, instance });
+  }
+
+  /** The lines of one trace are written at once. */
+  private isNear(event: LogEvent): boolean {
+    return !(Math.abs(event.time - (this.current?.event.time ?? 0)) > 1000);
+  }
+
+  private join(line: string, trustHeader: boolean): boolean {
+    const open = this.current;
+    if (!open || open.event.message.length + line.length > MAX_JOINED_CHARS) return false;
+    open.tail ||= open.event.message.slice(-TAIL_CHARS);
+    if (!(trustHeader && open.headed) && !continuesEvent(line, open.tail, open.event.level)) return false;
+    open.event.message += `\n${line}`;
+    open.tail = `${open.tail}\n${line}`.slice(-TAIL_CHARS);
+    return true;
+  }
+
+  private start(event: LogEvent, partial = false): void {
+    if (this.current) this.close(this.current);
+    this.current = { event, tail: '', headed: false, partial };
+  }
+
+  private close({ event, tail }: Open): void {
+    if (tail !== '') event.message = event.message.trimEnd();
+    this.emit(event);
+  }
+
+  private switchTo(source: string): void {
+    if (source === this.source) return;
+    if (this.open.size >= MAX_OPEN_EVENTS) this.closeOthers();
+    if (this.current) this.open.set(this.source, this.current);
+    this.current = this.open.get(source);
+    this.open.delete(source);
+    this.source = source;
+  }
+
+  private closeOthers(): void {
+    for (const open of this.open.values()) this.close(open);
+    this.open.clear();
+  }
+}
+
+function sourceOf({ service, guess, instance, attributes }: Partial<LogEvent>): string {
+  return `${service ?? guess ?? ''} ${instance ?? ''} ${textOf(attributes?.stream) ?? ''}`;
+}
+
+function recordIn(line: string): Json | undefined {
+  const first = line.charCodeAt(0);
+  if (first !== 123) return first >= 64 ? parseLogfmt(line) : undefined;
+  const record = /\}\s*$/.test(line.slice(-8)) ? parseJson(line) : undefined;
+  return isObject(record) ? record : undefined;
+}
+
+/** The wrapper knows when and where; the application knows what. */
+function merged(outer: LogEvent, inner: LogEvent): LogEvent {
+  return {
+    time: Number.isNaN(outer.time) ? inner.time : outer.time,
+    message: inner.message,
+    service: outer.service ?? inner.service,
+    guess: outer.guess ?? inner.guess,
+    instance: outer.instance ?? inner.instance,
+    level: inner.level ?? outer.level,
+    version: inner.version ?? outer.version,
+    traceId: inner.traceId ?? outer.traceId,
+    spanId: inner.spanId ?? outer.spanId,
+    attributes: inner.attributes ? { ...outer.attributes, ...inner.attributes } : outer.attributes,
+  };
+}

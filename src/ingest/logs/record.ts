@@ -1,0 +1,80 @@
+import { FIELD_NAMES, FieldPicker, names } from '../fields.js';
+import { isObject, type Json, parseJson, textOf } from '../json.js';
+import { originOf } from '../services.js';
+import type { TimeReader } from '../time.js';
+import { type LogEvent, levelOf } from './event.js';
+
+const picker = new FieldPicker({
+  ...FIELD_NAMES,
+  // `name` is the program's in pino and Bunyan, but the logger's elsewhere.
+  name: ['name'],
+  pid: ['pid'],
+  version: names('serviceversion version appversion release'),
+  stack: names(`errstack errorstack errorstacktrace exceptionstacktrace stacktrace stack exception excinfo traceback
+    throwable x`),
+  stackType: names('exceptiontype errortype'),
+  stackMessage: names('exceptionmessage errormessage'),
+});
+
+/** A message with its exception below it, unless it holds that already. */
+export function withStack(message: string, stack: unknown, type?: unknown, text?: unknown): string {
+  const trace = Array.isArray(stack) ? stack.map(textOf).join('\n') : textOf(stack);
+  if (!trace || message.includes(trace)) return message;
+  // Some libraries give the frames alone, with the type and message in fields of their own.
+  const heading = /^\s+at /.test(trace) && textOf(type) ? `${type}: ${textOf(text) ?? ''}\n` : '';
+  return message === '' ? heading + trace : `${message}\n${heading}${trace}`;
+}
+
+/** A JSON log line, a logfmt line or a table's row. */
+export function eventOfRecord(record: Json, times: TimeReader): LogEvent {
+  const fields = picker.pick(record);
+  const { service, guess, instance } = originOf(fields);
+  let attributes = fields.rest;
+  if (typeof attributes?.attributes === 'string') {
+    const { attributes: stored, ...others } = attributes;
+    const parsed = parseJson(stored);
+    if (isObject(parsed)) attributes = { ...parsed, ...others };
+  }
+  if (fields.pid !== undefined || fields.name !== undefined) {
+    attributes = Object.assign(attributes ?? {}, { pid: fields.pid, name: fields.name });
+  }
+  const isException = typeof fields.stack === 'string' || Array.isArray(fields.stack);
+  if (fields.stackType !== undefined || fields.stackMessage !== undefined) {
+    attributes = Object.assign(attributes ?? {}, {
+      'error.type': fields.stackType,
+      'error.message': fields.stackMessage,
+    });
+  }
+  const text = textOf(fields.message) ?? (isException || record.message === '' ? '' : JSON.stringify(attributes ?? {}));
+  return {
+    time: times.read(fields.time),
+    message: isException ? withStack(text, fields.stack, fields.stackType, fields.stackMessage) : text,
+    service,
+    guess: guess ?? (fields.pid === undefined ? undefined : textOf(fields.name)),
+    instance,
+    level: levelOf(fields.level),
+    version: textOf(fields.version),
+    traceId: textOf(fields.traceId),
+    spanId: textOf(fields.spanId),
+    attributes,
+  };
+}
+
+const PAIR = /([\w.@/-]+)=(?:"([^"\\]*(?:\\.[^"\\]*)*)"|(\S*))\s*/y;
+/** Longer lines are read as plain text, which keeps the pattern's work bounded. */
+const MAX_LOGFMT_CHARS = 1 << 20;
+
+/** The pairs of a line that has nothing else, and at least a time, a level or a message among them. */
+export function parseLogfmt(line: string): Json | undefined {
+  let record: Json | undefined;
+  if (line.length > MAX_LOGFMT_CHARS) return undefined;
+  for (PAIR.lastIndex = 0; PAIR.lastIndex < line.length; ) {
+    const pair = PAIR.exec(line);
+    if (!pair) return undefined;
+    record ??= {};
+    record[pair[1]] = pair[3] ?? (pair[2].includes('\\') ? (parseJson(`"${pair[2]}"`) ?? pair[2]) : pair[2]);
+  }
+  return record && ['time', 'ts', 'timestamp', 'level', 'msg', 'message'].some((key) => key in record)
+    ? record
+    : undefined;
+}

@@ -1,0 +1,53 @@
+import { InputError } from '../engine/input-error.js';
+
+/** The most text that is held at once: one line, or one JSON document. */
+export const MAX_DOCUMENT_CHARS = 256 * 1024 * 1024;
+
+const ENCODING_BY_MARK: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
+
+/** Bytes as text: UTF-8, unless a byte-order mark says otherwise. */
+export async function* decodeText(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<string> {
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  for await (const chunk of chunks) {
+    decoder ??= new TextDecoder(ENCODING_BY_MARK[chunk.toString('hex', 0, 2)]);
+    yield decoder.decode(chunk, { stream: true });
+  }
+  if (decoder) yield decoder.decode();
+}
+
+export function checkDocumentSize(length: number): void {
+  if (length <= MAX_DOCUMENT_CHARS) return;
+  throw new InputError('it holds a line or document of over 256 MiB. Split it, or export it as JSON Lines');
+}
+
+/** Cuts text into lines, wherever its chunks happen to end. */
+export class LineSplitter {
+  private partial = '';
+
+  constructor(private readonly onLine: (line: string) => void) {}
+
+  push(chunk: string): void {
+    let from = 0;
+    for (let end = chunk.indexOf('\n'); end >= 0; end = chunk.indexOf('\n', from)) {
+      this.emit(from === 0 ? this.partial + chunk.slice(0, end) : chunk.slice(from, end));
+      from = end + 1;
+    }
+    this.partial = from === 0 ? this.partial + chunk : chunk.slice(from);
+    checkDocumentSize(this.partial.length);
+  }
+
+  end(): void {
+    if (this.partial !== '') this.emit(this.partial);
+    this.partial = '';
+  }
+
+  private emit(line: string): void {
+    this.onLine(line.charCodeAt(line.length - 1) === 13 ? line.slice(0, -1) : line);
+  }
+}
+
+export async function forEachLine(text: AsyncIterable<string>, onLine: (line: string) => void): Promise<void> {
+  const lines = new LineSplitter(onLine);
+  for await (const chunk of text) lines.push(chunk);
+  lines.end();
+}
