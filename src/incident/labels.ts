@@ -1,0 +1,30 @@
+/** The answer. Only the reveal and the evaluation may import this; a test holds that. */
+import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { InputError } from '../engine/input-error.js';
+import { readJsonObject, timeField } from './manifest.js';
+
+export interface Labels {
+  culprits: string[];
+  fault?: string;
+  onset?: number;
+}
+
+export async function readLabels(dir: string): Promise<Labels | null> {
+  const path = join(dir, 'labels.json');
+  const json = await readJsonObject(path);
+  if (!json) return null;
+  const culprits = typeof json.culprits === 'string' ? [json.culprits] : json.culprits;
+  if (!Array.isArray(culprits) || culprits.some((name) => typeof name !== 'string')) {
+    throw new InputError(`${path}: "culprits" must be a list of service names.`);
+  }
+  const labels: Labels = { culprits };
+  if (json.fault) labels.fault = String(json.fault);
+  if (json.onset) labels.onset = timeField(path, 'onset', json.onset);
+  return labels;
+}
+
+export async function writeLabels(dir: string, { culprits, fault, onset }: Labels): Promise<void> {
+  const json = { culprits, fault, onset: onset === undefined ? undefined : new Date(onset).toISOString() };
+  await writeFileAtomic(join(dir, 'labels.json'), `${JSON.stringify(json, null, 2)}\n`);
+}

@@ -1,0 +1,131 @@
+import { readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { InputError } from '../engine/input-error.js';
+
+export const INCIDENT_FORMAT = 1;
+
+/** `incident.json`, with its times parsed. */
+export interface Manifest {
+  format: number;
+  title: string;
+  start: number;
+  end: number;
+  /** What the pager said. */
+  alert?: string;
+  /** Caller and callee, for data with no spans. */
+  calls?: [string, string][];
+  synthetic?: boolean;
+  /** Lines of teaching that a replay posts as its cursor passes them. */
+  guide?: { at: number; text: string }[];
+}
+
+const ISO_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d)?)(?:[.,](\d+))? ?(Z|[+-]\d\d(?::?\d\d)?)?$/i;
+
+/**
+ * An ISO 8601 time to the microsecond, or null if the text is not one.
+ * A time with no offset takes `defaultOffset`, and is not a time without it.
+ */
+export function parseIsoTime(text: string, defaultOffset?: string): number | null {
+  const [, date, clock, fraction = '', offset = defaultOffset] = ISO_TIME.exec(text.trim()) ?? [];
+  if (!date || !offset) return null;
+  const whole = Date.parse(`${date}T${clock}${offset.length === 3 ? `${offset}:00` : offset.toUpperCase()}`);
+  // Date.parse rolls 30 February over into March.
+  if (Number.isNaN(whole) || !new Date(date).toISOString().startsWith(date)) return null;
+  return (whole * 1000 + Number(fraction.padEnd(6, '0').slice(0, 6))) / 1000;
+}
+
+/** The object in a JSON file, or null if there is no such file. */
+export async function readJsonObject(path: string): Promise<Record<string, unknown> | null> {
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(new TextDecoder().decode(await readFile(path)));
+  } catch (cause) {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    if (code === 'ENOENT' || code === 'ENOTDIR') return null;
+    const problem = code ? `cannot be read (${code})` : `is not valid JSON (${message.replace(/\s+/g, ' ')})`;
+    throw new InputError(`${path} ${problem}.`, { cause });
+  }
+  if (typeof parsed !== 'object' || parsed === null || Array.isArray(parsed)) {
+    throw new InputError(`${path} must hold a JSON object.`);
+  }
+  return parsed as Record<string, unknown>;
+}
+
+/** A time in one of the folder's JSON files, where the format says UTC. */
+export function timeField(path: string, name: string, value: unknown): number {
+  const time = typeof value === 'string' ? parseIsoTime(value, 'Z') : null;
+  if (time !== null) return time;
+  const found = value === undefined ? 'missing' : JSON.stringify(value);
+  throw new InputError(`${path}: "${name}" is ${found}, and must be an ISO time such as 2026-03-02T10:00:00Z.`);
+}
+
+function listField<Item>(
+  path: string,
+  name: string,
+  value: unknown,
+  shape: string,
+  fits: (item: Item) => boolean,
+): Item[] {
+  if (Array.isArray(value) && value.every((item) => item && fits(item))) return value;
+  throw new InputError(`${path}: "${name}" must be a list of ${shape}.`);
+}
+
+async function explainMissing(dir: string): Promise<string> {
+  const found = await stat(dir).catch(() => null);
+  if (!found) return `${dir} does not exist.`;
+  const problem = found.isDirectory() ? 'has no incident.json, so it is not' : 'is a file, not';
+  return `${dir} ${problem} an incident folder (\`faultline import\` makes one).`;
+}
+
+export async function readManifest(dir: string): Promise<Manifest> {
+  const path = join(dir, 'incident.json');
+  const json = await readJsonObject(path);
+  if (!json) throw new InputError(await explainMissing(dir));
+  const format = Number(json.format);
+  if (format > INCIDENT_FORMAT) {
+    throw new InputError(
+      `${path} has format ${format}, newer than the ${INCIDENT_FORMAT} that this faultline reads: upgrade faultline.`,
+    );
+  }
+  if (format !== INCIDENT_FORMAT) throw new InputError(`${path}: "format" must be ${INCIDENT_FORMAT}.`);
+
+  const manifest: Manifest = {
+    format,
+    title: String(json.title || 'Untitled incident'),
+    start: timeField(path, 'start', json.start),
+    end: timeField(path, 'end', json.end),
+  };
+  if (manifest.end < manifest.start) throw new InputError(`${path}: "end" is before "start".`);
+  if (json.alert) manifest.alert = String(json.alert);
+  if (json.synthetic === true) manifest.synthetic = true;
+  if (json.calls) {
+    manifest.calls = listField<[string, string]>(
+      path,
+      'calls',
+      json.calls,
+      '["caller", "callee"] pairs',
+      (pair) => Array.isArray(pair) && pair.length === 2 && pair.every((name) => typeof name === 'string'),
+    );
+  }
+  if (json.guide) {
+    manifest.guide = listField<{ at: unknown; text: string }>(
+      path,
+      'guide',
+      json.guide,
+      '{"at", "text"} objects',
+      (line) => typeof line.text === 'string',
+    ).map(({ at, text }) => ({ at: timeField(path, 'at', at), text }));
+  }
+  return manifest;
+}
+
+export function manifestJson({ start, end, guide, ...rest }: Manifest): string {
+  const iso = (time: number): string => new Date(time).toISOString();
+  const json = {
+    ...rest,
+    start: iso(start),
+    end: iso(Math.ceil(end)),
+    guide: guide?.map(({ at, text }) => ({ at: iso(at), text })),
+  };
+  return `${JSON.stringify(json, null, 2)}\n`;
+}

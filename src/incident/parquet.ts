@@ -1,0 +1,108 @@
+import { open, stat } from 'node:fs/promises';
+import {
+  type AsyncBuffer,
+  type DecodedArray,
+  parquetMetadataAsync,
+  parquetScan,
+  parquetSchema,
+  type SchemaElement,
+} from 'hyparquet';
+import { compressors } from 'hyparquet-compressors';
+import { InputError } from '../engine/input-error.js';
+
+export interface ParquetFile {
+  path: string;
+  /** The top-level columns. */
+  columns: SchemaElement[];
+  groups: RowGroup[];
+}
+
+export interface RowGroup {
+  firstRow: number;
+  length: number;
+  /** A numeric or time column's least and greatest value, where the writer recorded them. */
+  range(column: string): [min: number, max: number] | null;
+  /** Timestamps come as epoch milliseconds, and JSON as text. */
+  read(column: string): Promise<DecodedArray>;
+}
+
+const utf8 = new TextDecoder();
+
+/** hyparquet's own parsers make a Date of every timestamp, which is slower and drops the microseconds. */
+export const PARSERS = {
+  timestampFromMilliseconds: (millis: bigint): number => Number(millis),
+  timestampFromMicroseconds: (micros: bigint): number => Number(micros) / 1000,
+  timestampFromNanoseconds: (nanos: bigint): number => Number(nanos / 1000n) / 1000,
+  dateFromDays: (days: number): number => days * 86_400_000,
+  jsonFromBytes: (bytes: Uint8Array): string => bytes && utf8.decode(bytes),
+};
+
+export function isTimestamp({ type, logical_type, converted_type }: SchemaElement): boolean {
+  return type === 'INT96' || logical_type?.type === 'TIMESTAMP' || Boolean(converted_type?.startsWith('TIMESTAMP'));
+}
+
+/** Opens the file for each read, so that a paused replay holds no descriptor. */
+async function byteSource(path: string): Promise<AsyncBuffer> {
+  const { size } = await stat(path);
+  return {
+    byteLength: size,
+    async slice(start: number, end = size): Promise<ArrayBuffer> {
+      const bytes = new Uint8Array(end - start);
+      const handle = await open(path);
+      await handle.read(bytes, 0, bytes.length, start).finally(() => handle.close());
+      return bytes.buffer;
+    },
+  };
+}
+
+function unreadable(path: string, cause: unknown): InputError {
+  const { code, message } = cause as NodeJS.ErrnoException;
+  const problem = code ? `cannot be read (${code})` : `is truncated, damaged or not a Parquet file (${message})`;
+  return new InputError(`${path} ${problem}.`, { cause });
+}
+
+/** Reads the footer only. Any failure, now or when a column is read, is an InputError that names the file. */
+export async function openParquet(path: string): Promise<ParquetFile> {
+  try {
+    const file = await byteSource(path);
+    const metadata = await parquetMetadataAsync(file, { parsers: PARSERS });
+    let rowsSoFar = 0;
+    const groups = metadata.row_groups.map((group): RowGroup => {
+      const firstRow = rowsSoFar;
+      const length = Number(group.num_rows);
+      rowsSoFar += length;
+      return {
+        firstRow,
+        length,
+        range(column: string): [number, number] | null {
+          const chunk = group.columns.find(({ meta_data }) => meta_data?.path_in_schema[0] === column)?.meta_data;
+          const range = [chunk?.statistics?.min_value, chunk?.statistics?.max_value];
+          return range.every(Number.isFinite) ? (range as [number, number]) : null;
+        },
+        async read(column: string): Promise<DecodedArray> {
+          try {
+            // A scan caches what it last read, so one that outlived this call would pin every group in memory.
+            const rows = { rowStart: firstRow, rowEnd: firstRow + length };
+            const scan = await parquetScan({
+              file,
+              metadata,
+              compressors,
+              parsers: PARSERS,
+              columns: [column],
+              ...rows,
+            });
+            const values = await scan.readColumn({ column, ...rows });
+            if (values.length !== length) throw new Error(`column ${column} has ${values.length} of ${length} rows`);
+            return values;
+          } catch (cause) {
+            throw unreadable(path, cause);
+          }
+        },
+      };
+    });
+    const columns = parquetSchema(metadata).children.map(({ element }) => element);
+    return { path, columns, groups: groups.filter(({ length }) => length > 0) };
+  } catch (cause) {
+    throw unreadable(path, cause);
+  }
+}

@@ -1,0 +1,177 @@
+import { readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { DecodedArray, SchemaElement } from 'hyparquet';
+import { InputError } from '../engine/input-error.js';
+import { type Batch, type ColumnType, columnsOf, TABLES, type TableName } from '../engine/tables.js';
+import { isTimestamp, openParquet, type ParquetFile, type RowGroup } from './parquet.js';
+
+/** A row group of a table, not yet read. */
+export interface TablePart<T extends TableName = TableName> {
+  table: T;
+  length: number;
+  /** The columns of the table that this file has. */
+  columns: string[];
+  range(column: string): [min: number, max: number] | null;
+  /** Reads the named columns, or all. `time` is always read. */
+  read(columns?: readonly string[]): Promise<Batch<T>>;
+}
+
+type Column = Float64Array | Uint8Array | (string | null)[];
+
+const UNKNOWN_SERVICE = 'unknown';
+const TRUE_TEXT = /^(true|t|yes|y|1)$/i;
+
+function toNumbers(values: DecodedArray, describe: (row: number) => string): Float64Array {
+  if (values instanceof Float64Array) return values;
+  const numbers = new Float64Array(values.length);
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row];
+    if (typeof value === 'number') numbers[row] = value;
+    else if (value === null || value === undefined || value === '') numbers[row] = Number.NaN;
+    else {
+      numbers[row] = Number(value);
+      if (Number.isNaN(numbers[row]) && !/^[+-]?(nan|inf)$/i.test(value)) {
+        throw new InputError(
+          `${describe(row)} is ${JSON.stringify(String(value).slice(0, 40))}, which is not a number.`,
+        );
+      }
+    }
+  }
+  return numbers;
+}
+
+function toTexts(values: DecodedArray, missing: string | null): (string | null)[] {
+  const texts: unknown[] = Array.isArray(values) ? values : Array.from<unknown>(values);
+  for (let row = 0; row < texts.length; row++) {
+    const value = texts[row];
+    if (typeof value === 'string' && value.length > 0) continue;
+    if (value === null || value === undefined || value === '') texts[row] = missing;
+    else if (typeof value !== 'object') texts[row] = String(value);
+    else texts[row] = JSON.stringify(value, (_, item) => (typeof item === 'bigint' ? String(item) : item));
+  }
+  return texts as (string | null)[];
+}
+
+function toFlags(values: DecodedArray): Uint8Array {
+  const flags = new Uint8Array(values.length);
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row];
+    if (typeof value === 'string' ? TRUE_TEXT.test(value) : value) flags[row] = 1;
+  }
+  return flags;
+}
+
+/** Maps the table's column names to the file's, which may differ in letter case. */
+function matchColumns(file: ParquetFile, table: TableName): Map<string, SchemaElement> {
+  const matched = new Map<string, SchemaElement>();
+  for (const [name, type] of Object.entries(columnsOf(table))) {
+    const element =
+      file.columns.find((column) => column.name === name) ??
+      file.columns.find((column) => column.name.trim().toLowerCase() === name);
+    if (!element && name in TABLES[table].required) {
+      const found = file.columns.map((column) => column.name).join(', ');
+      throw new InputError(`${file.path} lacks the required column "${name}" (it has ${found}).`);
+    }
+    // pandas gives a column of nothing but nulls the type UNKNOWN.
+    if (!element || (element.logical_type?.type === 'NULL' && name in TABLES[table].optional)) continue;
+    if (type === 'time' && !isTimestamp(element) && file.groups.length > 0) {
+      const found = element.logical_type?.type ?? element.converted_type ?? element.type;
+      throw new InputError(
+        `${file.path}: column "${name}" must be a TIMESTAMP, not ${found} (\`faultline import\` converts other tables).`,
+      );
+    }
+    matched.set(name, element);
+  }
+  return matched;
+}
+
+/** A row with nothing in it is dropped. One with content but no time has no place on the clock, so it is an error. */
+function dropEmptyRows(columns: Record<string, Column>, describe: (row: number) => string): void {
+  const time = columns.time as Float64Array;
+  if (!time.includes(Number.NaN)) return;
+  const services = columns.service as string[] | undefined;
+  const timeless = time.findIndex((value, row) => Number.isNaN(value) && services && services[row] !== UNKNOWN_SERVICE);
+  if (timeless >= 0) throw new InputError(`${describe(timeless)} is empty.`);
+  for (const [name, column] of Object.entries(columns)) {
+    columns[name] = (column as string[]).filter((_, row) => !Number.isNaN(time[row]));
+  }
+}
+
+function partOf<T extends TableName>(
+  path: string,
+  table: T,
+  matched: Map<string, SchemaElement>,
+  group: RowGroup,
+): TablePart<T> {
+  const types = columnsOf(table);
+  const cell =
+    (name: string) =>
+    (row: number): string =>
+      `${path}: "${name}" in row ${group.firstRow + row + 1}`;
+  const convert = (name: string, type: ColumnType, values: DecodedArray): Column => {
+    if (type === 'flag') return toFlags(values);
+    if (type !== 'text') return toNumbers(values, cell(name));
+    return toTexts(values, name === 'service' ? UNKNOWN_SERVICE : name in TABLES[table].required ? '' : null);
+  };
+  return {
+    table,
+    length: group.length,
+    columns: [...matched.keys()],
+    range: (column) => group.range(matched.get(column)?.name ?? column),
+    async read(wanted?: readonly string[]): Promise<Batch<T>> {
+      const chosen = [...matched].filter(([name]) => !wanted || name === 'time' || wanted.includes(name));
+      const columns: Record<string, Column> = Object.fromEntries(
+        await Promise.all(
+          chosen.map(async ([name, element]) => [name, convert(name, types[name], await group.read(element.name))]),
+        ),
+      );
+      dropEmptyRows(columns, cell('time'));
+      return { length: columns.time.length, ...columns } as Batch<T>;
+    },
+  };
+}
+
+/** Spark writes a table as a folder of part files, beside markers whose names start with `_` or `.`. */
+async function filesOf(path: string): Promise<string[]> {
+  const found = await stat(path).catch((cause: NodeJS.ErrnoException) => {
+    if (cause.code === 'ENOENT' || cause.code === 'ENOTDIR') return null;
+    throw new InputError(`${path} cannot be read (${cause.code}).`, { cause });
+  });
+  if (!found) return [];
+  if (!found.isDirectory()) return [path];
+  return (await readdir(path))
+    .filter((name) => !/^[._]/.test(name))
+    .sort()
+    .map((name) => join(path, name));
+}
+
+/** Checks a table's footer and columns, and lists its parts in file order. An absent table has none. */
+export async function openTable<T extends TableName>(dir: string, table: T): Promise<TablePart<T>[]> {
+  const parts: TablePart<T>[][] = [];
+  for (const path of await filesOf(join(dir, `${table}.parquet`))) {
+    const file = await openParquet(path);
+    const matched = matchColumns(file, table);
+    parts.push(file.groups.map((group) => partOf(path, table, matched, group)));
+  }
+  return parts.flat();
+}
+
+/** A table's rows in file order, one row group at a time. */
+export async function* readTable<T extends TableName>(
+  dir: string,
+  table: T,
+  options: { columns?: readonly string[] } = {},
+): AsyncGenerator<Batch<T>> {
+  for (const part of await openTable(dir, table)) yield await part.read(options.columns);
+}
+
+/** Bounds on when a part's rows become known, from the file's statistics; infinite where it has none. */
+export function knownRange(part: TablePart): [earliest: number, latest: number] {
+  const unbounded: [number, number] = [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
+  const [firstTime, lastTime] = part.range('time') ?? unbounded;
+  const longest = part.table === 'spans' ? Math.max(0, (part.range('duration_ms') ?? unbounded)[1]) : 0;
+  if (!part.columns.includes('arrival_time')) return [firstTime, lastTime + longest];
+  // A row with no arrival time is known at its own time, so both columns bound the part.
+  const [firstArrival, lastArrival] = part.range('arrival_time') ?? unbounded;
+  return [Math.min(firstTime, firstArrival), Math.max(lastTime + longest, lastArrival)];
+}
