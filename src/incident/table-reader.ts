@@ -90,7 +90,9 @@ function dropEmptyRows(columns: Record<string, Column>, describe: (row: number) 
   const time = columns.time as Float64Array;
   if (!time.includes(Number.NaN)) return;
   const services = columns.service as string[] | undefined;
-  const timeless = time.findIndex((value, row) => Number.isNaN(value) && services && services[row] !== UNKNOWN_SERVICE);
+  const timeless = time.findIndex(
+    (value, row) => Number.isNaN(value) && (services?.[row] ?? UNKNOWN_SERVICE) !== UNKNOWN_SERVICE,
+  );
   if (timeless >= 0) throw new InputError(`${describe(timeless)} is empty.`);
   for (const [name, column] of Object.entries(columns)) {
     columns[name] = (column as string[]).filter((_, row) => !Number.isNaN(time[row]));
