@@ -2,7 +2,6 @@
 import { z } from 'zod';
 import type { Block, Control, Image, Option } from './model.js';
 import { Refusal } from './refusal.js';
-import { newId } from './wire.js';
 
 /** Slack documents no total, but refuses messages whose blocks hold about this much text. */
 const MOST_TEXT = 13_000;
@@ -17,7 +16,7 @@ const mrkdwn = (most: number) =>
 
 const text = (most: number) => z.discriminatedUnion('type', [plain(most), mrkdwn(most)]);
 
-const id = words(255).default(() => newId(''));
+const id = words(255).default('');
 const style = z.enum(['primary', 'danger']).optional();
 const option = z.strictObject({ text: text(75), value: words(75), description: text(75).optional() });
 const options = (most: number) => z.array(option).min(1).max(most);
@@ -110,6 +109,11 @@ export function parseBlocks(input: unknown): Block[] {
     throw new Refusal('invalid_blocks', issues);
   }
   const blocks: Block[] = parsed.data;
+  // Ids by position stay the same through an edit, so a press that crosses one still finds its button.
+  for (const [index, block] of blocks.entries()) {
+    block.block_id ||= `=${index}`;
+    for (const [place, each] of controlsOf(block).entries()) each.action_id ||= `=${place}`;
+  }
   const problems = [
     ...repeated(blocks.map((block) => block.block_id)).map((name) => `block_id ${name} is used twice`),
     ...blocks.flatMap((block) => controlProblems(controlsOf(block))),

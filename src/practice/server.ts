@@ -10,6 +10,8 @@ import { Driver } from './driver.js';
 import { isLocal, MOST_FILE_BYTES, MOST_JSON_BYTES, parseJson, readBody, send, sendText } from './http.js';
 import { conversationMethods } from './methods.js';
 import type { AppDescription } from './model.js';
+import { PageHost } from './page-host.js';
+import { People } from './people.js';
 import { Refusal } from './refusal.js';
 import { ResponseUrls } from './response-urls.js';
 import { Uploads } from './uploads.js';
@@ -48,17 +50,20 @@ export class Practice {
   private readonly responses: ResponseUrls;
   private readonly uploads: Uploads;
   private readonly api: WebApi;
+  private readonly page: PageHost;
   private readonly sockets = new WebSocketServer({ noServer: true, maxPayload: MOST_JSON_BYTES });
   private readonly socketPath = `/link/${newId('')}`;
 
   /** To mount it on a server that already listens on `port`, pass it that server's requests and upgrades. */
   constructor(options: PracticeOptions & { port: number }) {
-    const { port, dataDir, rateLimits = true, pageSize = 200, fileProcessingMs = 50 } = options;
+    const { port, dataDir, rateLimits = true, pageSize = 200, fileProcessingMs = 50, hints = [], shortcuts = [] } = options;
     this.url = `http://127.0.0.1:${port}`;
     this.apiUrl = `${this.url}/api/`;
     this.settings = { rateLimits, pageSize, fileProcessingMs };
     this.site = { url: this.url, workspace: new Workspace(dataDir ? folderArchive(dataDir) : memoryArchive()) };
     this.responses = new ResponseUrls(this.site);
+    const people = new People(this.site, this.link, this.responses);
+    this.page = new PageHost(this.site.workspace, people, { hints, shortcuts });
     this.uploads = new Uploads(this.site, () => this.settings.fileProcessingMs);
     this.api = new WebApi(
       {
@@ -85,6 +90,8 @@ export class Practice {
   readonly handleUpgrade = (request: IncomingMessage, socket: Duplex, head: Buffer): void => {
     if (isLocal(request) && request.url === this.socketPath) {
       this.sockets.handleUpgrade(request, socket, head, (opened) => this.link.accept(opened));
+    } else if (isLocal(request) && request.url === '/practice/feed') {
+      this.sockets.handleUpgrade(request, socket, head, (opened) => this.page.feed(opened));
     } else {
       socket.on('error', () => socket.destroy()).end('HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\n');
     }
@@ -113,7 +120,7 @@ export class Practice {
     if (area === 'upload') return this.receiveUpload(name, request, response);
     if (area === 'respond') return this.receiveResponse(name, request, response);
     if (area === 'files-pri') return this.download(name, request, response);
-    sendText(response, 404, 'Not found');
+    return this.page.handle(request, response);
   }
 
   private async receiveUpload(id: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
