@@ -56,7 +56,15 @@ export class Practice {
 
   /** To mount it on a server that already listens on `port`, pass it that server's requests and upgrades. */
   constructor(options: PracticeOptions & { port: number }) {
-    const { port, dataDir, rateLimits = true, pageSize = 200, fileProcessingMs = 50, hints = [], shortcuts = [] } = options;
+    const {
+      port,
+      dataDir,
+      rateLimits = true,
+      pageSize = 200,
+      fileProcessingMs = 50,
+      hints = [],
+      shortcuts = [],
+    } = options;
     this.url = `http://127.0.0.1:${port}`;
     this.apiUrl = `${this.url}/api/`;
     this.settings = { rateLimits, pageSize, fileProcessingMs };

@@ -40,7 +40,8 @@ export function patch(node: ChildNode, wanted: Node): void {
     return;
   }
   for (const { name } of [...node.attributes]) if (!wanted.hasAttribute(name)) node.removeAttribute(name);
-  for (const { name, value } of wanted.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+  for (const { name, value } of wanted.attributes)
+    if (node.getAttribute(name) !== value) node.setAttribute(name, value);
   const chosen = wanted instanceof HTMLSelectElement ? wanted.value : undefined;
   patchChildren(node, [...wanted.childNodes]);
   if (node instanceof HTMLSelectElement && chosen !== undefined) node.value = chosen;

@@ -114,7 +114,12 @@ function drawFooter(message: Message, replyCount = 0): HTMLElement {
     ),
   );
   const replies = `${replyCount} ${replyCount === 1 ? 'reply' : 'replies'}`;
-  return h('footer', {}, ...reactions, replyCount > 0 && h('button', { class: 'replies', 'data-do': 'thread' }, replies));
+  return h(
+    'footer',
+    {},
+    ...reactions,
+    replyCount > 0 && h('button', { class: 'replies', 'data-do': 'thread' }, replies),
+  );
 }
 
 function drawTools(opensThread: boolean): HTMLElement {
