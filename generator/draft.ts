@@ -167,18 +167,35 @@ export class Draft {
     }
   }
 
-  /** The quietest bystander that calls nobody is launched part of the way through. Call it before other steps. */
+  /** The quietest bystander that calls nobody is launched part of the way through. */
   launchLate(): void {
-    const leaves = this.bystanders(Infinity).filter((service) => callsOf(service).length === 0);
+    const { fault, changes } = this.scenario;
+    // A fault that shows in the culprit's calls needs its callees to be there from the start.
+    const callees = fault ? callsOf(fault.service).map((call) => call.target.service) : [];
+    const needed = new Set([...callees, ...changes.map((change) => change.service)]);
+    const leaves = this.bystanders(Infinity).filter((each) => callsOf(each).length === 0 && !needed.has(each));
     const [service] = leaves.sort((left, right) => reachOf(left) - reachOf(right));
     if (service) this.scenario.lateStarts.set(service, this.moment(0.25, 0.7));
   }
 
   /** The mess of an ordinary day, of which each seed gets a different part. */
   roughen(): void {
-    if (this.random.chance(0.25)) this.launchLate();
-    if (this.random.chance(0.35)) this.loseData();
+    const { random } = this;
+    const { fault, distractions } = this.scenario;
+    if (random.chance(0.25)) this.launchLate();
+    if (random.chance(0.35)) this.loseData();
     this.distract();
+    // A stall as deep as a real fault, which is over within seconds.
+    for (const service of this.bystanders(random.chance(0.4) ? 1 : 0)) {
+      const from = this.moment(0.1, 0.85);
+      const until = from + random.integer(1, 2) * SECOND;
+      distractions.push({ kind: 'slow', service, from, until, rampMs: SECOND, strength: random.unit() });
+    }
+    // A service that burns CPU slows others on its machine a little, whether or not they call it.
+    if (fault?.kind !== 'cpu') return;
+    for (const service of this.bystanders(random.integer(0, 2))) {
+      distractions.push({ ...fault, kind: 'hiccup', service, strength: 0, only: undefined });
+    }
   }
 
   /** A baseline from some days before, since when memory levels have drifted. */

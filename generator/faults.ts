@@ -88,7 +88,7 @@ const EFFECTS = {
   busy(condition, { size, service }) {
     condition.cpu += size(0.25, 0.8) * service.cpu;
   },
-  /** Harmless when brief: a cache refill or a long collection. */
+  /** Harmless when brief or mild: a cache refill, a long collection or a shared machine. */
   hiccup(condition, { size }) {
     condition.slowdown *= 1 + size(0.5, 3);
   },

@@ -1,4 +1,4 @@
-const HEX_PAIRS = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
+const ID_BYTES = Buffer.alloc(16);
 
 /** A seeded source of chance (Chris Doty-Humphrey's sfc32). The same seed gives the same draws everywhere. */
 export class Random {
@@ -69,12 +69,10 @@ export class Random {
       .map(({ item }) => item);
   }
 
-  /** Eight hexadecimal digits. */
-  hex(): string {
-    const word = this.word();
-    return (
-      HEX_PAIRS[word >>> 24] + HEX_PAIRS[(word >>> 16) & 255] + HEX_PAIRS[(word >>> 8) & 255] + HEX_PAIRS[word & 255]
-    );
+  /** Hexadecimal digits. Going through a buffer gives one flat string, which is cheap to keep by the million. */
+  hex(digits: 8 | 16 | 32 = 8): string {
+    for (let at = 0; at < digits / 2; at += 4) ID_BYTES.writeUInt32BE(this.word(), at);
+    return ID_BYTES.toString('hex', 0, digits / 2);
   }
 }
 

@@ -39,7 +39,7 @@ export class Requests {
     const { random, scenario } = this;
     const entry = scenario.fleet[0];
     this.traceId = random.chance(scenario.tracedShare)
-      ? random.hex() + random.hex() + random.hex() + random.hex()
+      ? random.hex(32)
       : null;
     const instance = random.pick(this.poolOf(entry).running);
     if (instance) this.serve(instance, random.pick(entry.operations), time, null);
@@ -50,7 +50,7 @@ export class Requests {
   }
 
   private newSpanId(): string | null {
-    return this.traceId && this.random.hex() + this.random.hex();
+    return this.traceId && this.random.hex(16);
   }
 
   private workMs(instance: Instance, operation: Operation, time: number): number {

@@ -36,6 +36,7 @@ function baselineOf(scenario: Scenario, baseline: NonNullable<Scenario['baseline
     distractions: [],
     changes: [],
     gaps: [],
+    lateStarts: new Map([...scenario.lateStarts.keys()].map((service) => [service, Infinity])),
     lateEvents: false,
   };
 }
