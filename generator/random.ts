@@ -69,7 +69,6 @@ export class Random {
       .map(({ item }) => item);
   }
 
-  /** Hexadecimal digits. Going through a buffer gives one flat string, which is cheap to keep by the million. */
   hex(digits: 8 | 16 | 32 = 8): string {
     for (let at = 0; at < digits / 2; at += 4) ID_BYTES.writeUInt32BE(this.word(), at);
     return ID_BYTES.toString('hex', 0, digits / 2);

@@ -38,9 +38,7 @@ export class Requests {
   send(time: number): void {
     const { random, scenario } = this;
     const entry = scenario.fleet[0];
-    this.traceId = random.chance(scenario.tracedShare)
-      ? random.hex(32)
-      : null;
+    this.traceId = random.chance(scenario.tracedShare) ? random.hex(32) : null;
     const instance = random.pick(this.poolOf(entry).running);
     if (instance) this.serve(instance, random.pick(entry.operations), time, null);
   }

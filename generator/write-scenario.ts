@@ -1,6 +1,5 @@
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { type Row, TABLE_NAMES, type TableName } from '../src/engine/tables.js';
+import { writeLabels } from '../src/incident/labels.js';
 import { type IncidentDetails, IncidentWriter } from '../src/incident/writer.js';
 import type { Fault, FaultKind } from './faults.js';
 import { callPairs } from './fleet.js';
@@ -69,10 +68,7 @@ export async function writeScenario(
     }
     if (fault) {
       const labels = { culprits: [fault.service.name], fault: faultName(fault, scenario), onset: start + fault.from };
-      await writeFile(
-        join(writer.draft, 'labels.json'),
-        `${JSON.stringify({ ...labels, onset: new Date(labels.onset) }, null, 2)}\n`,
-      );
+      await writeLabels(writer.draft, labels);
     }
     await writer.commit({
       ...details,

@@ -20,16 +20,21 @@ it.each(SHAPES)('%s is written in full, with labels unless it is healthy', async
   expect(existsSync(join(dir, 'baseline'))).toBe(shape.endsWith('old-baseline'));
 });
 
-it.each(SHAPES.filter((shape) => !shape.startsWith('healthy')))('%s varies by seed, and keeps its culprit in sight', (shape) => {
-  const scenarios = Array.from({ length: 100 }, (_, seed) => shapeScenario(shape, seed));
-  expect(new Set(scenarios.map(({ fleet }) => fleet.map((service) => service.name).join())).size).toBe(100);
-  for (const { fault, durationMs, sampleMs, gaps, lateStarts, distractions } of scenarios) {
-    const culprit = fault!.service;
-    expect(durationMs - fault!.from).toBeGreaterThanOrEqual(0.9 * sampleMs);
-    expect([...gaps, ...distractions].some(({ service }) => service === culprit)).toBe(false);
-    expect([culprit, ...callsOf(culprit).map((call) => call.target.service)].some((each) => lateStarts.has(each))).toBe(false);
-  }
-});
+it.each(SHAPES.filter((shape) => !shape.startsWith('healthy')))(
+  '%s varies by seed, and keeps its culprit in sight',
+  (shape) => {
+    const scenarios = Array.from({ length: 100 }, (_, seed) => shapeScenario(shape, seed));
+    expect(new Set(scenarios.map(({ fleet }) => fleet.map((service) => service.name).join())).size).toBe(100);
+    for (const { fault, durationMs, sampleMs, gaps, lateStarts, distractions } of scenarios) {
+      const culprit = fault!.service;
+      expect(durationMs - fault!.from).toBeGreaterThanOrEqual(0.9 * sampleMs);
+      expect([...gaps, ...distractions].some(({ service }) => service === culprit)).toBe(false);
+      expect(
+        [culprit, ...callsOf(culprit).map((call) => call.target.service)].some((each) => lateStarts.has(each)),
+      ).toBe(false);
+    }
+  },
+);
 
 it('gives the same bytes for the same seed, and others for another', async () => {
   const bytes = async (seed: number) => {

@@ -45,7 +45,8 @@ describe('the shipped incidents', () => {
   });
 
   const traced = SHIPPED_NAMES.filter(
-    (name) => filesIn(SHIPPED).includes(join(name, 'spans.parquet')) && /slow|error/.test(json(name, 'incident.json').alert),
+    (name) =>
+      filesIn(SHIPPED).includes(join(name, 'spans.parquet')) && /slow|error/.test(json(name, 'incident.json').alert),
   );
   it.each(traced)('%s has an alert that is true of its users’ requests', async (name) => {
     const symptom = json(name, 'incident.json').alert.includes('slow') ? 'duration_ms' : '(error::int + 0.05)';

@@ -13,8 +13,16 @@ const ONSET = 30_000;
 /** web calls api and side; api calls store; store calls postgresql. */
 function chain(outline: Partial<Outline> = {}) {
   const random = new Random('chain');
-  const calls = [['web', 'api'], ['web', 'side'], ['api', 'store'], ['store', 'postgresql']] as const;
-  const fleet = buildFleet(random, ['web', 'api', 'side', 'store', 'postgresql'], calls, { mostReplicas: 1, plain: true });
+  const calls = [
+    ['web', 'api'],
+    ['web', 'side'],
+    ['api', 'store'],
+    ['store', 'postgresql'],
+  ] as const;
+  const fleet = buildFleet(random, ['web', 'api', 'side', 'store', 'postgresql'], calls, {
+    mostReplicas: 1,
+    plain: true,
+  });
   for (const service of fleet) service.errorRate = 0;
   const signals = { spans: true, logs: true, traceSize: 6000, style: 'plain' as const };
   const draft = new Draft(random, { fleet, durationMs: 60_000, sampleMs: 2000, ...signals, ...outline });
@@ -63,7 +71,8 @@ describe('a recording', () => {
       expect(span.time).toBeGreaterThanOrEqual(parent.time);
       expect(span.time + span.duration_ms).toBeLessThanOrEqual(parent.time + parent.duration_ms + 0.03);
     }
-    for (const log of logs.filter((each) => each.time < 55_000)) expect(byId.get(log.span_id!)!.service).toBe(log.service);
+    for (const log of logs.filter((each) => each.time < 55_000))
+      expect(byId.get(log.span_id!)!.service).toBe(log.service);
   });
 
   it('leaves out gaps, and services that have not started', () => {
@@ -80,7 +89,9 @@ describe('a recording', () => {
   it('has counters that fall only at a restart', () => {
     const { scenario, named } = chain({ style: 'counters' });
     scenario.changes.push({ service: named('api'), at: 20_000, kind: 'restart' });
-    const totals = record(scenario).metrics.filter((row) => row.service === 'api' && row.name === 'http_requests_total');
+    const totals = record(scenario).metrics.filter(
+      (row) => row.service === 'api' && row.name === 'http_requests_total',
+    );
     const falls = totals.filter((row, index) => index > 0 && row.value < totals[index - 1].value);
     expect(falls.map((row) => row.time)).toEqual([22_000]);
   });
