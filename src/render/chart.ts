@@ -117,3 +117,8 @@ export function timeAxis(field: string, [from, to]: [number, number], range: [nu
     },
   };
 }
+
+/** The pixel at which a linear axis puts a value, for placing shapes on a plot. */
+export function positionIn([from, to]: [number, number], [left, right]: [number, number]): (value: number) => number {
+  return (value) => left + ((value - from) / (to - from)) * (right - left);
+}

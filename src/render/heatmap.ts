@@ -1,7 +1,7 @@
 /** Service by time, coloured by distance from usual. */
 import { formatClock, formatDuration, formatValue } from '../engine/format.js';
 import type { Heatmap, HeatmapRow, Snapshot } from '../engine/snapshot.js';
-import { AXIS_HEIGHT, type Chart, chartOf, notice, timeAxis } from './chart.js';
+import { AXIS_HEIGHT, type Chart, chartOf, notice, positionIn, timeAxis } from './chart.js';
 import { verdictTitle } from './findings.js';
 import { furthestRows, type Observations, peakOf } from './observations.js';
 import { type KeyEntry, Shapes } from './shapes.js';
@@ -81,7 +81,7 @@ function draw(
   const [left, right] = [labelWidth + 10, WIDTH - VALUE_COLUMN];
   // At the very start the cursor is on the first window's edge, and the axis still needs a length.
   const domain: [number, number] = [heatmap.start, cursor > heatmap.start ? cursor : heatmap.start + heatmap.windowMs];
-  const xOf = (time: number): number => left + ((time - domain[0]) / (domain[1] - domain[0])) * (right - left);
+  const xOf = positionIn(domain, [left, right]);
   const shapes = new Shapes();
   const marks: KeyEntry[] = [{ label: 'no data', color: PAPER, outline: LINE }];
 

@@ -2,7 +2,7 @@
 import type { HeatmapRow, Snapshot } from '../engine/snapshot.js';
 
 /** Neutral views take this type, so they cannot read a finding. */
-export type Observations = Pick<Snapshot, 'start' | 'cursor' | 'heatmap' | 'calls' | 'deployments' | 'newLogs'>;
+export type Observations = Pick<Snapshot, 'start' | 'cursor' | 'heatmap' | 'calls' | 'deployments' | 'runtime'>;
 
 export interface Peak {
   /** In spreads, and never negative. */

@@ -1,7 +1,7 @@
 /** The best suspects' scores as stacked parts, with penalties left of zero. */
 import { formatClock } from '../engine/format.js';
 import type { Snapshot, Suspect } from '../engine/snapshot.js';
-import { AXIS_HEIGHT, type Chart, chartOf, notice } from './chart.js';
+import { AXIS_HEIGHT, type Chart, chartOf, notice, positionIn } from './chart.js';
 import { formatScore, partLabel, verdictTitle } from './findings.js';
 import { type KeyEntry, Shapes } from './shapes.js';
 import { clip, counted, textWidth } from './text.js';
@@ -79,7 +79,7 @@ export function scoresChart(snapshot: Snapshot): Chart {
     segmentsOf(suspect, coloured).map((segment) => ({ ...segment, top: row * PITCH + (PITCH - BAR) / 2 })),
   );
   const ends = segments.map(({ to }) => to);
-  const domain = [Math.min(0, ...ends), Math.max(0, ...ends)];
+  const domain: [number, number] = [Math.min(0, ...ends), Math.max(0, ...ends)];
   const labelWidth = Math.min(WIDEST_LABEL, Math.max(...suspects.map(({ service }) => textWidth(service, STRONG))));
   const [left, right] = [labelWidth + 12, WIDTH - SCORE_COLUMN];
   const height = suspects.length * PITCH;
@@ -90,7 +90,7 @@ export function scoresChart(snapshot: Snapshot): Chart {
     shapes.text(0, (row + 0.5) * PITCH, clip(service, labelWidth, font), font);
     shapes.text(WIDTH, (row + 0.5) * PITCH, formatScore(score), font, { align: 'right' });
   }
-  const zero = left - (domain[0] / (domain[1] - domain[0])) * (right - left);
+  const zero = positionIn(domain, [left, right])(0);
   shapes.rule({ x: zero, y: 0 }, { x: zero, y: height }, { color: INK });
 
   const hasOther = segments.some(({ color }) => color === OTHER.color);

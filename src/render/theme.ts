@@ -1,3 +1,4 @@
+import type { Suspect } from '../engine/snapshot.js';
 import type { Font } from './text.js';
 
 /** A narrow page with large type stays legible when a phone shrinks it. Sizes are pixels before `PIXEL_RATIO`. */
@@ -46,4 +47,17 @@ export const SEVERITIES: readonly Severity[] = [
 
 export function severityOf(deviation: number): Severity {
   return SEVERITIES.findLast(({ from }) => Math.abs(deviation) >= from) ?? SEVERITIES[0];
+}
+
+export const STATES: Record<Suspect['state'], { label: string; meaning: string; color: string }> = {
+  abnormal: { label: 'abnormal', meaning: 'abnormal itself', color: VERMILION },
+  affected: { label: 'affected', meaning: 'affected by a callee', color: SEVERITIES[1].color },
+  healthy: { label: 'healthy', meaning: 'healthy', color: FAINT },
+  'no-data': { label: 'no data', meaning: 'no data', color: PAPER },
+};
+
+/** The colour of text that can be read on a fill. */
+export function textOn(fill: string): string {
+  const [red, green, blue] = [1, 3, 5].map((at) => Number.parseInt(fill.slice(at, at + 2), 16));
+  return 0.3 * red + 0.59 * green + 0.11 * blue < 140 ? PAPER : INK;
 }

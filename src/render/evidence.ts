@@ -1,0 +1,159 @@
+/** One score taken apart: facts lead to parts, and parts to the service. */
+import { formatClock, formatList } from '../engine/format.js';
+import type { Fact, Snapshot, Suspect } from '../engine/snapshot.js';
+import { type Chart, chartOf, notice } from './chart.js';
+import { formatScore, partLabel, verdictTitle } from './findings.js';
+import { lineHeight, Shapes } from './shapes.js';
+import { clip, counted, shorten, shortenWords, wrap } from './text.js';
+import { BODY, FAINT, INK, LINE, MUTED, PAPER, SMALL, STATES, STRONG, textOn, VERMILION, WIDTH } from './theme.js';
+
+const MOST_FACTS = 7;
+const MOST_FACTS_PER_PART = 2;
+const MOST_CONTENDERS = 3;
+const HEAD_HEIGHT = 50;
+const TRUNK_X = 12;
+const PART = { x: 30, width: 132, height: 46 };
+const CARD_X = 194;
+const PADDING = 8;
+const GAP = 8;
+/** A part below this share of the largest changes nothing that a reader would act on. */
+const VISIBLE_SHARE = 0.02;
+
+interface Branch {
+  part: string;
+  value: number;
+  facts: Fact[];
+}
+
+/** The largest parts, each with its strongest fact, and with a second while there is room. */
+function branchesOf({ parts, facts }: Suspect, room: number): Branch[] {
+  const bySize = Object.entries(parts).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
+  const shown = bySize.filter(([, value]) => Math.abs(value) > Math.abs(bySize[0][1]) * VISIBLE_SHARE).slice(0, room);
+  let spare = room - shown.length;
+  return shown.map(([part, value]) => {
+    const own = facts.filter((fact) => fact.part === part).slice(0, Math.min(MOST_FACTS_PER_PART, 1 + spare));
+    spare -= Math.max(0, own.length - 1);
+    return { part, value, facts: own };
+  });
+}
+
+function signed(value: number): string {
+  return `${value < 0 ? '−' : '+'}${formatScore(Math.abs(value))}`;
+}
+
+/** Returns the card's height. */
+function drawCard(shapes: Shapes, { text, signal, time, related, instance, logLine }: Fact, top: number): number {
+  const [x, room] = [CARD_X + PADDING, WIDTH - CARD_X - 2 * PADDING];
+  const others = related.filter((service) => !text.includes(service));
+  const source = [
+    `${signal}, ${formatClock(time)}`,
+    instance && !text.includes(instance) && `on ${instance}`,
+    others.length > 0 && `with ${formatList(others, 3)}`,
+  ];
+  const small = [
+    ...(logLine ? wrap(`“${shorten(logLine, 90)}”`, room, SMALL, 2) : []),
+    ...wrap(source.filter(Boolean).join(', '), room, SMALL, 2),
+  ];
+  const belowText = shapes.lines(x, top + 5, wrap(text, room, BODY, 4), BODY);
+  const height = shapes.lines(x, belowText, small, SMALL, { color: MUTED }) + 5 - top;
+  shapes.box(CARD_X, top, WIDTH - CARD_X, height, PAPER, { color: LINE });
+  return height;
+}
+
+/** Returns the y below the branch. */
+function drawBranch(shapes: Shapes, { part, value, facts }: Branch, largest: number, top: number): number {
+  const [right, middle] = [PART.x + PART.width, top + PART.height / 2];
+  const room = PART.width - 2 * PADDING;
+  shapes.box(PART.x, top, PART.width, PART.height, FAINT);
+  shapes.text(PART.x + PADDING, top + 13, clip(partLabel(part), room, SMALL), SMALL);
+  shapes.text(PART.x + PADDING, top + 32, signed(value), STRONG);
+  shapes.box(PART.x + 70, top + 27, Math.max(2, (54 * Math.abs(value)) / largest), 10, value < 0 ? INK : VERMILION);
+  shapes.rule({ x: TRUNK_X, y: middle }, { x: PART.x, y: middle }, { color: MUTED, width: 1.5 });
+  let y = top;
+  for (const fact of facts) {
+    const from = y + PART.height / 2;
+    const bend = CARD_X - 12;
+    shapes.arrow(
+      [
+        { x: CARD_X, y: from },
+        { x: bend, y: from },
+        { x: bend, y: middle },
+        { x: right, y: middle },
+      ],
+      { color: MUTED, width: 1.5 },
+    );
+    y += drawCard(shapes, fact, y) + GAP;
+  }
+  return Math.max(y, top + PART.height + GAP);
+}
+
+/** Returns the y below the graph. */
+function drawSuspect(shapes: Shapes, suspect: Suspect, ranking: readonly Suspect[], room: number, top: number): number {
+  const { service, score, state, since, facts } = suspect;
+  const { color, meaning } = STATES[state];
+  const style = { color: textOn(color) };
+  const standing = `ranked ${ranking.indexOf(suspect) + 1} of ${ranking.length}, ${meaning}`;
+  shapes.box(0, top, WIDTH, HEAD_HEIGHT, color, { color: LINE });
+  shapes.text(12, top + 16, clip(service, WIDTH - 150, STRONG), STRONG, style);
+  shapes.text(
+    12,
+    top + 16 + lineHeight(BODY),
+    `${standing}${since === null ? '' : ` since ${formatClock(since)}`}`,
+    SMALL,
+    style,
+  );
+  shapes.text(WIDTH - 12, top + HEAD_HEIGHT / 2, `score ${formatScore(score)}`, STRONG, { ...style, align: 'right' });
+
+  const branches = branchesOf(suspect, room);
+  let y = top + HEAD_HEIGHT + 12;
+  if (branches.length === 0) return shapes.note(y, 'Nothing counts against this service.') + GAP;
+  let trunkEnd = y;
+  for (const branch of branches) {
+    trunkEnd = y + PART.height / 2;
+    y = drawBranch(shapes, branch, Math.abs(branches[0].value), y);
+  }
+  shapes.arrow(
+    [
+      { x: TRUNK_X, y: trunkEnd },
+      { x: TRUNK_X, y: top + HEAD_HEIGHT },
+    ],
+    { color: MUTED, width: 1.5 },
+  );
+
+  const remainder = score - branches.reduce((sum, { value }) => sum + value, 0);
+  const unseen = facts.length - branches.flatMap((branch) => branch.facts).length;
+  const rest = [
+    Math.abs(remainder) >= 0.005 && `smaller parts worth ${signed(remainder)}`,
+    unseen > 0 && counted(unseen, 'more fact'),
+  ].filter(Boolean);
+  return shapes.note(y, rest.length > 0 ? `Not shown: ${rest.join(' and ')}.` : '') + GAP;
+}
+
+/** The evidence on one service or, by default, on each contender. */
+export function evidenceChart(snapshot: Snapshot, { service }: { service?: string }): Chart {
+  const { ranking, verdict, cursor } = snapshot;
+  const subtitle = `Facts, and the parts of the score that they support, at ${formatClock(cursor)} UTC`;
+  const wanted = service === undefined ? verdict.contenders.slice(0, MOST_CONTENDERS) : [service];
+  const suspects = ranking.filter((suspect) => wanted.includes(suspect.service));
+  if (suspects.length === 0)
+    return notice(verdictTitle(snapshot), subtitle, `No service stands accused. ${verdict.reason ?? ''}`);
+
+  const shapes = new Shapes();
+  let height = 0;
+  for (const suspect of suspects)
+    height = drawSuspect(shapes, suspect, ranking, Math.ceil(MOST_FACTS / suspects.length), height) + 4;
+  if (service === undefined) shapes.note(height, shortenWords(verdict.reason ?? ''));
+  return chartOf({
+    title:
+      service === undefined
+        ? verdictTitle(snapshot)
+        : `Why ${service} ranks ${ranking.indexOf(suspects[0]) + 1} of ${ranking.length}`,
+    subtitle,
+    description: suspects.flatMap(({ service: name, score, facts }) => [
+      `Evidence graph of ${name}, which scores ${formatScore(score)}`,
+      ...facts.slice(0, MOST_FACTS / suspects.length).map(({ text }) => text),
+    ]),
+    height,
+    shapes,
+  });
+}

@@ -1,0 +1,223 @@
+/** Who calls whom, coloured by state. */
+import { formatClock, formatList, formatValue } from '../engine/format.js';
+import type { Call, Snapshot, Suspect } from '../engine/snapshot.js';
+import { type Chart, chartOf, notice } from './chart.js';
+import { troubled, verdictTitle } from './findings.js';
+import { layOutGraph } from './graph-layout.js';
+import { byService, type Observations, peakOf } from './observations.js';
+import { type KeyEntry, type Point, Shapes, type Stroke } from './shapes.js';
+import { clip, counted, shorten, textWidth } from './text.js';
+import {
+  INK,
+  LINE,
+  PAPER,
+  SEVERITIES,
+  SMALL,
+  SMALL_STRONG,
+  STATES,
+  severityOf,
+  textOn,
+  VERMILION,
+  WIDTH,
+} from './theme.js';
+
+const MOST_NODES = 16;
+/** Of those, how many may be there for their own sake. The rest show how they are connected. */
+const MOST_NOTABLE = 9;
+const MOST_CALLS = 40;
+const NODE_HEIGHT = 42;
+const WIDEST_NODE = 174;
+const PADDING = 6;
+const TILE_GAP = 10;
+const FAILING_SHARE = 0.01;
+
+interface ServiceNode {
+  service: string;
+  /** The second line of the box. */
+  reading: string;
+  color: string;
+  outline: Stroke;
+  /** Whether it is worth drawing for its own sake. */
+  notable: boolean;
+}
+
+interface Content {
+  title: string;
+  /** The most important first. */
+  nodes: ServiceNode[];
+  key: { heading?: string; entries: readonly KeyEntry[] };
+  /** What to call the notable services. */
+  notableAre: string;
+}
+
+/** The notable services, then the callers that lead to them, then their other neighbours, then anything. */
+function choose(nodes: readonly ServiceNode[], calls: readonly Call[]): ServiceNode[] {
+  const notable = nodes.filter((node) => node.notable).slice(0, MOST_NOTABLE);
+  const chosen = new Set((notable.length > 0 ? notable : nodes.slice(0, 1)).map(({ service }) => service));
+  const busiest = calls.toSorted((a, b) => b.count - a.count);
+  // A set's iterator also visits what is added meanwhile, so these loops walk the graph breadth first.
+  for (const service of chosen) {
+    const callers = busiest.filter(({ callee }) => callee === service).map(({ caller }) => caller);
+    if (callers.length > 0 && !callers.some((caller) => chosen.has(caller))) chosen.add(callers[0]);
+  }
+  for (const service of chosen) {
+    if (chosen.size >= MOST_NODES) break;
+    for (const { caller, callee } of busiest) {
+      if (caller === service || callee === service) chosen.add(caller).add(callee);
+    }
+  }
+  for (const { service } of nodes) chosen.add(service);
+  const nodeOf = new Map(nodes.map((node) => [node.service, node]));
+  return [...chosen].flatMap((service) => nodeOf.get(service) ?? []).slice(0, MOST_NODES);
+}
+
+function widthOf({ service, reading }: ServiceNode): number {
+  return Math.min(WIDEST_NODE, 2 * PADDING + Math.max(56, textWidth(service, SMALL_STRONG), textWidth(reading, SMALL)));
+}
+
+function drawNode(
+  shapes: Shapes,
+  { service, reading, color, outline }: ServiceNode,
+  { x, y }: Point,
+  width: number,
+): void {
+  const style = { color: textOn(color), align: 'center' } as const;
+  const room = width - 2 * PADDING + 1;
+  const font = textWidth(service, SMALL_STRONG) > room ? SMALL : SMALL_STRONG;
+  shapes.box(x - width / 2, y - NODE_HEIGHT / 2, width, NODE_HEIGHT, color, outline);
+  shapes.text(x, reading ? y - 8 : y, clip(service, room, font), font, style);
+  shapes.text(x, y + 9, clip(reading, room, SMALL), SMALL, style);
+}
+
+/** Services with no call to draw, three to a row. Returns the y below them. */
+function drawTiles(shapes: Shapes, nodes: readonly ServiceNode[], top: number): number {
+  const width = (WIDTH - 2 * TILE_GAP) / 3;
+  for (const [index, node] of nodes.entries()) {
+    const x = (index % 3) * (width + TILE_GAP) + width / 2;
+    drawNode(shapes, node, { x, y: top + Math.floor(index / 3) * (NODE_HEIGHT + TILE_GAP) + NODE_HEIGHT / 2 }, width);
+  }
+  return top + Math.ceil(nodes.length / 3) * (NODE_HEIGHT + TILE_GAP);
+}
+
+function isFailing({ count, errors }: Call): boolean {
+  return errors > count * FAILING_SHARE;
+}
+
+function leftOutNote(rest: readonly ServiceNode[], calls: number, notableAre: string): string {
+  const notable = rest.filter((node) => node.notable).map(({ service }) => shorten(service, 40));
+  const among = notable.length > 0 ? `; ${notableAre}: ${formatList(notable.sort())}` : `, none ${notableAre}`;
+  const parts = [
+    calls > 0 && counted(calls, 'quieter call'),
+    rest.length > 0 && `${counted(rest.length, 'more service')}${among}`,
+  ].filter(Boolean);
+  return parts.length > 0 ? `Not shown: ${parts.join(' and ')}.` : '';
+}
+
+function draw(
+  { cursor, calls: allCalls }: Observations,
+  { title, nodes, key, notableAre }: Content,
+  order?: typeof byService,
+): Chart {
+  const subtitle = `Service map at ${formatClock(cursor)} UTC`;
+  if (nodes.length === 0) return notice(title, subtitle, 'No service has reported anything by this time.');
+  const shown = choose(nodes, allCalls);
+  if (order) shown.sort(order);
+  const names = new Set(shown.map(({ service }) => service));
+  const between = allCalls.filter(({ caller, callee }) => caller !== callee && names.has(caller) && names.has(callee));
+  const calls = between
+    .sort((a, b) => b.errors - a.errors || b.count - a.count)
+    .slice(0, MOST_CALLS)
+    .reverse();
+  const linked = shown.filter(({ service }) =>
+    calls.some(({ caller, callee }) => service === caller || service === callee),
+  );
+  const indexOf = (name: string): number => linked.findIndex(({ service }) => service === name);
+  const links = calls.map(({ caller, callee }) => ({ from: indexOf(caller), to: indexOf(callee) }));
+  const layout = layOutGraph(linked.map(widthOf), links, { width: WIDTH, nodeHeight: NODE_HEIGHT });
+
+  const shapes = new Shapes();
+  for (const [index, route] of layout.routes.entries()) {
+    shapes.arrow(route, isFailing(calls[index]) ? { color: VERMILION, width: 2.5 } : { color: '#8791a1', width: 1.25 });
+  }
+  for (const [index, node] of linked.entries()) drawNode(shapes, node, layout.centres[index], widthOf(node));
+  const alone = shown.filter((node) => !linked.includes(node));
+  const tilesTop =
+    linked.length > 0 && alone.length > 0
+      ? shapes.note(layout.height + 14, 'No calls to or from the services above:') + 6
+      : layout.height;
+  const height = drawTiles(shapes, alone, tilesTop);
+
+  const failing: KeyEntry[] = calls.some(isFailing)
+    ? [{ label: 'over 1% of calls failed', color: VERMILION, glyph: 'stroke' }]
+    : [];
+  const leftOut = leftOutNote(
+    nodes.filter((node) => !shown.includes(node)),
+    between.length - calls.length,
+    notableAre,
+  );
+  shapes.note(shapes.key(height + 14, [...key.entries, ...failing], key.heading) + 4, leftOut);
+  return chartOf({
+    title,
+    subtitle: `${subtitle}. ${allCalls.length > 0 ? 'Arrows run from caller to callee.' : 'No calls between services are known.'}`,
+    description: [
+      subtitle,
+      leftOut,
+      ...shown.map(({ service, reading }) => {
+        const callers = calls.filter(({ callee }) => callee === service).map(({ caller }) => caller);
+        return `${service}${reading && `: ${reading}`}${callers.length > 0 ? `, called by ${formatList(callers.sort())}` : ''}`;
+      }),
+    ],
+    height,
+    shapes,
+  });
+}
+
+function stateNode({ service, state, since, inferred }: Suspect, { verdict }: Snapshot): ServiceNode {
+  const isContender = verdict.contenders.includes(service);
+  const role = !isContender ? STATES[state].label : verdict.kind === 'culprit' ? 'likely culprit' : 'contender';
+  const notable = isContender || state === 'abnormal' || state === 'affected';
+  return {
+    service,
+    reading: notable ? `${role}${since === null ? '' : ` ${formatClock(since)}`}` : inferred ? 'seen by callers' : '',
+    color: STATES[state].color,
+    outline: { color: isContender ? INK : LINE, width: isContender ? 3 : 1, dashed: inferred },
+    notable,
+  };
+}
+
+export function mapChart(snapshot: Snapshot): Chart {
+  const others = troubled(snapshot).filter(({ service }) => !snapshot.verdict.contenders.includes(service));
+  const spread = others.length > 0 ? `; ${counted(others.length, 'other service')} went wrong` : '';
+  return draw(snapshot, {
+    title: `${verdictTitle(snapshot)}${snapshot.verdict.contenders.length > 0 ? spread : ''}`,
+    nodes: snapshot.ranking.map((suspect) => stateNode(suspect, snapshot)),
+    key: { entries: Object.values(STATES).map(({ meaning, color }) => ({ label: meaning, color, outline: LINE })) },
+    notableAre: 'abnormal or affected',
+  });
+}
+
+export function neutralMapChart(observations: Observations): Chart {
+  const measured = observations.heatmap.rows
+    .map((row) => ({ row, ...peakOf(row) }))
+    .sort((a, b) => b.deviation - a.deviation)
+    .map(({ row, deviation, value }) => ({
+      service: row.service,
+      reading: value === null ? '' : `${row.measure} ${formatValue(value, row.unit)}`,
+      color: value === null ? PAPER : severityOf(deviation).color,
+      outline: {},
+      notable: deviation >= 10,
+    }));
+  const unmeasured = [...new Set(observations.calls.flatMap(({ caller, callee }) => [caller, callee]))]
+    .filter((name) => !measured.some(({ service }) => service === name))
+    .map((service) => ({ service, reading: '', color: PAPER, outline: {}, notable: false }));
+  return draw(
+    observations,
+    {
+      title: `Services and their calls up to ${formatClock(observations.cursor)} UTC`,
+      nodes: [...measured, ...unmeasured],
+      key: { heading: 'Spreads from usual', entries: SEVERITIES },
+      notableAre: 'over 10 spreads from usual',
+    },
+    byService,
+  );
+}

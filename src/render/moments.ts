@@ -1,0 +1,74 @@
+/** The events of a snapshot that a timeline can show. */
+import { formatDuration } from '../engine/format.js';
+import type { Deployment, NewLog, Snapshot, Suspect } from '../engine/snapshot.js';
+import { troubled } from './findings.js';
+import { counted } from './text.js';
+import { BLUE, GREEN, INK, ORANGE, PINK, VERMILION } from './theme.js';
+
+export const MOMENT_KINDS = {
+  deploy: { label: 'deploy', color: BLUE },
+  abnormal: { label: 'abnormal service', color: VERMILION },
+  affected: { label: 'affected service', color: ORANGE },
+  log: { label: 'new log message', color: PINK },
+  impact: { label: 'user impact', color: INK },
+  recovery: { label: 'recovery', color: GREEN },
+} as const;
+
+export interface Moment {
+  time: number;
+  kind: keyof typeof MOMENT_KINDS;
+  headline: string;
+  detail: string;
+}
+
+function deployMoment({ time, service, version, anomalyAt }: Deployment): Moment {
+  const detail =
+    anomalyAt === null
+      ? 'No anomaly has followed in this service'
+      : `It went wrong ${formatDuration(anomalyAt - time)} later`;
+  return { time, kind: 'deploy', headline: `${service} deployed ${version}`, detail };
+}
+
+/** A rollout has a row for each instance, and is one event to a reader. */
+function rollouts(deployments: readonly Deployment[]): Deployment[] {
+  const versions = new Map<string, string>();
+  return deployments.filter(
+    ({ service, version }) => versions.get(service) !== version && versions.set(service, version),
+  );
+}
+
+function serviceMoments({ service, since, state, facts }: Suspect): Moment[] {
+  if (since === null) return [];
+  const detail = facts.find(({ signal }) => signal !== 'deployments')?.text ?? '';
+  return state === 'affected'
+    ? [{ time: since, kind: 'affected', headline: `${service} was affected`, detail }]
+    : [{ time: since, kind: 'abnormal', headline: `${service} went wrong`, detail }];
+}
+
+function logMoment({ firstSeen, service, exception, isError, example, count }: NewLog): Moment {
+  const what = exception ? `threw ${exception.type}` : `logged a new ${isError ? 'error' : 'message'}`;
+  return { time: firstSeen, kind: 'log', headline: `${service} ${what} (${counted(count, 'time')})`, detail: example };
+}
+
+function impactMoments({ impact }: Snapshot): Moment[] {
+  if (!impact) return [];
+  const { service, since, recoveredAt, fact } = impact;
+  const felt: Moment = { time: since, kind: 'impact', headline: `Users felt it at ${service}`, detail: fact.text };
+  if (recoveredAt === null) return [felt];
+  const detail = `After ${formatDuration(recoveredAt - since)}`;
+  return [felt, { time: recoveredAt, kind: 'recovery', headline: `${service} was back to usual`, detail }];
+}
+
+/** The most important first: the contenders' story and the users', then a little of each kind, then the rest. */
+export function momentsOf(snapshot: Snapshot): Moment[] {
+  const rankOf = new Map(snapshot.ranking.map(({ service }, rank) => [service, rank]));
+  const byRank = (a: { service: string }, b: { service: string }): number =>
+    (rankOf.get(a.service) ?? rankOf.size) - (rankOf.get(b.service) ?? rankOf.size);
+  const services = troubled(snapshot).flatMap(serviceMoments);
+  const deploys = rollouts(snapshot.deployments).sort(byRank).map(deployMoment);
+  const logs = snapshot.newLogs
+    .toSorted((a, b) => Number(b.isError) - Number(a.isError) || byRank(a, b) || b.count - a.count)
+    .map(logMoment);
+  const first = [...services.splice(0, 3), ...impactMoments(snapshot), ...deploys.splice(0, 3), ...logs.splice(0, 2)];
+  return [...first, ...services, ...deploys, ...logs];
+}

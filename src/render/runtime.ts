@@ -1,0 +1,142 @@
+/** The engine's own state: counts, watermarks and checkpoints. */
+import { formatClock, formatDuration, formatValue } from '../engine/format.js';
+import type { PartitionStatus, Runtime, Snapshot } from '../engine/snapshot.js';
+import { AXIS_HEIGHT, type Chart, chartOf } from './chart.js';
+import { type Layer, Shapes } from './shapes.js';
+import { clip, counted, shorten } from './text.js';
+import { BLUE, BODY, FAINT, LINE, MUTED, SMALL, STRONG, TITLE, WIDTH } from './theme.js';
+
+export interface CheckpointStatus {
+  cursor: number;
+  bytes: number;
+}
+
+const MOST_PARTITIONS = 8;
+const MOST_CHECKPOINTS = 4;
+const TILE = { height: 54, gap: 8 };
+const PITCH = 36;
+const LABEL_WIDTH = 190;
+const COLUMNS = { allowance: WIDTH - 116, late: WIDTH - 62, revised: WIDTH };
+const BARS: [number, number] = [LABEL_WIDTH + 10, COLUMNS.allowance - 76];
+
+/** Returns the y below the tiles. */
+function drawTiles(shapes: Shapes, tiles: readonly [label: string, count: number][]): number {
+  const width = (WIDTH + TILE.gap) / tiles.length - TILE.gap;
+  for (const [index, [label, count]] of tiles.entries()) {
+    const x = index * (width + TILE.gap);
+    shapes.box(x, 0, width, TILE.height, FAINT);
+    shapes.text(x + width / 2, 19, formatValue(count, ''), TITLE, { align: 'center' });
+    shapes.text(x + width / 2, 40, label, SMALL, { color: MUTED, align: 'center' });
+  }
+  return TILE.height;
+}
+
+/** Those with late or revised events come first, then those that hold the watermark back. */
+function byInterest(a: PartitionStatus, b: PartitionStatus): number {
+  return b.late - a.late || b.revised - a.revised || Number(a.idle) - Number(b.idle) || a.watermark - b.watermark;
+}
+
+function drawPartitions(shapes: Shapes, partitions: readonly PartitionStatus[], cursor: number, top: number): Layer {
+  const heading = { color: MUTED, align: 'right' } as const;
+  shapes.text(0, top - 10, 'partition', SMALL, { color: MUTED });
+  for (const [name, x] of Object.entries(COLUMNS)) shapes.text(x, top - 10, name, SMALL, heading);
+  const bars = partitions.map(({ service, signal, instance, idle, watermark, allowanceMs, late, revised }, row) => {
+    const y = top + (row + 0.5) * PITCH;
+    shapes.text(0, y - 8, clip(service, LABEL_WIDTH, BODY), BODY);
+    shapes.text(0, y + 8, clip(`${signal}${instance ? `, ${instance}` : ''}`, LABEL_WIDTH, SMALL), SMALL, {
+      color: MUTED,
+    });
+    shapes.text(COLUMNS.allowance, y, formatDuration(allowanceMs), SMALL, { align: 'right' });
+    for (const [x, count] of [
+      [COLUMNS.late, late],
+      [COLUMNS.revised, revised],
+    ]) {
+      shapes.text(x, y, formatValue(count, ''), count > 0 ? STRONG : BODY, count > 0 ? { align: 'right' } : heading);
+    }
+    return { seconds: Math.max(0, cursor - watermark) / 1000, top: y - 9, color: idle ? LINE : BLUE };
+  });
+  return {
+    data: { values: bars },
+    mark: { type: 'rect', y: { expr: 'datum.top' }, y2: { expr: 'datum.top + 18' }, fill: { expr: 'datum.color' } },
+    encoding: {
+      x: {
+        field: 'seconds',
+        type: 'quantitative',
+        scale: { domain: [0, Math.max(1, ...bars.map(({ seconds }) => seconds))], range: BARS },
+        axis: { title: 'Watermark behind the cursor (s)', tickCount: 3, grid: false },
+      },
+      x2: { datum: 0 },
+    },
+  };
+}
+
+function checkpointNote(checkpoints: readonly CheckpointStatus[] | undefined): string {
+  if (!checkpoints) return 'Checkpoints: none, as only a running replay keeps them.';
+  if (checkpoints.length === 0) return 'Checkpoints: none yet.';
+  const newest = checkpoints.toSorted((a, b) => b.cursor - a.cursor).slice(0, MOST_CHECKPOINTS);
+  const listed = newest.map(({ cursor, bytes }) => `${formatClock(cursor)} (${formatValue(bytes, 'bytes')})`);
+  const older = checkpoints.length - newest.length;
+  return `Checkpoints, newest first: ${listed.join(', ')}${older > 0 ? ` and ${older} older` : ''}.`;
+}
+
+function titleOf({ late, revised }: Runtime, total: number): string {
+  if (total === 0) return 'No events have arrived yet';
+  if (late + revised === 0) return `${counted(total, 'event')}, all on time`;
+  return `Of ${counted(total, 'event')}, ${late.toLocaleString('en-US')} came too late and ${revised.toLocaleString('en-US')} revised a window`;
+}
+
+export function runtimeChart(
+  { runtime, cursor }: Pick<Snapshot, 'runtime' | 'cursor'>,
+  { checkpoints }: { checkpoints?: readonly CheckpointStatus[] },
+): Chart {
+  const { events, late, revised, duplicates, openTraces, watermark, partitions } = runtime;
+  const total = Object.values(events).reduce((sum, count) => sum + count, 0);
+  const shapes = new Shapes();
+  const tiles: [string, number][] = [
+    ['events', total],
+    ['too late', late],
+    ['revised', revised],
+    ['duplicates', duplicates],
+    ['open traces', openTraces],
+  ];
+  const bySignal = `By signal: ${Object.entries(events)
+    .map(([signal, count]) => `${signal} ${count.toLocaleString('en-US')}`)
+    .join(', ')}.`;
+  const top = shapes.note(drawTiles(shapes, tiles) + 8, bySignal) + 34;
+
+  const shown = partitions.toSorted(byInterest).slice(0, MOST_PARTITIONS);
+  const plot = shown.length > 0 ? [drawPartitions(shapes, shown, cursor, top)] : [];
+  const height = top + shown.length * PITCH;
+  const rest = partitions.filter((partition) => !shown.includes(partition));
+  const leftOut =
+    rest.length > 0
+      ? `Not shown: ${counted(rest.length, 'more partition')}, ${rest.filter(({ idle }) => idle).length} of them idle.`
+      : '';
+  const key = [
+    { label: 'active', color: BLUE },
+    { label: 'idle: holds nothing back', color: LINE },
+  ];
+  const belowPlot = shown.length > 0 ? shapes.key(height + AXIS_HEIGHT, key) + 4 : top - 30;
+  shapes.note(shapes.note(belowPlot, leftOut), checkpointNote(checkpoints));
+
+  const progress =
+    watermark === null
+      ? 'There is no watermark yet.'
+      : `The watermark is at ${formatClock(watermark)}, ${formatDuration(cursor - watermark)} behind.`;
+  return chartOf({
+    title: titleOf(runtime, total),
+    subtitle: `The engine at ${formatClock(cursor)} UTC. ${progress}`,
+    description: [
+      `Runtime inspector: ${tiles.map(([label, count]) => `${label} ${count}`).join(', ')}`,
+      progress,
+      checkpointNote(checkpoints),
+      ...shown.map(
+        (each) =>
+          `${shorten(each.service, 40)} ${each.signal}: ${formatDuration(cursor - each.watermark)} behind, ${each.late} late, ${each.revised} revised`,
+      ),
+    ],
+    height,
+    plot,
+    shapes,
+  });
+}

@@ -1,0 +1,92 @@
+/** Which steps of a trace to draw, and how each differs from usual. */
+import { formatDuration } from '../engine/format.js';
+import type { Step, Timing } from '../engine/waterfall.js';
+
+export type Difference = 'failed' | 'slower' | 'new' | 'missing';
+
+export interface TraceRow {
+  step: Step;
+  difference: Difference | null;
+  /** How many of its callers are drawn. */
+  depth: number;
+  /** Its stretches of the critical path, with those of the steps under it that are not drawn. */
+  critical: Timing['critical'];
+}
+
+/** A step is slower if its own time grew by half, and by this share of the whole request. */
+const NOTICEABLE_SHARE = 0.05;
+const MOST_OF_A_KIND = 3;
+
+export function lengthOf(timing: Timing | null): number {
+  return timing ? timing.to - timing.from : 0;
+}
+
+export function addedMs({ now, usual }: Step): number {
+  return (now?.ownMs ?? 0) - (usual?.ownMs ?? 0);
+}
+
+export function differenceLabel({ step, difference }: TraceRow): string {
+  return difference === 'slower' ? `+${formatDuration(addedMs(step))}` : (difference ?? '');
+}
+
+function differencesOf(steps: readonly Step[]): (Difference | null)[] {
+  const compared = steps.some(({ usual }) => usual);
+  const totalMs = steps.reduce((most, { now }) => Math.max(most, now?.to ?? 0), 0);
+  return steps.map((step) => {
+    const { now, usual } = step;
+    if (!now) return 'missing';
+    if (now.error) return 'failed';
+    if (!usual) return compared ? 'new' : null;
+    return addedMs(step) > Math.max(usual.ownMs / 2, totalMs * NOTICEABLE_SHARE) ? 'slower' : null;
+  });
+}
+
+/** The root, the differences, the service's own steps, then whatever took longest. */
+function mostTelling(
+  steps: readonly Step[],
+  differences: readonly (Difference | null)[],
+  service: string,
+  most: number,
+): Set<number> {
+  const length = (index: number): number => lengthOf(steps[index].now ?? steps[index].usual);
+  const longestFirst = [...steps.keys()].sort((a, b) => length(b) - length(a));
+  const ofKind = (kind: Difference): number[] => longestFirst.filter((index) => differences[index] === kind);
+  const involves = (index: number): number =>
+    Number(steps[index].service === service || steps[steps[index].parent ?? index].service === service);
+  // Under a new or missing step everything is new or missing, so only the top one is news.
+  const topmost = (kind: Difference): number[] =>
+    ofKind(kind)
+      .filter((index) => differences[steps[index].parent ?? -1] !== kind)
+      .sort((a, b) => involves(b) - involves(a));
+  const kinds = [
+    ofKind('slower').sort((a, b) => addedMs(steps[b]) - addedMs(steps[a])),
+    // A failure spreads to the callers, so the shortest failed step is the nearest to where it began.
+    ofKind('failed').reverse(),
+    topmost('missing'),
+    topmost('new'),
+    longestFirst.filter((index) => steps[index].service === service),
+  ];
+  const leading = Array.from({ length: MOST_OF_A_KIND }, (_, place) =>
+    kinds.flatMap((kind) => kind[place] ?? []),
+  ).flat();
+  const withCallers = leading.flatMap((index) => [index, steps[index].parent ?? index]);
+  const rest = longestFirst.filter((index) => steps[index].now && differences[index] !== 'new');
+  return new Set([...new Set([0, ...withCallers, ...kinds[0], ...rest, ...longestFirst])].slice(0, most));
+}
+
+export function traceRows(steps: readonly Step[], service: string, most: number): TraceRow[] {
+  const differences = differencesOf(steps);
+  const chosen = mostTelling(steps, differences, service, most);
+  const rows: TraceRow[] = [];
+  const nearestRow: (TraceRow | undefined)[] = [];
+  for (const [index, step] of steps.entries()) {
+    let row = nearestRow[step.parent ?? -1];
+    if (chosen.has(index)) {
+      row = { step, difference: differences[index], depth: row ? row.depth + 1 : 0, critical: [] };
+      rows.push(row);
+    }
+    nearestRow.push(row);
+    for (const stretch of step.now?.critical ?? []) row?.critical.push(stretch);
+  }
+  return rows;
+}

@@ -1,0 +1,173 @@
+/** A trace with its critical path, each step above the same step of a normal trace. */
+import { formatClock, formatDuration } from '../engine/format.js';
+import type { Snapshot } from '../engine/snapshot.js';
+import { compareTraces, type Timing, type TracePair } from '../engine/waterfall.js';
+import { AXIS_HEIGHT, type Chart, chartOf, notice } from './chart.js';
+import { type KeyEntry, Shapes } from './shapes.js';
+import { clip, counted, shorten, textWidth } from './text.js';
+import { BLUE, INK, LINE, MUTED, SKY, SMALL, SMALL_STRONG, VERMILION, WIDTH } from './theme.js';
+import { addedMs, differenceLabel, lengthOf, type TraceRow, traceRows } from './trace-rows.js';
+
+const MOST_ROWS = 14;
+const TOP = 20;
+const PITCH = 38;
+const LABEL_WIDTH = 236;
+const INDENT = 7;
+const DEEPEST_INDENT = 7;
+const BARS: [number, number] = [LABEL_WIDTH + 8, WIDTH - 86];
+const THINNEST_BAR = 1.5;
+
+function nameOf({ step }: TraceRow): string {
+  return `${shorten(step.service, 40)} ${shorten(step.operation, 44)}`;
+}
+
+/** The difference that best explains the request, looking first at the service that the trace was chosen for. */
+function titleOf(rows: readonly TraceRow[], service: string, totalMs: number, usualMs: number): string {
+  const took = `A request took ${formatDuration(totalMs)}${usualMs > 0 ? `, usually ${formatDuration(usualMs)}` : ''}`;
+  const failed = rows.filter(({ difference }) => difference === 'failed').sort((a, b) => b.depth - a.depth);
+  if (failed.length > 0) return `A request failed in ${failed[0].step.service}`;
+  const [slower] = rows
+    .filter(({ difference }) => difference === 'slower')
+    .sort((a, b) => addedMs(b.step) - addedMs(a.step));
+  const changed = rows.find(
+    ({ difference }, index) =>
+      (difference === 'missing' || difference === 'new') &&
+      rows.findLast(({ depth }, at) => at < index && depth < rows[index].depth)?.step.service === service,
+  );
+  if (changed && slower?.step.service !== service) {
+    return `${service} ${changed.difference === 'new' ? 'took a new step' : 'skipped a usual step'}: ${shorten(changed.step.operation, 48)}`;
+  }
+  return slower && totalMs > usualMs
+    ? `${took}: ${slower.step.service} added ${formatDuration(addedMs(slower.step))}`
+    : took;
+}
+
+function drawLabels(shapes: Shapes, row: TraceRow, service: string, y: number): void {
+  const { step, depth, difference } = row;
+  const x = Math.min(depth, DEEPEST_INDENT) * INDENT;
+  const label = differenceLabel(row);
+  const font = step.service === service ? SMALL_STRONG : SMALL;
+  const room = LABEL_WIDTH - x;
+  shapes.text(x, y - 8, clip(step.service, room - (label ? textWidth(label, SMALL_STRONG) + 6 : 0), font), font);
+  shapes.text(x, y + 8, clip(step.operation, room, SMALL), SMALL, { color: MUTED });
+  shapes.text(LABEL_WIDTH, y - 8, label, SMALL_STRONG, { color: VERMILION, align: 'right' });
+  const figure = (timing: Timing | null): string => (timing ? formatDuration(lengthOf(timing)) : '–');
+  shapes.text(WIDTH, y - 8, figure(step.now), difference ? SMALL_STRONG : SMALL, { color: INK, align: 'right' });
+  shapes.text(WIDTH, y + 8, figure(step.usual), SMALL, { color: MUTED, align: 'right' });
+  shapes.rule({ x: 0, y: y - PITCH / 2 }, { x: WIDTH, y: y - PITCH / 2 }, { width: 0.4 });
+}
+
+/** Joins stretches that touch, or that are too close to tell apart. */
+function joined(stretches: Timing['critical'], toleranceMs: number): Timing['critical'] {
+  const result: Timing['critical'] = [];
+  for (const [from, to] of stretches.toSorted((a, b) => a[0] - b[0])) {
+    const last = result.at(-1);
+    if (last && from - last[1] <= toleranceMs) last[1] = Math.max(last[1], to);
+    else result.push([from, to]);
+  }
+  return result;
+}
+
+function noTrace({ cursor, signals }: Snapshot, service: string | undefined): Chart {
+  const subtitle = `Trace waterfall at ${formatClock(cursor)} UTC`;
+  if (service !== undefined && signals.present.includes('spans')) {
+    return notice(`No trace passes through ${service}`, subtitle, 'No span of this service has ended by this time.');
+  }
+  return notice(
+    'There are no traces to draw',
+    subtitle,
+    'A waterfall needs spans, and none has arrived by this time. The heatmap and the evidence graph work from metrics alone.',
+  );
+}
+
+export function waterfallChart(
+  snapshot: Snapshot,
+  { traces, service: wanted }: { traces?: TracePair | null; service?: string },
+): Chart {
+  if (!traces) return noTrace(snapshot, wanted);
+  const { service, trace, usual } = traces;
+  const steps = compareTraces(trace, usual);
+  const rows = traceRows(steps, service, MOST_ROWS);
+  const [totalMs, usualMs] = (['now', 'usual'] as const).map((side) =>
+    steps.reduce((most, step) => Math.max(most, step[side]?.to ?? 0), 0),
+  );
+  const axisMs = Math.max(totalMs, usualMs) || 1;
+  const [unit, unitMs] = axisMs >= 2000 ? ['s', 1000] : ['ms', 1];
+  const pixelMs = axisMs / (BARS[1] - BARS[0]);
+
+  const shapes = new Shapes();
+  shapes.text(WIDTH, 8, 'took / usual', SMALL, { color: MUTED, align: 'right' });
+  const bars = rows.flatMap((row, index) => {
+    const y = TOP + (index + 0.5) * PITCH;
+    drawLabels(shapes, row, service, y);
+    const bar = (
+      from: number,
+      to: number,
+      top: number,
+      height: number,
+      color: string,
+      leastMs = THINNEST_BAR * pixelMs,
+    ): object => ({ from: from / unitMs, to: Math.max(to, from + leastMs) / unitMs, top, bottom: top + height, color });
+    const { now, usual: before } = row.step;
+    return [
+      ...(now ? [bar(now.from, now.to, y - 14, 15, SKY)] : []),
+      ...joined(row.critical, pixelMs / 2).map(([from, to]) =>
+        bar(from, to, y - 14, 15, row.difference ? VERMILION : BLUE, 0),
+      ),
+      ...(before ? [bar(before.from, before.to, y + 4, 8, LINE)] : []),
+    ];
+  });
+
+  const height = TOP + rows.length * PITCH;
+  const key: KeyEntry[] = [
+    { label: 'critical path', color: BLUE },
+    ...(rows.some(({ difference, critical }) => difference && critical.length > 0)
+      ? [{ label: 'critical and changed', color: VERMILION }]
+      : []),
+    { label: 'waiting or in parallel', color: SKY },
+    ...(usual ? [{ label: 'normal trace', color: LINE }] : []),
+  ];
+  const notes = [
+    rows.some(({ difference }) => difference === 'slower')
+      ? 'A + is the time that a step added itself, apart from its calls.'
+      : '',
+    steps.length > rows.length
+      ? `Not shown: ${counted(steps.length - rows.length, 'more step')}, folded into their callers.`
+      : '',
+  ];
+  shapes.note(shapes.key(height + AXIS_HEIGHT, key) + 4, notes.join(' ').trim());
+
+  const began = trace.spans.reduce((first, { start }) => Math.min(first, start), Infinity);
+  const beside = usual
+    ? `beside normal trace ${shorten(usual.id, 32)}`
+    : 'with no normal trace of this request to compare';
+  const subtitle = `Trace ${shorten(trace.id, 32)} at ${formatClock(began)} UTC, ${beside}`;
+  return chartOf({
+    title: titleOf(rows, service, totalMs, usualMs),
+    subtitle,
+    description: [
+      `Waterfall of ${counted(rows.length, 'step')}. ${subtitle}`,
+      ...rows.filter(({ difference }) => difference).map((row) => `${nameOf(row)}: ${differenceLabel(row)}`),
+      ...rows
+        .filter(({ difference }) => !difference)
+        .map((row) => `${nameOf(row)}: ${formatDuration(lengthOf(row.step.now))}`),
+    ],
+    height,
+    plot: [
+      {
+        data: { values: bars },
+        mark: { type: 'rect', y: { expr: 'datum.top' }, y2: { expr: 'datum.bottom' }, fill: { expr: 'datum.color' } },
+        encoding: {
+          x: {
+            field: 'from',
+            type: 'quantitative',
+            scale: { domain: [0, axisMs / unitMs], range: BARS, nice: false },
+            axis: { title: `Time since the request began (${unit})`, tickCount: 4, grid: false },
+          },
+          x2: { field: 'to' },
+        },
+      },
+    ],
+    shapes,
+  });
+}
