@@ -30,7 +30,7 @@ function deployMoment({ time, service, version, anomalyAt }: Deployment): Moment
 }
 
 /** A rollout has a row for each instance, and is one event to a reader. */
-function rollouts(deployments: readonly Deployment[]): Deployment[] {
+export function rollouts(deployments: readonly Deployment[]): Deployment[] {
   const versions = new Map<string, string>();
   return deployments.filter(
     ({ service, version }) => versions.get(service) !== version && versions.set(service, version),

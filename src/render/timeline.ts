@@ -4,7 +4,7 @@ import type { Snapshot } from '../engine/snapshot.js';
 import { AXIS_HEIGHT, type Chart, chartOf, notice } from './chart.js';
 import { verdictTitle } from './findings.js';
 import { drawLinePlot } from './line-plot.js';
-import { MOMENT_KINDS, type Moment, momentsOf } from './moments.js';
+import { MOMENT_KINDS, type Moment, momentsOf, rollouts } from './moments.js';
 import { type Layer, type Point, Shapes } from './shapes.js';
 import { clip, counted, shortenWords, wrap } from './text.js';
 import { BODY, INK, MUTED, SMALL, SMALL_STRONG, textOn, WIDTH } from './theme.js';
@@ -20,7 +20,7 @@ function titleOf(snapshot: Snapshot): string {
   const [leader] = ranking;
   if (verdict.kind !== 'culprit' || leader.since === null) return verdictTitle(snapshot);
   const { service, since } = leader;
-  const deploy = deployments.findLast(
+  const deploy = rollouts(deployments).findLast(
     (each) => each.service === service && each.anomalyAt !== null && each.time <= since,
   );
   const after = deploy ? `, ${formatDuration(since - deploy.time)} after its deploy` : '';
