@@ -22,7 +22,7 @@ export interface Snapshot {
   runtime: Runtime;
 }
 
-export type ScorerName = 'default' | 'classic' | 'nsigma' | 'baro';
+export type ScorerName = 'default' | 'classic';
 
 export type VerdictKind = 'culprit' | 'too-close' | 'nothing-abnormal' | 'not-enough-data';
 

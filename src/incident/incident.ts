@@ -43,7 +43,7 @@ export function parseDuration(text: string): number | null {
 }
 
 /** The command line's TIME: ISO 8601 with an offset, or a time since the start. It defaults to the end. */
-export function parseCursor(text: string | undefined, manifest: Manifest): number {
+export function parseCursor(text: string | undefined, manifest: Pick<Manifest, 'start' | 'end'>): number {
   if (text === undefined) return manifest.end;
   const sinceStart = text.trim() === '0' ? 0 : parseDuration(text);
   const cursor = sinceStart === null ? parseIsoTime(text) : manifest.start + sinceStart;

@@ -1,0 +1,149 @@
+import { forEachSeries, metricsOf, neverQuiet, serviceNamed } from './fleet.js';
+import { p99Of, widenGrid } from './latency-grid.js';
+import { takeLog } from './logs.js';
+import { takeMetric } from './metrics.js';
+import { settleQuietTraces, withOpenTraces } from './open-traces.js';
+import { compareRuns, createRun, moveTo, type Run } from './run.js';
+import { endSeriesBaseline } from './series.js';
+import type { ScorerName, Snapshot } from './snapshot.js';
+import { takeSpan } from './spans.js';
+import { createState, noEvents, STATE_VERSION, type State } from './state.js';
+import type { Batch, TableName } from './tables.js';
+import { takeSnapshot } from './take-snapshot.js';
+import { BASE_WINDOW_MS, tumble } from './windows.js';
+
+/** The columns that the engine looks at, so that a reader can leave the rest on disk. */
+export const COLUMNS_READ: Record<TableName, readonly string[] | undefined> = {
+  deployments: undefined,
+  metrics: undefined,
+  spans: undefined,
+  logs: ['service', 'message', 'level', 'instance', 'trace_id', 'span_id', 'arrival_time'],
+};
+
+const MOST_DEPLOYMENTS = 10_000;
+
+function takeDeployment(state: State, batch: Batch<'deployments'>, row: number): void {
+  const service = serviceNamed(state, batch.service[row]);
+  service.observed = true;
+  state.deployments.push({
+    time: batch.time[row],
+    service: service.name,
+    version: batch.version[row],
+    instance: batch.instance?.[row] ?? null,
+    author: batch.author?.[row] ?? null,
+    url: batch.url?.[row] ?? null,
+  });
+  if (state.deployments.length > MOST_DEPLOYMENTS) state.deployments.shift();
+}
+
+/**
+ * Column batches in, snapshots out.
+ *
+ * Offer the baseline's batches and advance through them, call {@link endBaseline}, then do the same for the incident.
+ * A batch must be offered before the cursor passes its first row. How rows are split into batches, where the cursor
+ * stops, and when snapshots are taken change nothing that comes after.
+ */
+export class Engine {
+  /** Ordered by their next rows, the earliest last. */
+  private runs: Run[] = [];
+
+  private constructor(readonly state: State) {}
+
+  static create({ start, calls }: { start: number; calls: readonly (readonly [string, string])[] }): Engine {
+    const state = createState(start);
+    state.declaredCalls = calls.map(([caller, callee]) => [
+      serviceNamed(state, caller).id,
+      serviceNamed(state, callee).id,
+    ]);
+    return new Engine(state);
+  }
+
+  /** Takes over a copy of another engine's `state`. Offer again the batches that it had not finished. */
+  static restore(state: State): Engine {
+    if (state?.version !== STATE_VERSION) {
+      throw new Error(`The engine's saved state has version ${state?.version}, and this one reads ${STATE_VERSION}.`);
+    }
+    return new Engine(state);
+  }
+
+  get cursor(): number {
+    return this.state.cursor;
+  }
+
+  /** Rows may be in any order. Those known by the cursor are taken to be counted already. */
+  offer<T extends TableName>(table: T, batch: Batch<T>): void {
+    this.enqueue(createRun(table, batch, this.state.cursor));
+  }
+
+  /** Counts every offered event that is known by `cursor`. */
+  advanceTo(cursor: number): void {
+    const { state, runs } = this;
+    if (!(cursor >= state.cursor)) throw new RangeError(`The cursor cannot go back from ${state.cursor} to ${cursor}.`);
+    while (runs.length > 0 && runs[runs.length - 1].head <= cursor) {
+      const run = runs.pop() as Run;
+      this.consume(run, cursor, runs.length > 0 ? runs[runs.length - 1].head : Number.POSITIVE_INFINITY);
+      this.enqueue(run);
+    }
+    state.cursor = cursor;
+  }
+
+  /** What was counted so far becomes the picture of normal, and the clock starts again for the incident. */
+  endBaseline(): void {
+    const { state } = this;
+    settleQuietTraces(state, Number.POSITIVE_INFINITY);
+    forEachSeries(state, endSeriesBaseline);
+    for (const service of state.services) {
+      service.baselineP99s = [...service.latency.values()].map(p99Of).filter(Number.isFinite);
+      Object.assign(service, { latency: new Map(), quiet: neverQuiet(), lastSeen: Number.NaN });
+    }
+    for (const source of state.sources) {
+      source.partitions = { deployments: null, metrics: null, spans: null, logs: null };
+      for (const metric of metricsOf(source)) metric.lastTime = metric.lastValue = Number.NaN;
+    }
+    const { cursor, nextTick, windowMs, revisedWindows } = createState(state.start);
+    Object.assign(state, { cursor, nextTick, windowMs, revisedWindows, gridStart: state.start, inBaseline: false });
+    Object.assign(state, { deployments: [], events: noEvents(), duplicates: 0, traceLag: 0 });
+    this.runs = [];
+  }
+
+  snapshot(scorer: ScorerName): Snapshot {
+    return withOpenTraces(this.state, () => takeSnapshot(this.state, scorer));
+  }
+
+  private enqueue(run: Run): void {
+    if (run.next >= run.order.length) return;
+    const { runs } = this;
+    let at = runs.length;
+    for (; at > 0 && compareRuns(runs[at - 1], run) < 0; at--) runs[at] = runs[at - 1];
+    runs[at] = run;
+  }
+
+  /** Takes the run's next row, and those after it that come before any other run's. */
+  private consume(run: Run, cursor: number, rival: number): void {
+    const { state } = this;
+    const { table, batch, known, order } = run;
+    let { next, head: arrival } = run;
+    do {
+      if (arrival >= state.nextTick) this.tick(arrival);
+      const row = order[next];
+      if (table === 'spans') takeSpan(state, batch as Batch<'spans'>, row, arrival);
+      else if (table === 'metrics') takeMetric(state, batch as Batch<'metrics'>, row, arrival);
+      else if (table === 'logs') takeLog(state, batch as Batch<'logs'>, row, arrival);
+      else takeDeployment(state, batch as Batch<'deployments'>, row);
+      if (++next === order.length) break;
+      arrival = known[order[next]];
+    } while (arrival < rival && arrival <= cursor);
+    state.events[table] += next - run.next;
+    moveTo(run, next);
+  }
+
+  /** Events drive the ticks, not the cursor, so that pausing anywhere leaves the state as it would have been. */
+  private tick(arrival: number): void {
+    const { state } = this;
+    const now = tumble(arrival, BASE_WINDOW_MS);
+    if (Number.isNaN(state.gridStart)) state.gridStart = now;
+    state.nextTick = now + BASE_WINDOW_MS;
+    settleQuietTraces(state, now);
+    widenGrid(state, now);
+  }
+}

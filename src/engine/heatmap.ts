@@ -1,0 +1,166 @@
+import { metricsOf } from './fleet.js';
+import { cellsAt, columnWidthAt, p99Of } from './latency-grid.js';
+import { type Nature, unitInName } from './metric-nature.js';
+import { readingsOf } from './metrics.js';
+import { meansOf } from './ranking/level-shift.js';
+import type { Survey } from './ranking/survey.js';
+import { compareText, medianAndMad } from './robust.js';
+import { COUNT, rewindow, type Series, STRIDE, SUM } from './series.js';
+import type { Heatmap, HeatmapRow } from './snapshot.js';
+import type { Service } from './state.js';
+import { tumble } from './windows.js';
+
+type Cells = (number | null)[];
+
+interface Grid {
+  start: number;
+  windowMs: number;
+  columns: number;
+}
+
+/** A p99 of a few spans is noisy, so it must stray further than a metric before it shows. */
+const P99_FLOOR = 0.5;
+const METRIC_FLOOR = 0.15;
+/** A metric takes a row from latency when its finding is at least this strong. */
+const WORTH_A_ROW = 0.7;
+/** For a healthy service with no spans, most telling first. */
+const SHOWN_FIRST: Nature[] = ['latency', 'cpu', 'errors', 'success', 'memory', 'traffic'];
+
+function rowOf(
+  service: Service,
+  measure: string,
+  unit: string,
+  values: Cells,
+  usual: number,
+  spread: number,
+  bothWays: boolean,
+): HeatmapRow {
+  const known = Number.isFinite(usual);
+  const deviationOf = (value: number | null): number | null => {
+    if (value === null || !known) return null;
+    const distance = bothWays ? Math.abs(value - usual) : Math.max(0, value - usual);
+    return spread > 0 ? Math.round((100 * distance) / spread) / 100 : 0;
+  };
+  return {
+    service: service.name,
+    measure,
+    unit,
+    usual: known ? usual : null,
+    values,
+    deviations: values.map(deviationOf),
+  };
+}
+
+/** What is normal where no finding says: the baseline, or else the columns before the service went wrong. */
+function normalOf(
+  baseline: number[],
+  values: Cells,
+  calmColumns: number,
+  floor: number,
+): [usual: number, spread: number] {
+  const early = values.slice(0, calmColumns).filter((value) => value !== null);
+  const { median, mad } = medianAndMad(early.length >= 5 ? early : [...baseline, ...early]);
+  return [median, Math.max(mad, floor * Math.abs(median))];
+}
+
+/** A sample stands until the next is due, so minutely metrics fill their columns, while a real gap stays empty. */
+function metricCells({ windows }: Series, { start, windowMs, columns }: Grid): Cells {
+  const cells: Cells = new Array(columns).fill(null);
+  const merged = rewindow(windows, windowMs);
+  const steps = Array.from(
+    { length: Math.max(0, merged.length / STRIDE - 1) },
+    (_, i) => merged[(i + 1) * STRIDE] - merged[i * STRIDE],
+  );
+  const held = steps.length > 0 ? Math.ceil(Math.min(...steps) / windowMs - 0.1) : 1;
+  for (let at = 0; at < merged.length; at += STRIDE) {
+    const column = Math.floor((merged[at] - start) / windowMs);
+    if (column >= 0) cells.fill(merged[at + SUM] / merged[at + COUNT], column, column + Math.max(1, held));
+  }
+  return cells;
+}
+
+function latencyCells({ state }: Survey, service: Service, { windowMs, columns }: Grid): Cells {
+  const cells: Cells = new Array(columns).fill(null);
+  for (const [column, cell] of cellsAt(state, service, windowMs)) {
+    if (column < columns && cell.sketch.count > 0) cells[column] = p99Of(cell);
+  }
+  return cells;
+}
+
+function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | null {
+  const findings = survey.findingsOf[service.id];
+  const calmColumns =
+    findings[0]?.strength >= WORTH_A_ROW
+      ? Math.max(0, Math.floor((findings[0].since - grid.start) / grid.windowMs))
+      : grid.columns;
+  const hasSpans = service.latency.size > 0;
+  const slowness = findings.find(({ fact }) => fact.signal === 'spans' && fact.unit === 'ms')?.strength ?? 0;
+  const found = findings.find(
+    ({ metric, strength, inherited }) =>
+      metric && (!hasSpans || strength >= Math.max(WORTH_A_ROW, inherited ? slowness : slowness / 2)),
+  );
+  if (found?.metric) {
+    const { measure, unit, usual } = found.fact;
+    return rowOf(
+      service,
+      measure,
+      unit,
+      metricCells(found.metric.series, grid),
+      usual ?? Number.NaN,
+      found.metric.spread,
+      true,
+    );
+  }
+  if (hasSpans) {
+    const values = latencyCells(survey, service, grid);
+    return rowOf(
+      service,
+      'p99 latency',
+      'ms',
+      values,
+      ...normalOf(service.baselineP99s, values, calmColumns, P99_FLOOR),
+      false,
+    );
+  }
+  const place = (nature: Nature): number =>
+    SHOWN_FIRST.includes(nature) ? SHOWN_FIRST.indexOf(nature) : SHOWN_FIRST.length;
+  const [metric] = [...service.sources]
+    .sort(([a], [b]) => compareText(a, b))
+    .flatMap(([, source]) => metricsOf(source))
+    .filter((candidate) => readingsOf(candidate).series.count > 0)
+    .sort(
+      (a, b) =>
+        place(a.nature) - place(b.nature) || compareText(a.name, b.name) || compareText(a.attributes, b.attributes),
+    );
+  if (!metric && service.lines.count === 0) return null;
+  const { series, unit } = metric ? readingsOf(metric) : { series: service.lines, unit: 'share' };
+  const values = metricCells(series, grid);
+  const [usual, spread] = normalOf(meansOf(series.baseline, false), values, calmColumns, METRIC_FLOOR);
+  // The share of error lines is usually zero, which gives no scale, so a few lines in a hundred are its spread.
+  return rowOf(
+    service,
+    metric ? unitInName(metric.name).label : 'error lines',
+    unit,
+    values,
+    usual,
+    metric ? spread : Math.max(spread, 0.03),
+    false,
+  );
+}
+
+export function buildHeatmap(survey: Survey, cursor: number, watermark: number | null): Heatmap {
+  const { state, graph } = survey;
+  const windowMs = Math.max(state.windowMs, columnWidthAt(state, cursor));
+  const start = tumble(state.start, windowMs);
+  const columnOf = (time: number): number => Math.floor((time - start) / windowMs);
+  const grid = { start, windowMs, columns: Math.max(0, columnOf(cursor)) + 1 };
+  return {
+    start,
+    windowMs,
+    firstOpen: Math.max(0, Math.min(grid.columns - 1, columnOf(watermark ?? start))),
+    revised: [...new Set([...state.revisedWindows].map(columnOf))]
+      .filter((column) => column >= 0)
+      .sort((a, b) => a - b),
+    rows: graph.services.flatMap((service) => serviceRow(survey, service, grid) ?? []),
+  };
+}

@@ -1,0 +1,62 @@
+/** Takes log lines in, as counts of their templates. */
+import { clockIn, serviceNamed, sourceOf } from './fleet.js';
+import { idKey, openTrace } from './open-traces.js';
+import { createSeries, observe, observeInTrace } from './series.js';
+import type { LogKind, Service, State } from './state.js';
+import type { Batch } from './tables.js';
+import { mineTemplate } from './templates/miner.js';
+
+const LONGEST_EXAMPLE = 500;
+const ERROR_LEVEL = /^(?:e|f|err.*|fatal|crit.*|severe|panic|alert|emerg.*|[56]0)$/i;
+/** Where there is no level column, the first level word in the line's header decides. */
+const LEVEL_IN_TEXT =
+  /\b(?:(ERROR|FATAL|CRITICAL|SEVERE|PANIC)|WARN|WARNING|INFO|DEBUG|TRACE)\b|level"?[=:] ?"?(error|fatal)/;
+const HEADER_LENGTH = 120;
+
+const errorLevels = new Map<string, boolean>();
+
+function isErrorLevel(level: string): boolean {
+  let isError = errorLevels.get(level);
+  if (isError === undefined) {
+    isError = ERROR_LEVEL.test(level.trim());
+    if (errorLevels.size < 100) errorLevels.set(level, isError);
+  }
+  return isError;
+}
+
+function saysError(message: string): boolean {
+  const match = LEVEL_IN_TEXT.exec(message.slice(0, HEADER_LENGTH));
+  return Boolean(match?.[1] ?? match?.[2]);
+}
+
+function kindOf(state: State, service: Service, message: string, level: string | null): LogKind {
+  const template = mineTemplate(state.miner, message);
+  const atErrorLevel = level !== null && isErrorLevel(level);
+  const key = 2 * template + (atErrorLevel ? 1 : 0);
+  const known = service.logKinds.get(key);
+  if (known) return known;
+  const kind: LogKind = {
+    id: state.logKinds.length,
+    service: service.id,
+    template,
+    isError: level === null ? saysError(message) : atErrorLevel,
+    exception: null,
+    example: message.slice(0, LONGEST_EXAMPLE),
+    lines: createSeries(),
+  };
+  service.logKinds.set(key, kind);
+  state.logKinds.push(kind);
+  return kind;
+}
+
+export function takeLog(state: State, batch: Batch<'logs'>, row: number, arrival: number): void {
+  const service = serviceNamed(state, batch.service[row]);
+  const time = batch.time[row];
+  if (!clockIn(state, sourceOf(state, service, batch.instance?.[row] ?? null), 'logs', time, arrival)) return;
+  const kind = kindOf(state, service, batch.message[row], batch.level?.[row] ?? null);
+  const traceId = batch.trace_id?.[row] ?? null;
+  const spanId = batch.span_id?.[row];
+  observe(service.lines, time, kind.isError ? 1 : 0);
+  observeInTrace(kind.lines, time, 1, traceId);
+  if (traceId && spanId) openTrace(state, traceId, time, arrival).logs.push(idKey(spanId), kind.id);
+}

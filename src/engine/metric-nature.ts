@@ -1,0 +1,85 @@
+/** What a metric says about its service, judged from general words in its name, unit and attributes. */
+export type Nature =
+  | 'cpu'
+  | 'memory'
+  | 'disk'
+  /** Queues, pools, threads, restarts. */
+  | 'saturation'
+  | 'latency'
+  /** The latency and errors of the service's own calls to others. */
+  | 'outgoing-latency'
+  | 'outgoing-errors'
+  | 'errors'
+  | 'success'
+  | 'traffic'
+  /** Of the machine, so shared with its neighbours. */
+  | 'node'
+  /** A setting or a clock, which says nothing about health. */
+  | 'inert'
+  | 'other';
+
+function anyWord(words: string): RegExp {
+  return new RegExp(` (?:${words.trim().split(/\s+/).join('|')})s? `);
+}
+
+const OUTGOING = anyWord('client outgoing outbound egress upstream downstream dependency');
+const ERRORS = anyWord(
+  'err error fail failed failure 5xx 5\\sxx exception timeout drop dropped refused rejected reject loss panic fault',
+);
+const LATENCY = anyWord('latency latencie lat duration delay elapsed rt mrt rtt resp(?:onse)?\\stime p\\s\\d+ ttfb');
+const FAILED_STATUS =
+  /"[^"]*(?:status|code|outcome|result)[^"]*"\s*:\s*"?(?:5\d\d|5xx|[a-z_]*error|fail|unavailable|internal|deadline)/i;
+
+/** The first match wins, so `cpu_time` is CPU, `failed_requests` is errors and `request_duration_count` is traffic. */
+const RULES: [RegExp, Nature][] = [
+  [
+    / (?:limit|quota|capacity|info|timestamp|uptime|start time|version|replicas?)(?: (?:bytes|seconds|cores))? $/,
+    'inert',
+  ],
+  [anyWord('node host machine cluster'), 'node'],
+  [anyWord('cpu processor millicore core throttled throttling'), 'cpu'],
+  [anyWord('mem memory rss heap ram working\\sset gc oom swap'), 'memory'],
+  [anyWord('disk diskio iops iowait fs filesystem blkio'), 'disk'],
+  [ERRORS, 'errors'],
+  [anyWord('success succ successful sr availability available healthy health ready up ok apdex'), 'success'],
+  [
+    anyWord(
+      'queue queued backlog lag pending pool thread goroutine socket connection conn fd restart inflight in\\sflight wait waiting lock',
+    ),
+    'saturation',
+  ],
+  [/ (?:count|sum|bucket)(?: total)? $/, 'traffic'],
+  [LATENCY, 'latency'],
+  [
+    anyWord(
+      'request req rps qps tps rpm ops workload load throughput traffic call hit network net rx tx receive received transmit sent packet syscall message order transaction',
+    ),
+    'traffic',
+  ],
+  [anyWord('time ms millisecond second'), 'latency'],
+];
+const TIME_UNIT = /^(?:[nuµm]?s|(?:nano|micro|milli)?seconds?)$/i;
+
+/** `PodServerLatencyP90(s)` becomes ` pod server latency p 90 s `. */
+function spacedWords(name: string): string {
+  const words = name.match(/[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[A-Z]|\d+/g) ?? [];
+  return ` ${words.join(' ').toLowerCase()} `;
+}
+
+export function natureOf(name: string, unit: string, attributes: string): Nature {
+  const words = spacedWords(name);
+  let nature = RULES.find(([pattern]) => pattern.test(words))?.[1] ?? (TIME_UNIT.test(unit) ? 'latency' : 'other');
+  if (nature === 'traffic' && FAILED_STATUS.test(attributes)) nature = 'errors';
+  if ((nature === 'latency' || nature === 'errors') && OUTGOING.test(words)) return `outgoing-${nature}`;
+  return nature;
+}
+
+/** A unit written into the name, as in `CpuUsage(%)` or `request_duration_seconds`, and the name to show with it. */
+export function unitInName(name: string): { label: string; unit: string } {
+  const bracketed = /^(.+?) ?[([]([^()[\]]{1,8})[)\]]$/.exec(name);
+  if (bracketed) return { label: bracketed[1], unit: bracketed[2] };
+  return {
+    label: name,
+    unit: / (seconds|ms|milliseconds|bytes|percent)(?: total)? $/.exec(spacedWords(name))?.[1] ?? '',
+  };
+}

@@ -1,0 +1,81 @@
+/** The parts of a snapshot that tell what happened without blaming anyone. */
+import { deploymentsBefore, type Trouble } from './ranking/circumstances.js';
+import { TROUBLE } from './ranking/default-scorer.js';
+import { logGroupsOf } from './ranking/log-groups.js';
+import type { Survey } from './ranking/survey.js';
+import { compareText } from './robust.js';
+import { totalsBetween } from './series.js';
+import type { Deployment, Impact, NewLog } from './snapshot.js';
+import { templateText } from './templates/miner.js';
+
+/** A line is new only if the service had written this many others, over this long, without it. */
+const LINES_BEFORE_NEW = 30;
+const TIME_BEFORE_NEW_MS = 10_000;
+const MOST_NEW_LOGS = 50;
+
+export function deploymentsOf(survey: Survey, troubled: Map<number, Trouble>): Deployment[] {
+  const followed = new Map(
+    survey.graph.services.flatMap((service) =>
+      deploymentsBefore(survey, service, troubled.get(service.id)).map((deployment) => [
+        deployment,
+        troubled.get(service.id)?.since,
+      ]),
+    ),
+  );
+  return survey.state.deployments
+    .map((deployment) => ({ ...deployment, anomalyAt: followed.get(deployment) ?? null }))
+    .sort((a, b) => a.time - b.time);
+}
+
+export function newLogsOf({ state, graph }: Survey): NewLog[] {
+  const found = graph.services.flatMap((service) => {
+    const baselineLines = totalsBetween(
+      service.lines.baseline,
+      Number.NEGATIVE_INFINITY,
+      Number.POSITIVE_INFINITY,
+    ).count;
+    return logGroupsOf(state, service).flatMap(({ first, lines }): NewLog[] => {
+      if (lines.count === 0 || lines.baseline.length > 0) return [];
+      const firstSeen = lines.windows[0];
+      const linesBefore =
+        baselineLines + totalsBetween(service.lines.windows, Number.NEGATIVE_INFINITY, firstSeen).count;
+      const serious = first.isError || first.exception !== null;
+      const watched = baselineLines > 0 || firstSeen - state.start >= TIME_BEFORE_NEW_MS;
+      // A service that logs only when something is wrong has no earlier lines to show.
+      if (!watched || (!serious && linesBefore < LINES_BEFORE_NEW)) return [];
+      const { example, isError, exception } = first;
+      return [
+        {
+          service: service.name,
+          template: templateText(state.miner, first.template),
+          example,
+          firstSeen,
+          count: lines.count,
+          isError,
+          exception,
+        },
+      ];
+    });
+  });
+  const seriousness = ({ isError, exception }: NewLog): number => (exception ? 2 : isError ? 1 : 0);
+  const oldestFirst = (a: NewLog, b: NewLog): number =>
+    a.firstSeen - b.firstSeen || compareText(a.service, b.service) || compareText(a.template, b.template);
+  return found
+    .sort((a, b) => seriousness(b) - seriousness(a) || b.count - a.count || oldestFirst(a, b))
+    .slice(0, MOST_NEW_LOGS)
+    .sort(oldestFirst);
+}
+
+/** With no call graph we cannot tell which service users call, so the worst symptom anywhere stands in. */
+export function impactOf({ state, graph, findings }: Survey): Impact | null {
+  const facesUsers = (service: number): boolean =>
+    graph.calls.length === 0 || (graph.callers[service].length === 0 && graph.callees[service].length > 0);
+  const worst = findings.find(({ service, felt, strength }) => felt && strength >= TROUBLE / 2 && facesUsers(service));
+  if (!worst) return null;
+  return {
+    service: state.services[worst.service].name,
+    fact: { part: worst.part, ...worst.fact },
+    since: worst.since,
+    recoveredAt: worst.until,
+  };
+}

@@ -1,0 +1,78 @@
+/** Findings from spans' error flags: failures that began in a service, that passed through it, and calls that got no answer. */
+import type { Series } from '../series.js';
+import type { Source } from '../state.js';
+import { blameCalls, type CallEvidence } from './call-blame.js';
+import { examplesOf, type Finding, instanceOf, type Scene, subjectOf } from './finding.js';
+import { oldSiblings, wholeHistory } from './instances.js';
+import { shareFinding } from './share-findings.js';
+import { sharesOfFlags, tallyOf } from './share-shift.js';
+
+interface Failures {
+  of(source: Source): Series | undefined;
+  /** Whether a callee's failure may be behind it. */
+  inherited: boolean;
+  measure: string;
+  /** What follows the service's name, around the share. */
+  phrase(share: string): string;
+}
+
+const INHERITED_WEIGHT = 0.5;
+
+function failureFinding(scene: Scene, source: Source, { of, inherited, measure, phrase }: Failures): Finding | null {
+  const series = of(source);
+  if (!series || series.sum === 0) return null;
+  const siblings = oldSiblings(scene, source, of);
+  return shareFinding(scene, {
+    service: source.service,
+    part: 'errors',
+    fault: 'errors',
+    inherited,
+    felt: inherited,
+    shares: sharesOfFlags(series.windows, tallyOf(siblings ? wholeHistory(siblings) : series.baseline)),
+    direction: 1,
+    weight: inherited ? INHERITED_WEIGHT : 1,
+    againstSiblings: siblings !== null,
+    describe: ({ since }, share) => ({
+      lead: `${subjectOf(scene, source)} ${phrase(share)}`,
+      signal: 'spans',
+      measure,
+      ...instanceOf(source),
+      ...examplesOf(series, since, siblings ?? series),
+    }),
+  });
+}
+
+const OWN: Failures = {
+  of: ({ ownFailures }) => ownFailures,
+  inherited: false,
+  measure: 'failures that began here',
+  phrase: (share) => `was the first to fail in ${share} of its requests`,
+};
+const ANY: Failures = {
+  of: ({ failures }) => failures,
+  inherited: true,
+  measure: 'failed requests',
+  phrase: (share) => `failed ${share} of its requests`,
+};
+
+export function failureFindings(scene: Scene): Finding[] {
+  const { sources, services } = scene.state;
+  const calls: CallEvidence[] = sources.flatMap((source) =>
+    [...source.links].map(([callee, { unanswered }]) => ({
+      source,
+      callee,
+      series: unanswered,
+      finding: failureFinding(scene, source, {
+        of: ({ links }) => links.get(callee)?.unanswered,
+        inherited: false,
+        measure: `failed calls to ${services[callee].name}`,
+        phrase: (share) =>
+          `got ${services[callee].observed ? 'no answer' : 'an error'} from ${services[callee].name} on ${share} of its calls`,
+      }),
+    })),
+  );
+  const own = sources.flatMap((source) =>
+    [OWN, ANY].flatMap((failures) => failureFinding(scene, source, failures) ?? []),
+  );
+  return [...own, ...blameCalls(scene, calls)];
+}

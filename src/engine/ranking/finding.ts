@@ -1,0 +1,74 @@
+import type { CallGraph } from '../call-graph.js';
+import type { Series } from '../series.js';
+import type { Fact, FaultKind } from '../snapshot.js';
+import type { Source, State } from '../state.js';
+
+/** The parts of the default score that rest on a service's own telemetry. */
+export const EVIDENCE_PARTS = [
+  'anomaly',
+  'self_time',
+  'network',
+  'errors',
+  'behaviour',
+  'logs',
+  'instances',
+  'silence',
+] as const;
+export type EvidencePart = (typeof EVIDENCE_PARTS)[number];
+
+/** One thing that is abnormal about one service. */
+export interface Finding {
+  service: number;
+  part: EvidencePart;
+  fault: FaultKind;
+  /** The log of how far it strayed, weighted by how much that kind of thing says, and by how sure we are. Above 0. */
+  strength: number;
+  /** Callers inherit it, so a sick callee may explain it away. */
+  inherited: boolean;
+  /** Users would feel it, were this the service that they call. */
+  felt: boolean;
+  since: number;
+  until: number | null;
+  /** The change came at most this long before `since`, which is when it was first seen. */
+  vagueness: number;
+  /** It was already so at the first sample. */
+  fromStart: boolean;
+  fact: Omit<Fact, 'part'>;
+  /** The metric that it was found in, for the heatmap. */
+  metric?: { series: Series; spread: number };
+}
+
+/** What every finder reads. */
+export interface Scene {
+  state: State;
+  graph: CallGraph;
+  /** The newest event of any service. */
+  now: number;
+  /** Instances that started while the service already had others, or that a deployment names. */
+  newSources: Set<Source>;
+}
+
+/** `cart`, or `cart (cart-7f9c)` where the instance matters. */
+export function subjectOf({ state }: Scene, source: Source): string {
+  const { name, sources } = state.services[source.service];
+  return source.instance !== null && sources.size > 1 ? `${name} (${source.instance})` : name;
+}
+
+/** The fields of a fact that name the instance, if there is one. */
+export function instanceOf({ instance }: Source): Pick<Fact, 'instance'> {
+  return instance === null ? {} : { instance };
+}
+
+/** The fields of a fact that point at example traces. */
+export function examplesOf(
+  series: Series,
+  since: number,
+  usualFrom: Series = series,
+): Pick<Fact, 'traceId' | 'usualTraceId'> {
+  const traceId = series.peakTime >= since ? series.peakTrace : series.lastTrace;
+  const sawNormal = usualFrom.baseline.length > 0 || usualFrom.windows[0] < since;
+  return {
+    ...(traceId === null ? {} : { traceId }),
+    ...(sawNormal && usualFrom.firstTrace !== null ? { usualTraceId: usualFrom.firstTrace } : {}),
+  };
+}

@@ -1,0 +1,125 @@
+/** Finds where something became much more or less common: an error, a call, a log line. */
+import { COUNT, STRIDE, SUM, totalsBetween } from '../series.js';
+import type { Direction } from './level-shift.js';
+
+export interface Tally {
+  trials: number;
+  hits: number;
+}
+
+/** A share over time, one entry for each window that had trials, and the same for normal times. */
+export interface Shares {
+  times: number[];
+  trials: number[];
+  hits: number[];
+  reference: Tally;
+}
+
+export interface ShareShift {
+  direction: Direction;
+  during: Tally;
+  usual: Tally;
+  since: number;
+  until: number | null;
+  windows: number;
+  /** The G statistic, twice the log likelihood ratio: how hard the change is to put down to chance. */
+  surprise: number;
+  /** The log of the ratio of the odds: how large the change is. */
+  effect: number;
+  fromStart: boolean;
+}
+
+export function tallyOf(windows: readonly number[]): Tally {
+  const { count, sum } = totalsBetween(windows, Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY);
+  return { trials: count, hits: sum };
+}
+
+/** For a series of zeros and ones. */
+export function sharesOfFlags(windows: readonly number[], reference: Tally): Shares {
+  const shares: Shares = { times: [], trials: [], hits: [], reference };
+  for (let at = 0; at < windows.length; at += STRIDE) {
+    shares.times.push(windows[at]);
+    shares.trials.push(windows[at + COUNT]);
+    shares.hits.push(windows[at + SUM]);
+  }
+  return shares;
+}
+
+/** For hits that are a subset of the trials, so that each of their windows lies inside one of the trials'. */
+export function sharesOfEvents(trials: readonly number[], hits: readonly number[], reference: Tally): Shares {
+  const shares = sharesOfFlags(trials, reference);
+  shares.hits.fill(0);
+  for (let at = 0, window = 0; at < hits.length; at += STRIDE) {
+    while (shares.times[window + 1] <= hits[at]) window++;
+    shares.hits[window] = Math.min(shares.trials[window], shares.hits[window] + hits[at + COUNT]);
+  }
+  return shares;
+}
+
+function logLikelihood({ trials, hits }: Tally): number {
+  const term = (count: number): number => (count > 0 ? count * Math.log(count / trials) : 0);
+  return term(hits) + term(trials - hits);
+}
+
+function sum(a: Tally, b: Tally): Tally {
+  return { trials: a.trials + b.trials, hits: a.hits + b.hits };
+}
+
+function tallyBetween({ trials, hits }: Shares, start: number, end: number): Tally {
+  const tally = { trials: 0, hits: 0 };
+  for (let i = start; i < end; i++) {
+    tally.trials += trials[i];
+    tally.hits += hits[i];
+  }
+  return tally;
+}
+
+/** Half a hit and half a miss are added, so that a few trials cannot claim certainty. */
+function logOdds({ trials, hits }: Tally): number {
+  return Math.log((hits + 0.5) / (trials - hits + 0.5));
+}
+
+export function shareOf({ trials, hits }: Tally): number {
+  return hits / trials;
+}
+
+/** The stretch in which the share is furthest from its overall value in the given direction, or null if there is none. */
+export function findShareShift(shares: Shares, direction: Direction): ShareShift | null {
+  const { times, trials, hits, reference } = shares;
+  const overall = shareOf(sum(reference, tallyBetween(shares, 0, times.length)));
+  let start = 0;
+  let end = 0;
+  let bestGain = 1e-9;
+  let gain = 0;
+  for (let i = 0, from = 0; i < times.length; i++) {
+    gain += direction * (hits[i] - trials[i] * overall);
+    if (gain <= 0) {
+      gain = 0;
+      from = i + 1;
+    } else if (gain > bestGain) {
+      bestGain = gain;
+      start = from;
+      end = i + 1;
+    }
+  }
+  const usual = sum(reference, tallyBetween(shares, 0, start));
+  if (end === 0 || usual.trials === 0) return null;
+  const during = tallyBetween(shares, start, end);
+  const effect = direction * (logOdds(during) - logOdds(usual));
+  if (effect <= 0 || direction * (shareOf(during) - shareOf(usual)) <= 0) return null;
+  const surpriseAt = (other: Tally): number =>
+    2 * (logLikelihood(other) + logLikelihood(during) - logLikelihood(sum(other, during)));
+  // A few ordinary trials at either end are what chance gives, so they show neither a beginning nor an end.
+  const NOTICEABLE = 6;
+  return {
+    direction,
+    during,
+    usual,
+    since: times[start],
+    until: surpriseAt(tallyBetween(shares, end, times.length)) > NOTICEABLE ? times[end] : null,
+    windows: end - start,
+    surprise: surpriseAt(usual),
+    effect,
+    fromStart: reference.trials > 0 && surpriseAt(tallyBetween(shares, 0, start)) < NOTICEABLE / 3,
+  };
+}

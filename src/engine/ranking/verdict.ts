@@ -1,0 +1,117 @@
+/** Says how far a ranking can be trusted, and why. */
+
+import { metricsOf } from '../fleet.js';
+import { formatList } from '../format.js';
+import { readingsOf } from '../metrics.js';
+import { type Series, STRIDE } from '../series.js';
+import type { FaultKind, Suspect, Verdict } from '../snapshot.js';
+import type { State } from '../state.js';
+import type { TableName } from '../tables.js';
+
+export interface Scoring {
+  ranking: Suspect[];
+  fault: FaultKind | null;
+  /** A leader under this score is not abnormal. */
+  abnormalFrom: number;
+  /** A leader needs this many times the runner-up's score to be named alone. */
+  clearLead: number;
+}
+
+/** Fewer windows than this say nothing of what is normal. */
+const LEAST_WINDOWS = 5;
+const MOST_CONTENDERS = 5;
+
+const FAULT_PHRASES: Record<FaultKind, string> = {
+  cpu: ', probably a CPU fault',
+  memory: ', probably a memory fault',
+  disk: ', probably a disk fault',
+  network: ', probably a network delay',
+  latency: ', which has slowed down',
+  errors: ', which is failing',
+  behaviour: ', whose behaviour has changed',
+  deploy: ', probably a bad deploy',
+  other: '',
+};
+const WOULD_TELL: Record<TableName, string> = {
+  spans: 'Traces would show whose time or error it is',
+  metrics: 'CPU and memory metrics would show which of them is short of a resource',
+  logs: 'Logs would show which of them met an error first',
+  deployments: 'A record of deployments would show whether one of them had just changed',
+};
+
+function canBeJudged(state: State): boolean {
+  const enough = ({ windows, baseline }: Series): boolean =>
+    windows.length > 0 && windows.length + baseline.length >= LEAST_WINDOWS * STRIDE;
+  return (
+    state.services.some(({ lines }) => enough(lines)) ||
+    state.sites.some(({ selfTime }) => enough(selfTime)) ||
+    state.sources.some((source) => metricsOf(source).some((metric) => enough(readingsOf(metric).series)))
+  );
+}
+
+function whyItLost(leader: Suspect, runnerUp: Suspect | undefined): string {
+  if (!runnerUp || runnerUp.state === 'healthy' || runnerUp.state === 'no-data') return 'No other service went wrong.';
+  const explained = runnerUp.facts.find(({ part }) => part === 'contradiction');
+  if (explained && runnerUp.state === 'affected') {
+    return `${runnerUp.service} suffered too, but it depends on ${formatList(explained.related)}, whose trouble explains that.`;
+  }
+  const [part] = Object.entries(leader.parts).reduce((widest, entry) =>
+    entry[1] - runnerUp.parts[entry[0]] > widest[1] - runnerUp.parts[widest[0]] ? entry : widest,
+  );
+  const scores = `${runnerUp.parts[part].toFixed(1)} against ${leader.parts[part].toFixed(1)}`;
+  return `${runnerUp.service} came second (${runnerUp.facts[0]?.text}) and lost most on ${part.replace('_', ' ')}, ${scores}.`;
+}
+
+function whatWouldTell(contenders: Suspect[], missing: readonly TableName[]): string {
+  const [first, second] = contenders;
+  const evidence = `For ${first.service}: ${first.facts[0]?.text}. For ${second.service}: ${second.facts[0]?.text}.`;
+  const shareACall = first.facts[0]?.related.includes(second.service) && first.facts[0].part === 'network';
+  if (shareACall)
+    return `${first.facts[0].text}, and either end may be at fault. Calling each from a third service would tell them apart.`;
+  const lacking = (Object.keys(WOULD_TELL) as TableName[]).find(
+    (signal) => missing.includes(signal) && signal !== 'deployments',
+  );
+  return `${evidence} ${lacking ? WOULD_TELL[lacking] : 'Restarting or rolling back one of them would tell them apart'}.`;
+}
+
+export function judge(
+  state: State,
+  { ranking, fault, abnormalFrom, clearLead }: Scoring,
+  missing: readonly TableName[],
+): Verdict {
+  const [leader, runnerUp] = ranking;
+  const lacks = missing.length > 0 ? `There are no ${formatList(missing).replace(' and ', ' or ')} to go on.` : null;
+  if (!canBeJudged(state)) {
+    const reason = `No measure has the ${LEAST_WINDOWS} moments of history needed to tell what is normal.`;
+    return {
+      kind: 'not-enough-data',
+      contenders: [],
+      fault: null,
+      summary: 'There is not enough data to judge yet.',
+      reason,
+    };
+  }
+  if (!leader || leader.score < abnormalFrom) {
+    const silent = ranking.filter(({ parts }) => parts.silence > 0).map(({ service }) => service);
+    const notes = [
+      silent.length > 0 ? `Data is missing from ${formatList(silent)}, but nothing else suffered.` : null,
+      leader?.state === 'abnormal' ? `The most unusual thing is too slight to blame: ${leader.facts[0]?.text}.` : null,
+      lacks,
+    ];
+    return {
+      kind: 'nothing-abnormal',
+      contenders: [],
+      fault: null,
+      summary: 'Nothing is abnormal.',
+      reason: notes.filter(Boolean).join(' ') || null,
+    };
+  }
+  const contenders = ranking.filter(({ score }) => score * clearLead > leader.score).slice(0, MOST_CONTENDERS);
+  const names = contenders.map(({ service }) => service);
+  if (contenders.length > 1) {
+    const summary = `It is too close to call between ${formatList(names, MOST_CONTENDERS)}.`;
+    return { kind: 'too-close', contenders: names, fault, summary, reason: whatWouldTell(contenders, missing) };
+  }
+  const summary = `The culprit is ${leader.service}${fault ? FAULT_PHRASES[fault] : ''}: ${leader.facts[0]?.text}.`;
+  return { kind: 'culprit', contenders: names, fault, summary, reason: whyItLost(leader, runnerUp) };
+}
