@@ -1,3 +1,4 @@
+import { ownCopy } from '../own-copy.js';
 import { LOCATION, scan, scanned, VALUE } from './scan.js';
 
 export const WILDCARD = '<*>';
@@ -28,9 +29,8 @@ export function saysWhatHappened(word: string): boolean {
   return OUTCOME.test(word) || TROUBLE.test(word);
 }
 
-/** A slice would keep the whole line alive, however long that is. */
 function copyOf(line: string, start: number, end: number): string {
-  return [...line.slice(start, Math.min(end, start + LONGEST_PIECE))].join('');
+  return ownCopy(line.slice(start, Math.min(end, start + LONGEST_PIECE)));
 }
 
 export function patternOf(line: string): Pattern {

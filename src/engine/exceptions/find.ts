@@ -1,0 +1,115 @@
+import { fingerprintOf } from './fingerprint.js';
+import { appleIps, appleReport } from './parse/apple.js';
+import { goError, goroutine } from './parse/go.js';
+import { firefoxOrSafari, v8 } from './parse/javascript.js';
+import { jvm } from './parse/jvm.js';
+import { native } from './parse/native.js';
+import { Passage, QUOTED, TAKEN } from './parse/passage.js';
+import { python } from './parse/python.js';
+import type { Language, Trace } from './trace.js';
+
+/** A trace, and where it was. */
+export interface Found {
+  trace: Trace;
+  /** The indexes of its first and last lines. Others' lines may lie between. */
+  first: number;
+  last: number;
+  /** Its own lines, without their prefix. */
+  text(): string;
+}
+
+const FORMATS = [jvm, v8, python, goroutine, goError, native, firefoxOrSafari, appleReport, appleIps];
+/** Every format's telltale line has one of these, and few other lines do. */
+const HINT =
+  /at \S+ ?\(|at \S+:\d+:\d|Traceback \(|File "|Group: |goroutine |\.go:\d+$|\.kt:|#\d+ |@|Identifier: |Model: |Process: |Type: |Terminating|bug_type/;
+/** No frame is longer, and the patterns then take bounded time on any line. */
+const LONGEST_LINE = 1000;
+const LONGEST_PREFIX = 300;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: terminal colours start with the escape character
+const COLOUR = /\u001b\[[\d;]*m/g;
+const ESCAPED_FRAME =
+  /(?:\\n|#012)(?:\\t|#011| |\\r)+(?:at |File \\*"|#\d|@ |\S+\.go:)|:\d+\\n[^\s@\\]*@|(?:\\n|#012)(?:goroutine |#\d+ )/;
+const ESCAPES: Record<string, string> = { '\\n': '\n', '\\t': '\t', '\\r': '', '#012': '\n', '#011': '\t' };
+const MOST_WRAPPINGS = 3;
+
+export function linesOf(text: string): string[] {
+  const plain = text.includes('\u001b') ? text.replace(COLOUR, '') : text;
+  return plain.includes('\r') ? plain.split(/\r*\n|\r$/) : plain.split('\n');
+}
+
+function unescaped(text: string): string {
+  return text.replace(/\\u[\da-f]{4}|\\.|#01[12]/gi, (escaped) =>
+    escaped.length === 6
+      ? String.fromCharCode(Number.parseInt(escaped.slice(2), 16))
+      : (ESCAPES[escaped] ?? escaped[1]),
+  );
+}
+
+/** The traces in a line that has its line breaks escaped, as in a JSON or logfmt value under any name. */
+function findEscaped(line: string, wrappings: number): Found[] {
+  if (wrappings >= MOST_WRAPPINGS || !(line.includes('\\') || line.includes('#012'))) return [];
+  const values = line.includes('\\n') ? line.split(/(?<!\\)"/) : [line];
+  for (const value of values) {
+    const found =
+      ESCAPED_FRAME.test(value.replaceAll('\\\\', '\\')) && findTraces(linesOf(unescaped(value)), wrappings + 1);
+    // Loggers repeat one trace under several names.
+    if (found && found.length > 0) return found;
+  }
+  return [];
+}
+
+/** Every stack trace among the lines, in the order of their frames. */
+export function findTraces(whole: readonly string[], wrappings = 0): Found[] {
+  const lines = whole.map((line) => (line.length > LONGEST_LINE ? line.slice(0, LONGEST_LINE) : line));
+  const taken = new Uint8Array(lines.length);
+  const found: Found[] = [];
+  for (let at = 0; at < lines.length; at++) {
+    if (taken[at] !== 0) continue;
+    const escaped = findEscaped(whole[at], wrappings);
+    for (const each of escaped) found.push({ ...each, first: at, last: at });
+    if (escaped.length > 0) taken[at] = TAKEN;
+    else if (HINT.test(lines[at])) readAt(at);
+  }
+  return found;
+
+  function readAt(at: number): void {
+    for (const format of FORMATS) {
+      const prefixEnd = lines[at].search(format.anchor);
+      if (prefixEnd < 0 || prefixEnd > LONGEST_PREFIX) continue;
+      const source = format === appleIps ? whole : lines;
+      const passage = Passage.around(source, taken, at, prefixEnd, format.opensTrace?.test(lines[at]));
+      const trace = format.read(passage, at);
+      const claimed = passage.claimed.sort((a, b) => a - b);
+      const own = trace ? claimed.map((index) => passage.read(index)) : [];
+      const isQuoted = format === python && /(Exception|Error): $/.test(lines[at].slice(0, prefixEnd));
+      for (const index of claimed) taken[index] = isQuoted ? QUOTED : TAKEN;
+      if (isQuoted) taken[at] = 0;
+      if (trace)
+        found.push({
+          trace,
+          first: claimed[0],
+          last: claimed[claimed.length - 1],
+          text: () => own.join('\n').trimEnd(),
+        });
+      if (claimed.length > 0) return;
+    }
+  }
+}
+
+/** An exception as the ranking needs it. */
+export interface LoggedException {
+  fingerprint: string;
+  language: Language;
+  type: string;
+  /** The first line of its message. */
+  message: string;
+}
+
+/** The first stack trace in a log event's message. An ordinary line costs three searches for a character. */
+export function exceptionIn(message: string): LoggedException | null {
+  if (!message.includes('\n') && !message.includes('\\') && !message.includes('#012')) return null;
+  const trace = findTraces(linesOf(message))[0]?.trace;
+  if (!trace) return null;
+  const [{ type, message: text }] = trace.chain;
+  return { fingerprint: fingerprintOf(trace), language: trace.language, type, message: text };
+}
