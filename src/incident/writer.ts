@@ -1,32 +1,20 @@
 import { mkdir, mkdtemp, open, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError } from '../engine/input-error.js';
 import { columnsOf, type Row, TABLE_NAMES, type TableName } from '../engine/tables.js';
 import type { Block } from './columns.js';
+import { INCIDENT_FORMAT, type Manifest, manifestJson } from './manifest.js';
 import { writeTable } from './table-writer.js';
 import { TimeSorter } from './time-sorter.js';
 
-interface Manifest {
-  format: 1;
-  title: string;
-  start: number;
-  end: number;
-  alert?: string;
-  calls?: [string, string][];
-  synthetic?: boolean;
-  guide?: { at: number; text: string }[];
-}
-
-function manifestJson(manifest: Manifest): string {
-  const iso = (key: string, value: unknown): unknown =>
-    ['start', 'end', 'at'].includes(key) ? new Date(value as number).toISOString() : value;
-  return `${JSON.stringify(manifest, iso, 2)}\n`;
-}
-
 const MEMORY_BYTES = 48 * 1024 * 1024;
 
-/** The manifest of the new incident. Start and end default to its first and last event's time. */
+/** The manifest of the new incident. By default it runs from its first event until its last is known. */
 export type IncidentDetails = Omit<Manifest, 'format' | 'start' | 'end'> & Partial<Pick<Manifest, 'start' | 'end'>>;
+
+/** Changes rows in place as they are written, with what was learnt only after they were added. */
+export type Revise = (table: TableName, block: Block) => void;
 
 type Sorters = Record<TableName, TimeSorter>;
 
@@ -42,7 +30,8 @@ export class IncidentWriter {
   readonly draft: string;
   private readonly incident: Sorters;
   private readonly baseline: Sorters;
-  private renames: ReadonlyMap<string, string> = new Map();
+  /** When the last row is known: a span once it ends, any row once it arrives. */
+  private known = Number.NEGATIVE_INFINITY;
 
   private constructor(
     private readonly dir: string,
@@ -68,7 +57,9 @@ export class IncidentWriter {
     });
     if (entries.length > 0) throw taken(dir);
     await mkdir(dirname(target), { recursive: true });
-    const scratch = await mkdtemp(join(dirname(target), `.${basename(target)}.partial-`));
+    const prefix = `.${basename(target)}.partial-${hostname()}-`;
+    await removeAbandoned(dirname(target), prefix);
+    const scratch = await mkdtemp(join(dirname(target), `${prefix}${process.pid}-`));
     const writer = new IncidentWriter(target, scratch, memoryBytes);
     await mkdir(writer.draft);
     return writer;
@@ -76,7 +67,8 @@ export class IncidentWriter {
 
   /** The row is read later, so the caller must not change it. */
   add<T extends TableName>(table: T, row: Row<T>): void {
-    const { time } = row as Row<TableName>;
+    const { time, duration_ms: duration = 0, arrival_time: arrival } = row as Row<TableName> & { duration_ms?: number };
+    this.known = Math.max(this.known, time + duration, arrival ?? time);
     if (time < this.start) this.start = time;
     if (time > this.end) this.end = time;
     this.incident[table].add(row);
@@ -84,11 +76,6 @@ export class IncidentWriter {
 
   addBaseline<T extends TableName>(table: T, row: Row<T>): void {
     this.baseline[table].add(row);
-  }
-
-  /** Stores every row, added before or after, under the new name of its service. */
-  renameServices(renames: ReadonlyMap<string, string>): void {
-    this.renames = renames;
   }
 
   /** Moves rows to disk if many are in memory. Await it every few thousand rows. */
@@ -100,13 +87,18 @@ export class IncidentWriter {
   }
 
   /** Whether it succeeds or fails, nothing temporary is left. */
-  async commit(details: IncidentDetails): Promise<Manifest> {
+  async commit(details: IncidentDetails, revise: Revise = () => {}): Promise<Manifest> {
     try {
       if (this.start > this.end) throw new InputError('There are no events to make an incident from.');
       const start = details.start ?? Math.floor(this.start);
-      const manifest: Manifest = { ...details, format: 1, start, end: details.end ?? Math.ceil(this.end) };
-      await this.writeTables(this.baseline, join(this.draft, 'baseline'));
-      await this.writeTables(this.incident, this.draft);
+      const manifest: Manifest = {
+        ...details,
+        format: INCIDENT_FORMAT,
+        start,
+        end: details.end ?? Math.ceil(this.known),
+      };
+      await this.writeTables(this.baseline, join(this.draft, 'baseline'), revise);
+      await this.writeTables(this.incident, this.draft, revise);
       await writeFile(join(this.draft, 'incident.json'), manifestJson(manifest), { flush: true });
       await syncFolder(this.draft);
       // A rename refuses a folder with anything in it, so one that appeared meanwhile is safe too.
@@ -124,22 +116,34 @@ export class IncidentWriter {
     await rm(this.scratch, { recursive: true, force: true });
   }
 
-  private async writeTables(sorters: Sorters, dir: string): Promise<void> {
+  private async writeTables(sorters: Sorters, dir: string, revise: Revise): Promise<void> {
     for (const table of TABLE_NAMES) {
       const sorter = sorters[table];
       sorter.seal();
       if (sorter.used.size === 0) continue;
       await mkdir(dir, { recursive: true });
-      await writeTable(join(dir, `${table}.parquet`), table, sorter.used, this.renamed(sorter.drain()));
+      await writeTable(join(dir, `${table}.parquet`), table, sorter.used, revised(sorter.drain(), table, revise));
       await syncFolder(dir);
     }
   }
+}
 
-  private async *renamed(blocks: AsyncIterable<Block>): AsyncGenerator<Block> {
-    for await (const block of blocks) {
-      const services = block.columns.service as string[];
-      if (this.renames.size > 0) block.columns.service = services.map((name) => this.renames.get(name) ?? name);
-      yield block;
+async function* revised(blocks: AsyncIterable<Block>, table: TableName, revise: Revise): AsyncGenerator<Block> {
+  for await (const block of blocks) {
+    revise(table, block);
+    yield block;
+  }
+}
+
+/** Removes what a killed writer on this machine left of the same incident. */
+async function removeAbandoned(parent: string, prefix: string): Promise<void> {
+  for (const name of await readdir(parent)) {
+    const pid = name.startsWith(prefix) && /^(\d+)-\w{6}$/.exec(name.slice(prefix.length))?.[1];
+    try {
+      if (pid) process.kill(Number(pid), 0);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ESRCH')
+        await rm(join(parent, name), { recursive: true, force: true });
     }
   }
 }

@@ -5,11 +5,19 @@ export const MAX_DOCUMENT_CHARS = 256 * 1024 * 1024;
 
 const ENCODING_BY_MARK: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
-/** Bytes as text: UTF-8, unless a byte-order mark says otherwise. */
+/** UTF-8, unless a byte-order mark says otherwise. */
+function decoderFor(head: Buffer): InstanceType<typeof TextDecoder> {
+  return new TextDecoder(ENCODING_BY_MARK[head.toString('hex', 0, 2)]);
+}
+
+export function textOfHead(head: Buffer): string {
+  return decoderFor(head).decode(head, { stream: true });
+}
+
 export async function* decodeText(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<string> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   for await (const chunk of chunks) {
-    decoder ??= new TextDecoder(ENCODING_BY_MARK[chunk.toString('hex', 0, 2)]);
+    decoder ??= decoderFor(chunk);
     yield decoder.decode(chunk, { stream: true });
   }
   if (decoder) yield decoder.decode();

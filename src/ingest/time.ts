@@ -1,5 +1,5 @@
 import { InputError } from '../engine/input-error.js';
-import { quoted } from './errors.js';
+import { quoted } from './quoted.js';
 import { monthNumber, offsetOf, type TimeParts, timeParts } from './time-spellings.js';
 import { ZoneClock } from './zone.js';
 

@@ -21,7 +21,7 @@ const SPELLINGS = {
   error: 'error err eror fail severe e',
   fatal: 'fatal ftl critical crit alert emerg emergency panic dpanic f a',
 };
-const LEVELS = new Map(
+const BY_SPELLING = new Map(
   Object.entries(SPELLINGS).flatMap(([level, spellings]) =>
     spellings.split(' ').flatMap((word): [string, string][] => [
       [word, level],
@@ -29,17 +29,17 @@ const LEVELS = new Map(
     ]),
   ),
 );
-const BY_TENS = Object.keys(SPELLINGS);
+export const LEVELS = Object.keys(SPELLINGS);
 const SYSLOG_LEVELS = ['fatal', 'fatal', 'fatal', 'error', 'warn', 'info', 'info', 'debug'];
 
 /** trace, debug, info, warn, error or fatal, for a word that means one of them. */
 export function levelNamed(word: string): string | undefined {
-  return LEVELS.get(word) ?? LEVELS.get(word.toLowerCase());
+  return BY_SPELLING.get(word) ?? BY_SPELLING.get(word.toLowerCase());
 }
 
 /** Numbers below 8 are syslog's; pino and Bunyan count in tens. An unknown word is kept. */
 export function levelOf(value: unknown): string | undefined {
-  if (typeof value === 'number') return SYSLOG_LEVELS[value] ?? BY_TENS[Math.min(5, Math.floor(value / 10) - 1)];
+  if (typeof value === 'number') return SYSLOG_LEVELS[value] ?? LEVELS[Math.min(5, Math.floor(value / 10) - 1)];
   if (typeof value !== 'string' || value === '' || value === 'unknown') return undefined;
   return levelNamed(value) ?? (/^\d+$/.test(value) ? levelOf(Number(value)) : value.trim().toLowerCase());
 }

@@ -1,0 +1,229 @@
+import { join } from 'node:path';
+import { InputError } from '../engine/input-error.js';
+import type { Row, TableName } from '../engine/tables.js';
+import type { Block } from '../incident/columns.js';
+import { TimeSorter } from '../incident/time-sorter.js';
+import { type IncidentDetails, IncidentWriter } from '../incident/writer.js';
+import { type RateConverter, rateConverter } from './rates.js';
+import { nothingStored, type Receipt } from './receipt.js';
+import { redact } from './redact.js';
+import { deploymentOf } from './services.js';
+import type { AddSample, RowSink, Series } from './sink.js';
+import { SpanSet } from './span-set.js';
+import { type MergeOptions, mergeSpellings } from './spellings.js';
+
+const MAX_TOTALS = 250_000;
+const MAX_SERVICES = 10_000;
+const MAX_REASONS_PER_FILE = 50;
+const TOTALS_MEMORY_BYTES = 16 * 1024 * 1024;
+
+export interface CollectOptions extends MergeOptions {
+  /** Rows from before this time go to the baseline. */
+  baselineBefore?: number;
+}
+
+/** One file's part of the receipt. */
+export interface Account extends RowSink {
+  file: string;
+  /** How many rows and samples it gave. */
+  taken: number;
+  skipped: Map<string, number>;
+  notes: Set<string>;
+  traced: Set<string>;
+}
+
+const noRows = (): Record<TableName, number> => ({ metrics: 0, spans: 0, logs: 0, deployments: 0 });
+
+/** Gathers rows from any number of sources into one new incident, and keeps the receipt. */
+export class Collector {
+  private readonly accounts = new Map<string, Account>();
+  private readonly counts = noRows();
+  private readonly baselineCounts = noRows();
+  /** Each service's instances, among which are the pods that were folded into it. */
+  private readonly instances = new Map<string, Set<string>>();
+  private readonly calls = new Map<string, [string, string]>();
+  private readonly spans = new SpanSet();
+  private readonly deployments = new Set<string>();
+  private repeatFailed = false;
+  /** Running totals can come in any order and from several files, so they wait here, sorted, until the end. */
+  private readonly totals: TimeSorter;
+  private readonly totalIds = new Map<string, number>();
+  private readonly converters: RateConverter[] = [];
+
+  private constructor(
+    readonly writer: IncidentWriter,
+    private readonly options: CollectOptions,
+  ) {
+    const columns = { time: 'time', id: 'number', value: 'number', bound: 'number', since: 'time' } as const;
+    this.totals = new TimeSorter(columns, join(writer.scratch, 'totals'));
+  }
+
+  static async create(dir: string, options: CollectOptions = {}): Promise<Collector> {
+    return new Collector(await IncidentWriter.create(dir), options);
+  }
+
+  accountOf(file: string): Account {
+    const account: Account = this.accounts.get(file) ?? {
+      file,
+      taken: 0,
+      skipped: new Map(),
+      notes: new Set(),
+      traced: new Set(),
+      add: (table, row) => this.add(account, table, row),
+      series: (series) => this.series(account, series),
+      skip: (reason, count) => {
+        const key =
+          account.skipped.has(reason) || account.skipped.size < MAX_REASONS_PER_FILE ? reason : 'other reasons';
+        account.skipped.set(key, (account.skipped.get(key) ?? 0) + count);
+      },
+      note: (text) => void (account.notes.size < MAX_REASONS_PER_FILE && account.notes.add(text)),
+      call: (caller, callee) => {
+        account.taken++;
+        this.calls.set(`${caller}\0${callee}`, [redact(caller), redact(callee)]);
+      },
+      flush: () => this.flush(),
+    };
+    this.accounts.set(file, account);
+    return account;
+  }
+
+  /** Completes the rows and the receipt. Nothing is visible until {@link commit}. */
+  async close(): Promise<Receipt> {
+    await this.convertTotals();
+    const accounts = [...this.accounts.values()];
+    const skipped = accounts.flatMap(({ file, skipped }) =>
+      [...skipped].map(([reason, count]) => ({ file, reason, count })),
+    );
+    const { start, end } = this.writer;
+    if (start > end) throw nothingStored(skipped);
+    const renames = this.renames();
+    const merged = new Map<string, string[]>();
+    for (const [written, instances] of this.instances) {
+      const service = renames.get(written) ?? written;
+      const others = [
+        ...(service === written ? [] : [written]),
+        ...[...instances].filter((name) => deploymentOf(name) === written),
+      ];
+      if (others.length > 0) merged.set(service, [...(merged.get(service) ?? []), ...others].sort());
+    }
+    return {
+      ...this.counts,
+      services: [...new Set([...this.instances.keys()].map((name) => renames.get(name) ?? name))].sort(),
+      start: new Date(start).toISOString(),
+      end: new Date(end).toISOString(),
+      skipped,
+      merged: Object.fromEntries(merged),
+      notes: accounts.flatMap(({ file, notes }) => [...notes].map((note) => ({ file, note }))),
+      ...(this.options.baselineBefore === undefined ? {} : { baseline: this.baselineCounts }),
+    };
+  }
+
+  async commit(details: IncidentDetails): Promise<void> {
+    const renames = this.renames();
+    const renamed = (name: string): string => renames.get(name) ?? name;
+    const calls = [...this.calls.values()].map(([caller, callee]): [string, string] => [
+      renamed(caller),
+      renamed(callee),
+    ]);
+    await this.writer.commit({ ...details, ...(calls.length > 0 && { calls }) }, (table, block) => {
+      if (table === 'spans' && this.repeatFailed) this.markFailures(block);
+      if (renames.size > 0) block.columns.service = (block.columns.service as string[]).map(renamed);
+    });
+  }
+
+  private renames(): Map<string, string> {
+    const names = new Set([...this.instances.keys(), ...[...this.calls.values()].flat()]);
+    const traced = [...this.accounts.values()].map((account) => account.traced);
+    return mergeSpellings(names, traced, this.options);
+  }
+
+  private add<T extends TableName>(account: Account, table: T, row: Row<T>): void {
+    account.taken++;
+    if (table === 'spans') {
+      const { trace_id: trace, span_id: id, service, kind, error } = row as Row<'spans'>;
+      account.traced.add(service);
+      if (id !== '' && !this.spans.add(trace, id, service, kind ?? '', error === true)) {
+        this.repeatFailed ||= error === true;
+        return void account.skip('duplicate span', 1);
+      }
+    } else if (table === 'deployments') {
+      const { time, service, version, instance } = row as Row<'deployments'>;
+      const key = [time, service, version, instance].join('\0');
+      if (this.deployments.has(key)) return void account.skip('duplicate deployment', 1);
+      this.deployments.add(key);
+    }
+    this.store(table, row);
+  }
+
+  private store<T extends TableName>(table: T, row: Row<T>): void {
+    const { time, service, instance } = row as Row<TableName>;
+    let instances = this.instances.get(service);
+    if (!instances) {
+      if (this.instances.size === MAX_SERVICES)
+        throw new InputError('there are more than 10,000 services. Is that column really a service?');
+      instances = new Set();
+      this.instances.set(service, instances);
+    }
+    if (instance && instances.size < 100) instances.add(instance);
+    if (time < (this.options.baselineBefore ?? 0)) {
+      this.baselineCounts[table]++;
+      this.writer.addBaseline(table, row);
+    } else {
+      this.counts[table]++;
+      this.writer.add(table, row);
+    }
+  }
+
+  private series(account: Account, series: Series): AddSample {
+    const { service, name, instance, unit, kind, attributes } = series;
+    if (kind === 'gauge') {
+      return (time, value) => {
+        account.taken++;
+        this.store('metrics', { time, service, name, value, instance, unit, kind, attributes });
+      };
+    }
+    const id = this.idOfTotal(account, series);
+    return (time, value, bound, since) => {
+      account.taken++;
+      this.totals.add({ time, id, value, bound, since });
+    };
+  }
+
+  private idOfTotal(account: Account, series: Series): number {
+    const key = [series.service, series.name, series.instance, series.kind, series.attributes].join('\0');
+    const known = this.totalIds.get(key);
+    if (known !== undefined) return known;
+    if (this.converters.length === MAX_TOTALS)
+      throw new InputError('there are more than 250,000 counters and histograms');
+    this.totalIds.set(key, this.converters.length);
+    const output = {
+      add: (row: Row<'metrics'>) => this.store('metrics', row),
+      skip: (reason: string) => account.skip(reason, 1),
+    };
+    return this.converters.push(rateConverter(series, output)) - 1;
+  }
+
+  private async flush(): Promise<void> {
+    await this.writer.flush();
+    if (this.totals.bytes > TOTALS_MEMORY_BYTES) await this.totals.spill();
+  }
+
+  private async convertTotals(): Promise<void> {
+    for await (const { length, columns } of this.totals.drain()) {
+      const { time, id, value, bound, since } = columns as Record<string, Float64Array>;
+      for (let row = 0; row < length; row++) {
+        this.converters[id[row]].add(time[row], value[row], bound?.[row] ?? Number.NaN, since?.[row] ?? Number.NaN);
+      }
+      await this.writer.flush();
+    }
+    for (const converter of this.converters.splice(0)) converter.end();
+  }
+
+  /** A span that came twice is stored as it first came, but failed if either copy says so. */
+  private markFailures({ length, columns }: Block): void {
+    const { trace_id: traces, span_id: ids, service, kind } = columns as Record<string, string[]>;
+    for (let row = 0; row < length; row++) {
+      if (this.spans.hasFailed(traces[row], ids[row], service[row], kind?.[row] ?? '')) columns.error[row] = 1;
+    }
+  }
+}

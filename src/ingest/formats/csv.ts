@@ -1,0 +1,125 @@
+import { pipeline } from 'node:stream/promises';
+import { CsvError, type Options, parse as parseStream } from 'csv-parse';
+import { parse } from 'csv-parse/sync';
+import { InputError } from '../../engine/input-error.js';
+import type { Feed } from '../feed.js';
+import { FIELD_NAMES, plainName } from '../fields.js';
+import type { LogReader } from '../logs/reader.js';
+import { isQuantity } from '../numbers.js';
+import { isDate, isEpoch } from '../time.js';
+import { isCallTable, tableDecoder } from './table.js';
+import { isTimeName } from './time-column.js';
+
+const DELIMITERS = [',', ';', '\t', '|'];
+const HEADER_SEARCH_LINES = 30;
+const SAMPLE_ROWS = 500;
+const OPTIONS: Options = {
+  record_delimiter: ['\r\n', '\n', '\r'],
+  relax_column_count: true,
+  relax_quotes: true,
+  skip_empty_lines: true,
+  max_record_size: 64 * 1024 * 1024,
+};
+
+export interface CsvLayout {
+  delimiter: string;
+  /** How much text, in characters and in lines, comes before the header. */
+  offset: number;
+  line: number;
+  /** Whether the writer put a space after each delimiter. */
+  spaced: boolean;
+}
+
+function isBlank(cells: readonly string[]): boolean {
+  return cells.every((cell) => cell.trim() === '');
+}
+
+function firstRows(
+  text: string,
+  { delimiter, spaced }: Pick<CsvLayout, 'delimiter' | 'spaced'>,
+  count: number,
+): string[][] {
+  const rows: string[][] = parse(text, {
+    ...OPTIONS,
+    delimiter,
+    ltrim: spaced,
+    to: count,
+    skip_records_with_error: true,
+  });
+  return rows.filter((row) => !isBlank(row));
+}
+
+/** How much the first row looks like the header of the others. 0 is not at all. */
+function headerScore([header, ...rows]: string[][]): number {
+  if (!header || header.length < 2 || header.some((cell) => isDate(cell) || isEpoch(cell))) return 0;
+  const width = header.filter((cell) => cell.trim() !== '').length;
+  const fits = rows[0]?.length === header.length;
+  const dated = header.findIndex((_, column) =>
+    rows.some((row) => isDate(row[column] ?? '') || isEpoch(row[column] ?? '')),
+  );
+  if (header.some(isTimeName) && width > 1) return 3e6 + (dated >= 0 ? 1e6 : 0) + width;
+  if (!fits || header.some((cell) => cell.length > 200 || isQuantity(cell))) return 0;
+  const measures = rows[0].some((cell, column) => column !== dated && isQuantity(cell));
+  const named = header.some((cell) => FIELD_NAMES.service.includes(plainName(cell)));
+  if (dated >= 0 && (measures || named)) return 2e6 + width;
+  return isCallTable(header) || (named && width > 1) ? 1e6 + width : 0;
+}
+
+/** Finds the header below any title, comment or `sep=` line, and the delimiter with it. Undefined if there is none. */
+export function findCsvLayout(head: string): CsvLayout | undefined {
+  let best: CsvLayout | undefined;
+  let bestScore = 0;
+  let line = 0;
+  for (const { 0: text, index: offset } of head.matchAll(/[^\r\n]*(?:\r\n?|\n|$)/g)) {
+    for (const delimiter of DELIMITERS.filter((mark) => text.includes(mark))) {
+      const layout = { delimiter, offset, line, spaced: delimiter !== '\t' && text.includes(`${delimiter} `) };
+      const score = /[^\s,;|"]/.test(text)
+        ? headerScore(firstRows(head.slice(offset, offset + text.length * 10 + 8000), layout, 6))
+        : 0;
+      if (score > bestScore) [best, bestScore] = [layout, score];
+    }
+    // Below a header or a dated line there is only data.
+    if (++line === HEADER_SEARCH_LINES || bestScore > 4e6 || (!best && /^\W?\d{4}-\d\d-\d\d.\d\d:/.test(text))) break;
+  }
+  return best;
+}
+
+/** `text` is the whole file, and `head` its beginning. */
+export async function decodeCsv(
+  head: string,
+  text: AsyncIterable<string>,
+  layout: CsvLayout,
+  feed: Feed,
+  logs: LogReader,
+): Promise<void> {
+  const [header, ...sample] = firstRows(head.slice(layout.offset), layout, SAMPLE_ROWS);
+  const decode = tableDecoder({ header, sample, commaLikely: layout.delimiter === ';' }, feed, logs);
+  const parser = parseStream({ ...OPTIONS, delimiter: layout.delimiter, ltrim: layout.spaced });
+  let isHeader = true;
+  parser.on('data', (cells: string[]) => {
+    try {
+      if (isHeader) isHeader = false;
+      else if (cells.length > header.length && !isBlank(cells.slice(header.length)))
+        feed.skip('row with more cells than the header');
+      else if (!isBlank(cells)) decode(cells);
+    } catch (error) {
+      parser.destroy(error as Error);
+    }
+  });
+  try {
+    await pipeline(textAfter(layout.offset, text), parser);
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    const problem =
+      error.code === 'CSV_QUOTE_NOT_CLOSED' ? 'a quote is never closed' : error.message.split(':')[0].toLowerCase();
+    throw new InputError(`its CSV is damaged after row ${parser.info.records + layout.line}: ${problem}`);
+  }
+}
+
+async function* textAfter(offset: number, text: AsyncIterable<string>): AsyncGenerator<string> {
+  let before = offset;
+  for await (const chunk of text) {
+    yield chunk.slice(before);
+    before = Math.max(0, before - chunk.length);
+  }
+}

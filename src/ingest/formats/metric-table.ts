@@ -1,0 +1,136 @@
+import { detached, type Feed } from '../feed.js';
+import { FIELD_NAMES, FieldPicker, names, plainName } from '../fields.js';
+import { isObject, type Json, parseJson, textOf } from '../json.js';
+import { isGap, isQuantity, type NumberReader } from '../numbers.js';
+import { originOf } from '../services.js';
+import type { AddSample } from '../sink.js';
+import { namesHoldMetrics, seriesNamed } from './column-names.js';
+import { openSeries } from './prometheus-series.js';
+
+const { service, guess, pod, instance } = FIELD_NAMES;
+const ROLES = {
+  service,
+  guess,
+  pod,
+  instance,
+  name: names('name metric metricname kpiname measurement series'),
+  unit: ['unit'],
+  kind: names('kind type metrictype'),
+  attributes: names('attributes labels tags'),
+};
+const picker = new FieldPicker(ROLES);
+/** These hold numbers that name something instead of measuring it. */
+const NUMERIC_LABELS = new Set(names('le quantile code statuscode port pid version shard partition instance'));
+const MAX_OPEN_SERIES = 100_000;
+
+export function isMetricRecord(record: Json): boolean {
+  return 'value' in record && !isObject(record.value);
+}
+
+interface Open {
+  add?: AddSample;
+  unit?: string;
+}
+
+function isNumeric(cells: readonly unknown[]): boolean {
+  const filled = cells.filter((cell) => cell != null && !(typeof cell === 'string' && isGap(cell)));
+  const numbers = filled.filter((cell) => (typeof cell === 'string' ? isQuantity(cell) : typeof cell !== 'object'));
+  return numbers.length * 2 >= filled.length;
+}
+
+/**
+ * A table of measurements. A long one has a name and a value in each row; in a wide one each column of numbers is a
+ * series. Either way, the columns of text say whose they are.
+ */
+export class MetricTable {
+  private readonly valueColumns: number[] = [];
+  private readonly labelColumns: number[] = [];
+  private readonly open = new Map<string, Open[]>();
+  private readonly holdsMetric: boolean;
+
+  /** Columns whose heading is undefined are left out. */
+  constructor(
+    private readonly header: readonly (string | undefined)[],
+    sample: readonly (readonly unknown[])[],
+    private readonly numbers: NumberReader,
+    private readonly feed: Feed,
+  ) {
+    const plain = header.map((heading) => plainName(heading ?? ''));
+    const cellsOf = (column: number): unknown[] => sample.map((row) => row[column]);
+    const nameColumn = plain.findIndex((name) => ROLES.name.includes(name));
+    const valueColumn = nameColumn < 0 ? -1 : plain.findIndex((name) => name === 'value' || name === 'metricvalue');
+    for (const [column, heading] of header.entries()) {
+      if (heading === undefined) continue;
+      const cells = cellsOf(column);
+      const names =
+        NUMERIC_LABELS.has(plain[column]) || (service.includes(plain[column]) && cells.every((cell) => !cell));
+      const measures = valueColumn >= 0 ? column === valueColumn : !names && isNumeric(cells);
+      (measures ? this.valueColumns : this.labelColumns).push(column);
+    }
+    numbers.study(this.valueColumns.flatMap(cellsOf).filter((cell) => typeof cell === 'string'));
+    const written = valueColumn >= 0 ? cellsOf(nameColumn) : this.valueColumns.map((column) => header[column]);
+    this.holdsMetric = namesHoldMetrics(written.map(String));
+  }
+
+  get isEmpty(): boolean {
+    return this.valueColumns.length === 0;
+  }
+
+  /** Whether each time has one row. */
+  get isWide(): boolean {
+    return this.labelColumns.length === 0;
+  }
+
+  add(time: number, cells: readonly unknown[]): void {
+    let key = '';
+    for (const column of this.labelColumns) {
+      const cell = cells[column];
+      key += `${typeof cell === 'object' ? JSON.stringify(cell) : cell}\0`;
+    }
+    let row = this.open.get(key);
+    if (!row) {
+      if (this.open.size * this.valueColumns.length >= MAX_OPEN_SERIES) this.open.clear();
+      row = this.valueColumns.map(() => ({}));
+      this.open.set(detached(key), row);
+    }
+    for (let index = 0; index < row.length; index++) {
+      const series = row[index];
+      const value = this.numbers.read(cells[this.valueColumns[index]]);
+      if (value === undefined) {
+        this.feed.skip('cell that is not a number');
+        continue;
+      }
+      const unit = this.numbers.unit ?? series.unit;
+      if (!series.add || unit !== series.unit) series.add = this.openSeries(cells, this.valueColumns[index], unit);
+      series.unit = unit;
+      series.add(time, value);
+    }
+  }
+
+  private openSeries(cells: readonly unknown[], valueColumn: number, unit: string | undefined): AddSample {
+    const labels = this.labelColumns.map((column) => [this.header[column], tidy(cells[column])]);
+    const fields = picker.pick(Object.fromEntries(labels));
+    const given =
+      typeof fields.attributes === 'string' ? (parseJson(fields.attributes) ?? fields.attributes) : undefined;
+    const heading = this.header[valueColumn] ?? '';
+    const isLong = fields.name !== undefined && /^(?:metric)?value$/.test(plainName(heading));
+    const origin = originOf(fields);
+    // In a wide table, a column called `name` says whose the row is.
+    if (!isLong) origin.guess ??= textOf(fields.name);
+    const context = {
+      origin,
+      labels: { ...(isObject(given) ? given : { labels: given }), ...fields.rest },
+      isMetric: isLong && !this.header.some((name) => plainName(name ?? '') === 'series'),
+      holdsMetric: this.holdsMetric,
+    };
+    const series = seriesNamed(isLong ? String(fields.name) : heading, context, this.feed);
+    const kind = textOf(fields.kind)?.toLowerCase();
+    if (kind === 'counter' || kind === 'gauge') series.kind = kind;
+    else if (kind) series.attributes = { ...series.attributes, type: fields.kind };
+    return openSeries({ ...series, unit: unit ?? textOf(fields.unit) ?? series.unit }, this.feed);
+  }
+}
+
+function tidy(cell: unknown): unknown {
+  return typeof cell === 'string' ? cell.trim() : cell;
+}

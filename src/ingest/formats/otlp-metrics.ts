@@ -1,0 +1,129 @@
+import type { Feed, SeriesDescription } from '../feed.js';
+import { type Bucket, NO_OBSERVATIONS, percentilesOf } from '../histogram.js';
+import { type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
+import { perSecond } from '../rates.js';
+import { attributesOf, forEachItem, otlpTime, type Resource, serviceOf } from './otlp-common.js';
+
+const TYPES = ['gauge', 'sum', 'histogram', 'exponentialHistogram', 'summary'] as const;
+const NO_RECORDED_VALUE = 1;
+/** Resource attributes that tell two senders of one service apart, and whose counters must not be mixed. */
+const SENDER_ATTRIBUTES = [
+  'process.pid',
+  'container.id',
+  'container.name',
+  'k8s.container.name',
+  'k8s.namespace.name',
+  'service.namespace',
+  'service.instance.id',
+];
+
+interface Point {
+  series: SeriesDescription;
+  time: number;
+  since: number;
+  /** Whether it covers only the time since the last report, instead of being a running total. */
+  delta: boolean;
+}
+
+export function decodeOtlpMetrics(resources: unknown, feed: Feed): void {
+  forEachItem(resources, 'Metrics', (metric, resource) => {
+    const type = TYPES.find((name) => metric[name]);
+    if (!type) return void feed.skip('metric of no known type');
+    const data = objectOf(metric[type]);
+    const delta = data.aggregationTemporality === 1 || data.aggregationTemporality === 'AGGREGATION_TEMPORALITY_DELTA';
+    for (const fields of objectsOf(data.dataPoints)) {
+      if (Number(fields.flags) & NO_RECORDED_VALUE) {
+        feed.skip('stale marker');
+        continue;
+      }
+      const series = seriesOf(metric, fields, resource, feed);
+      const point = { series, time: otlpTime(fields.timeUnixNano), since: otlpTime(fields.startTimeUnixNano), delta };
+      const value = Number(fields.asDouble ?? fields.asInt);
+      if (type === 'sum' && (data.isMonotonic || delta)) addCount(point, value, feed);
+      else if (type === 'sum' || type === 'gauge') feed.series(series)(point.time, value);
+      else addDistribution(point, type, fields, feed);
+    }
+  });
+}
+
+function seriesOf(metric: Json, point: Json, resource: Resource, feed: Feed): SeriesDescription {
+  const pairs = objectsOf(point.attributes);
+  // Senders need not keep their attributes in one order, but a series must keep one identity.
+  const attributes = attributesOf(
+    pairs.length > 1 ? pairs.toSorted((a, b) => (String(a.key) < String(b.key) ? -1 : 1)) : pairs,
+  );
+  for (const name of SENDER_ATTRIBUTES) if (resource.rest[name] !== undefined) attributes[name] = resource.rest[name];
+  return {
+    service: serviceOf(resource, attributes),
+    guess: resource.origin.guess,
+    instance: resource.origin.instance,
+    name: textOf(metric.name) ?? feed.stem,
+    kind: 'gauge',
+    unit: textOf(metric.unit),
+    attributes,
+  };
+}
+
+function addCount({ series, time, since, delta }: Point, value: number, feed: Feed): void {
+  if (!delta) feed.series({ ...series, kind: 'counter' })(time, value, undefined, since);
+  else if (time > since)
+    feed.series({ ...series, unit: perSecond(series.unit) })(time, (value * 1000) / (time - since));
+  else feed.series(series)(time, value);
+}
+
+function addDistribution(point: Point, type: (typeof TYPES)[number], fields: Json, feed: Feed): void {
+  const { series, time, since } = point;
+  const gauge = (ending: string, value: number): void =>
+    feed.series({ ...series, name: series.name + ending })(time, value);
+  addCount(
+    { ...point, series: { ...series, name: `${series.name}_count`, unit: undefined } },
+    Number(fields.count ?? 0),
+    feed,
+  );
+  if (type === 'summary') {
+    for (const { quantile = 0, value = 0 } of objectsOf(fields.quantileValues)) {
+      gauge(`_p${Number((Number(quantile) * 100).toFixed(3))}`, Number(value));
+    }
+    return;
+  }
+  const buckets = type === 'histogram' ? explicitBuckets(fields) : exponentialBuckets(fields);
+  if (point.delta) {
+    const percentiles = percentilesOf(buckets);
+    if (percentiles.length === 0) feed.skip(NO_OBSERVATIONS);
+    for (const [ending, value] of percentiles) gauge(ending, value);
+  } else {
+    const add = feed.series({ ...series, kind: 'histogram' });
+    for (const [bound, count] of buckets) add(time, count, bound, since);
+  }
+}
+
+function explicitBuckets(point: Json): Bucket[] {
+  const bounds = listOf(point.explicitBounds);
+  let total = 0;
+  return listOf(point.bucketCounts).map((count, index) => {
+    total += Number(count);
+    return [Number(bounds[index] ?? Number.POSITIVE_INFINITY), total];
+  });
+}
+
+function exponentialBuckets(point: Json): Bucket[] {
+  const edge = (index: number): number => 2 ** (index * 2 ** -Number(point.scale ?? 0));
+  const side = (name: string): [index: number, count: number][] => {
+    const { offset = 0, bucketCounts } = objectOf(point[name]);
+    const counts = listOf(bucketCounts).map((count, at): [number, number] => [Number(offset) + at, Number(count)]);
+    // An empty bucket below the first gives that one its lower edge.
+    return counts.length > 0 ? [[Number(offset) - 1, 0], ...counts] : [];
+  };
+  const counts: Bucket[] = [
+    ...side('negative')
+      .map(([index, count]): Bucket => [-edge(index), count])
+      .reverse(),
+    [0, Number(point.zeroCount ?? 0)],
+    ...side('positive').map(([index, count]): Bucket => [edge(index + 1), count]),
+  ];
+  let total = 0;
+  return counts.map(([bound, count]) => {
+    total += count;
+    return [bound, total];
+  });
+}

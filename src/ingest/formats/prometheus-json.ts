@@ -1,0 +1,48 @@
+import type { Feed } from '../feed.js';
+import { type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
+import { describeSeries, openSeries } from './prometheus-series.js';
+
+function timeOf(seconds: unknown): number {
+  return Math.round(Number(seconds) * 1e6) / 1000;
+}
+
+export function isPrometheusSeries(series: Json): boolean {
+  return (
+    typeof series.metric === 'object' &&
+    ['values', 'value', 'histograms', 'histogram'].some((key) => Array.isArray(series[key]))
+  );
+}
+
+/** The `result` of a query to Prometheus, or of a metric query to Loki. */
+export function decodePrometheusResult(result: unknown, feed: Feed): void {
+  const list = objectsOf(result);
+  const names = new Set(list.map(({ metric }) => objectOf(metric).__name__));
+  for (const series of list) {
+    const labels = objectOf(series.metric);
+    const family = /^([^:]+)_(?:sum|count)$/.exec(textOf(labels.__name__) ?? '')?.[1];
+    const isPart =
+      family && (names.has(`${family}_bucket`) || (names.has(`${family}_sum`) && names.has(`${family}_count`)));
+    const description = describeSeries(labels, feed, isPart ? true : undefined);
+    const add = openSeries(description, feed);
+    for (const sample of listOf(series.values ?? (series.value && [series.value]))) {
+      if (Array.isArray(sample)) add(timeOf(sample[0]), Number(sample[1] ?? Number.NaN));
+      else feed.skip('sample that is not a time and a value');
+    }
+    const histograms = listOf(series.histograms ?? (series.histogram && [series.histogram]));
+    if (labels.__name__ === undefined)
+      feed.skip('computed native histogram; query histogram_quantile() instead', histograms.length);
+    else if (histograms.length > 0) addNativeHistograms(histograms, feed.series({ ...description, kind: 'histogram' }));
+  }
+}
+
+function addNativeHistograms(samples: unknown[], add: ReturnType<Feed['series']>): void {
+  for (const [seconds, histogram] of samples.map(listOf)) {
+    let total = 0;
+    for (const [, lower, upper, count] of listOf(objectOf(histogram).buckets).map(listOf)) {
+      // Empty buckets are left out, so each one that is there has to give its own lower edge.
+      add(timeOf(seconds), total, Number(lower));
+      total += Number(count);
+      add(timeOf(seconds), total, Number(upper));
+    }
+  }
+}

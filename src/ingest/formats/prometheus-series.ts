@@ -1,0 +1,58 @@
+import type { Feed, SeriesDescription } from '../feed.js';
+import { type Json, textOf } from '../json.js';
+import { splitLabels } from '../services.js';
+import type { AddSample } from '../sink.js';
+
+const LABEL = /\s*(?:([\w.]+)|"([^"]*)")\s*(?:=\s*"([^"\\]*(?:\\.[^"\\]*)*)")?\s*,?\s*/y;
+
+/** Reads `name{label="value"}` into labels, with the name as `__name__`. Undefined for any other text. */
+export function parseSeries(text: string): Json | undefined {
+  const start = /^([A-Za-z_:][\w:.]*)?\s*(\{\s*|$)/.exec(text);
+  if (!start || text.length > 100_000) return undefined;
+  const labels: Json = { __name__: start[1] };
+  if (start[2] === '') return start[1] ? labels : undefined;
+  for (LABEL.lastIndex = start[0].length; text.slice(LABEL.lastIndex) !== '}'; ) {
+    const label = LABEL.exec(text);
+    if (!label) return undefined;
+    const name = label[1] ?? label[2];
+    if (label[3] === undefined) labels.__name__ = name;
+    else labels[name] = label[3].replace(/\\(.)/g, (_, escaped: string) => (escaped === 'n' ? '\n' : escaped));
+  }
+  return labels;
+}
+
+/**
+ * By Prometheus's naming rules, for sources that do not give types. `rate()` drops the name and recording rules have
+ * colons, so a name like these is a raw total. Gauges also end in `_count`, so that needs a unit before it.
+ */
+export function isCounterName(name: string): boolean {
+  return !name.includes(':') && /_total$|_(?:seconds|milliseconds|ms|bytes|duration|latency)_(?:sum|count)$/.test(name);
+}
+
+export function unitOfName(name: string): string | undefined {
+  const unit = /_(seconds|milliseconds|ms|bytes|percent)(?:_total|_sum|_bucket)?$/.exec(name)?.[1];
+  return unit === 'seconds' ? 's' : unit === 'milliseconds' ? 'ms' : unit;
+}
+
+export function describeSeries(labels: Json, feed: Feed, counter?: boolean): SeriesDescription {
+  const { __name__: written, ...others } = labels;
+  const { origin, rest } = splitLabels(others);
+  const name = textOf(written);
+  return {
+    ...origin,
+    name: name ?? feed.stem,
+    kind: (counter ?? isCounterName(name ?? '')) ? 'counter' : 'gauge',
+    unit: unitOfName(name ?? ''),
+    attributes: Object.fromEntries(Object.entries(rest).sort(([a], [b]) => (a < b ? -1 : 1))),
+  };
+}
+
+/** Opens a series. One bucket of a histogram joins the others that differ from it only in `le`. */
+export function openSeries(series: SeriesDescription, feed: Feed): AddSample {
+  const { le, ...attributes } = series.attributes ?? {};
+  if (le === undefined || !/^[^:]*_bucket$/.test(series.name)) return feed.series(series);
+  const bound = Number(String(le).replace(/inf$/i, 'Infinity'));
+  if (Number.isNaN(bound)) return () => feed.skip('histogram bucket whose bound is no number');
+  const add = feed.series({ ...series, name: series.name.slice(0, -'_bucket'.length), kind: 'histogram', attributes });
+  return (time, count) => add(time, count, bound);
+}

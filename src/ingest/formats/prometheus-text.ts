@@ -1,0 +1,58 @@
+import { detached, type Feed } from '../feed.js';
+import { textOf } from '../json.js';
+import type { AddSample } from '../sink.js';
+import { describeSeries, openSeries, parseSeries } from './prometheus-series.js';
+
+const SAMPLE =
+  /^(?:[A-Za-z_:][\w:.]*(?:\s?\{.*\})?|\{".*\})\s+(?:[-+]?(?:[\d.]+(?:e[-+]?\d+)?|Inf)|NaN)(?:\s+-?[\d.e+]+)?\s*(?:#.*)?$/i;
+const MAX_OPEN_SERIES = 100_000;
+
+export function isPrometheusText(lines: readonly string[]): boolean {
+  const samples = lines.filter((line) => !line.startsWith('#'));
+  if (lines.some((line) => /^# (?:TYPE|HELP) \w/.test(line))) return true;
+  return samples.length > 0 && samples.every((line) => line.length < 10_000 && SAMPLE.test(line.trim()));
+}
+
+/** Reads Prometheus's text format and OpenMetrics, a line at a time. */
+export function prometheusTextReader(feed: Feed): (line: string) => void {
+  const types = new Map<string, string>();
+  const open = new Map<string, AddSample>();
+
+  function isCounter(name: string): boolean | undefined {
+    const type = types.get(name);
+    if (type === 'counter' || type === 'gauge') return type === 'counter';
+    const family = types.get(name.replace(/_(?:total|sum|count)$/, ''));
+    return !type && family && /^(?:counter|histogram|summary)$/.test(family) ? true : undefined;
+  }
+
+  function seriesOf(text: string): AddSample | undefined {
+    const known = open.get(text);
+    if (known) return known;
+    const key = detached(text);
+    const labels = parseSeries(key);
+    if (!labels) return undefined;
+    const add = openSeries(describeSeries(labels, feed, isCounter(textOf(labels.__name__) ?? '')), feed);
+    if (open.size >= MAX_OPEN_SERIES) open.clear();
+    open.set(key, add);
+    return add;
+  }
+
+  return (raw) => {
+    const line = raw.trim();
+    if (line === '') return;
+    if (line.startsWith('#')) {
+      const type = /^#\s*TYPE\s+"?([^\s"]+)"?\s+(\w+)/.exec(line);
+      if (type && !types.has(type[1])) types.set(detached(type[1]), type[2]);
+      return;
+    }
+    const exemplar = line.indexOf(' # {');
+    const sample = exemplar < 0 ? line : line.slice(0, exemplar);
+    const end = sample.lastIndexOf('}') + 1 || sample.search(/\s/);
+    const add = end > 0 ? seriesOf(sample.slice(0, end)) : undefined;
+    const fields = /^\s+(\S+)(?:\s+(\S+))?\s*$/.exec(sample.slice(end));
+    if (!add || !fields) return void feed.skip("line that is not in Prometheus's text format");
+    const time = fields[2] === undefined ? Number.NaN : feed.times.read(Number(fields[2]));
+    if (fields[2] !== undefined && Number.isNaN(time)) feed.skip('unreadable time');
+    else add(time, Number(fields[1]));
+  };
+}

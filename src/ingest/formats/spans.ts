@@ -1,0 +1,28 @@
+/** What the trace formats have in common. */
+import { textOf } from '../json.js';
+
+const KINDS = [undefined, 'internal', 'server', 'client', 'producer', 'consumer'];
+const KIND_NAMES = new Map<unknown, string | undefined>(
+  KINDS.flatMap((kind, number) =>
+    [number, String(number), kind, kind?.toUpperCase(), `SPAN_KIND_${kind?.toUpperCase()}`].map((name) => [name, kind]),
+  ),
+);
+
+/** From OTLP's number or from any of its spellings. */
+export function spanKind(kind: unknown): string | undefined {
+  return KIND_NAMES.get(kind) ?? (typeof kind === 'string' ? KIND_NAMES.get(kind.toLowerCase()) : undefined);
+}
+
+/** An id in lower-case hexadecimal, from bytes, from Tempo's base64 or from any letter case. All zeros is no id. */
+export function idOf(id: unknown): string | undefined {
+  const text = id instanceof Uint8Array ? Buffer.from(id.buffer, id.byteOffset, id.length).toString('hex') : textOf(id);
+  if (text === undefined) return undefined;
+  if (text.endsWith('=')) return idOf(Buffer.from(text, 'base64'));
+  if (/^0*$/.test(text)) return undefined;
+  return /[A-F]/.test(text) && /^(?:[\da-f]{16}){1,2}$/i.test(text) ? text.toLowerCase() : text;
+}
+
+/** Jaeger and Zipkin count in microseconds. */
+export function fromMicroseconds(count: unknown): number {
+  return count == null ? Number.NaN : Number(count) / 1000;
+}

@@ -1,0 +1,74 @@
+import { basename, resolve } from 'node:path';
+import { InputError } from '../engine/input-error.js';
+import { writeLabels } from '../incident/labels.js';
+import { Collector } from './collector.js';
+import { decodeFile } from './decode.js';
+import { type DecodeOptions, Feed, NO_SERVICE } from './feed.js';
+import { forEachFile, type InputFile, type WalkOptions } from './files.js';
+import { injectedFault } from './formats/benchmarks.js';
+import { Snapshots } from './formats/snapshots.js';
+import type { Receipt } from './receipt.js';
+import { redact } from './redact.js';
+import type { MergeOptions } from './spellings.js';
+import { textOfHead } from './text.js';
+import { checkZone } from './zone.js';
+
+const WEEK_MS = 7 * 86_400_000;
+
+export interface ImportOptions extends DecodeOptions, MergeOptions, Pick<WalkOptions, 'nameOf' | 'onProgress'> {
+  /** The folder's name unless set. */
+  title?: string;
+  /** Told the folder of temporary files, so that the caller can remove it if the process is ended. */
+  onScratch?(path: string): void;
+}
+
+/** Reads files, folders and archives into a new incident folder. If it throws, nothing was written. */
+export async function importFiles(
+  paths: readonly string[],
+  dir: string,
+  options: ImportOptions = {},
+): Promise<Receipt> {
+  if (options.zone !== undefined) checkZone(options.zone);
+  const collector = await Collector.create(dir, options);
+  const { scratch, draft } = collector.writer;
+  options.onScratch?.(scratch);
+  const snapshots = new Snapshots();
+  const injections: { file: string; onset: number }[] = [];
+
+  async function visit(file: InputFile): Promise<void> {
+    const account = collector.accountOf(file.name);
+    const feed = new Feed(account, file.name, options);
+    if (basename(file.name) === 'inject_time.txt') {
+      return void injections.push({ file: file.name, onset: feed.times.read(textOfHead(file.head)) });
+    }
+    await decodeFile(file, feed, snapshots);
+    if (account.taken === 0 && account.skipped.has(NO_SERVICE))
+      throw new InputError('it names no service. Pass --service NAME');
+    if (account.taken === 0 && account.skipped.size === 0 && !snapshots.isWaiting(feed)) feed.skip('no rows');
+  }
+
+  try {
+    const onSkip = (name: string, reason: string): void => collector.accountOf(name).skip(reason, 1);
+    await forEachFile(paths, visit, { ...options, scratch, onSkip });
+    snapshots.end();
+    const receipt = await collector.close();
+    for (const { file, onset } of injections) {
+      const fault = injections.length === 1 && onset > 0 ? injectedFault(resolve(file), receipt) : undefined;
+      if (fault) await writeLabels(draft, { culprits: [fault.culprit], fault: fault.fault, onset });
+      const note = fault
+        ? "It and its folder's name gave labels.json."
+        : 'It gave no labels: that takes one time, in a folder named SERVICE_FAULT.';
+      receipt.notes.push({ file, note });
+    }
+    if (Date.parse(receipt.end) - Date.parse(receipt.start) > WEEK_MS) {
+      receipt.notes.push({
+        file: basename(dir),
+        note: 'The events span more than a week. Check that they belong to one incident.',
+      });
+    }
+    await collector.commit({ title: redact(options.title ?? basename(resolve(dir))) });
+    return receipt;
+  } finally {
+    await collector.writer.abort();
+  }
+}

@@ -1,0 +1,94 @@
+import { formatList } from '../engine/format.js';
+import { InputError } from '../engine/input-error.js';
+import type { TableName } from '../engine/tables.js';
+
+export interface Skipped {
+  file: string;
+  reason: string;
+  count: number;
+}
+
+/** What an import or a capture stored, and what it did not. The counts are of stored rows. */
+export interface Receipt extends Record<TableName, number> {
+  services: string[];
+  /** The first and last event's time. */
+  start: string;
+  end: string;
+  skipped: Skipped[];
+  /** The other spellings and the pods of each service that had any. */
+  merged: Record<string, string[]>;
+  /** What was assumed or changed. */
+  notes: { file: string; note: string }[];
+  /** Rows from before a captured window. */
+  baseline?: Record<TableName, number>;
+  /** What a server failed to give. */
+  missing?: string[];
+}
+
+function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+function describeCounts(counts: Record<TableName, number>): string {
+  const nouns: Record<TableName, string> = {
+    metrics: 'metric sample',
+    spans: 'span',
+    logs: 'log event',
+    deployments: 'deployment',
+  };
+  const tables = (Object.keys(nouns) as TableName[]).filter((table) => counts[table] > 0);
+  return formatList(tables.map((table) => counted(counts[table], nouns[table]))) || 'nothing';
+}
+
+/** The same reason in many files is one line. */
+function byText<Item extends { file: string }>(
+  items: readonly Item[],
+  textOf: (item: Item) => string,
+): [string, Item[]][] {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) groups.get(textOf(item))?.push(item) ?? groups.set(textOf(item), [item]);
+  return [...groups];
+}
+
+function filesOf(items: readonly { file: string }[]): string {
+  return formatList(
+    items.map(({ file }) => file),
+    3,
+  );
+}
+
+function describeSkipped(skipped: readonly Skipped[]): string[] {
+  return byText(skipped, ({ reason }) => reason).map(([reason, items]) => {
+    const count = items.reduce((sum, item) => sum + item.count, 0);
+    return `${filesOf(items)}: ${reason}${count > 1 ? ` (${count.toLocaleString('en')})` : ''}`;
+  });
+}
+
+export function nothingStored(skipped: readonly Skipped[]): InputError {
+  const reasons = describeSkipped(skipped).slice(0, 20);
+  if (reasons.length === 0) return new InputError('Nothing was stored: there are no files or events there.');
+  return new InputError(
+    `Nothing was stored.${reasons.length === 1 ? ` ${reasons[0]}.` : ['', ...reasons].join('\n  ')}`,
+  );
+}
+
+/** The receipt for a person, as lines of plain text. */
+export function describeReceipt(receipt: Receipt): string[] {
+  const section = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [title, ...lines.map((line) => `  ${line}`)] : [];
+  return [
+    `Stored ${describeCounts(receipt)}, from ${receipt.start} to ${receipt.end}.`,
+    ...(receipt.baseline ? [`Baseline: ${describeCounts(receipt.baseline)}.`] : []),
+    `${counted(receipt.services.length, 'service')}: ${formatList(receipt.services, 30)}`,
+    ...section('Missing:', receipt.missing ?? []),
+    ...section(
+      'Merged:',
+      Object.entries(receipt.merged).map(([service, others]) => `${service} includes ${formatList(others)}`),
+    ),
+    ...section('Skipped:', describeSkipped(receipt.skipped)),
+    ...section(
+      'Notes:',
+      byText(receipt.notes, ({ note }) => note).map(([note, items]) => `${filesOf(items)}: ${note}`),
+    ),
+  ];
+}
