@@ -1,4 +1,7 @@
 /** One trace as a tree with its critical path, lined up span by span with a normal trace of the same request. */
+import { walkCriticalPath } from './critical-path.js';
+import { spanKindOf } from './span-meaning.js';
+import { NONE, selfTime } from './trace-tree.js';
 
 export interface TraceSpan {
   id: string;
@@ -39,6 +42,8 @@ export interface Timing {
 export interface Step {
   service: string;
   operation: string;
+  /** Set where the step is one call to another service, so that its own time was spent between the two. */
+  callee: string | null;
   /** The index of the step that called it. */
   parent: number | null;
   now: Timing | null;
@@ -47,6 +52,7 @@ export interface Step {
 
 interface SpanNode extends Timing {
   span: TraceSpan;
+  index: number;
   /** By start. */
   children: SpanNode[];
 }
@@ -56,32 +62,40 @@ export function stepKey({ service, operation }: Pick<TraceSpan, 'service' | 'ope
   return `${service}\0${operation.replace(/\b[\da-f-]*\d[\da-f-]*\b/gi, '#')}`;
 }
 
-function ownTime({ from, to, children }: SpanNode): number {
-  let [own, reached] = [0, from];
-  for (const child of children) {
-    own += Math.max(0, Math.min(child.from, to) - reached);
+/** The stretches of a span that none of the given children, which are in order of start, covers. */
+function gapsBetween({ from, to }: SpanNode, children: readonly SpanNode[]): Timing['critical'] {
+  const gaps: Timing['critical'] = [];
+  let reached = from;
+  for (const child of [...children, { from: to, to }]) {
+    if (Math.min(child.from, to) > reached) gaps.push([reached, Math.min(child.from, to)]);
     reached = Math.max(reached, child.to);
   }
-  return own + Math.max(0, to - reached);
+  return gaps;
 }
 
-/** Walks back from the end: the request waited for the child that finished last, then for the one before it began. */
-function markCriticalPath(roots: readonly SpanNode[]): void {
-  const longest = roots.reduce((a, b) => (b.to - b.from > a.to - a.from ? b : a));
-  const pending = [{ node: longest, from: longest.from, until: longest.to }];
-  for (const { node, from, until } of pending) {
-    let reached = until;
-    for (const child of node.children.toSorted((a, b) => b.to - a.to)) {
-      // A child that outlives its parent was not waited for, but clocks differ a little from host to host.
-      const outlives = child.to - node.to > (child.to - child.from) / 2;
-      if (outlives || child.from >= reached || child.to <= from) continue;
-      if (child.to < reached) node.critical.unshift([child.to, reached]);
-      const begins = Math.max(child.from, from);
-      pending.push({ node: child, from: begins, until: Math.min(child.to, reached) });
-      reached = begins;
+/** Uses the ranking's own measures, so that the picture and the score agree. The path starts at the longest root. */
+function measure(nodes: readonly SpanNode[], roots: readonly SpanNode[]): void {
+  const tree = {
+    start: nodes.map(({ from }) => from),
+    duration: nodes.map(({ span }) => span.durationMs),
+    firstChild: nodes.map(() => NONE),
+    nextSibling: nodes.map(() => NONE),
+  };
+  for (const { index, children } of nodes) {
+    for (const child of children.toSorted((a, b) => a.to - b.to)) {
+      tree.nextSibling[child.index] = tree.firstChild[index];
+      tree.firstChild[index] = child.index;
     }
-    if (reached > from) node.critical.unshift([from, reached]);
   }
+  const onPath = new Set<SpanNode>();
+  const longest = roots.reduce((a, b) => (b.span.durationMs > a.span.durationMs ? b : a));
+  walkCriticalPath(tree, longest.index, (index) => onPath.add(nodes[index]));
+  for (const node of nodes) node.ownMs = selfTime(tree, node.index);
+  for (const node of onPath)
+    node.critical = gapsBetween(
+      node,
+      node.children.filter((child) => onPath.has(child)),
+    );
 }
 
 /** The trace's trees. A span whose parent is unknown, or is its own descendant, starts one. */
@@ -90,12 +104,12 @@ function treesOf(spans: readonly TraceSpan[]): SpanNode[] {
   const sorted = [...distinct.values()].sort(
     (a, b) => a.start - b.start || b.durationMs - a.durationMs || (a.id < b.id ? -1 : 1),
   );
-  const nodes = sorted.map((span): SpanNode => {
+  const nodes = sorted.map((span, index): SpanNode => {
     const from = span.start - sorted[0].start;
-    return { span, from, to: from + span.durationMs, ownMs: 0, critical: [], error: span.error, children: [] };
+    return { span, index, from, to: from + span.durationMs, ownMs: 0, critical: [], error: span.error, children: [] };
   });
   // Zipkin gives a call's client and server one id: the server half hangs from the client, and takes the children.
-  const isServer = ({ span }: SpanNode): boolean => /server/i.test(span.kind ?? '');
+  const isServer = ({ span }: SpanNode): boolean => spanKindOf(span.kind) === 'server';
   const clients = new Map(nodes.filter((node) => !isServer(node)).map((node) => [node.span.id, node]));
   const servers = new Map(nodes.filter(isServer).map((node) => [node.span.id, node]));
   const orphans = nodes.filter((node) => {
@@ -113,12 +127,12 @@ function treesOf(spans: readonly TraceSpan[]): SpanNode[] {
     for (const node of tree) {
       seen.add(node);
       node.children = node.children.filter((child) => !seen.has(child));
-      node.ownMs = ownTime(node);
+
       for (const child of node.children) tree.push(child);
     }
     return true;
   });
-  markCriticalPath(roots);
+  measure(nodes, roots);
   return roots;
 }
 
@@ -140,6 +154,15 @@ function timingOf(node: SpanNode | undefined): Timing | null {
   return node ? { from: node.from, to: node.to, ownMs: node.ownMs, critical: node.critical, error: node.error } : null;
 }
 
+/** With no kinds recorded, a client span is one that its own service started and that holds only a remote span. */
+function calleeOf({ span, children }: SpanNode, caller: Step | undefined): string | null {
+  const kind = spanKindOf(span.kind);
+  const isClient = kind === 'client' || (kind === 'unknown' && caller?.service === span.service);
+  return isClient && children.length === 1 && children[0].span.service !== span.service
+    ? children[0].span.service
+    : null;
+}
+
 /** The steps of both traces, each after its caller, depth first. */
 export function compareTraces(trace: Trace, usual: Trace | null): Step[] {
   const steps: Step[] = [];
@@ -150,8 +173,10 @@ export function compareTraces(trace: Trace, usual: Trace | null): Step[] {
   visitLater(matchSiblings(treesOf(trace.spans), usual ? treesOf(usual.spans) : []), null);
   for (let next = pending.pop(); next; next = pending.pop()) {
     const [now, before] = next.match;
-    const { service, operation } = ((now ?? before) as SpanNode).span;
-    steps.push({ service, operation, parent: next.parent, now: timingOf(now), usual: timingOf(before) });
+    const node = (now ?? before) as SpanNode;
+    const { service, operation } = node.span;
+    const callee = calleeOf(node, steps[next.parent ?? NONE]);
+    steps.push({ service, operation, callee, parent: next.parent, now: timingOf(now), usual: timingOf(before) });
     visitLater(matchSiblings(now?.children ?? [], before?.children ?? []), steps.length - 1);
   }
   return steps;

@@ -1,4 +1,5 @@
 /** Finds a trace that shows a service's trouble, and a normal trace of the same request, among the spans known so far. */
+import { knownTimes } from '../engine/run.js';
 import type { Snapshot, Suspect } from '../engine/snapshot.js';
 import type { Batch } from '../engine/tables.js';
 import { likeness, stepKey, type Trace, type TracePair, type TraceSpan } from '../engine/waterfall.js';
@@ -15,7 +16,7 @@ interface Source {
 const CANDIDATES = 40;
 /** Below this share of common steps, two traces are of different requests. */
 const SAME_REQUEST = 0.2;
-const SCAN_COLUMNS = ['service', 'operation', 'trace_id', 'duration_ms', 'error', 'arrival_time'];
+const SCAN_COLUMNS = ['service', 'operation', 'trace_id', 'duration_ms', 'arrival_time'];
 
 function sourceOf(parts: readonly TablePart[], cursor: number): Source {
   const spans = parts.filter((part): part is TablePart<'spans'> => part.table === 'spans');
@@ -26,18 +27,15 @@ function durationAt(batch: Batch<'spans'>, row: number): number {
   return Number.isFinite(batch.duration_ms[row]) ? Math.max(0, batch.duration_ms[row]) : 0;
 }
 
-function isKnown(batch: Batch<'spans'>, row: number, cursor: number): boolean {
-  return (batch.arrival_time?.[row] || batch.time[row] + durationAt(batch, row)) <= cursor;
-}
-
 async function readTraces({ parts, cursor }: Source, ids: readonly string[]): Promise<Trace[]> {
   const spansOf = new Map(ids.map((id): [string, TraceSpan[]] => [id, []]));
   for (const part of ids.length > 0 ? parts : []) {
     const { trace_id: traceIds } = await part.read(['trace_id']);
     if (!traceIds.some((id) => spansOf.has(id))) continue;
-    const batch = await part.read([...SCAN_COLUMNS, 'span_id', 'parent_id', 'kind']);
+    const batch = await part.read([...SCAN_COLUMNS, 'span_id', 'parent_id', 'kind', 'error']);
+    const known = knownTimes('spans', batch);
     for (let row = 0; row < batch.length; row++) {
-      if (!isKnown(batch, row, cursor)) continue;
+      if (known[row] > cursor) continue;
       spansOf.get(batch.trace_id[row])?.push({
         id: batch.span_id[row],
         parentId: batch.parent_id?.[row] ?? null,
@@ -62,8 +60,9 @@ async function bestTraceIds(
   for (const part of parts) {
     const batch = await part.read(SCAN_COLUMNS);
     const merits = new Map(best);
+    const known = knownTimes('spans', batch);
     for (let row = 0; row < batch.length; row++) {
-      const value = isKnown(batch, row, cursor) ? merit(batch, row) : null;
+      const value = known[row] <= cursor ? merit(batch, row) : null;
       const id = batch.trace_id[row];
       if (value !== null && id !== '' && value > (merits.get(id) ?? -Infinity)) merits.set(id, value);
     }

@@ -1,7 +1,7 @@
 /** What every chart shares: the page, the heading, the time axis and the alt text. */
 import type { TopLevelSpec } from 'vega-lite';
 import { type Layer, lineHeight, Shapes } from './shapes.js';
-import { printable, shorten, shortenWords, wrap } from './text.js';
+import { printable, shorten, shortenWords, wrap, wrapEvenly } from './text.js';
 import { BODY, FAINT, FONT_FAMILY, INK, LINE, MARGIN, MUTED, PAPER, SMALL, TITLE, WIDTH } from './theme.js';
 
 /** A picture before it is drawn. `title` and `altText` are plain text, to be escaped by whoever shows them. */
@@ -54,7 +54,7 @@ export function chartOf({ title, subtitle, description, height, plot = [], shape
       padding: MARGIN,
       background: PAPER,
       title: {
-        text: wrap(finding, WIDTH, TITLE, 3),
+        text: wrapEvenly(finding, WIDTH, TITLE, 3),
         subtitle: wrap(shortenWords(subtitle), WIDTH, SMALL, 3),
         anchor: 'start',
         frame: 'group',

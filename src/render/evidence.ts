@@ -5,9 +5,23 @@ import { type Chart, chartOf, notice } from './chart.js';
 import { formatScore, partLabel, verdictTitle } from './findings.js';
 import { lineHeight, Shapes } from './shapes.js';
 import { clip, counted, shorten, shortenWords, wrap } from './text.js';
-import { BODY, FAINT, INK, LINE, MUTED, PAPER, SMALL, STATES, STRONG, textOn, VERMILION, WIDTH } from './theme.js';
+import {
+  ACCUSED,
+  BODY,
+  FAINT,
+  INK,
+  LINE,
+  MUTED,
+  PAPER,
+  SMALL,
+  STATES,
+  STRONG,
+  textOn,
+  VERMILION,
+  WIDTH,
+} from './theme.js';
 
-const MOST_FACTS = 7;
+const MOST_FACTS = 6;
 const MOST_FACTS_PER_PART = 2;
 const MOST_CONTENDERS = 3;
 const HEAD_HEIGHT = 50;
@@ -42,19 +56,16 @@ function signed(value: number): string {
 }
 
 /** Returns the card's height. */
-function drawCard(shapes: Shapes, { text, signal, time, related, instance, logLine }: Fact, top: number): number {
+function drawCard(shapes: Shapes, { text, signal, time, related, instance }: Fact, top: number): number {
   const [x, room] = [CARD_X + PADDING, WIDTH - CARD_X - 2 * PADDING];
-  const others = related.filter((service) => !text.includes(service));
+  const others = related.some((service) => text.includes(service)) ? [] : related;
   const source = [
     `${signal}, ${formatClock(time)}`,
     instance && !text.includes(instance) && `on ${instance}`,
     others.length > 0 && `with ${formatList(others, 3)}`,
   ];
-  const small = [
-    ...(logLine ? wrap(`“${shorten(logLine, 90)}”`, room, SMALL, 2) : []),
-    ...wrap(source.filter(Boolean).join(', '), room, SMALL, 2),
-  ];
-  const belowText = shapes.lines(x, top + 5, wrap(text, room, BODY, 4), BODY);
+  const small = wrap(source.filter(Boolean).join(', '), room, SMALL, 2);
+  const belowText = shapes.lines(x, top + 5, wrap(shorten(text, 170), room, BODY, 5), BODY);
   const height = shapes.lines(x, belowText, small, SMALL, { color: MUTED }) + 5 - top;
   shapes.box(CARD_X, top, WIDTH - CARD_X, height, PAPER, { color: LINE });
   return height;
@@ -88,9 +99,16 @@ function drawBranch(shapes: Shapes, { part, value, facts }: Branch, largest: num
 }
 
 /** Returns the y below the graph. */
-function drawSuspect(shapes: Shapes, suspect: Suspect, ranking: readonly Suspect[], room: number, top: number): number {
+function drawSuspect(
+  shapes: Shapes,
+  suspect: Suspect,
+  { ranking, verdict }: Snapshot,
+  room: number,
+  top: number,
+): number {
   const { service, score, state, since, facts } = suspect;
-  const { color, meaning } = STATES[state];
+  const { meaning } = STATES[state];
+  const color = verdict.contenders.includes(service) ? ACCUSED : STATES[state].color;
   const style = { color: textOn(color) };
   const standing = `ranked ${ranking.indexOf(suspect) + 1} of ${ranking.length}, ${meaning}`;
   shapes.box(0, top, WIDTH, HEAD_HEIGHT, color, { color: LINE });
@@ -141,7 +159,7 @@ export function evidenceChart(snapshot: Snapshot, { service }: { service?: strin
   const shapes = new Shapes();
   let height = 0;
   for (const suspect of suspects)
-    height = drawSuspect(shapes, suspect, ranking, Math.ceil(MOST_FACTS / suspects.length), height) + 4;
+    height = drawSuspect(shapes, suspect, snapshot, Math.ceil(MOST_FACTS / suspects.length), height) + 4;
   if (service === undefined) shapes.note(height, shortenWords(verdict.reason ?? ''));
   return chartOf({
     title:

@@ -90,7 +90,7 @@ function draw(
     const { peak, usual } = readingOf(row);
     const font = !roomy ? SMALL : emphasised.includes(row.service) ? STRONG : BODY;
     const y = roomy ? middle - 8 : middle;
-    shapes.text(0, y, clip(row.service, labelWidth, font), font);
+    shapes.name(0, y, row.service, labelWidth, font);
     shapes.text(right + 8, y, clip(roomy ? peak : row.measure, VALUE_COLUMN - 8, font), font);
     if (!roomy) continue;
     shapes.text(0, y + 16, clip(row.measure, labelWidth, SMALL), SMALL, { color: MUTED });
@@ -124,9 +124,10 @@ function draw(
   );
   return chartOf({
     title,
-    subtitle: `How far each service is from usual, per ${formatDuration(heatmap.windowMs)}, ${order}`,
+    subtitle: `Heatmap: how far each service is from usual, per ${formatDuration(heatmap.windowMs)}, ${order}`,
     description: [
       `Heatmap of ${counted(rows.length, 'service')} from ${formatClock(heatmap.start)} to ${formatClock(cursor)} UTC, ${order}`,
+      onset === null ? '' : `Trouble began at ${formatClock(onset)}`,
       leftOut,
       ...rows.map(describe),
     ],
@@ -151,9 +152,14 @@ export function heatmapChart(snapshot: Snapshot): Chart {
   const { ranking, heatmap, verdict, onset } = snapshot;
   const rowOf = new Map(heatmap.rows.map((row) => [row.service, row]));
   const rows = ranking.flatMap(({ service }) => rowOf.get(service) ?? []).slice(0, MOST_RANKED_ROWS);
-  const since = onset === null ? '' : `; trouble began at ${formatClock(onset)}`;
-  const title = `${verdictTitle(snapshot)}${since}`;
-  return draw(snapshot, { title, rows, order: 'best suspect first', onset, emphasised: verdict.contenders });
+
+  return draw(snapshot, {
+    title: verdictTitle(snapshot),
+    rows,
+    order: 'best suspect first',
+    onset,
+    emphasised: verdict.contenders,
+  });
 }
 
 export function neutralHeatmapChart(observations: Observations): Chart {

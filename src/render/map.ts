@@ -6,8 +6,9 @@ import { troubled, verdictTitle } from './findings.js';
 import { layOutGraph } from './graph-layout.js';
 import { byService, type Observations, peakOf } from './observations.js';
 import { type KeyEntry, type Point, Shapes, type Stroke } from './shapes.js';
-import { clip, counted, shorten, textWidth } from './text.js';
+import { counted, type Font, shorten, textWidth } from './text.js';
 import {
+  ACCUSED,
   INK,
   LINE,
   PAPER,
@@ -21,7 +22,7 @@ import {
   WIDTH,
 } from './theme.js';
 
-const MOST_NODES = 16;
+const MOST_NODES = 15;
 /** Of those, how many may be there for their own sake. The rest show how they are connected. */
 const MOST_NOTABLE = 9;
 const MOST_CALLS = 40;
@@ -71,22 +72,23 @@ function choose(nodes: readonly ServiceNode[], calls: readonly Call[]): ServiceN
   return [...chosen].flatMap((service) => nodeOf.get(service) ?? []).slice(0, MOST_NODES);
 }
 
-function widthOf({ service, reading }: ServiceNode): number {
-  return Math.min(WIDEST_NODE, 2 * PADDING + Math.max(56, textWidth(service, SMALL_STRONG), textWidth(reading, SMALL)));
+function fontOf({ service, notable }: ServiceNode): Font {
+  return notable && textWidth(service, SMALL_STRONG) <= WIDEST_NODE ? SMALL_STRONG : SMALL;
 }
 
-function drawNode(
-  shapes: Shapes,
-  { service, reading, color, outline }: ServiceNode,
-  { x, y }: Point,
-  width: number,
-): void {
+function widthOf(node: ServiceNode): number {
+  const { service, reading } = node;
+  return Math.min(WIDEST_NODE, 2 * PADDING + Math.max(56, textWidth(service, fontOf(node)), textWidth(reading, SMALL)));
+}
+
+function drawNode(shapes: Shapes, node: ServiceNode, { x, y }: Point, width: number): void {
+  const { service, reading, color, outline } = node;
   const style = { color: textOn(color), align: 'center' } as const;
   const room = width - 2 * PADDING + 1;
-  const font = textWidth(service, SMALL_STRONG) > room ? SMALL : SMALL_STRONG;
+
   shapes.box(x - width / 2, y - NODE_HEIGHT / 2, width, NODE_HEIGHT, color, outline);
-  shapes.text(x, reading ? y - 8 : y, clip(service, room, font), font, style);
-  shapes.text(x, y + 9, clip(reading, room, SMALL), SMALL, style);
+  shapes.name(x, reading ? y - 8 : y, service, room, fontOf(node), style);
+  shapes.name(x, y + 9, reading, room, SMALL, style);
 }
 
 /** Services with no call to draw, three to a row. Returns the y below them. */
@@ -179,8 +181,8 @@ function stateNode({ service, state, since, inferred }: Suspect, { verdict }: Sn
   return {
     service,
     reading: notable ? `${role}${since === null ? '' : ` ${formatClock(since)}`}` : inferred ? 'seen by callers' : '',
-    color: STATES[state].color,
-    outline: { color: isContender ? INK : LINE, width: isContender ? 3 : 1, dashed: inferred },
+    color: isContender ? ACCUSED : STATES[state].color,
+    outline: { color: inferred ? INK : LINE, dashed: inferred },
     notable,
   };
 }

@@ -39,7 +39,10 @@ export function rollouts(deployments: readonly Deployment[]): Deployment[] {
 
 function serviceMoments({ service, since, state, facts }: Suspect): Moment[] {
   if (since === null) return [];
-  const detail = facts.find(({ signal }) => signal !== 'deployments')?.text ?? '';
+  // The strongest fact may be from much later, and would then be told at the wrong time.
+  const measured = facts.filter(({ usual }) => usual !== null);
+  const detail =
+    (measured.find(({ time }) => time <= since) ?? measured.toSorted((a, b) => a.time - b.time)[0])?.text ?? '';
   return state === 'affected'
     ? [{ time: since, kind: 'affected', headline: `${service} was affected`, detail }]
     : [{ time: since, kind: 'abnormal', headline: `${service} went wrong`, detail }];
@@ -47,7 +50,8 @@ function serviceMoments({ service, since, state, facts }: Suspect): Moment[] {
 
 function logMoment({ firstSeen, service, exception, isError, example, count }: NewLog): Moment {
   const what = exception ? `threw ${exception.type}` : `logged a new ${isError ? 'error' : 'message'}`;
-  return { time: firstSeen, kind: 'log', headline: `${service} ${what} (${counted(count, 'time')})`, detail: example };
+  const detail = example.split('\n', 1)[0].replace(/\b[\da-f]{16,}\b/g, '…');
+  return { time: firstSeen, kind: 'log', headline: `${service} ${what} (${counted(count, 'time')})`, detail };
 }
 
 function impactMoments({ impact }: Snapshot): Moment[] {
@@ -66,9 +70,12 @@ export function momentsOf(snapshot: Snapshot): Moment[] {
     (rankOf.get(a.service) ?? rankOf.size) - (rankOf.get(b.service) ?? rankOf.size);
   const services = troubled(snapshot).flatMap(serviceMoments);
   const deploys = rollouts(snapshot.deployments).sort(byRank).map(deployMoment);
-  const logs = snapshot.newLogs
-    .toSorted((a, b) => Number(b.isError) - Number(a.isError) || byRank(a, b) || b.count - a.count)
-    .map(logMoment);
+  const inTrouble = new Set(troubled(snapshot).map(({ service }) => service));
+  const byInterest = snapshot.newLogs.toSorted(
+    (a, b) => Number(b.isError) - Number(a.isError) || byRank(a, b) || b.count - a.count,
+  );
+  const logs = byInterest.filter(({ isError, service }) => isError && inTrouble.has(service)).map(logMoment);
+  const chatter = byInterest.filter(({ isError, service }) => !isError || !inTrouble.has(service)).map(logMoment);
   const first = [...services.splice(0, 3), ...impactMoments(snapshot), ...deploys.splice(0, 3), ...logs.splice(0, 2)];
-  return [...first, ...services, ...deploys, ...logs];
+  return [...first, ...services, ...deploys, ...logs, ...chatter];
 }

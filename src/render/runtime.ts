@@ -42,10 +42,16 @@ function drawPartitions(shapes: Shapes, partitions: readonly PartitionStatus[], 
   for (const [name, x] of Object.entries(COLUMNS)) shapes.text(x, top - 10, name, SMALL, heading);
   const bars = partitions.map(({ service, signal, instance, idle, watermark, allowanceMs, late, revised }, row) => {
     const y = top + (row + 0.5) * PITCH;
-    shapes.text(0, y - 8, clip(service, LABEL_WIDTH, BODY), BODY);
-    shapes.text(0, y + 8, clip(`${signal}${instance ? `, ${instance}` : ''}`, LABEL_WIDTH, SMALL), SMALL, {
-      color: MUTED,
-    });
+    shapes.name(0, y - 8, service, LABEL_WIDTH, BODY);
+    shapes.text(
+      0,
+      y + 8,
+      clip(`${signal}${instance ? `, ${instance.replace(`${service}-`, '…')}` : ''}`, LABEL_WIDTH, SMALL),
+      SMALL,
+      {
+        color: MUTED,
+      },
+    );
     shapes.text(COLUMNS.allowance, y, formatDuration(allowanceMs), SMALL, { align: 'right' });
     for (const [x, count] of [
       [COLUMNS.late, late],

@@ -4,7 +4,7 @@ import type { Snapshot, Suspect } from '../engine/snapshot.js';
 import { AXIS_HEIGHT, type Chart, chartOf, notice, positionIn } from './chart.js';
 import { formatScore, partLabel, verdictTitle } from './findings.js';
 import { type KeyEntry, Shapes } from './shapes.js';
-import { clip, counted, textWidth } from './text.js';
+import { counted, textWidth } from './text.js';
 import { BODY, CATEGORIES, INK, LINE, MUTED, STRONG, WIDTH } from './theme.js';
 
 const MOST_ROWS = 8;
@@ -14,15 +14,16 @@ const WIDEST_LABEL = 200;
 const SCORE_COLUMN = 58;
 /** A part that is thinner than this share of the largest cannot be seen, so it does not earn a colour. */
 const VISIBLE_SHARE = 0.01;
+const GAIN_COLORS = [...CATEGORIES, '#f0e442', '#882255'];
 const PENALTY_COLORS = [INK, MUTED];
 const OTHER: KeyEntry = { label: 'other parts', color: LINE };
 
-/** The parts that get a colour of their own, largest first. Penalties are dark, and come last. */
+/** The parts that get a colour of their own, largest first, where the leaders' count most. Penalties are dark, and come last. */
 function colouredParts(suspects: readonly Suspect[]): Map<string, KeyEntry> {
   const extremes = Object.keys(suspects[0].parts)
     .map((part) => ({
       part,
-      size: Math.max(...suspects.map(({ parts }) => Math.abs(parts[part]))),
+      size: Math.max(...suspects.map(({ parts }, rank) => Math.abs(parts[part]) / Math.sqrt(rank + 1))),
       isPenalty: suspects.every(({ parts }) => parts[part] <= 0),
     }))
     .sort((a, b) => b.size - a.size);
@@ -34,7 +35,7 @@ function colouredParts(suspects: readonly Suspect[]): Map<string, KeyEntry> {
         part,
         { label: `${partLabel(part)}${penalties ? ' (penalty)' : ''}`, color: colors[index] },
       ]);
-  return new Map([...paint(false, CATEGORIES), ...paint(true, PENALTY_COLORS)]);
+  return new Map([...paint(false, GAIN_COLORS), ...paint(true, PENALTY_COLORS)]);
 }
 
 function segmentsOf(
@@ -87,7 +88,7 @@ export function scoresChart(snapshot: Snapshot): Chart {
   const shapes = new Shapes();
   for (const [row, { service, score }] of suspects.entries()) {
     const font = verdict.contenders.includes(service) ? STRONG : BODY;
-    shapes.text(0, (row + 0.5) * PITCH, clip(service, labelWidth, font), font);
+    shapes.name(0, (row + 0.5) * PITCH, service, labelWidth, font);
     shapes.text(WIDTH, (row + 0.5) * PITCH, formatScore(score), font, { align: 'right' });
   }
   const zero = positionIn(domain, [left, right])(0);

@@ -35,6 +35,7 @@ export interface KeyEntry {
 
 const LINE_SPACING = 1.3;
 const KEY_ROW = 21;
+const MOST_SHRINKAGE = 2;
 
 export function lineHeight(font: Font): number {
   return Math.round(font.size * LINE_SPACING);
@@ -61,6 +62,13 @@ export class Shapes {
   text(x: number, y: number, text: string, font: Font, { color = INK, align = 'left' }: TextStyle = {}): void {
     const fontWeight = font.bold ? 'bold' : 'normal';
     this.texts.push({ x, y, text: printable(text), fontSize: font.size, fontWeight, fill: color, align });
+  }
+
+  /** A name in the room that there is. Its type shrinks a little before any of it is cut. */
+  name(x: number, y: number, name: string, room: number, font: Font, style?: TextStyle): void {
+    const fits = Math.floor((2 * font.size * room) / textWidth(printable(name), font)) / 2;
+    const fitted = { ...font, size: Math.max(font.size - MOST_SHRINKAGE, Math.min(font.size, fits)) };
+    this.text(x, y, clip(name, room, fitted), fitted, style);
   }
 
   /** Lines of text from `top` down. Returns the y below the last. */

@@ -22,6 +22,7 @@ const ALPHABET_WIDTH = 75;
 const SYMBOL_WIDTH = 110;
 const FIRST_SYMBOL = 0x2000;
 const LONGEST_TEXT = 2000;
+const SPACE_BUT_NOT_BEFORE_UNIT = / (?!(?<=\d )(?:ms|s|min|h|[KMGT]iB|B)\b)/;
 
 /** One line with nothing that XML forbids, and no direction override that could reorder the words around it. */
 export function printable(text: string): string {
@@ -65,7 +66,7 @@ export function clip(text: string, width: number, font: Font): string {
 /** Breaks a sentence at spaces. A word wider than a line is clipped, and so is a sentence with too many lines. */
 export function wrap(text: string, width: number, font: Font, mostLines: number): string[] {
   const lines: string[] = [];
-  for (const word of printable(text).split(' ')) {
+  for (const word of printable(text).split(SPACE_BUT_NOT_BEFORE_UNIT)) {
     const longer = `${lines.at(-1)} ${word}`;
     if (lines.length > 0 && textWidth(longer, font) <= width) lines[lines.length - 1] = longer;
     else lines.push(clip(word, width, font));
@@ -73,6 +74,17 @@ export function wrap(text: string, width: number, font: Font, mostLines: number)
   if (lines.length <= mostLines) return lines;
   const last = fitting([...lines.slice(mostLines - 1).join(' ')], width - textWidth('…', font), font);
   return [...lines.slice(0, mostLines - 1), `${last.join('').trimEnd()}…`];
+}
+
+/** Wraps into lines of about equal length, so that a title does not end in one stray word. */
+export function wrapEvenly(text: string, width: number, font: Font, mostLines: number): string[] {
+  let lines = wrap(text, width, font, mostLines);
+  for (let narrower = width - 20; lines.length > 1; narrower -= 20) {
+    const tighter = wrap(text, narrower, font, lines.length);
+    if (tighter.join(' ') !== printable(text)) break;
+    lines = tighter;
+  }
+  return lines;
 }
 
 /** Cuts the middle out of a text of more than `most` UTF-16 units, which is how Slack counts. */

@@ -50,11 +50,14 @@ export function severityOf(deviation: number): Severity {
 }
 
 export const STATES: Record<Suspect['state'], { label: string; meaning: string; color: string }> = {
-  abnormal: { label: 'abnormal', meaning: 'abnormal itself', color: VERMILION },
-  affected: { label: 'affected', meaning: 'affected by a callee', color: SEVERITIES[1].color },
+  abnormal: { label: 'abnormal', meaning: 'abnormal itself', color: SEVERITIES[2].color },
+  affected: { label: 'affected', meaning: 'affected by a callee', color: '#fdf0c8' },
   healthy: { label: 'healthy', meaning: 'healthy', color: FAINT },
   'no-data': { label: 'no data', meaning: 'no data', color: PAPER },
 };
+
+/** For the culprit, or those too close to call. */
+export const ACCUSED = '#a33400';
 
 /** The colour of text that can be read on a fill. */
 export function textOn(fill: string): string {

@@ -6,10 +6,10 @@ import { verdictTitle } from './findings.js';
 import { drawLinePlot } from './line-plot.js';
 import { MOMENT_KINDS, type Moment, momentsOf, rollouts } from './moments.js';
 import { type Layer, type Point, Shapes } from './shapes.js';
-import { clip, counted, shortenWords, wrap } from './text.js';
+import { clip, counted, shorten, shortenWords, wrap } from './text.js';
 import { BODY, INK, MUTED, SMALL, SMALL_STRONG, textOn, WIDTH } from './theme.js';
 
-const MOST_MOMENTS = 10;
+const MOST_MOMENTS = 9;
 const PLOT_HEIGHT = 195;
 const BADGE = 21;
 const BADGE_X = 106;
@@ -96,7 +96,9 @@ export function timelineChart(snapshot: Snapshot): Chart {
     drawBadge(shapes, { x: BADGE_X, y }, moment, index);
     const belowHeadline = shapes.lines(TEXT_X, top, wrap(shortenWords(moment.headline), WIDTH - TEXT_X, BODY, 2), BODY);
     top =
-      shapes.lines(TEXT_X, belowHeadline, wrap(moment.detail, WIDTH - TEXT_X, SMALL, 2), SMALL, { color: MUTED }) + 10;
+      shapes.lines(TEXT_X, belowHeadline, wrap(shorten(moment.detail, 115), WIDTH - TEXT_X, SMALL, 2), SMALL, {
+        color: MUTED,
+      }) + 10;
     if (index < moments.length - 1) shapes.rule({ x: BADGE_X, y }, { x: BADGE_X, y: top }, { width: 2 });
   }
 

@@ -7,6 +7,8 @@ export type Difference = 'failed' | 'slower' | 'new' | 'missing';
 export interface TraceRow {
   step: Step;
   difference: Difference | null;
+  /** Whether it involves the service that the trace was chosen for. */
+  isClose: boolean;
   /** How many of its callers are drawn. */
   depth: number;
   /** Its stretches of the critical path, with those of the steps under it that are not drawn. */
@@ -29,7 +31,12 @@ export function differenceLabel({ step, difference }: TraceRow): string {
   return difference === 'slower' ? `+${formatDuration(addedMs(step))}` : (difference ?? '');
 }
 
-function differencesOf(steps: readonly Step[]): (Difference | null)[] {
+/** Whether a step is the service's own, a call to it, or a call that it made. */
+function involves(steps: readonly Step[], step: Step, service: string): boolean {
+  return [step.service, step.callee, steps[step.parent ?? -1]?.service].includes(service);
+}
+
+function differencesOf(steps: readonly Step[], service: string): (Difference | null)[] {
   const compared = steps.some(({ usual }) => usual);
   const totalMs = steps.reduce((most, { now }) => Math.max(most, now?.to ?? 0), 0);
   return steps.map((step) => {
@@ -37,7 +44,11 @@ function differencesOf(steps: readonly Step[]): (Difference | null)[] {
     if (!now) return 'missing';
     if (now.error) return 'failed';
     if (!usual) return compared ? 'new' : null;
-    return addedMs(step) > Math.max(usual.ownMs / 2, totalMs * NOTICEABLE_SHARE) ? 'slower' : null;
+    // Off the critical path, a span that grew has usually only waited beside the one that matters.
+    const matters =
+      now.critical.reduce((sum, [from, to]) => sum + to - from, 0) > addedMs(step) / 2 ||
+      involves(steps, step, service);
+    return matters && addedMs(step) > Math.max(usual.ownMs / 2, totalMs * NOTICEABLE_SHARE) ? 'slower' : null;
   });
 }
 
@@ -51,13 +62,12 @@ function mostTelling(
   const length = (index: number): number => lengthOf(steps[index].now ?? steps[index].usual);
   const longestFirst = [...steps.keys()].sort((a, b) => length(b) - length(a));
   const ofKind = (kind: Difference): number[] => longestFirst.filter((index) => differences[index] === kind);
-  const involves = (index: number): number =>
-    Number(steps[index].service === service || steps[steps[index].parent ?? index].service === service);
+  const closeness = (index: number): number => Number(involves(steps, steps[index], service));
   // Under a new or missing step everything is new or missing, so only the top one is news.
   const topmost = (kind: Difference): number[] =>
     ofKind(kind)
       .filter((index) => differences[steps[index].parent ?? -1] !== kind)
-      .sort((a, b) => involves(b) - involves(a));
+      .sort((a, b) => closeness(b) - closeness(a));
   const kinds = [
     ofKind('slower').sort((a, b) => addedMs(steps[b]) - addedMs(steps[a])),
     // A failure spreads to the callers, so the shortest failed step is the nearest to where it began.
@@ -75,14 +85,20 @@ function mostTelling(
 }
 
 export function traceRows(steps: readonly Step[], service: string, most: number): TraceRow[] {
-  const differences = differencesOf(steps);
+  const differences = differencesOf(steps, service);
   const chosen = mostTelling(steps, differences, service, most);
   const rows: TraceRow[] = [];
   const nearestRow: (TraceRow | undefined)[] = [];
   for (const [index, step] of steps.entries()) {
     let row = nearestRow[step.parent ?? -1];
     if (chosen.has(index)) {
-      row = { step, difference: differences[index], depth: row ? row.depth + 1 : 0, critical: [] };
+      row = {
+        step,
+        difference: differences[index],
+        isClose: involves(steps, step, service),
+        depth: row ? row.depth + 1 : 0,
+        critical: [],
+      };
       rows.push(row);
     }
     nearestRow.push(row);

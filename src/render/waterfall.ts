@@ -6,7 +6,7 @@ import { AXIS_HEIGHT, type Chart, chartOf, notice } from './chart.js';
 import { type KeyEntry, Shapes } from './shapes.js';
 import { clip, counted, shorten, textWidth } from './text.js';
 import { BLUE, INK, LINE, MUTED, SKY, SMALL, SMALL_STRONG, VERMILION, WIDTH } from './theme.js';
-import { addedMs, differenceLabel, lengthOf, type TraceRow, traceRows } from './trace-rows.js';
+import { addedMs, type Difference, differenceLabel, lengthOf, type TraceRow, traceRows } from './trace-rows.js';
 
 const MOST_ROWS = 14;
 const TOP = 20;
@@ -15,6 +15,8 @@ const LABEL_WIDTH = 236;
 const INDENT = 7;
 const DEEPEST_INDENT = 7;
 const BARS: [number, number] = [LABEL_WIDTH + 8, WIDTH - 86];
+/** A request this many times longer than usual is told as slow, whatever else changed in it. */
+const SLOW_RATIO = 2;
 const THINNEST_BAR = 1.5;
 
 function nameOf({ step }: TraceRow): string {
@@ -23,23 +25,23 @@ function nameOf({ step }: TraceRow): string {
 
 /** The difference that best explains the request, looking first at the service that the trace was chosen for. */
 function titleOf(rows: readonly TraceRow[], service: string, totalMs: number, usualMs: number): string {
-  const took = `A request took ${formatDuration(totalMs)}${usualMs > 0 ? `, usually ${formatDuration(usualMs)}` : ''}`;
-  const failed = rows.filter(({ difference }) => difference === 'failed').sort((a, b) => b.depth - a.depth);
-  if (failed.length > 0) return `A request failed in ${failed[0].step.service}`;
-  const [slower] = rows
-    .filter(({ difference }) => difference === 'slower')
-    .sort((a, b) => addedMs(b.step) - addedMs(a.step));
-  const changed = rows.find(
-    ({ difference }, index) =>
-      (difference === 'missing' || difference === 'new') &&
-      rows.findLast(({ depth }, at) => at < index && depth < rows[index].depth)?.step.service === service,
+  const withDifference = (...kinds: (Difference | null)[]): TraceRow[] =>
+    rows.filter(({ difference }) => kinds.includes(difference));
+  const [failed] = withDifference('failed').sort((a, b) => b.depth - a.depth);
+  if (failed) return `A request failed in ${failed.step.service}`;
+  const [slower] = withDifference('slower').sort(
+    (a, b) => Number(b.isClose) - Number(a.isClose) || addedMs(b.step) - addedMs(a.step),
   );
-  if (changed && slower?.step.service !== service) {
-    return `${service} ${changed.difference === 'new' ? 'took a new step' : 'skipped a usual step'}: ${shorten(changed.step.operation, 48)}`;
+  const changed = withDifference('missing', 'new').find(({ isClose }) => isClose);
+  if (changed && !(slower?.isClose && totalMs > SLOW_RATIO * usualMs)) {
+    const what = changed.difference === 'new' ? 'took a new step' : 'skipped a usual step';
+    return `A request through ${service} ${what}: ${shorten(changed.step.callee ?? changed.step.operation, 48)}`;
   }
-  return slower && totalMs > usualMs
-    ? `${took}: ${slower.step.service} added ${formatDuration(addedMs(slower.step))}`
-    : took;
+  const took = `A request took ${formatDuration(totalMs)}${usualMs > 0 ? `, usually ${formatDuration(usualMs)}` : ''}`;
+  if (!slower || totalMs <= usualMs) return took;
+  const { service: slow, callee } = slower.step;
+  const added = formatDuration(addedMs(slower.step));
+  return `${took}: ${callee === null ? `${slow} added ${added}` : `${added} was lost between ${slow} and ${callee}`}`;
 }
 
 function drawLabels(shapes: Shapes, row: TraceRow, service: string, y: number): void {

@@ -136,8 +136,10 @@ test('score parts stack up to the score, with penalties left of zero and small p
     [33, 42],
     [42, 50],
     [50, 57],
+    [57, 63],
+    [63, 68],
     [0, -8],
-    [57, 78],
+    [68, 78],
   ]);
   expect(await textsOf(chart)).toEqual(
     expect.arrayContaining(['part 11', 'other parts', 'contradiction (penalty)', '70.00']),
@@ -194,8 +196,24 @@ describe('the waterfall', () => {
     );
   });
 
+  test('puts a delay on the wire between the two services, and does not blame a span that waited beside it', () => {
+    const request = (delay: number) => [
+      span('web', null, 0, 50 + delay),
+      span('filter', 'web', 2, 44 + delay, { service: 'web' }),
+      span('call', 'web', 3, 45 + delay, { service: 'web' }),
+      span('cart', 'call', 10 + delay, 40 + delay),
+    ];
+    const { title, altText } = viewChart('waterfall', snapshotOf(), {
+      traces: tracesOf('cart', request(900), request(0)),
+    });
+    expect(title).toBe('A request took 950 ms, usually 50 ms: 900 ms was lost between web and cart');
+    expect(altText).toContain('web filter: 942 ms');
+  });
+
   test('names a skipped step, and the deepest failure', () => {
-    expect(titleFor(span('web', null, 0, 40), span('cart', 'web', 10, 30))).toBe('cart skipped a usual step: store');
+    expect(titleFor(span('web', null, 0, 40), span('cart', 'web', 10, 30))).toBe(
+      'A request through cart skipped a usual step: store',
+    );
     expect(titleFor({ ...usual[0], error: true }, { ...usual[1], error: true }, usual[2])).toBe(
       'A request failed in cart',
     );
