@@ -1,0 +1,67 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { mkdir, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { PGlite } from '@electric-sql/pglite';
+import lockfile from 'proper-lockfile';
+import { InputError } from '../engine/input-error.js';
+import type { Driver } from './database.js';
+
+const CREATE_SCRIPT = fileURLToPath(new URL('../../dist/store/create-embedded.js', import.meta.url));
+/** How long the lock of a killed process outlives it. */
+const LOCK_STALE_MS = 5000;
+
+export interface Embedded extends Driver {
+  pglite: PGlite;
+}
+
+/** PGlite itself lets two processes open one folder, which corrupts it. */
+async function lock(folder: string): Promise<() => Promise<void>> {
+  try {
+    const retries = { retries: 28, factor: 1, minTimeout: 250 };
+    return await lockfile.lock(folder, { realpath: false, stale: LOCK_STALE_MS, update: 1000, retries });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
+    throw new InputError(`Another faultline is using ${folder}. Stop it, or give this one its own --data folder.`);
+  }
+}
+
+/** Creating a database takes twice the memory of running one and never gives it back, so a child process does it. */
+async function create(folder: string): Promise<void> {
+  const unfinished = `${folder}.new`;
+  await rm(unfinished, { recursive: true, force: true });
+  await promisify(execFile)(process.execPath, [CREATE_SCRIPT, unfinished]);
+  await rename(unfinished, folder);
+}
+
+export async function openEmbedded(dataDir: string): Promise<Embedded> {
+  const folder = join(dataDir, 'store');
+  await mkdir(dataDir, { recursive: true, mode: 0o700 });
+  const unlock = await lock(folder);
+  let pglite: PGlite;
+  try {
+    if (!existsSync(folder)) await create(folder);
+    pglite = await PGlite.create(folder).catch(() => {
+      throw new InputError(
+        `The store in ${folder} is damaged. Move that folder away, and the last backup is restored.`,
+      );
+    });
+  } catch (error) {
+    await unlock();
+    throw error;
+  }
+  // PGlite computes on this thread. Yielding before each call lets Slack be answered between queries.
+  return {
+    pglite,
+    query: (text, params) => setImmediate().then(() => pglite.query(text, params)),
+    exec: (text) => setImmediate().then(() => pglite.exec(text)),
+    transaction: (work) => setImmediate().then(() => pglite.transaction(work)),
+    async close() {
+      await pglite.close();
+      await unlock();
+    },
+  };
+}

@@ -1,0 +1,38 @@
+/** Where a message goes. With neither `threadTs` nor `under`, it goes to the channel itself. */
+export interface Place {
+  workspace: string;
+  channel: string;
+  /** A thread that Slack already has. */
+  threadTs?: string;
+  /** The thread under one of our own messages, by its outbox key. That message need not have been sent yet. */
+  under?: string;
+  /** Makes the message ephemeral: only this user sees it, and it can carry no attachment. */
+  onlyFor?: string;
+  /** Where to tell the person who asked, if the bot turns out not to be in the channel. */
+  responseUrl?: string;
+}
+
+/** A file on the shared volume. */
+export interface Attachment {
+  path: string;
+  /** The file's name in Slack. */
+  name: string;
+  title: string;
+}
+
+export interface Picture extends Attachment {
+  altText: string;
+}
+
+export interface Message {
+  /** Escaped mrkdwn: the notification, and the whole message when there are no blocks. */
+  text: string;
+  /** Block Kit. */
+  blocks?: object[];
+  /** A PNG, shown under the blocks. */
+  picture?: Picture;
+  /** Shared into the same thread, after the message. */
+  files?: Attachment[];
+  /** An emoji's name, for the bot to add to the message. */
+  reaction?: string;
+}

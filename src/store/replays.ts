@@ -1,0 +1,150 @@
+import type { Database } from './database.js';
+
+/** Where a replay has got to, as its last step saw it. */
+export interface Progress {
+  cursor: number;
+  /** The engine's verdict and its best suspects. A game keeps them to itself. */
+  verdict: string;
+  leaders: { service: string; score: number }[];
+  /** Events known by the cursor, and a hash of the whole snapshot: what a recovery must come back with. */
+  events: number;
+  digest: string;
+  /** What a game's players can buy, vaguest first. */
+  hints: string[];
+}
+
+/** What a game opens with, from a look at the whole incident. */
+export interface Opening {
+  services: string[];
+  symptom: string | null;
+}
+
+/** What the thread has been told, so that each thing is said once. */
+export interface Told {
+  through: number;
+  /** Short hashes of the deploys, log messages and straying services. */
+  seen: string[];
+  anomaly: boolean;
+  logs: number;
+  /** Each service that took the lead, and when. The last is the engine's guess in a game. */
+  leads: { service: string; at: number }[];
+}
+
+/**
+ *     playing ⇄ paused        A seek makes an `ended` replay play again. `stopped` and `failed` are final.
+ *        ↓ the last step, or the reveal
+ *      ended
+ *
+ * Each control raises `generation`, which voids the step that is in the queue.
+ */
+export interface Replay {
+  /** Also the outbox key of the root message. */
+  id: string;
+  workspace: string;
+  channel: string;
+  visibility: 'workspace' | 'channel';
+  mode: 'replay' | 'game';
+  host: string;
+  incident: {
+    name: string;
+    dir: string;
+    title: string;
+    start: number;
+    end: number;
+    alert: string | null;
+    synthetic: boolean;
+    /** This channel had seen it before, so a game on it does not count. */
+    seenBefore: boolean;
+  };
+  status: 'playing' | 'paused' | 'ended' | 'stopped' | 'failed';
+  reveal: 'hidden' | 'revealing' | 'shown';
+  cursor: number;
+  speed: number;
+  generation: number;
+  /** Null before the first step, and from a seek back until the next. */
+  progress: Progress | null;
+  told: Told | null;
+  opening: Opening | null;
+}
+
+type Channel = Pick<Replay, 'workspace' | 'channel'>;
+
+const COLUMNS = `r.id, r.workspace, r.channel, visibility, mode, host, incident, status, reveal, cursor, speed, generation,
+  progress, told, opening`;
+
+export async function saveReplay(db: Database, replay: Replay): Promise<void> {
+  const { id, workspace, channel, visibility, mode, host, incident, status, reveal, cursor, speed } = replay;
+  await db.query(
+    `insert into replays (id, workspace, channel, visibility, mode, host, incident, incident_dir,
+                          status, reveal, cursor, speed, generation, progress, told, opening)
+     values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+     on conflict (id) do update set
+       status = $9, reveal = $10, cursor = $11, speed = $12, generation = $13, progress = $14, told = $15, opening = $16,
+       touched_at = now()`,
+    [
+      ...[id, workspace, channel, visibility, mode, host, JSON.stringify(incident), incident.dir],
+      ...[status, reveal, cursor, speed, replay.generation],
+      ...[replay.progress, replay.told, replay.opening].map((part) => JSON.stringify(part)),
+    ],
+  );
+}
+
+/** Inside a transaction, nobody else can change the replay until it ends. */
+export function lockReplay(db: Database, id: string): Promise<Replay | undefined> {
+  return db.first(`select ${COLUMNS} from replays r where id = $1 for update`, [id]);
+}
+
+/** Until the transaction ends, nobody else can start a replay in this channel. */
+export async function lockChannel(db: Database, { workspace, channel }: Channel): Promise<void> {
+  await db.query('select pg_advisory_xact_lock(hashtext($1), hashtext($2))', [workspace, channel]);
+}
+
+/** The replay whose root message has this `ts`. */
+export function replayAt(db: Database, { workspace, channel }: Channel, ts: string): Promise<Replay | undefined> {
+  return db.first(
+    `select ${COLUMNS} from outbox o join replays r on r.id = o.key where o.workspace = $1 and o.channel = $2 and o.ts = $3`,
+    [workspace, channel, ts],
+  );
+}
+
+/** How each incident, by its folder, has been used in this channel. */
+export async function channelHistory(
+  db: Database,
+  { workspace, channel }: Channel,
+): Promise<Map<string, { playing: boolean; inGame: boolean }>> {
+  const rows = await db.query<{ dir: string; playing: boolean; inGame: boolean }>(
+    `select incident_dir as dir, bool_or(status = 'playing' or reveal = 'revealing') as playing,
+       bool_or(mode = 'game' and reveal <> 'shown') as "inGame"
+     from replays where workspace = $1 and channel = $2 and status <> 'failed' group by incident_dir`,
+    [workspace, channel],
+  );
+  return new Map(rows.map(({ dir, ...use }) => [dir, use]));
+}
+
+/** Replays touched within the last day whose answer is still hidden, with the `ts` of their root messages. */
+export function openGates(db: Database, workspace: string): Promise<(Replay & { ts: string })[]> {
+  return db.query(
+    `select ${COLUMNS}, o.ts from replays r join outbox o on o.key = r.id
+     where r.workspace = $1 and reveal = 'hidden' and status <> 'failed' and o.ts is not null
+       and touched_at > now() - interval '1 day'
+     order by touched_at desc limit 40`,
+    [workspace],
+  );
+}
+
+export function forgottenGames(db: Database, workspace: string, idleMs: number): Promise<Replay[]> {
+  return db.query(
+    `select ${COLUMNS} from replays r
+     where workspace = $1 and mode = 'game' and reveal = 'hidden' and status in ('paused', 'ended')
+       and touched_at < now() - $2 * interval '1 millisecond'`,
+    [workspace, idleMs],
+  );
+}
+
+/** Removes an incident's replays, with their players and their messages' stored copies. */
+export async function deleteReplaysOf(db: Database, incidentDir: string): Promise<void> {
+  await db.query(
+    'with gone as (delete from replays where incident_dir = $1 returning id) delete from outbox where key in (select id from gone)',
+    [incidentDir],
+  );
+}
