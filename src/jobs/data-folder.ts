@@ -1,0 +1,60 @@
+/** The parts of the data folder that can be made again: checkpoints, charts, and files on their way to Slack. */
+import { createHash, randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { InputError } from '../engine/input-error.js';
+
+const { version } = JSON.parse(await readFile(new URL('../../package.json', import.meta.url), 'utf8'));
+
+export function sha256(content: Uint8Array | string): string {
+  return createHash('sha256').update(content).digest('hex');
+}
+
+export function shortHash(...parts: unknown[]): string {
+  return sha256(JSON.stringify(parts)).slice(0, 12);
+}
+
+/** The names in a folder that may not exist yet. */
+export async function namesIn(folder: string): Promise<string[]> {
+  return existsSync(folder) ? readdir(folder) : [];
+}
+
+/**
+ * A name for what is derived from an incident as its files now stand. Editing one of them, or upgrading faultline,
+ * gives a new name, so nothing stale is ever read.
+ */
+export async function derivedName(incidentDir: string): Promise<string> {
+  if (!existsSync(incidentDir)) throw new InputError(`The incident folder ${incidentDir} no longer exists.`);
+  const files = (await readdir(incidentDir, { recursive: true })).filter((file) => file !== 'labels.json').sort();
+  const stats = await Promise.all(files.map((file) => stat(join(incidentDir, file))));
+  const contents = stats.map(({ size, mtimeMs }) => [size, mtimeMs]);
+  return `${shortHash(incidentDir)}-${shortHash(version, files, contents)}`;
+}
+
+export async function saveAttachment(dataDir: string, content: Uint8Array | string): Promise<string> {
+  const path = join(dataDir, 'attachments', randomUUID());
+  await mkdir(join(dataDir, 'attachments'), { recursive: true });
+  await writeFile(path, content);
+  return path;
+}
+
+async function removeWhere(folder: string, unwanted: (name: string, modified: number) => boolean): Promise<void> {
+  for (const name of await namesIn(folder)) {
+    const path = join(folder, name);
+    if (unwanted(name, (await stat(path)).mtimeMs)) await rm(path, { recursive: true, force: true });
+  }
+}
+
+/** Removes an incident's checkpoints and charts. */
+export async function removeDerived(dataDir: string, incidentDir: string): Promise<void> {
+  for (const kind of ['checkpoints', 'charts']) {
+    await removeWhere(join(dataDir, kind), (name) => name.startsWith(shortHash(incidentDir)));
+  }
+}
+
+export async function removeOlderThan(dataDir: string, time: number): Promise<void> {
+  for (const kind of ['checkpoints', 'charts', 'attachments']) {
+    await removeWhere(join(dataDir, kind), (_, modified) => modified < time);
+  }
+}

@@ -1,0 +1,119 @@
+import { randomUUID } from 'node:crypto';
+import type { Queue } from 'bullmq';
+import type { Logger } from 'pino';
+import { InputError } from '../engine/input-error.js';
+import type { Database } from '../store/database.js';
+import { insertTask, type TaskRow, takeTask, tasksDueBy } from '../store/tasks.js';
+import type { Queues } from './queues.js';
+import { type Repeating, repeat } from './repeat.js';
+import { type JobData, LANES, type Outcome } from './task.js';
+
+const SWEEP_MS = 3000;
+const COMMIT_TRIES = 3;
+const KEEP = { age: 3600, count: 500 };
+const JOB_OPTIONS = {
+  attempts: 4,
+  backoff: { type: 'exponential', delay: 500 },
+  removeOnComplete: KEEP,
+  removeOnFail: KEEP,
+};
+
+export const OUR_FAULT = 'Something went wrong on our side. The log of faultline has the details.';
+
+/** Runs in the transaction that removes the task's row, so it takes effect once. */
+export type Commit = (task: TaskRow, outcome: Outcome) => Promise<void>;
+
+/**
+ * Gets tasks run. A task is a row first and a job second: the row is written with the change that called for it, and
+ * removed with the changes that its result makes. A sweep compares overdue rows with the queue, so a job that was
+ * never added, a Redis that lost its data and a result that nobody heard all heal the same way.
+ */
+export class Dispatcher {
+  private readonly lanes = new Map<string, Queue>();
+  private readonly settling = new Set<Promise<void>>();
+  private readonly failedCommits = new Map<string, number>();
+  private sweeper: Repeating | undefined;
+  private stopped = false;
+
+  constructor(
+    private readonly db: Database,
+    private readonly queues: Queues,
+    private readonly dataDir: string,
+    private readonly log: Logger,
+  ) {
+    for (const lane of LANES) this.lanes.set(lane, queues.queue(lane));
+  }
+
+  /** Call this before starting the workers. */
+  async start(commit: Commit): Promise<void> {
+    for (const [lane, queue] of this.lanes) {
+      // Jobs in an embedded queue were held by a process that is dead. Adding them anew beats waiting out their locks.
+      if (this.queues.name === 'PGlite') await queue.obliterate({ force: true });
+      const events = this.queues.events(lane);
+      events.on('completed', ({ jobId, returnvalue }) => this.settle(jobId, returnvalue as unknown as Outcome, commit));
+      await events.waitUntilReady();
+    }
+    await this.sweep(Number.MAX_SAFE_INTEGER, commit);
+    this.sweeper = repeat('check on tasks', SWEEP_MS, this.log, () => this.sweep(Date.now() - SWEEP_MS, commit));
+  }
+
+  /** Joins the current transaction, if there is one. */
+  async add(task: Omit<TaskRow, 'id'>): Promise<void> {
+    const row = { ...task, id: randomUUID() };
+    await insertTask(this.db, row);
+    // Not awaited: with Redis down this waits for ever, and the sweep makes up for a failure.
+    this.db.afterCommit(() => this.enqueue(row).catch((err) => this.log.warn({ err }, 'Could not queue a task yet')));
+  }
+
+  private async enqueue({ id, name, lane, input, due }: TaskRow): Promise<void> {
+    if (this.stopped) return;
+    const data: JobData = { dataDir: this.dataDir, input };
+    const delay = Math.max(0, Math.round(due - Date.now()));
+    await this.lanes.get(lane)?.add(name, data, { ...JOB_OPTIONS, jobId: id, delay });
+  }
+
+  private async sweep(dueBy: number, commit: Commit): Promise<void> {
+    for (const task of await tasksDueBy(this.db, dueBy)) {
+      if (this.stopped) return;
+      const job = await this.lanes.get(task.lane)?.getJob(task.id);
+      if (!job) await this.enqueue(task);
+      else if (job.returnvalue) await this.settle(task.id, job.returnvalue, commit);
+      else if (job.finishedOn && (await job.isFailed())) {
+        this.log.error({ task: task.name, reason: job.failedReason, stack: job.stacktrace?.at(-1) }, 'A task failed');
+        await this.settle(task.id, { refused: OUR_FAULT }, commit);
+      }
+    }
+  }
+
+  private async settle(id: string, outcome: Outcome, commit: Commit): Promise<void> {
+    if (this.stopped) return;
+    const settling = this.commitOnce(id, outcome, commit).catch((err) => this.log.error({ err }, 'Could not commit'));
+    this.settling.add(settling);
+    await settling;
+    this.settling.delete(settling);
+  }
+
+  private async commitOnce(id: string, outcome: Outcome, commit: Commit): Promise<void> {
+    const attempt = (result: Outcome): Promise<void> =>
+      this.db.transaction(async () => {
+        const task = await takeTask(this.db, id);
+        if (!task) return;
+        // Counted only once the store has answered, so that an outage never uses up a task's tries.
+        this.failedCommits.set(id, (this.failedCommits.get(id) ?? 0) + 1);
+        await commit(task, result);
+      });
+    try {
+      await attempt((this.failedCommits.get(id) ?? 0) < COMMIT_TRIES ? outcome : { refused: OUR_FAULT });
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      await attempt({ refused: error.message });
+    }
+    this.failedCommits.delete(id);
+  }
+
+  async stop(): Promise<void> {
+    this.stopped = true;
+    await this.sweeper?.stop();
+    await Promise.all(this.settling);
+  }
+}

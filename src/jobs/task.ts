@@ -1,0 +1,27 @@
+import type { Attachment } from '../store/message.js';
+
+/**
+ * Each `tasks/NAME.ts` exports `run`, of this type. It runs in a child process, perhaps on another machine and perhaps
+ * more than once, with no store and no Slack. Input and output are JSON. An `InputError` is shown to the person who
+ * asked; any other error is tried again.
+ */
+export type TaskRun<Input, Output> = (input: Input, context: TaskContext) => Promise<Output>;
+
+export interface TaskContext {
+  /** The same on every try. */
+  id: string;
+  dataDir: string;
+  /** Keeps a file on the shared volume, for a message to carry. */
+  attach(name: string, content: Uint8Array | string, title?: string): Promise<Attachment>;
+}
+
+/** Replays have child processes of their own, so that a long import or query never holds one up. */
+export const LANES = ['replay', 'general'] as const;
+export type Lane = (typeof LANES)[number];
+
+export interface JobData {
+  dataDir: string;
+  input: unknown;
+}
+
+export type Outcome = { output: unknown } | { refused: string };

@@ -1,0 +1,27 @@
+import type { Picture } from '../../store/message.js';
+import type { Progress } from '../../store/replays.js';
+import { draw } from '../pictures.js';
+import { type Moment, sight } from '../playbacks.js';
+import { progressOf } from '../progress.js';
+import { verdictLines } from '../story.js';
+import type { TaskContext } from '../task.js';
+
+export interface RankOutput {
+  title: string;
+  synthetic: boolean;
+  progress: Progress;
+  lines: string[];
+  picture: Picture;
+}
+
+export async function run(input: Moment, { dataDir }: TaskContext): Promise<RankOutput> {
+  const sighting = await sight(dataDir, input);
+  const { title, synthetic = false } = sighting.incident.manifest;
+  return {
+    title,
+    synthetic,
+    progress: progressOf(sighting.snapshot),
+    lines: verdictLines(sighting.snapshot),
+    picture: await draw(dataDir, sighting, 'scores'),
+  };
+}

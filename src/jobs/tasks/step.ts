@@ -1,0 +1,48 @@
+import type { Picture } from '../../store/message.js';
+import type { Opening, Progress, Told } from '../../store/replays.js';
+import { presentEvidence } from '../evidence.js';
+import { draw } from '../pictures.js';
+import { type Moment, sight } from '../playbacks.js';
+import { progressOf } from '../progress.js';
+import { type Beat, followLead, narrate, nothingTold } from '../story.js';
+import type { TaskContext } from '../task.js';
+
+export interface StepInput extends Moment {
+  cursor: number;
+  told: Told | null;
+  /** A game before its reveal. */
+  neutral: boolean;
+}
+
+export interface StepOutput {
+  progress: Progress;
+  told: Told;
+  beats: (Beat & { picture?: Picture })[];
+  /** From a game's first step only. */
+  opening: Opening | null;
+}
+
+async function openingOf(dataDir: string, dir: string): Promise<Opening> {
+  const { ranking, impact } = (await sight(dataDir, { dir })).snapshot;
+  const services = ranking.map(({ service }) => service).sort((a, b) => a.localeCompare(b, 'en'));
+  return { services, symptom: impact?.fact.text ?? null };
+}
+
+/** Moves a replay to a cursor, forwards or back, and works out what the thread should hear. */
+export async function run(input: StepInput, { dataDir }: TaskContext): Promise<StepOutput> {
+  const { neutral, cursor, dir } = input;
+  const opening = neutral && !input.told ? await openingOf(dataDir, dir) : null;
+  const sighting = await sight(dataDir, input);
+  const { snapshot, incident } = sighting;
+  const rewound = input.told !== null && cursor < input.told.through;
+  const leads = input.told?.leads.filter(({ at }) => at <= cursor) ?? [];
+  const told = { ...(input.told && !rewound ? input.told : nothingTold()), leads };
+  if (neutral) followLead(told, snapshot);
+  const news = (neutral ? presentEvidence : narrate)(told, snapshot, incident.manifest);
+  const beats: StepOutput['beats'] = [];
+  // After a seek back, what came before the new cursor is old news. What comes after it will be told again.
+  for (const beat of rewound ? [] : news) {
+    beats.push({ ...beat, picture: beat.view && (await draw(dataDir, sighting, beat.view, { neutral })) });
+  }
+  return { progress: progressOf(snapshot), told, beats, opening };
+}

@@ -1,0 +1,22 @@
+import type { Picture } from '../../store/message.js';
+import { draw } from '../pictures.js';
+import { type Moment, sight } from '../playbacks.js';
+import type { TaskContext } from '../task.js';
+import type { ViewName } from '../view-names.js';
+
+export interface ViewInput extends Moment {
+  view: ViewName;
+  neutral: boolean;
+  /** For `evidence` and `waterfall`, in place of the best suspect. */
+  service?: string;
+}
+
+export interface ViewOutput {
+  cursor: number;
+  picture: Picture;
+}
+
+export async function run(input: ViewInput, { dataDir }: TaskContext): Promise<ViewOutput> {
+  const sighting = await sight(dataDir, input);
+  return { cursor: sighting.snapshot.cursor, picture: await draw(dataDir, sighting, input.view, input) };
+}
