@@ -1,0 +1,122 @@
+import { setTimeout } from 'node:timers/promises';
+import { WebAPIRateLimitedError } from '@slack/web-api';
+import { type Repeating, repeat } from '../jobs/repeat.js';
+import { type Edit, LEASE_MS, type Outgoing } from '../store/outbox.js';
+import { Allowance } from './allowance.js';
+import type { Bot } from './feature.js';
+import { Sender } from './sender.js';
+import { refusalOf, respondTo } from './slack-client.js';
+
+/** New rows wake delivery at once. The timer is for retries, and for rows that another bot wrote. */
+const POLL_MS = 500;
+const MOST_POSTS_AT_ONCE = 32;
+const MOST_EDITS_AT_ONCE = 8;
+const LONGEST_RETRY_MS = 30_000;
+const EDIT_RETRY_MS = 2000;
+
+/** Refusals that may pass. Any other is about the message or the channel, and trying again would not help. */
+const PASSING_REFUSALS = [
+  ...['internal_error', 'fatal_error', 'service_unavailable', 'request_timeout', 'ratelimited', 'rate_limited'],
+  ...['invalid_auth', 'token_revoked', 'token_expired', 'account_inactive'],
+];
+const NOT_A_MEMBER = ['not_in_channel', 'channel_not_found'];
+
+function isFinal(error: unknown): boolean {
+  const refusal = refusalOf(error);
+  return refusal ? !PASSING_REFUSALS.includes(refusal) : (error as NodeJS.ErrnoException).code === 'ENOENT';
+}
+
+/** Empties the outbox into Slack: each thread in order, threads side by side, and all within Slack's limits. */
+export class Delivery {
+  private readonly sender: Sender;
+  private readonly posting = new Set<Promise<void>>();
+  private readonly editing = new Set<Promise<void>>();
+  private readonly channels = new Map<string, Allowance>();
+  private readonly edits: Allowance;
+  private readonly stopping = new AbortController();
+  private readonly pump: Repeating;
+
+  /** Unpaced, it still waits when Slack says so. */
+  constructor(
+    private readonly bot: Pick<Bot, 'workspace' | 'outbox' | 'slack' | 'log'>,
+    private readonly paced = true,
+  ) {
+    this.sender = new Sender(bot.slack, bot.outbox, bot.log);
+    this.edits = new Allowance(paced ? 1200 : 0, 10);
+    this.pump = repeat('deliver messages', POLL_MS, bot.log, () => this.claim());
+    bot.outbox.on('change', this.pump.wake);
+    this.pump.wake();
+  }
+
+  private async claim(): Promise<void> {
+    const { outbox, workspace } = this.bot;
+    for (const row of await outbox.claimPosts(workspace, MOST_POSTS_AT_ONCE - this.posting.size)) {
+      this.track(this.posting, this.post(row));
+    }
+    // An edit is claimed only when its turn has come, so that it carries the newest version.
+    while (this.editing.size < MOST_EDITS_AT_ONCE && this.edits.wait(Date.now()) === 0) {
+      const edit = await outbox.claimEdit(workspace);
+      if (!edit) return;
+      this.edits.take(Date.now());
+      this.track(this.editing, this.edit(edit));
+    }
+  }
+
+  private track(running: Set<Promise<void>>, work: Promise<void>): void {
+    const tracked = work
+      .catch((err) => this.bot.log.error({ err }, 'Could not record a delivery'))
+      .finally(() => {
+        running.delete(tracked);
+        this.pump.wake();
+      });
+    running.add(tracked);
+  }
+
+  /** Keeps other senders off a row for as long as `work` takes. */
+  private async leased(seq: number, work: () => Promise<void>): Promise<void> {
+    const renewal = repeat('renew a lease', LEASE_MS / 3, this.bot.log, () => this.bot.outbox.hold(seq, LEASE_MS));
+    await work().finally(renewal.stop);
+  }
+
+  private async post(row: Outgoing): Promise<void> {
+    const { outbox, log } = this.bot;
+    const allowance = this.channels.get(row.channel) ?? new Allowance(this.paced ? 1000 : 0, 3);
+    this.channels.set(row.channel, allowance);
+    const turn = (): Promise<void> =>
+      setTimeout(allowance.take(Date.now()), undefined, { signal: this.stopping.signal });
+    try {
+      await this.leased(row.seq, () => this.sender.send(row, turn));
+    } catch (err) {
+      if (this.stopping.signal.aborted) return outbox.hold(row.seq, 0);
+      if (err instanceof WebAPIRateLimitedError) return outbox.hold(row.seq, err.retryAfter * 1000);
+      log.warn({ err, channel: row.channel }, isFinal(err) ? 'Gave up on a message' : 'Will try a message again');
+      if (!isFinal(err)) return outbox.hold(row.seq, Math.min(LONGEST_RETRY_MS, 500 * 2 ** row.attempts));
+      await outbox.markFailed(row.key);
+      if (!row.responseUrl) return;
+      const text = NOT_A_MEMBER.includes(refusalOf(err) ?? '')
+        ? 'I cannot post here. Invite me with `/invite @faultline`, or use a channel that I am in.'
+        : `Slack would not take my answer: ${refusalOf(err)}.`;
+      await respondTo(row.responseUrl, { text, response_type: 'ephemeral', replace_original: false });
+    }
+  }
+
+  private async edit(edit: Edit): Promise<void> {
+    const { outbox, log } = this.bot;
+    try {
+      await this.leased(edit.seq, () => this.sender.edit(edit));
+    } catch (err) {
+      if (err instanceof WebAPIRateLimitedError) this.edits.closeUntil(Date.now() + err.retryAfter * 1000);
+      else log.warn({ err, channel: edit.channel }, 'Could not edit a message');
+      if (!isFinal(err)) return outbox.hold(edit.seq, EDIT_RETRY_MS);
+      await outbox.markShown(edit.seq, edit.ts, edit.version);
+    }
+  }
+
+  /** Lets calls that are under way finish. What has not gone stays in the outbox. */
+  async stop(): Promise<void> {
+    this.bot.outbox.off('change', this.pump.wake);
+    await this.pump.stop();
+    this.stopping.abort();
+    await Promise.all([...this.posting, ...this.editing]);
+  }
+}

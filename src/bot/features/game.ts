@@ -1,0 +1,77 @@
+import { formatClock } from '../../engine/format.js';
+import { InputError } from '../../engine/input-error.js';
+import { chargeHint, leaderboard, playersOf, type Standing, saveGuess } from '../../store/players.js';
+import type { Replay } from '../../store/replays.js';
+import { header, markdownLines } from '../blocks.js';
+import type { Feature, Handler, Request } from '../feature.js';
+import { findIncident } from '../incidents.js';
+import { HINT_COST } from '../replay/game-rules.js';
+import { withThreadReplay } from '../replay/in-thread.js';
+import { publish, startReplay } from '../replay/player.js';
+import { playerName } from '../replay/reveal-message.js';
+import { startFreshGame } from '../replay/start-game.js';
+
+const MOST_STANDINGS = 30;
+
+async function startGame(request: Request): Promise<void> {
+  const { bot, place, user, text } = request;
+  if (!text) return startFreshGame(bot, place, user);
+  const entry = await findIncident(request, text);
+  if (!entry.labelled)
+    throw new InputError(`${entry.name} has no recorded answer, so nobody could win. Replay it instead.`);
+  await startReplay(bot, { place, host: user, entry, mode: 'game' });
+}
+
+/** A move holds the same lock as the reveal, so it is wholly before the reveal or refused. Its answer is private. */
+function move(play: (request: Request, replay: Replay) => Promise<string>): Handler {
+  return async (request) => {
+    const answer = await withThreadReplay(request, (replay) => {
+      if (replay.mode !== 'game') throw new InputError('This thread is a replay. Start a game with /faultline game.');
+      if (replay.reveal !== 'hidden' || replay.status === 'failed') {
+        throw new InputError('This round is over, and guesses are locked.');
+      }
+      return play(request, replay);
+    });
+    await request.tell(answer);
+  };
+}
+
+const guess = move(async ({ bot, user, text }, replay) => {
+  const service = replay.opening?.services[Number(text)];
+  if (service === undefined) throw new InputError('That is not one of the choices.');
+  await saveGuess(bot.db, replay.id, user, service, replay.cursor);
+  await publish(bot, replay, true);
+  return `Your guess is ${service}. Only you can see it. You can change it until the reveal, but a later guess earns less.`;
+});
+
+const hint = move(async ({ bot, user }, { id, progress, cursor }) => {
+  const hints = progress?.hints ?? [];
+  if (hints.length === 0) return 'Nothing has strayed yet, so there is no hint to give. That cost nothing.';
+  const bought = (await playersOf(bot.db, id)).find(({ player }) => player === user)?.hints ?? 0;
+  if (bought >= hints.length) return ['You have every hint, so here they are again for nothing:', ...hints].join('\n');
+  await chargeHint(bot.db, id, user);
+  return `Hint ${bought + 1} of ${hints.length}, as of ${formatClock(cursor)}, for ${HINT_COST} points. ${hints[bought]}`;
+});
+
+function standingLine({ player, points, played, right, streak }: Standing, index: number): string {
+  const place = ['🥇', '🥈', '🥉'][index] ?? `${index + 1}.`;
+  const run = streak > 1 ? `, 🔥 ${streak} in a row` : '';
+  return `${place} ${playerName(player)}  *${points.toLocaleString('en-US')}* points, ${right} of ${played} right${run}`;
+}
+
+async function showLeaderboard({ bot, place }: Request): Promise<void> {
+  const standings = await leaderboard(bot.db, place);
+  if (standings.length === 0)
+    throw new InputError('Nobody has finished a round here yet. Start one with /faultline game.');
+  const blocks = [header('Leaderboard'), ...markdownLines(standings.slice(0, MOST_STANDINGS).map(standingLine))];
+  await bot.outbox.post(place, { text: 'Leaderboard', blocks });
+}
+
+export const feature: Feature = {
+  commands: {
+    game: { usage: '[incident]', help: 'Guess the culprit, against each other and the engine', run: startGame },
+    leaderboard: { help: "This channel's standings and streaks", run: showLeaderboard },
+  },
+  mentions: { hint: { run: hint } },
+  actions: { guess, hint },
+};

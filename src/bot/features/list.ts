@@ -1,0 +1,49 @@
+import { formatDuration } from '../../engine/format.js';
+import type { Entry } from '../../incident/catalogue.js';
+import { type Block, MOST_MESSAGE, markdown, paragraph, runsOf, smallPrint } from '../blocks.js';
+import type { Feature } from '../feature.js';
+
+const LINES_PER_SECTION = 15;
+const MOST_BROKEN = 5;
+
+function lineOf({ name, manifest, visibility }: Entry): string {
+  const notes = [
+    formatDuration(manifest.end - manifest.start),
+    manifest.guide?.length && 'guided',
+    manifest.synthetic && 'synthetic',
+    visibility === 'channel' && 'only in this channel',
+  ];
+  const title = manifest.title === name ? '' : `: ${manifest.title.slice(0, 80)}`;
+  return `• ${name}${title} (${notes.filter(Boolean).join(', ')})`;
+}
+
+export const feature: Feature = {
+  commands: {
+    list: {
+      usage: '[word]',
+      help: 'The incidents that this channel can see',
+      async run({ bot, place, text, tell }) {
+        const { entries, broken } = await bot.catalogue.list(place);
+        const lines = entries.map(lineOf).filter((line) => line.toLowerCase().includes(text.toLowerCase()));
+        const [shown = []] = runsOf(lines, (line) => line.length + 20, MOST_MESSAGE - 3000);
+        const count = `${lines.length || 'No'} incident${lines.length === 1 ? '' : 's'}${text ? ' with that in it' : ''}`;
+        const blocks: Block[] = [
+          markdown(`*${count}*`),
+          ...runsOf(shown, () => 1, LINES_PER_SECTION).map((run) => paragraph(...run)),
+        ];
+        if (broken.length > 0) {
+          const reasons = broken.slice(0, MOST_BROKEN).map(({ name, reason }) => `• ${name}: ${reason}`);
+          blocks.push(markdown(`*${broken.length} that cannot be read*`), paragraph(...reasons));
+        }
+        const rest = lines.length - shown.length;
+        blocks.push(
+          smallPrint(
+            rest > 0 && `${rest} more: narrow it with \`/faultline list WORD\``,
+            'Play one with `/faultline replay NAME`',
+          ),
+        );
+        await tell({ text: count, blocks });
+      },
+    },
+  },
+};

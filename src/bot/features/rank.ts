@@ -1,0 +1,38 @@
+import { formatClock } from '../../engine/format.js';
+import type { Moment } from '../../jobs/playbacks.js';
+import type { RankOutput } from '../../jobs/tasks/rank.js';
+import { code, header, markdown, notice, paragraph, smallPrint } from '../blocks.js';
+import type { Feature, Request, Task } from '../feature.js';
+import { refuseIfInGame, subjectOf } from '../incidents.js';
+import { offerIncidents } from '../picker.js';
+import { standings } from '../replay/root-message.js';
+
+const rankTask: Task<Moment & { name: string }, RankOutput> = {
+  name: 'rank',
+  async done({ bot, input, place, output: { title, synthetic, progress, lines, picture } }) {
+    await refuseIfInGame(bot, place, input.dir);
+    const blocks = [
+      header(title),
+      smallPrint(
+        code(input.name),
+        synthetic && 'Synthetic data',
+        `the engine's verdict at ${formatClock(progress.cursor)} UTC`,
+      ),
+      paragraph(...lines),
+      ...(progress.leaders.length > 0 ? [markdown(standings(progress))] : []),
+    ];
+    await bot.outbox.post(place, { text: notice(lines[0]), blocks, picture });
+  },
+};
+
+async function rank(request: Request): Promise<void> {
+  const subject = await subjectOf(request, request.text);
+  if (subject) await request.bot.run(rankTask, subject, request.place);
+  else await offerIncidents(request, 'Which incident shall I rank?', 'rank');
+}
+
+export const feature: Feature = {
+  commands: { rank: { usage: '[incident]', help: "The engine's verdict at once, with no replay", run: rank } },
+  actions: { rank: (request) => rank(request).then(request.dismiss) },
+  tasks: [rankTask],
+};

@@ -1,0 +1,122 @@
+import type { Moment } from '../../jobs/playbacks.js';
+import { repeat } from '../../jobs/repeat.js';
+import type { RevealOutput } from '../../jobs/tasks/reveal.js';
+import { playersOf, savePoints, saveVote } from '../../store/players.js';
+import { forgottenGames, lockReplay, openGates, type Replay } from '../../store/replays.js';
+import { sentence } from '../blocks.js';
+import type { Bot, Feature, Task } from '../feature.js';
+import { momentOf, refuseIfInGame, threadReplay } from '../incidents.js';
+import { ENGINE, majorityWantsReveal, pointsFor } from '../replay/game-rules.js';
+import { publish, threadOf } from '../replay/player.js';
+import { revealMessage, type Scored } from '../replay/reveal-message.js';
+import { REVEAL_EMOJI } from '../replay/root-message.js';
+
+/** A game that has ended or is paused, and that nobody has touched for this long, reveals itself. */
+const FORGOTTEN_MS = 10 * 60_000;
+const FORGOTTEN_CHECK_MS = 15_000;
+
+async function scoreGame(bot: Bot, replay: Replay, culprits: string[]): Promise<Scored[]> {
+  const lead = replay.told?.leads.at(-1);
+  const engine = {
+    player: ENGINE,
+    guess: lead?.service ?? null,
+    guessedAt: lead?.at ?? null,
+    hints: 0,
+    wantsReveal: false,
+  };
+  const people = (await playersOf(bot.db, replay.id)).filter(({ guess }) => guess !== null);
+  const results = [...people, engine].map((player) => ({ ...player, points: pointsFor(player, culprits, replay) }));
+  if (people.length > 0 && !replay.incident.seenBefore) {
+    for (const { player, points } of results) await savePoints(bot.db, replay.id, player, points);
+  }
+  return results;
+}
+
+const revealTask: Task<Moment & { replay: string }, RevealOutput> = {
+  name: 'reveal',
+  lane: 'replay',
+  async done({ bot, input, place, output }) {
+    const replay = await lockReplay(bot.db, input.replay);
+    if (!replay) return;
+    const results = replay.mode === 'game' && output.answer ? await scoreGame(bot, replay, output.answer.culprits) : [];
+    await bot.outbox.post(place, revealMessage(replay, output, results));
+    const { progress } = output;
+    const told = replay.told && { ...replay.told, through: progress.cursor };
+    const status = replay.status === 'stopped' ? 'stopped' : 'ended';
+    await publish(bot, { ...replay, reveal: 'shown', status, cursor: progress.cursor, progress, told }, true);
+  },
+  async failed({ bot, input, place, reason }) {
+    const replay = await lockReplay(bot.db, input.replay);
+    if (!replay) return;
+    await bot.outbox.post(place, sentence(reason));
+    // A replay can be tried again once the file is mended. A game would go on trying by itself, so it is called off.
+    await publish(
+      bot,
+      { ...replay, reveal: 'hidden', status: replay.mode === 'game' ? 'failed' : replay.status },
+      true,
+    );
+  },
+};
+
+/** Reveals if the answer is still hidden and `agreed` says so. The lock makes that happen once, however many ask. */
+function revealIf(bot: Bot, id: string, agreed: (replay: Replay) => Promise<boolean>): Promise<void> {
+  return bot.db.transaction(async () => {
+    const replay = await lockReplay(bot.db, id);
+    if (replay?.reveal !== 'hidden' || replay.status === 'failed' || !(await agreed(replay))) return;
+    const status = replay.status === 'playing' ? 'paused' : replay.status;
+    await publish(bot, { ...replay, reveal: 'revealing', status, generation: replay.generation + 1 }, true);
+    await bot.run(revealTask, { ...momentOf(bot, replay), replay: id }, threadOf(replay));
+  });
+}
+
+/** If Slack will not say, it is a person: a reveal that never comes is the worse mistake. */
+async function isPerson(bot: Bot, user: string): Promise<boolean> {
+  if (user === bot.userId) return false;
+  return !(await bot.slack.users.info({ user }).catch(() => undefined))?.user?.is_bot;
+}
+
+async function countReaction(bot: Bot, id: string, user: string, added: boolean): Promise<void> {
+  if (!(await isPerson(bot, user))) return;
+  await revealIf(bot, id, async (replay) => {
+    if (replay.mode === 'replay') {
+      if (added) await refuseIfInGame(bot, replay, replay.incident.dir);
+      return added;
+    }
+    await saveVote(bot.db, id, user, added);
+    return added && (user === replay.host || majorityWantsReveal(await playersOf(bot.db, id)));
+  });
+}
+
+/** Slack does not keep events for an app that is down, so after a start the open gates are read instead. */
+async function catchUp(bot: Bot): Promise<void> {
+  for (const { id, channel, ts } of await openGates(bot.db, bot.workspace)) {
+    try {
+      const { message } = await bot.slack.reactions.get({ channel, timestamp: ts, full: true });
+      const users = message?.reactions?.find(({ name }) => name === REVEAL_EMOJI)?.users ?? [];
+      if (users.length === 0) await bot.slack.reactions.add({ channel, timestamp: ts, name: REVEAL_EMOJI });
+      for (const user of users) await countReaction(bot, id, user, true);
+    } catch (err) {
+      bot.log.warn({ err, channel }, 'Could not check a replay for reactions');
+    }
+  }
+}
+
+export const feature: Feature = {
+  reactions: {
+    async [REVEAL_EMOJI]({ bot, place, user }, added) {
+      const replay = await threadReplay(bot, place);
+      if (replay?.reveal === 'hidden') await countReaction(bot, replay.id, user, added);
+    },
+  },
+  tasks: [revealTask],
+  async start(bot) {
+    const caughtUp = catchUp(bot).catch((err) => bot.log.warn({ err }, 'Could not check for missed reactions'));
+    const sweeper = repeat('end forgotten games', FORGOTTEN_CHECK_MS, bot.log, async () => {
+      for (const { id } of await forgottenGames(bot.db, bot.workspace, FORGOTTEN_MS)) {
+        await revealIf(bot, id, async () => true);
+      }
+    });
+    sweeper.wake();
+    return () => sweeper.stop().then(() => caughtUp);
+  },
+};

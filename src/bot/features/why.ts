@@ -1,0 +1,78 @@
+import { formatClock, formatValue } from '../../engine/format.js';
+import { InputError } from '../../engine/input-error.js';
+import type { Suspect } from '../../engine/snapshot.js';
+import type { WhyInput, WhyOutput } from '../../jobs/tasks/why.js';
+import { type Block, markdown, notice, paragraph, quotation } from '../blocks.js';
+import type { Feature, Task } from '../feature.js';
+import { refuseIfInGame, subjectOf } from '../incidents.js';
+import { dateline } from '../replay/beat-message.js';
+
+const MOST_FACTS_PER_PART = 2;
+const LONGEST_FACT = 300;
+
+const STATES: Record<Suspect['state'], string> = {
+  abnormal: 'Its own evidence is strong',
+  affected: 'It suffers, but something that it calls explains that',
+  healthy: 'It looks healthy',
+  'no-data': 'It has sent too little to judge',
+};
+
+function signed(value: number): string {
+  return `${value < 0 ? '−' : '+'}${formatValue(Math.abs(value), '')}`;
+}
+
+function partBlocks({ parts, facts }: Suspect): Block[] {
+  return Object.entries(parts)
+    .filter(([, value]) => value !== 0)
+    .sort(([, a], [, b]) => b - a)
+    .flatMap(([part, value]) => {
+      const lines = facts
+        .filter((fact) => fact.part === part)
+        .slice(0, MOST_FACTS_PER_PART)
+        .map(({ text, time }) => `• ${text.slice(0, LONGEST_FACT)} (${formatClock(time)})`);
+      return [markdown(`*${signed(value)}  ${part}*`), ...(lines.length > 0 ? [paragraph(...lines)] : [])];
+    });
+}
+
+function comparison({ suspect, rival, rank }: WhyOutput): string[] {
+  if (!rival || rival.score === suspect.score) return [];
+  const [ahead, behind] = rank === 1 ? [suspect, rival] : [rival, suspect];
+  const gap = (part: string): number => ahead.parts[part] - behind.parts[part];
+  const [widest] = Object.keys(suspect.parts).sort((a, b) => gap(b) - gap(a));
+  const margin = formatValue(ahead.score - behind.score, '');
+  return [`It ${rank === 1 ? 'leads' : 'trails'} ${rival.service} by ${margin}, most of all on ${widest}.`];
+}
+
+const whyTask: Task<WhyInput, WhyOutput> = {
+  name: 'why',
+  async done({ bot, input, place, output }) {
+    await refuseIfInGame(bot, place, input.dir);
+    const { suspect, rank, services, cursor } = output;
+    const standing = `${suspect.service} ranks ${rank} of ${services}, with a score of ${formatValue(suspect.score, '')}.`;
+    const state = `${STATES[suspect.state]}${suspect.since === null ? '' : `, since ${formatClock(suspect.since)}`}.`;
+    const logLine = suspect.facts.find((fact) => fact.logLine)?.logLine;
+    const blocks = [
+      dateline('🧮', 'One score, taken apart', cursor),
+      paragraph(standing, state, ...comparison(output)),
+      ...partBlocks(suspect),
+      ...(logLine ? [quotation(logLine)] : []),
+    ];
+    await bot.outbox.post(place, { text: notice(standing), blocks });
+  },
+};
+
+export const feature: Feature = {
+  mentions: {
+    why: {
+      usage: 'SERVICE',
+      help: "Take one service's score apart",
+      async run(request) {
+        const subject = await subjectOf(request);
+        if (!subject) throw new InputError('Ask that in the thread of a replay.');
+        const service = request.text.replace(/\?$/, '').replace(/^`(.+)`$/, '$1');
+        await request.bot.run(whyTask, { ...subject, service }, request.place);
+      },
+    },
+  },
+  tasks: [whyTask],
+};

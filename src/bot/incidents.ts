@@ -1,0 +1,60 @@
+/** How features get at incidents: through the catalogue, and past the guard that keeps games fair. */
+import { InputError } from '../engine/input-error.js';
+import type { Entry, Viewer, Visibility } from '../incident/catalogue.js';
+import { removeDerived } from '../jobs/data-folder.js';
+import type { Moment } from '../jobs/playbacks.js';
+import type { Place } from '../store/message.js';
+import { channelHistory, deleteReplaysOf, type Replay, replayAt } from '../store/replays.js';
+import type { Bot, Request } from './feature.js';
+
+export const UNTIL_THE_REVEAL =
+  'That could give away the answer to a game in this channel. It can wait for the reveal.';
+
+/** Ask this before showing anything about an incident. */
+export async function refuseIfInGame(bot: Bot, viewer: Viewer, incidentDir: string): Promise<void> {
+  if ((await channelHistory(bot.db, viewer)).get(incidentDir)?.inGame) throw new InputError(UNTIL_THE_REVEAL);
+}
+
+/** An incident by name that this channel may see, and that is not in a game there. */
+export async function findIncident({ bot, place }: Request, name: string): Promise<Entry> {
+  const entry = await bot.catalogue.find(place, name.replace(/^["'`“‘*](.+)["'`”’*]$/, '$1'));
+  await refuseIfInGame(bot, place, entry.dir);
+  return entry;
+}
+
+/** The replay or game whose thread this is. It has not been past the guard. */
+export async function threadReplay(bot: Bot, place: Place): Promise<Replay | undefined> {
+  return place.threadTs === undefined ? undefined : replayAt(bot.db, place, place.threadTs);
+}
+
+export function momentOf(bot: Bot, { incident, cursor }: Replay): Moment & { cursor: number } {
+  return { dir: incident.dir, cursor, scorer: bot.scorer };
+}
+
+/** What a request is about: the named incident at its end, or else this thread's at its cursor. Both are guarded. */
+export async function subjectOf(request: Request, name = ''): Promise<(Moment & { name: string }) | undefined> {
+  const { bot, place } = request;
+  if (name) {
+    const entry = await findIncident(request, name);
+    return { name: entry.name, dir: entry.dir, scorer: bot.scorer };
+  }
+  const replay = await threadReplay(bot, place);
+  if (!replay) return undefined;
+  await refuseIfInGame(bot, place, replay.incident.dir);
+  return { name: replay.incident.name, ...momentOf(bot, replay) };
+}
+
+/** Who may see what is added in a channel. When Slack will not say that it is public, it is taken to be private. */
+export async function visibilityIn(bot: Bot, channel: string): Promise<Visibility> {
+  const info = await bot.slack.conversations.info({ channel }).catch(() => undefined);
+  const { is_private, is_im, is_mpim } = info?.channel ?? {};
+  return is_private === false && !is_im && !is_mpim ? 'workspace' : 'channel';
+}
+
+/** Removes an imported incident with its replays, checkpoints and charts, and returns the folder that it was in. */
+export async function removeIncident({ bot, place }: Request, name: string): Promise<string> {
+  const dir = await bot.catalogue.remove(place, name);
+  await deleteReplaysOf(bot.db, dir);
+  await removeDerived(bot.dataDir, dir);
+  return dir;
+}

@@ -1,0 +1,29 @@
+import { formatClock } from '../../engine/format.js';
+import type { Beat } from '../../jobs/story.js';
+import type { Message, Picture } from '../../store/message.js';
+import { type Block, notice, paragraph, quotation, smallPrint } from '../blocks.js';
+
+const LABELS: Record<Beat['kind'], [emoji: string, label: string]> = {
+  guide: ['💡', 'Guide'],
+  deploy: ['🚀', 'Deploy'],
+  anomaly: ['📈', 'First anomaly'],
+  log: ['🧾', 'New in the logs'],
+  leader: ['🎯', 'New leading suspect'],
+  verdict: ['⚖️', "The engine's verdict"],
+  evidence: ['🔬', 'Evidence'],
+  end: ['🏁', 'End of the incident'],
+};
+
+/** The line that opens a reply: what kind of thing it is, and when in the incident. */
+export function dateline(emoji: string, label: string, at: number): Block {
+  return smallPrint(`${emoji} *${label}*`, formatClock(at));
+}
+
+export function beatMessage({ kind, at, lines, quote, picture }: Beat & { picture?: Picture }): Message {
+  const [emoji, label] = LABELS[kind];
+  return {
+    text: notice(`${label}: ${lines[0]}`),
+    blocks: [dateline(emoji, label, at), paragraph(...lines), ...(quote ? [quotation(quote)] : [])],
+    picture,
+  };
+}

@@ -1,0 +1,74 @@
+import { formatClock, formatDuration, formatList } from '../../engine/format.js';
+import type { RevealOutput } from '../../jobs/tasks/reveal.js';
+import type { Message } from '../../store/message.js';
+import type { Player } from '../../store/players.js';
+import type { Replay } from '../../store/replays.js';
+import { type Block, code, markdown, markdownLines, mention, notice, paragraph, smallPrint } from '../blocks.js';
+import { ENGINE } from './game-rules.js';
+
+export type Scored = Player & { points: number };
+
+const MOST_RESULTS = 20;
+
+export function playerName(player: string): string {
+  return player === ENGINE ? '🤖 The engine' : mention(player);
+}
+
+function engineReport({ verdict, rank, services }: RevealOutput, culprits: string[]): string {
+  const [leader] = verdict.contenders;
+  const placed = rank === null ? 'never saw the culprit in the data' : `ranked the culprit ${rank} of ${services}`;
+  if (leader === undefined) return `❌ The engine missed it: it named no service, and ${placed}.`;
+  if (verdict.kind === 'culprit' && culprits.includes(leader)) return `✅ The engine was right: it ${placed}.`;
+  if (verdict.kind === 'culprit') return `❌ The engine was wrong: it blamed ${leader}, and ${placed}.`;
+  const near = verdict.contenders.some((service) => culprits.includes(service));
+  const doubt = `it could not choose between ${formatList(verdict.contenders)}, and ${placed}.`;
+  return near ? `➖ The engine was unsure: ${doubt}` : `❌ The engine was wrong: ${doubt}`;
+}
+
+function resultLine({ player, guess, guessedAt, hints, points }: Scored, { incident }: Replay): string {
+  if (guess === null || guessedAt === null) return `➖ ${playerName(player)} had not guessed yet`;
+  const when = guessedAt > incident.start ? `after ${formatDuration(guessedAt - incident.start)}` : 'at the start';
+  const help = hints > 0 ? `, with ${hints} hint${hints > 1 ? 's' : ''}` : '';
+  return `${points > 0 ? '✅' : '❌'} ${playerName(player)} said ${code(guess, 60)} ${when}${help}: *${points}* points`;
+}
+
+function resultBlocks(results: Scored[], replay: Replay): Block[] {
+  const ranked = results.toSorted((a, b) => b.points - a.points);
+  const engine = results.find(({ player }) => player === ENGINE)?.points ?? 0;
+  const winners = results.filter(({ points }) => points > engine).length;
+  const lines = ranked.slice(0, MOST_RESULTS).map((result) => resultLine(result, replay));
+  if (ranked.length > MOST_RESULTS) lines.push(`…and ${ranked.length - MOST_RESULTS} more`);
+  return [
+    ...markdownLines(['*Who got it when*', ...lines]),
+    smallPrint(
+      winners > 0 ? `${winners} of you beat the engine` : 'Nobody beat the engine',
+      '`/faultline leaderboard` has the standings',
+    ),
+  ];
+}
+
+/** One reply: the answer, how the engine did, what happened and, in a game, who got it. */
+export function revealMessage(replay: Replay, output: RevealOutput, results: Scored[]): Message {
+  const { answer, verdict, happenings, picture } = output;
+  const fault = answer?.fault ? ` The fault: ${answer.fault}.` : '';
+  const lines = answer
+    ? [
+        `The culprit${answer.culprits.length > 1 ? 's were' : ' was'} ${formatList(answer.culprits, 10)}.${fault}`,
+        engineReport(output, answer.culprits),
+      ]
+    : [`This incident has no recorded answer, so here is the engine's verdict: ${verdict.summary}`];
+  const story = happenings.map(({ at, text }) => `${formatClock(at)}  ${text}`);
+  return {
+    text: notice(lines[0], 1000),
+    blocks: [
+      smallPrint(
+        answer ? '🔍 *The answer*' : "🔍 *The engine's verdict*",
+        replay.mode === 'game' && code(replay.incident.name),
+      ),
+      paragraph(...lines),
+      ...(story.length > 0 ? [markdown('*What happened*'), paragraph(...story)] : []),
+      ...(results.length > 0 ? resultBlocks(results, replay) : []),
+    ],
+    picture,
+  };
+}

@@ -1,0 +1,123 @@
+/** The message at the top of a replay's thread, which is edited as the replay moves. */
+import { formatClock, formatDuration, formatValue } from '../../engine/format.js';
+import { VIEW_NAMES, type ViewName } from '../../jobs/view-names.js';
+import type { Message } from '../../store/message.js';
+import type { Player } from '../../store/players.js';
+import type { Progress, Replay } from '../../store/replays.js';
+import {
+  type Block,
+  button,
+  code,
+  controls,
+  header,
+  markdown,
+  mention,
+  notice,
+  paragraph,
+  smallPrint,
+} from '../blocks.js';
+import { guessMenus, HINT_COST, isHiddenGame, NEUTRAL_VIEWS } from './game-rules.js';
+
+export const REVEAL_EMOJI = 'mag';
+
+const BAR_CELLS = 16;
+const MOST_PLAYERS_NAMED = 30;
+
+export function capitalised(text: string): string {
+  return text[0].toUpperCase() + text.slice(1);
+}
+
+export function standings({ leaders }: Progress): string {
+  return leaders
+    .map(({ service, score }, index) => `${index + 1}. ${code(service, 60)} ${formatValue(score, '')}`)
+    .join('\n');
+}
+
+function position(replay: Replay): Block {
+  const { cursor, status, speed, progress } = replay;
+  const { start, end } = replay.incident;
+  const pace = isHiddenGame(replay) ? '' : ` at ${formatValue(speed, '')}×`;
+  const state = {
+    playing: progress ? `▶️ *Playing${pace}*` : '⏳ *Loading*',
+    paused: `⏸️ *Paused${pace}*`,
+    ended: '🏁 *Finished*',
+    stopped: '⏹️ *Stopped*',
+    failed: '⚠️ *Could not be played*',
+  }[status];
+  const filled = end > start ? Math.floor((BAR_CELLS * (cursor - start)) / (end - start)) : BAR_CELLS;
+  const bar = '▰'.repeat(filled) + '▱'.repeat(BAR_CELLS - filled);
+  const played = `${formatDuration(Math.round((cursor - start) / 1000) * 1000).replace(/^0 ms/, '0 s')} of ${formatDuration(end - start)}`;
+  return markdown(`${state} · ${formatClock(cursor)} UTC\n${bar} ${played}`);
+}
+
+function transport(replay: Replay): Block[] {
+  const { status } = replay;
+  const toggle = status === 'playing' ? button('Pause', 'pause') : button('Resume', 'resume', undefined, 'primary');
+  const back = button('« Back', 'back');
+  if (status === 'stopped' || status === 'failed' || replay.reveal === 'revealing') return [];
+  if (isHiddenGame(replay)) return status === 'ended' ? [] : [controls(toggle, button('Skip ahead »', 'ahead'))];
+  if (status === 'ended') return [controls(button('Play again', 'restart'), back)];
+  const speeds = [button('Slower', 'slower'), button('Faster', 'faster')];
+  return [controls(back, toggle, button('Ahead »', 'ahead'), ...speeds, button('Stop', 'stop', undefined, 'danger'))];
+}
+
+function viewButtons({ status }: Replay, views: readonly ViewName[], crashTest: boolean): Block[] {
+  const buttons = views.map((view) => button(capitalised(view), `view:${view}`, view));
+  return status === 'failed' ? [] : [controls(...buttons, ...(crashTest ? [button('Crash test', 'crash')] : []))];
+}
+
+function replayBlocks(replay: Replay): Block[] {
+  const { incident, progress, host, reveal, status } = replay;
+  const day = new Date(incident.start).toISOString().slice(0, 10);
+  const gate =
+    reveal === 'hidden' ? `React with :${REVEAL_EMOJI}: to reveal the answer.` : 'The answer is in the thread.';
+  return [
+    header(incident.title),
+    smallPrint(code(incident.name), incident.synthetic ? 'Synthetic data' : day, `started by ${mention(host)}`),
+    ...(incident.alert ? [paragraph(`📟 ${incident.alert.slice(0, 500)}`)] : []),
+    position(replay),
+    ...(progress ? [paragraph(progress.verdict)] : []),
+    ...(progress?.leaders.length ? [markdown(standings(progress))] : []),
+    ...transport(replay),
+    ...viewButtons(replay, VIEW_NAMES, true),
+    ...(status === 'failed' ? [] : [smallPrint(gate)]),
+  ];
+}
+
+/** Nothing here may come from the incident's name or title, the labels or the ranking. */
+function gameBlocks(replay: Replay, players: Player[]): Block[] {
+  const { incident, opening, host, reveal, status } = replay;
+  const symptom =
+    incident.alert ?? (opening && (opening.symptom ?? 'Something may be wrong. The pager did not say what.'));
+  const guessed = players.filter(({ guess }) => guess !== null).map(({ player }) => mention(player));
+  const more = guessed.length > MOST_PLAYERS_NAMED ? ` and ${guessed.length - MOST_PLAYERS_NAMED} more` : '';
+  const menus = guessMenus(opening?.services ?? []);
+  const open = reveal === 'hidden' && status !== 'failed' && opening !== null;
+  return [
+    header('Guess the culprit'),
+    smallPrint(
+      `Hosted by ${mention(host)}`,
+      incident.synthetic && 'Synthetic data',
+      incident.seenBefore && 'Played here before, so it does not count for the leaderboard',
+    ),
+    ...(symptom ? [paragraph(`📟 ${symptom.slice(0, 500)}`)] : []),
+    position(replay),
+    ...(open ? [controls(...(menus.length === 1 ? menus : []), button(`Hint (−${HINT_COST})`, 'hint'))] : []),
+    markdown(
+      guessed.length > 0
+        ? `Guessed: ${guessed.slice(0, MOST_PLAYERS_NAMED).join(', ')}${more}`
+        : 'Nobody has guessed yet.',
+    ),
+    ...transport(replay),
+    ...viewButtons(replay, NEUTRAL_VIEWS, false),
+    smallPrint(
+      `Evidence${menus.length > 1 ? ' and the menus to guess from are' : ' arrives'} in the thread. Guesses are private and can be changed; an earlier right one earns more. The engine plays too. :${REVEAL_EMOJI}: from the host or most of the players reveals the answer.`,
+    ),
+  ];
+}
+
+export function rootMessage(replay: Replay, players: Player[]): Message {
+  return isHiddenGame(replay)
+    ? { text: 'Guess the culprit', blocks: gameBlocks(replay, players), reaction: REVEAL_EMOJI }
+    : { text: notice(`Replay: ${replay.incident.title}`), blocks: replayBlocks(replay), reaction: REVEAL_EMOJI };
+}

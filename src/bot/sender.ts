@@ -1,0 +1,165 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { setTimeout } from 'node:timers/promises';
+import type { ConversationsHistoryResponse, WebClient } from '@slack/web-api';
+import type { Logger } from 'pino';
+import type { Attachment, Message } from '../store/message.js';
+import type { Edit, Outbox, Outgoing } from '../store/outbox.js';
+import { type Block, escapeText, markdown, paragraph, plain } from './blocks.js';
+import { postTo, refusalOf } from './slack-client.js';
+
+const EVENT_TYPE = 'faultline_post';
+/** Allows for our clock and Slack's disagreeing. */
+const LOOK_BACK_MS = 10 * 60_000;
+const PROCESSING_WAITS_MS = [100, 200, 400, 800, 1600, 3200];
+/** Tries that a picture gets before its message goes without it. */
+const PICTURE_TRIES = 4;
+const BLOCK_REFUSALS = ['invalid_blocks', 'invalid_blocks_format', 'msg_blocks_too_long', 'msg_too_long'];
+
+/** Gets one row of the outbox into Slack, in a way that is safe to repeat. */
+export class Sender {
+  constructor(
+    private readonly slack: WebClient,
+    private readonly outbox: Outbox,
+    private readonly log: Logger,
+  ) {}
+
+  /** `turn` resolves when the channel may be posted to. */
+  async send(row: Outgoing, turn: () => Promise<void>): Promise<void> {
+    const { message, channel, onlyFor, seq, version } = row;
+    if ('file' in message) {
+      await this.upload(row, message.file, { channel_id: channel, thread_ts: row.threadTs ?? undefined }, turn);
+      return this.outbox.markShown(seq, null, version);
+    }
+    if (onlyFor) {
+      const { text, blocks } = message;
+      const thread_ts = row.threadTs ?? undefined;
+      await this.slack.chat.postEphemeral({ channel, user: onlyFor, thread_ts, text, blocks: blocks as Block[] });
+      return this.outbox.markShown(seq, null, version);
+    }
+    const earlier = row.attempts > 0 ? await this.findPosted(row) : undefined;
+    const ts = earlier ?? (await this.post(row, message, turn));
+    // An earlier try may have carried an older version, and an edit puts that right.
+    await this.outbox.markShown(seq, ts, earlier && version > 1 ? 0 : version);
+    if (message.reaction) await this.seed(channel, ts, message.reaction);
+  }
+
+  async edit({ seq, channel, ts, message, version }: Edit): Promise<void> {
+    await this.slack.chat.update({ channel, ts, text: message.text, blocks: (message.blocks ?? []) as Block[] });
+    await this.outbox.markShown(seq, ts, version);
+  }
+
+  /** A courtesy: people can add the emoji without it. */
+  async seed(channel: string, timestamp: string, name: string): Promise<void> {
+    await this.slack.reactions.add({ channel, timestamp, name }).catch((err) => {
+      if (refusalOf(err) !== 'already_reacted') this.log.warn({ err }, 'Could not add a reaction');
+    });
+  }
+
+  /** Slack has no idempotency key, so each post carries ours in its metadata, where a later try can look for it. */
+  private async findPosted({ channel, threadTs, key, createdAt }: Outgoing): Promise<string | undefined> {
+    const oldest = ((createdAt.getTime() - LOOK_BACK_MS) / 1000).toFixed(6);
+    const query = { channel, oldest, include_all_metadata: true, limit: 200 };
+    const pages = threadTs
+      ? this.slack.paginate('conversations.replies', { ...query, ts: threadTs })
+      : this.slack.paginate('conversations.history', query);
+    try {
+      for await (const { messages = [] } of pages as AsyncIterable<ConversationsHistoryResponse>) {
+        const found = messages.find(({ metadata }) => (metadata?.event_payload as { key?: string })?.key === key);
+        if (found) return found.ts;
+      }
+    } catch (error) {
+      // Where we cannot read, posting will either say why or, without the history scopes, risk a double.
+      if (!['not_in_channel', 'channel_not_found', 'missing_scope'].includes(refusalOf(error) ?? '')) throw error;
+    }
+    return undefined;
+  }
+
+  private async post(row: Outgoing, message: Message, turn: () => Promise<void>): Promise<string> {
+    const blocks = await this.blocksOf(row, message);
+    await turn();
+    const attempt = async (shown: Block[] | undefined): Promise<string> => {
+      const { ts } = await this.slack.chat.postMessage({
+        channel: row.channel,
+        thread_ts: row.threadTs ?? undefined,
+        text: message.text,
+        blocks: shown as Block[],
+        metadata: { event_type: EVENT_TYPE, event_payload: { key: row.key } },
+        unfurl_links: false,
+        unfurl_media: false,
+      });
+      return String(ts);
+    };
+    try {
+      return await attempt(blocks);
+    } catch (error) {
+      const refusal = refusalOf(error) ?? '';
+      if (refusal === 'not_in_channel' && (await this.join(row.channel))) return attempt(blocks);
+      if (!BLOCK_REFUSALS.includes(refusal)) throw error;
+      // This is also how Slack refuses a picture that it has not finished processing.
+      if (blocks?.at(-1)?.type === 'image') throw new Error('Slack refused a picture', { cause: error });
+      this.log.error({ err: error }, 'Slack refused the blocks of a message, so its text goes alone');
+      return attempt(undefined);
+    }
+  }
+
+  private join(channel: string): Promise<boolean> {
+    return this.slack.conversations.join({ channel }).then(
+      () => true,
+      (error) => (refusalOf(error) ? false : Promise.reject(error)),
+    );
+  }
+
+  private async blocksOf(row: Outgoing, { text, blocks, picture }: Message): Promise<Block[] | undefined> {
+    if (!picture) return blocks as Block[] | undefined;
+    const words = (blocks ?? [markdown(text)]) as Block[];
+    const inWords = [...words, paragraph(`The chart could not be shown. ${picture.altText}`)];
+    if (row.attempts >= PICTURE_TRIES || !existsSync(picture.path)) return inWords;
+    try {
+      const id = await this.upload(row, picture);
+      await this.untilProcessed(id);
+      const alt_text = escapeText(picture.altText, 2000);
+      return [...words, { type: 'image', slack_file: { id }, alt_text, title: plain(picture.title, 200) }];
+    } catch (error) {
+      if (!refusalOf(error)) throw error;
+      this.log.warn({ err: error }, 'Slack refused a chart');
+      return inWords;
+    }
+  }
+
+  /** Without `share` the file stays private until a block shows it. The id is noted first, so a repeat shares no copy. */
+  private async upload(
+    row: Outgoing,
+    file: Attachment,
+    share?: { channel_id: string; thread_ts: string | undefined },
+    turn?: () => Promise<void>,
+  ): Promise<string> {
+    if (row.fileId && (await this.isComplete(row.fileId))) return row.fileId;
+    const bytes = await readFile(file.path);
+    const slot = await this.slack.files.getUploadURLExternal({ filename: file.name, length: bytes.length });
+    const id = String(slot.file_id);
+    await postTo(String(slot.upload_url), bytes, 'application/octet-stream');
+    await this.outbox.noteFile(row.seq, id);
+    await turn?.();
+    await this.slack.apiCall('files.completeUploadExternal', {
+      files: [{ id, title: escapeText(file.title, 200) }],
+      ...share,
+    });
+    return id;
+  }
+
+  private isComplete(file: string): Promise<boolean> {
+    return this.slack.files.info({ file }).then(
+      () => true,
+      (error) => (refusalOf(error) ? false : Promise.reject(error)),
+    );
+  }
+
+  /** Slack documents no ready flag. A file's type appears when it has been processed. */
+  private async untilProcessed(file: string): Promise<void> {
+    for (const wait of PROCESSING_WAITS_MS) {
+      await setTimeout(wait);
+      if ((await this.slack.files.info({ file })).file?.mimetype) return;
+    }
+  }
+}

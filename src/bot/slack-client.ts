@@ -1,0 +1,54 @@
+import { format } from 'node:util';
+import { LogLevel, type Logger as SlackLogger, WebAPIPlatformError, WebClient } from '@slack/web-api';
+import type { Logger } from 'pino';
+
+export const SLACK_TIMEOUT_MS = 15_000;
+
+export interface SlackSettings {
+  botToken: string;
+  /** Socket Mode. */
+  appToken?: string;
+  /** HTTP mode, when there is no app token. */
+  http?: { signingSecret: string; port: number; host: string };
+  apiUrl?: string;
+}
+
+/** Slack's debug lines hold whole payloads, so they are dropped at every log level. */
+export function slackLogger(log: Logger): SlackLogger {
+  return {
+    debug() {},
+    info: (...parts) => log.debug(format(...parts)),
+    warn: (...parts) => log.warn(format(...parts)),
+    error: (...parts) => log.error(format(...parts)),
+    getLevel: () => LogLevel.INFO,
+    setLevel() {},
+    setName() {},
+  };
+}
+
+/** Bolt's clients retry by themselves, which posts twice when a reply is lost. This one leaves that to the outbox. */
+export function slackClient({ botToken, apiUrl }: SlackSettings, log: Logger): WebClient {
+  return new WebClient(botToken, {
+    slackApiUrl: apiUrl,
+    logger: slackLogger(log),
+    retryConfig: { retries: 0 },
+    timeout: SLACK_TIMEOUT_MS,
+    rejectRateLimitedCalls: true,
+  });
+}
+
+/** Slack's own word for why it refused, such as `not_in_channel`. */
+export function refusalOf(error: unknown): string | undefined {
+  return error instanceof WebAPIPlatformError ? error.data.error : undefined;
+}
+
+export async function postTo(url: string, body: string | Uint8Array, type: string): Promise<void> {
+  const signal = AbortSignal.timeout(4 * SLACK_TIMEOUT_MS);
+  const response = await fetch(url, { method: 'POST', body, headers: { 'content-type': type }, signal });
+  await response.arrayBuffer();
+  if (!response.ok) throw new Error(`Slack answered ${response.status}`);
+}
+
+export function respondTo(responseUrl: string, body: object): Promise<void> {
+  return postTo(responseUrl, JSON.stringify(body), 'application/json');
+}

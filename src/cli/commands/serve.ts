@@ -1,0 +1,40 @@
+import { type Command, Option } from 'commander';
+import type { ServeOptions } from '../server.js';
+import { wholeNumber } from '../whole-number.js';
+
+const port = wholeNumber(0, 65_535);
+
+export function define(command: Command): void {
+  command
+    .description('run the bot and a worker; with no Slack tokens, in a practice channel in the browser')
+    .option('--port <n>', 'for /healthz, telemetry and the practice channel', port, 3000)
+    .option('--host <address>', 'where --port listens', '127.0.0.1')
+    .option('--slack-port <n>', 'for /slack/events, in HTTP mode', port, 3001)
+    .option('--slack-host <address>', 'where --slack-port listens', '127.0.0.1')
+    .option('--data <dir>', 'for the store, checkpoints and imported incidents', '.faultline')
+    .option(
+      '--incidents <dir>',
+      'an incident or a folder of them; may be repeated',
+      (dir, dirs: string[]) => [...dirs, dir],
+      [],
+    )
+    .addOption(new Option('--scorer <name>', 'how to rank').choices(['default', 'classic']).default('default'))
+    .option('--concurrency <n>', 'child processes for replays, and as many for other work', wholeNumber(1, 256))
+    .option('--no-pacing', 'post as fast as the server allows, for a stand-in with no rate limits')
+    .action(async (options: ServeOptions) => {
+      const { loadDotEnv, readSettings } = await import('../settings.js');
+      loadDotEnv();
+      const settings = readSettings();
+      const log = (await import('../log.js')).createLog(settings);
+      const { runUntilSignal } = await import('../shutdown.js');
+      await runUntilSignal(log, async (shutdown) => {
+        const { startServer } = await import('../server.js');
+        const { url, practice } = await startServer(options, settings, log, shutdown);
+        console.log(
+          practice
+            ? `The practice channel is at ${url}\nOpen it and type /faultline replay`
+            : `faultline is ready at ${url}`,
+        );
+      });
+    });
+}

@@ -1,0 +1,130 @@
+/** Wires up `faultline serve`. */
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { resolve } from 'node:path';
+import type { Logger } from 'pino';
+import { loadFeatures, startBot } from '../bot/bot.js';
+import type { Bot } from '../bot/feature.js';
+import type { SlackSettings } from '../bot/slack-client.js';
+import { InputError } from '../engine/input-error.js';
+import type { ScorerName } from '../engine/snapshot.js';
+import { Catalogue, SHIPPED_INCIDENTS } from '../incident/catalogue.js';
+import { Queues } from '../jobs/queues.js';
+import { startWorkers } from '../jobs/workers.js';
+import type { Practice } from '../practice/server.js';
+import { importFolder } from '../store/import-folder.js';
+import { openStore } from '../store/store.js';
+import { loadConfig } from './config.js';
+import type { Service, ServiceModule } from './service.js';
+import type { Settings } from './settings.js';
+import type { Shutdown } from './shutdown.js';
+
+const LOOPBACK = '127.0.0.1';
+
+export interface ServeOptions {
+  port: number;
+  host: string;
+  slackPort: number;
+  slackHost: string;
+  data: string;
+  incidents: string[];
+  scorer: ScorerName;
+  concurrency?: number;
+  /** False for a Slack-compatible server that has no rate limits. */
+  pacing: boolean;
+}
+
+export interface RunningServer {
+  url: string;
+  bot: Bot;
+  practice: Practice | null;
+}
+
+/** Null means that no Slack is configured, and so the practice channel. */
+function slackSettingsOf(settings: Settings, options: ServeOptions): SlackSettings | null {
+  const { botToken, appToken, signingSecret, slackApiUrl: apiUrl } = settings;
+  if (!botToken && !appToken && !signingSecret) {
+    if (options.host === LOOPBACK) return null;
+    throw new InputError(`The practice channel has no sign-in, so it only listens on ${LOOPBACK}. Leave out --host.`);
+  }
+  if (!botToken)
+    throw new InputError('SLACK_BOT_TOKEN is missing. Set it, or unset the other SLACK_ settings to practise.');
+  if (appToken) return { botToken, appToken, apiUrl };
+  if (signingSecret)
+    return { botToken, apiUrl, http: { signingSecret, port: options.slackPort, host: options.slackHost } };
+  throw new InputError('SLACK_BOT_TOKEN also needs SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP).');
+}
+
+function answer(response: ServerResponse, status: number, text: string): void {
+  response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8' }).end(`${text}\n`);
+}
+
+/** Starts the bot, a worker and the services. Each part adds what stops it to `shutdown`. */
+export async function startServer(
+  options: ServeOptions,
+  settings: Settings,
+  log: Logger,
+  shutdown: Shutdown,
+): Promise<RunningServer> {
+  const configured = slackSettingsOf(settings, options);
+  const dataDir = resolve(options.data);
+  const catalogue = new Catalogue([...options.incidents, SHIPPED_INCIDENTS], dataDir);
+  const config = loadConfig();
+  const features = await loadFeatures();
+  const services: Service[] = [];
+  let practice: Practice | null = null;
+  let ready = false;
+
+  const server = createServer((request: IncomingMessage, response: ServerResponse) => {
+    if (request.url?.split('?')[0] === '/healthz')
+      return answer(response, ready ? 200 : 503, ready ? 'ok' : 'not ready');
+    if (services.some((service) => service.handle?.(request, response))) return;
+    // The bot reaches the practice channel's API through this port while it starts and stops.
+    if (practice && (ready || /^\/(api|upload|respond)\//.test(request.url ?? '')))
+      return practice.handleRequest(request, response);
+    answer(response, ready ? 404 : 503, ready ? 'Not found' : 'Not ready');
+  });
+  await once(server.listen(options.port, options.host), 'listening').catch((error: NodeJS.ErrnoException) => {
+    throw error.code === 'EADDRINUSE'
+      ? new InputError(`Port ${options.port} is in use. Choose another with --port.`)
+      : error;
+  });
+  shutdown.add(() => server.close().closeAllConnections());
+  const { port } = server.address() as AddressInfo;
+
+  const onError = (err: Error): void => log.warn({ err }, 'Lost a connection to PostgreSQL');
+  const store = await openStore({ dataDir, databaseUrl: settings.databaseUrl, onError });
+  shutdown.add(() => store.close());
+  const queues = await Queues.open({ ...settings, pglite: store.pglite }, log);
+  shutdown.add(() => queues.close());
+
+  let slack = configured;
+  if (!slack) {
+    const { openPractice } = await import('./practice.js');
+    const opened = await openPractice(port, dataDir, features);
+    server.on('upgrade', opened.handleUpgrade);
+    shutdown.add(() => opened.close());
+    slack = { botToken: opened.botToken, appToken: opened.appToken, apiUrl: opened.apiUrl };
+    practice = opened;
+  }
+  const bot = await startBot({
+    ...{ db: store.db, catalogue, queues, config, dataDir, log, slack, features, scorer: options.scorer },
+    ...{ alone: store.pglite !== null, paced: options.pacing, onStop: shutdown.add },
+  });
+  await startWorkers(queues, options.concurrency);
+
+  for (const { start } of (await importFolder<ServiceModule>(new URL('./services/', import.meta.url))).values()) {
+    const service = await start({ bot, store, host: options.host, port });
+    services.push(service);
+    shutdown.add(() => service.stop());
+  }
+  const { entries, broken } = await catalogue.list({ workspace: bot.workspace, channel: '' });
+  for (const { name, reason } of broken) log.warn({ incident: name }, reason);
+  ready = true;
+  shutdown.add(() => {
+    ready = false;
+  });
+  log.info({ port, queue: queues.name, incidents: entries.length }, 'Ready');
+  return { url: `http://${options.host.includes(':') ? `[${options.host}]` : options.host}:${port}`, bot, practice };
+}

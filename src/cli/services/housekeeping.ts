@@ -1,0 +1,16 @@
+import { removeOlderThan } from '../../jobs/data-folder.js';
+import { repeat } from '../../jobs/repeat.js';
+import { pruneSeenEvents } from '../../store/seen-events.js';
+import type { Service, ServiceContext } from '../service.js';
+
+const EVERY_MS = 10 * 60_000;
+const KEEP_MS = 3 * 24 * 3_600_000;
+
+export async function start({ bot, store }: ServiceContext): Promise<Service> {
+  return repeat('clean up', EVERY_MS, bot.log, async () => {
+    await bot.outbox.prune(KEEP_MS);
+    await pruneSeenEvents(bot.db);
+    await store.maintain();
+    await removeOlderThan(bot.dataDir, Date.now() - KEEP_MS);
+  });
+}

@@ -1,0 +1,103 @@
+import { renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { migrate } from '../../src/store/migrate.js';
+import { Outbox } from '../../src/store/outbox.js';
+import { firstSight } from '../../src/store/seen-events.js';
+import { openStore, type Store } from '../../src/store/store.js';
+import { dataFolder } from '../support/bot.js';
+import { hasPostgres, startPostgres } from '../support/servers.js';
+
+const onError = () => {};
+
+describe.each(['PGlite', ...(hasPostgres() ? ['PostgreSQL'] : [])])('the store on %s', (backend) => {
+  let store: Store;
+  let outbox: Outbox;
+  let server: Awaited<ReturnType<typeof startPostgres>> | undefined;
+
+  beforeAll(async () => {
+    server = backend === 'PostgreSQL' ? await startPostgres() : undefined;
+    store = await openStore({ dataDir: dataFolder(), databaseUrl: server?.url, onError });
+    outbox = new Outbox(store.db);
+  });
+  afterAll(async () => {
+    await store.close();
+    await server?.stop();
+  });
+
+  test('a failed transaction undoes its own queries and nobody else’s', async () => {
+    let committed = false;
+    const failing = store.db.transaction(async () => {
+      await firstSight(store.db, 'inside');
+      store.db.afterCommit(() => (committed = true));
+      throw new Error('no');
+    });
+    await Promise.all([expect(failing).rejects.toThrow('no'), firstSight(store.db, 'outside')]);
+    expect([committed, await firstSight(store.db, 'inside'), await firstSight(store.db, 'outside')]).toEqual([
+      false,
+      true,
+      false,
+    ]);
+  });
+
+  test('a thread’s messages are offered one at a time, in order, after its root', async () => {
+    const place = { workspace: 'T1', channel: 'C1' };
+    const under = await outbox.post(place, { text: 'root' });
+    for (const text of ['first', 'second']) await outbox.post({ ...place, under }, { text });
+    await outbox.post({ ...place, threadTs: '1.0' }, { text: 'third' });
+    const offered = [];
+    for (let turn = 1; turn <= 4; turn++) {
+      const rows = (await Promise.all([outbox.claimPosts('T1', 9), outbox.claimPosts('T1', 9)])).flat();
+      offered.push(rows.map((row: any) => `${row.message.text} ${row.threadTs}`).sort());
+      for (const row of rows) await outbox.markShown(row.seq, `${turn + 1}.0`, 1);
+    }
+    expect(offered).toEqual([['root null', 'third 1.0'], ['first 2.0'], ['second 2.0'], []]);
+  });
+
+  test('a key posts once, any text survives, and workspaces stay apart', async () => {
+    const text = 'nul \0, half a pair \ud83d, quote " and 🔥';
+    await outbox.post({ workspace: 'T2', channel: 'C1' }, { text }, 'once');
+    await outbox.post({ workspace: 'T2', channel: 'C2' }, { text: 'again' }, 'once');
+    expect(await outbox.claimPosts('T3', 9)).toEqual([]);
+    expect((await outbox.claimPosts('T2', 9)).map((row) => row.message)).toEqual([{ text }]);
+  });
+
+  test('edits collapse into the newest, and one that changes nothing is dropped', async () => {
+    const key = await outbox.post({ workspace: 'T4', channel: 'C1' }, { text: '0' });
+    const [row] = await outbox.claimPosts('T4', 1);
+    await outbox.markShown(row.seq, '1.0', row.version);
+    for (const text of ['1', '2', '3']) await outbox.edit(key, { text });
+    const edit = (await outbox.claimEdit('T4'))!;
+    expect(edit.message).toEqual({ text: '3' });
+    await outbox.markShown(edit.seq, edit.ts, edit.version);
+    await outbox.edit(key, { text: '3' });
+    expect(await outbox.claimEdit('T4')).toBeUndefined();
+  });
+
+  test('a store from a newer version is refused', async () => {
+    const attempt = store.db.transaction(async () => {
+      await store.db.query(`insert into migrations values ('999-future')`);
+      await migrate(store.db);
+    });
+    await expect(attempt).rejects.toThrow(/newer faultline.*999-future/);
+  });
+});
+
+test('an embedded store that is lost comes back from its backup', async () => {
+  const [dataDir, spare] = [dataFolder(), dataFolder()];
+  const place = { workspace: 'T1', channel: 'C1' };
+  const first = await openStore({ dataDir, onError });
+  const under = await new Outbox(first.db).post(place, { text: 'kept \0 "(a,b)"' });
+  await new Outbox(first.db).post({ ...place, under }, { text: 'reply' });
+  await first.maintain();
+  const rows = await first.db.query('select * from outbox order by seq');
+  await first.close();
+  rmSync(join(dataDir, 'store'), { recursive: true });
+  renameSync(join(spare, 'store'), join(dataDir, 'store'));
+
+  const second = await openStore({ dataDir, onError });
+  expect(await second.db.query('select * from outbox order by seq')).toEqual(rows);
+  await new Outbox(second.db).post(place, { text: 'new' });
+  expect(await second.db.query('select seq from outbox order by seq')).toEqual([{ seq: 1 }, { seq: 2 }, { seq: 3 }]);
+  await second.close();
+});

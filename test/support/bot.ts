@@ -1,0 +1,72 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { type ServeOptions, startServer } from '../../src/cli/server.js';
+import type { Settings } from '../../src/cli/settings.js';
+import { Shutdown } from '../../src/cli/shutdown.js';
+import { CHANNELS } from '../../src/practice/directory.js';
+import type { Driver } from '../../src/practice/driver.js';
+import type { As } from '../../src/practice/people.js';
+import type { RunningPractice } from '../../src/practice/server.js';
+import { BIN } from './cli.js';
+import { ROOT, scratch } from './paths.js';
+import { printed } from './servers.js';
+
+export const GUIDED = join(ROOT, 'incidents', 'guided');
+
+export const testLog = pino({ level: process.env.TEST_LOG ?? 'silent' });
+
+/** A data folder with an empty PGlite in it. Creating one takes seconds, so it is done once and copied. */
+export function dataFolder() {
+  const template = join(ROOT, 'node_modules', '.cache', 'empty-pglite');
+  if (!existsSync(template)) {
+    const made = `${template}-${process.pid}`;
+    mkdirSync(made, { recursive: true });
+    execFileSync(process.execPath, [join(ROOT, 'dist', 'store', 'create-embedded.js'), made]);
+    if (existsSync(template)) rmSync(made, { recursive: true });
+    else renameSync(made, template);
+  }
+  const data = scratch();
+  cpSync(template, join(data, 'store'), { recursive: true });
+  return data;
+}
+
+/** `serve` in this process, with its practice channel and no rate limits. */
+export async function serveHere(options: Partial<ServeOptions> = {}, settings: Partial<Settings> = {}) {
+  const shutdown = new Shutdown(testLog);
+  const data = options.data ?? dataFolder();
+  const defaults = { port: 0, host: '127.0.0.1', slackPort: 0, slackHost: '127.0.0.1', incidents: [], pacing: false };
+  const { url, bot, practice } = await startServer(
+    { ...defaults, scorer: 'default', data, ...options },
+    { logLevel: 'silent', ...settings },
+    testLog,
+    shutdown,
+  );
+  practice!.settings.rateLimits = false;
+  return { url, bot, data, practice: practice!, slack: practice!.drive(), stop: shutdown.run };
+}
+
+export type Served = Awaited<ReturnType<typeof serveHere>>;
+
+/** Settings that point at a stand-in for Slack, in Socket Mode. */
+export function slackEnv({ botToken, appToken, apiUrl }: RunningPractice) {
+  return { SLACK_BOT_TOKEN: botToken, SLACK_APP_TOKEN: appToken, SLACK_API_URL: apiUrl };
+}
+
+/** Starts `faultline serve` or `faultline worker` as a process, with only these settings, and waits until it is ready. */
+export async function launch(args: string[], env: Record<string, string> = {}, cwd = scratch()) {
+  const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { PATH: process.env.PATH, ...env } });
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
+  await printed(child, args[0] === 'serve' ? /(channel is|ready) at http/ : /"Ready"/);
+  return { child, output: () => output };
+}
+
+/** Types a slash command and gives the first message that the bot then posts in the channel, public or private. */
+export async function ask(slack: Driver, command: string, as: As = {}) {
+  const { channel = CHANNELS.public } = as;
+  const after = slack.post('', as).ts;
+  await slack.command(`/faultline ${command}`, as);
+  return slack.waitForMessage((message) => !message.thread_ts, { channel, after });
+}
