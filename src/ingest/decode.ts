@@ -18,7 +18,10 @@ const CONTROL_CHARACTERS = /[\u0000-\u0008\u000e-\u001a]/g;
 /** Recognises a file's format by its content, and reads all of it into the feed. */
 export async function decodeFile(file: InputFile, feed: Feed, snapshots: Snapshots): Promise<void> {
   const documents = new DocumentDecoder(feed, snapshots);
-  const head = textOfHead(file.head);
+  const written = textOfHead(file.head);
+  // Old Macs and some spreadsheets end lines with a carriage return alone.
+  const withLineFeeds = (text: string): string => (written.includes('\n') ? text : text.replace(/\r(?!\n)/g, '\n'));
+  const head = withLineFeeds(written);
   const start = head.slice(0, 2000);
   if (file.head.toString('latin1', 0, 4) === 'PAR1') {
     const { decodeParquet } = await import('./formats/parquet.js');
@@ -28,7 +31,7 @@ export async function decodeFile(file: InputFile, feed: Feed, snapshots: Snapsho
   } else if (looksBinary(file.head, start)) await decodeBinary(file, feed);
   else if (head.trim() === '' && file.head.length < 100_000) feed.skip('empty file');
   else if (isDerivedTable(feed.stem)) feed.skip('file of counts that were derived from the logs or traces');
-  else await decodeTextFile(head, paced(decodeText(file.chunks), feed), feed, documents);
+  else await decodeTextFile(head, paced(decodeText(file.chunks), withLineFeeds, feed), feed, documents);
   documents.end();
 }
 
@@ -61,6 +64,8 @@ async function decodeTextFile(
   documents: DocumentDecoder,
 ): Promise<void> {
   if (startsAsJson(head)) return decodeJsonText(text, feed, documents);
+  if (/^(?:```|\/\/).*\n\s*[{[]\s*\n/.test(head))
+    return feed.skip('JSON below a comment or a code fence. Remove those lines');
   const lines = head.split('\n', 40).filter((line) => line.trim() !== '');
   if (isPrometheusText(lines)) return forEachLine(text, prometheusTextReader(feed));
   const layout = findCsvLayout(head);
@@ -70,10 +75,14 @@ async function decodeTextFile(
   return forEachLine(text, (line) => documents.logs.line(line));
 }
 
-async function* paced(text: AsyncIterable<string>, feed: Feed): AsyncGenerator<string> {
+async function* paced(
+  text: AsyncIterable<string>,
+  tidy: (chunk: string) => string,
+  feed: Feed,
+): AsyncGenerator<string> {
   for await (const chunk of text) {
     if (chunk.includes('\uFFFD')) feed.sink.note('It has \uFFFD in it, which stands for bytes that are not UTF-8.');
-    yield chunk;
+    yield tidy(chunk);
     await feed.sink.flush();
   }
 }

@@ -31,11 +31,16 @@ export function textOf(value: unknown): string | undefined {
   return typeof value === 'number' || typeof value === 'bigint' ? String(value) : undefined;
 }
 
+/** Undefined for what is not JSON. Python writes NaN and Infinity bare, and those are read as null. */
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    return undefined;
+    const strict = text.replace(
+      /(?<=[:,[]\s?|\n {1,99})(?:NaN|-?Infinity)(?=\s{0,99}(?:[\]}]|,\s{0,99}[-"\d[NI]))/g,
+      'null',
+    );
+    return strict === text ? undefined : parseJson(strict);
   }
 }
 

@@ -36,12 +36,16 @@ const GAP = /^(?:|[-–—]|[+-]?(?:nan|inf|infinity|∞)|null|nil|none|undefine
 /** Either a thousand and some, or one and a bit. */
 const AMBIGUOUS = /^[1-9]\d{0,2}[.,]\d{3}$/;
 
+function partsOf(cell: string): RegExpExecArray | null {
+  return QUANTITY.exec(cell.normalize('NFKC').trim());
+}
+
 export function isGap(cell: string): boolean {
   return GAP.test(cell.trim());
 }
 
 export function isQuantity(cell: string): boolean {
-  const digits = cell.length < 60 ? QUANTITY.exec(cell.trim())?.[2] : undefined;
+  const digits = cell.length < 60 ? partsOf(cell)?.[2] : undefined;
   // A version or an address has several dots, but not every third digit.
   return digits !== undefined && !/\.\d{0,2}\.|\..*\.(?!\d{3})/.test(digits);
 }
@@ -71,7 +75,7 @@ export class NumberReader {
   study(cells: Iterable<string>): void {
     for (const cell of cells) {
       if (this.decimal) return;
-      if (isQuantity(cell)) this.learn(QUANTITY.exec(cell.trim())?.[2] ?? '');
+      if (isQuantity(cell)) this.learn(partsOf(cell)?.[2] ?? '');
     }
   }
 
@@ -86,7 +90,7 @@ export class NumberReader {
       if (plain !== 0 ? !Number.isNaN(plain) : cell.trim() !== '') return plain;
     }
     if (isGap(cell)) return Number.NaN;
-    const match = isQuantity(cell) && QUANTITY.exec(cell.trim());
+    const match = isQuantity(cell) && partsOf(cell);
     if (!match) return undefined;
     const [, sign, digits, exponent = '', written] = match;
     const [unit, factor] = written ? scaleOf(written) : [undefined, 1];

@@ -46,6 +46,8 @@ export class TimeReader {
   readonly clock: ZoneClock | undefined;
   private dateOrder: TimeOptions['dateOrder'];
   private lastYearless: number | undefined;
+  private givenDate: string | undefined;
+  private lastClock: number | undefined;
   /** The last text up to its seconds, what followed them, and the meaning of both. Neighbouring rows share these. */
   private minuteText = '';
   private zoneText = '';
@@ -80,6 +82,16 @@ export class TimeReader {
     const text = value.trim();
     if (!NUMBER.test(text)) return this.readWritten(text);
     return /^\d{18,19}$/.test(text) ? fromNanoseconds(text) : fromEpoch(Number(text.replace(',', '.')));
+  }
+
+  /** A time of day on the date that `--time` gives, or on the next once it has passed midnight. NaN without the flag. */
+  readClock(clock: string): number {
+    if (this.options.time === undefined) return Number.NaN;
+    this.givenDate ??= this.clock?.dateAt(this.options.time) ?? new Date(this.options.time).toISOString().slice(0, 10);
+    const time = this.read(`${this.givenDate} ${clock}`);
+    const previous = this.lastClock ?? time;
+    if (!Number.isNaN(time)) this.lastClock = time + Math.round((previous - time) / DAY_MS) * DAY_MS;
+    return this.lastClock ?? Number.NaN;
   }
 
   private inSameMinute(text: string): number {

@@ -28,6 +28,14 @@ export class ZoneClock {
     private readonly note: (text: string) => void,
   ) {}
 
+  /** The date here at a moment, as in `2026-03-02`. */
+  dateAt(time: number): string {
+    return Temporal.Instant.fromEpochMilliseconds(Math.floor(time))
+      .toZonedDateTimeISO(this.zone)
+      .toPlainDate()
+      .toString();
+  }
+
   /** `wall` is the reading as if it were UTC. */
   toUtc(wall: number): number {
     const [first, second] = this.offsetsAt(wall - (wall % QUARTER_MS));

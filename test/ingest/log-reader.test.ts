@@ -91,3 +91,8 @@ test('a huge line and noise lose no neighbour', () => {
   const messages = events(text, 65_536).map((event) => event.message);
   expect([messages[0], messages.at(-1)]).toEqual(['a', 'b']);
 });
+
+test('times of day take the given date, and pass midnight', () => {
+  const hours = events('23:00:00.000 INFO a\n01:00:00.000 INFO b').map(({ time }) => (time - T) / 3_600_000);
+  expect(hours).toEqual([13, 15]);
+});

@@ -167,3 +167,13 @@ test("Nezha's files", async () => {
   expect(logs).toMatchObject([{ at: 0, level: 'error', trace_id: 't', message: '18:00:00.382 ERROR t.s.Impl#532 no' }]);
   expect(JSON.parse(readFileSync(join(dir, 'incident.json'), 'utf8')).calls).toEqual([['front', 'cart']]);
 });
+
+test.each([
+  ['spreadsheet days', 'time,service,cpu\n46083.4166666667,cart,1', 1],
+  ['an empty service cell', `time,service,cpu\n${S},cart,1\n${S},,2`, 1],
+  ["Python's NaN", `{"cart_cpu": [[${S}, 1], [${S + 1}, NaN]]}`, 1],
+  ['lines that end in CR', `${ISO} INFO [cart] a\r${ISO} INFO [cart] b`, 2],
+])('%s', async (_, text, rows) => {
+  const { receipt } = await imported({ a: text }, { zone: 'UTC' });
+  expect([receipt.metrics + receipt.logs, receipt.services, Date.parse(receipt.start)]).toEqual([rows, ['cart'], T]);
+});

@@ -56,19 +56,24 @@ function linesAfter(first: unknown, feed: Feed, documents: DocumentDecoder): Lin
 }
 
 function documentsIn(text: string, feed: Feed): unknown[] {
+  const whole = parseJson(text);
+  if (whole !== undefined) return [whole];
+  // Documents that were appended to one file each start in the first column.
+  const pieces = /^\s*\[\s*\n\{/.test(text) ? [] : text.split(/\n(?=[{[])|(?<=^\})(?=\{)/m).map(parseJson);
+  const sound = pieces.filter((piece) => piece !== undefined);
+  if (sound.length < Math.max(2, pieces.length - 1))
+    throw new InputError(`its JSON is damaged or cut off${placeOfDamage(text)}`);
+  feed.skip('document that is not valid JSON', pieces.length - sound.length);
+  return sound;
+}
+
+/** The parser's own message quotes the file, which is not redacted yet. */
+function placeOfDamage(text: string): string {
   try {
-    return [JSON.parse(text)];
+    JSON.parse(text);
   } catch (error) {
-    // Documents that were appended to one file each start in the first column.
-    const pieces = text.trimStart().startsWith('[\n{') ? [] : text.split(/\n(?=[{[])|(?<=^\})(?=\{)/m).map(parseJson);
-    const sound = pieces.filter((piece) => piece !== undefined);
-    if (sound.length > 1 && sound.length >= pieces.length - 1) {
-      feed.skip('document that is not valid JSON', pieces.length - sound.length);
-      return sound;
-    }
-    // The parser's own message quotes the file, which is not redacted yet.
     const position = /position (\d+)/.exec((error as Error).message)?.[1];
-    const place = position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : '';
-    throw new InputError(`its JSON is damaged or cut off${place}`);
+    if (position) return ` at line ${text.slice(0, Number(position)).split('\n').length}`;
   }
+  return '';
 }

@@ -47,6 +47,7 @@ export class MetricTable {
   private readonly labelColumns: number[] = [];
   private readonly open = new Map<string, Open[]>();
   private readonly holdsMetric: boolean;
+  private readonly plain: string[];
 
   /** Columns whose heading is undefined are left out. */
   constructor(
@@ -56,6 +57,7 @@ export class MetricTable {
     private readonly feed: Feed,
   ) {
     const plain = header.map((heading) => plainName(heading ?? ''));
+    this.plain = plain;
     const cellsOf = (column: number): unknown[] => sample.map((row) => row[column]);
     const nameColumn = plain.findIndex((name) => ROLES.name.includes(name));
     const valueColumn = nameColumn < 0 ? -1 : plain.findIndex((name) => name === 'value' || name === 'metricvalue');
@@ -120,7 +122,7 @@ export class MetricTable {
     const context = {
       origin,
       labels: { ...(isObject(given) ? given : { labels: given }), ...fields.rest },
-      isMetric: isLong && !this.header.some((name) => plainName(name ?? '') === 'series'),
+      isMetric: isLong ? !this.plain.includes('series') : this.plain.some((name) => service.includes(name)),
       holdsMetric: this.holdsMetric,
     };
     const series = seriesNamed(isLong ? String(fields.name) : heading, context, this.feed);

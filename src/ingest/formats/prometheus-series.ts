@@ -30,7 +30,7 @@ export function isCounterName(name: string): boolean {
 }
 
 export function unitOfName(name: string): string | undefined {
-  const unit = /_(seconds|milliseconds|ms|bytes|percent)(?:_total|_sum|_bucket)?$/.exec(name)?.[1];
+  const unit = /[_ ](seconds|milliseconds|ms|bytes|percent)(?:_total|_sum|_bucket)?$/.exec(name.toLowerCase())?.[1];
   return unit === 'seconds' ? 's' : unit === 'milliseconds' ? 'ms' : unit;
 }
 

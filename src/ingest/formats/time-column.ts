@@ -12,6 +12,7 @@ const BEST = [...START_NAMES, ...DEPLOYMENT_TIME_NAMES, ...FIELD_NAMES.time].fil
 );
 const TIME_NAMES = [...BEST, ...SECOND_BEST];
 const RECENT_EPOCH = /^\s*(?:1[2-9]|2[01])\d{8}(?:\d{3}){0,3}(?!\d)/;
+const SPREADSHEET_DAYS = /^[45]\d{4}(?:[.,]\d+)?$/;
 const CLOCK_ONLY = /^\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?\s?(?:[AP]M|Z)?$/i;
 
 export interface TimeColumn {
@@ -33,6 +34,14 @@ function clarity(cell: unknown): number {
   if (isEpoch(text)) return 2;
   const parts = timeParts(text);
   return parts ? (offsetOf(parts) === undefined ? 1 : 3) : 0;
+}
+
+/** A spreadsheet counts days from the end of 1899, with no zone. */
+function wallTimeOf(days: string): string {
+  if (!SPREADSHEET_DAYS.test(days)) return days;
+  return new Date(Date.UTC(1899, 11, 30) + Math.round(Number(days.replace(',', '.')) * 86_400_000))
+    .toISOString()
+    .slice(0, -1);
 }
 
 /** The column that dates a table's rows, by its heading and its first cells. `typed` are known to hold times. */
@@ -60,6 +69,9 @@ export function findTimeColumn(
   if (!best?.score) {
     const unread = named.find(({ cells }) => cells.length > 0);
     if (!unread) return undefined;
+    if (unread.cells.every((cell) => SPREADSHEET_DAYS.test(String(cell))) && /[.,]\d{5}/.test(unread.cells.join(' '))) {
+      return { columns: new Set([unread.column]), cellOf: (row) => wallTimeOf(String(row[unread.column])) };
+    }
     const cell = quoted(String(unread.cells[0]));
     throw new InputError(
       `${cell} in the column ${quoted(header[unread.column])} is not a date and time, or an epoch time`,

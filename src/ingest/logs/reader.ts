@@ -14,6 +14,8 @@ const COLOUR = /\u001b\[[\d;]*m/g;
 /** `docker compose logs` and `kubectl logs --prefix` name each line's source. */
 const SOURCE_PREFIX = /^(?:(([a-z][\w.-]{0,80}?)[-_]\d+) +\| ?|\[pod\/([\w.-]+)\/[\w.-]+\] )/;
 
+const TIME_OF_DAY = /^\[?(\d\d:\d\d:\d\d(?:[.,]\d+)?)[\] ]/;
+
 interface Open {
   event: LogEvent;
   /** The end of the message, kept apart since slicing a string that is being joined would copy it each time. */
@@ -97,10 +99,18 @@ export class LogReader {
     const prefix = SOURCE_PREFIX.exec(line);
     if (prefix) return void this.prefixed(line.slice(prefix[0].length), prefix[2] ?? prefix[3], prefix[1] ?? prefix[3]);
     const level = undatedLevel(line);
-    if (level === undefined && this.join(line, true)) return;
+    const clock = TIME_OF_DAY.exec(line)?.[1];
+    if (level === undefined && !clock && this.join(line, true)) return;
     if (line.trim() === '') return;
     const { time = Number.NaN, service, guess, instance } = this.current?.event ?? {};
-    this.start({ time, message: line, level, service, guess, instance });
+    this.start({
+      time: (clock && this.times.readClock(clock)) || time,
+      message: line,
+      level,
+      service,
+      guess,
+      instance,
+    });
   }
 
   private prefixed(line: string, service: string, instance: string): void {
