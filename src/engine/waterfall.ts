@@ -23,6 +23,8 @@ export interface Trace {
 export interface TracePair {
   /** The service that the trace was chosen for. */
   service: string;
+  /** The text of the fact that the trace is an example of, or null if it was chosen for being slow. */
+  exampleOf: string | null;
   trace: Trace;
   usual: Trace | null;
 }

@@ -114,21 +114,22 @@ async function pairFor(incident: Incident, { cursor, onset }: Snapshot, suspect:
   const { service, facts } = suspect;
   const live = sourceOf(incident.parts, cursor);
   const baseline = sourceOf(incident.baselineParts, Infinity);
-  const { traceId, usualTraceId } = facts.find((fact) => fact.traceId) ?? {};
+  const { traceId, usualTraceId, text = null } = facts.find((fact) => fact.traceId) ?? {};
   const [named] = await readTraces(live, traceId ? [traceId] : []);
   const trace = named ?? (await slowTrace(live, suspect));
   if (!trace) return null;
 
+  const chosen = { service, trace, exampleOf: named ? text : null };
   const normals = [baseline, sourceOf(incident.parts, Math.min(cursor, onset ?? cursor))];
   for (const source of named && usualTraceId ? [baseline, live] : []) {
     const [usual] = await readTraces(source, [usualTraceId as string]);
-    if (usual && likeness(trace, usual) >= SAME_REQUEST) return { service, trace, usual };
+    if (usual && likeness(trace, usual) >= SAME_REQUEST) return { ...chosen, usual };
   }
   for (const source of normals) {
     const usual = await usualTrace(source, trace, service);
-    if (usual) return { service, trace, usual };
+    if (usual) return { ...chosen, usual };
   }
-  return { service, trace, usual: null };
+  return { ...chosen, usual: null };
 }
 
 /**

@@ -15,6 +15,11 @@ export function verdictTitle({ verdict }: Snapshot): string {
   }
 }
 
+/** The same, with a culprit's likely kind of fault. */
+export function diagnosisTitle(snapshot: Snapshot): string {
+  return snapshot.verdict.kind === 'culprit' ? snapshot.verdict.summary : verdictTitle(snapshot);
+}
+
 /** The services that went wrong, on their own or through something that they call, best suspect first. */
 export function troubled({ ranking }: Snapshot): Snapshot['ranking'] {
   return ranking.filter(({ state }) => state === 'abnormal' || state === 'affected');

@@ -3,7 +3,7 @@ import { formatClock, formatDuration, formatValue } from '../engine/format.js';
 import type { Heatmap, HeatmapRow, Snapshot } from '../engine/snapshot.js';
 import { AXIS_HEIGHT, type Chart, chartOf, notice, positionIn, timeAxis } from './chart.js';
 import { verdictTitle } from './findings.js';
-import { furthestRows, type Observations, peakOf } from './observations.js';
+import { furthestRows, LASTING, type Observations, peakOf } from './observations.js';
 import { type KeyEntry, Shapes } from './shapes.js';
 import { clip, counted, textWidth } from './text.js';
 import { BLUE, BODY, INK, LINE, MUTED, PAPER, SEVERITIES, SMALL, STRONG, severityOf, WIDTH } from './theme.js';
@@ -47,7 +47,7 @@ function stretchesOf(row: HeatmapRow, { start, windowMs }: Heatmap, [first, last
 }
 
 function readingOf(row: HeatmapRow): { peak: string; usual: string } {
-  const { value } = peakOf(row);
+  const { value } = peakOf(row, 1);
   return {
     peak: value === null ? 'no data' : formatValue(value, row.unit),
     usual: row.usual === null ? '' : formatValue(row.usual, row.unit),
@@ -62,8 +62,8 @@ function describe(row: HeatmapRow): string {
 function leftOutNote(all: readonly HeatmapRow[], shown: readonly HeatmapRow[]): string {
   const rest = all.filter((row) => !shown.includes(row));
   if (rest.length === 0) return '';
-  const severe = rest.filter((row) => peakOf(row).deviation >= 10).length;
-  return `Not shown: ${counted(rest.length, 'more service')}, of which ${severe || 'none'} strayed over 10 spreads.`;
+  const severe = rest.filter((row) => peakOf(row, LASTING).deviation >= 10).length;
+  return `Not shown: ${counted(rest.length, 'more service')}, of which ${severe || 'none'} stayed over 10 spreads.`;
 }
 
 function draw(

@@ -4,7 +4,7 @@ import type { Call, Snapshot, Suspect } from '../engine/snapshot.js';
 import { type Chart, chartOf, notice } from './chart.js';
 import { troubled, verdictTitle } from './findings.js';
 import { layOutGraph } from './graph-layout.js';
-import { byService, type Observations, peakOf } from './observations.js';
+import { byService, LASTING, type Observations, peakOf } from './observations.js';
 import { type KeyEntry, type Point, Shapes, type Stroke } from './shapes.js';
 import { counted, type Font, shorten, textWidth } from './text.js';
 import {
@@ -145,7 +145,7 @@ function draw(
   const alone = shown.filter((node) => !linked.includes(node));
   const tilesTop =
     linked.length > 0 && alone.length > 0
-      ? shapes.note(layout.height + 14, 'No calls to or from the services above:') + 6
+      ? shapes.note(layout.height + 14, 'With no call to or from those above:') + 6
       : layout.height;
   const height = drawTiles(shapes, alone, tilesTop);
 
@@ -200,7 +200,7 @@ export function mapChart(snapshot: Snapshot): Chart {
 
 export function neutralMapChart(observations: Observations): Chart {
   const measured = observations.heatmap.rows
-    .map((row) => ({ row, ...peakOf(row) }))
+    .map((row) => ({ row, ...peakOf(row, LASTING) }))
     .sort((a, b) => b.deviation - a.deviation)
     .map(({ row, deviation, value }) => ({
       service: row.service,
@@ -215,7 +215,7 @@ export function neutralMapChart(observations: Observations): Chart {
   return draw(
     observations,
     {
-      title: `Services and their calls up to ${formatClock(observations.cursor)} UTC`,
+      title: `Services up to ${formatClock(observations.cursor)} UTC`,
       nodes: [...measured, ...unmeasured],
       key: { heading: 'Spreads from usual', entries: SEVERITIES },
       notableAre: 'over 10 spreads from usual',

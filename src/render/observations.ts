@@ -4,18 +4,24 @@ import type { HeatmapRow, Snapshot } from '../engine/snapshot.js';
 /** Neutral views take this type, so they cannot read a finding. */
 export type Observations = Pick<Snapshot, 'start' | 'cursor' | 'heatmap' | 'calls' | 'deployments' | 'runtime'>;
 
+/** On real data nearly every service has a lone spike, so a state must last this many readings. */
+export const LASTING = 3;
+
 export interface Peak {
   /** In spreads, and never negative. */
   deviation: number;
   value: number | null;
 }
 
-/** The window that lies furthest from usual, or the latest one while usual is unknown. */
-export function peakOf({ values, deviations }: HeatmapRow): Peak {
+/** The furthest from usual that a row stayed for so many readings on end, or its latest value if it never strayed. */
+export function peakOf({ values, deviations }: HeatmapRow, onEnd: number): Peak {
+  const readings = deviations.flatMap((deviation, column) =>
+    deviation === null ? [] : { deviation: Math.abs(deviation), value: values[column] },
+  );
   let peak: Peak = { deviation: 0, value: values.findLast((value) => value !== null) ?? null };
-  for (const [column, deviation] of deviations.entries()) {
-    if (Math.abs(deviation ?? 0) > peak.deviation)
-      peak = { deviation: Math.abs(deviation ?? 0), value: values[column] };
+  for (let end = Math.min(onEnd, readings.length || 1); end <= readings.length; end++) {
+    const least = readings.slice(Math.max(0, end - onEnd), end).reduce((a, b) => (b.deviation < a.deviation ? b : a));
+    if (least.deviation > peak.deviation) peak = least;
   }
   return peak;
 }
@@ -27,7 +33,7 @@ export function byService(a: { service: string }, b: { service: string }): numbe
 /** The rows that strayed furthest, in alphabetical order. */
 export function furthestRows(rows: readonly HeatmapRow[], most: number): HeatmapRow[] {
   return rows
-    .map((row) => ({ row, deviation: peakOf(row).deviation }))
+    .map((row) => ({ row, deviation: peakOf(row, LASTING).deviation }))
     .sort((a, b) => b.deviation - a.deviation)
     .slice(0, most)
     .map(({ row }) => row)

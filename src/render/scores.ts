@@ -2,7 +2,7 @@
 import { formatClock } from '../engine/format.js';
 import type { Snapshot, Suspect } from '../engine/snapshot.js';
 import { AXIS_HEIGHT, type Chart, chartOf, notice, positionIn } from './chart.js';
-import { formatScore, partLabel, verdictTitle } from './findings.js';
+import { diagnosisTitle, formatScore, partLabel } from './findings.js';
 import { type KeyEntry, Shapes } from './shapes.js';
 import { counted, textWidth } from './text.js';
 import { BODY, CATEGORIES, INK, LINE, MUTED, STRONG, WIDTH } from './theme.js';
@@ -70,7 +70,7 @@ function describe({ service, score, parts }: Suspect): string {
 
 export function scoresChart(snapshot: Snapshot): Chart {
   const { ranking, verdict, cursor } = snapshot;
-  const title = verdictTitle(snapshot);
+  const title = diagnosisTitle(snapshot);
   const subtitle = `What each score is made of, at ${formatClock(cursor)} UTC`;
   const suspects = ranking.filter(({ parts }) => Object.values(parts).some(Boolean)).slice(0, MOST_ROWS);
   if (suspects.length === 0) return notice(title, subtitle, `No service has scored. ${verdict.reason ?? ''}`);
@@ -98,7 +98,7 @@ export function scoresChart(snapshot: Snapshot): Chart {
   const rest = ranking.filter((suspect) => !suspects.includes(suspect));
   const leftOut =
     rest.length > 0
-      ? `Not shown: ${counted(rest.length, 'more service')}, scoring ${formatScore(rest[0].score)} or less.`
+      ? `Not shown: ${counted(rest.length, 'more service')}, ${rest[0].score === 0 ? 'with no score' : `scoring ${formatScore(rest[0].score)} or less`}.`
       : '';
   const belowKey = shapes.key(height + AXIS_HEIGHT, [...coloured.values(), ...(hasOther ? [OTHER] : [])]);
   shapes.note(shapes.note(belowKey + 4, verdict.reason ?? ''), leftOut);

@@ -38,7 +38,7 @@ function involves(steps: readonly Step[], step: Step, service: string): boolean 
 
 function differencesOf(steps: readonly Step[], service: string): (Difference | null)[] {
   const compared = steps.some(({ usual }) => usual);
-  const totalMs = steps.reduce((most, { now }) => Math.max(most, now?.to ?? 0), 0);
+  const totalMs = steps.reduce((most, { now, usual }) => Math.max(most, now?.to ?? 0, usual?.to ?? 0), 0);
   return steps.map((step) => {
     const { now, usual } = step;
     if (!now) return 'missing';

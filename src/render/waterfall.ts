@@ -8,7 +8,7 @@ import { clip, counted, shorten, textWidth } from './text.js';
 import { BLUE, INK, LINE, MUTED, SKY, SMALL, SMALL_STRONG, VERMILION, WIDTH } from './theme.js';
 import { addedMs, type Difference, differenceLabel, lengthOf, type TraceRow, traceRows } from './trace-rows.js';
 
-const MOST_ROWS = 14;
+const MOST_ROWS = 13;
 const TOP = 20;
 const PITCH = 38;
 const LABEL_WIDTH = 236;
@@ -18,6 +18,8 @@ const BARS: [number, number] = [LABEL_WIDTH + 8, WIDTH - 86];
 /** A request this many times longer than usual is told as slow, whatever else changed in it. */
 const SLOW_RATIO = 2;
 const THINNEST_BAR = 1.5;
+/** As in `shop.v1.CartService/GetCart`, where it takes the room of what tells operations apart. */
+const PACKAGE = /^\/?(?:[a-z]\w*\.)+(?=[A-Z])/;
 
 function nameOf({ step }: TraceRow): string {
   return `${shorten(step.service, 40)} ${shorten(step.operation, 44)}`;
@@ -38,7 +40,10 @@ function titleOf(rows: readonly TraceRow[], service: string, totalMs: number, us
     return `A request through ${service} ${what}: ${shorten(changed.step.callee ?? changed.step.operation, 48)}`;
   }
   const took = `A request took ${formatDuration(totalMs)}${usualMs > 0 ? `, usually ${formatDuration(usualMs)}` : ''}`;
-  if (!slower || totalMs <= usualMs) return took;
+  if (!slower || totalMs <= usualMs) {
+    const unchanged = usualMs > 0 && !rows.some(({ isClose, difference }) => isClose && difference);
+    return unchanged ? `${took}: its steps in ${service} look as usual` : took;
+  }
   const { service: slow, callee } = slower.step;
   const added = formatDuration(addedMs(slower.step));
   return `${took}: ${callee === null ? `${slow} added ${added}` : `${added} was lost between ${slow} and ${callee}`}`;
@@ -51,7 +56,7 @@ function drawLabels(shapes: Shapes, row: TraceRow, service: string, y: number): 
   const font = step.service === service ? SMALL_STRONG : SMALL;
   const room = LABEL_WIDTH - x;
   shapes.text(x, y - 8, clip(step.service, room - (label ? textWidth(label, SMALL_STRONG) + 6 : 0), font), font);
-  shapes.text(x, y + 8, clip(step.operation, room, SMALL), SMALL, { color: MUTED });
+  shapes.text(x, y + 8, clip(step.operation.replace(PACKAGE, ''), room, SMALL), SMALL, { color: MUTED });
   shapes.text(LABEL_WIDTH, y - 8, label, SMALL_STRONG, { color: VERMILION, align: 'right' });
   const figure = (timing: Timing | null): string => (timing ? formatDuration(lengthOf(timing)) : '–');
   shapes.text(WIDTH, y - 8, figure(step.now), difference ? SMALL_STRONG : SMALL, { color: INK, align: 'right' });
@@ -87,7 +92,7 @@ export function waterfallChart(
   { traces, service: wanted }: { traces?: TracePair | null; service?: string },
 ): Chart {
   if (!traces) return noTrace(snapshot, wanted);
-  const { service, trace, usual } = traces;
+  const { service, exampleOf, trace, usual } = traces;
   const steps = compareTraces(trace, usual);
   const rows = traceRows(steps, service, MOST_ROWS);
   const [totalMs, usualMs] = (['now', 'usual'] as const).map((side) =>
@@ -137,7 +142,11 @@ export function waterfallChart(
       ? `Not shown: ${counted(steps.length - rows.length, 'more step')}, folded into their callers.`
       : '',
   ];
-  shapes.note(shapes.key(height + AXIS_HEIGHT, key) + 4, notes.join(' ').trim());
+  const why =
+    exampleOf === null
+      ? `Chosen for its slow span in ${shorten(service, 40)}.`
+      : `An example of: ${shorten(exampleOf, 200)}.`;
+  shapes.note(shapes.note(shapes.key(height + AXIS_HEIGHT, key) + 4, why), notes.join(' ').trim());
 
   const began = trace.spans.reduce((first, { start }) => Math.min(first, start), Infinity);
   const beside = usual

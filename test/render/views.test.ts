@@ -13,7 +13,7 @@ const NEUTRAL = ['heatmap', 'map', 'runtime'] as const;
 const numbered = (count: number, prefix = 'service-') => Array.from({ length: count }, (_, at) => `${prefix}${at}`);
 
 function tracesOf(service: string, now: TraceSpan[], usual: TraceSpan[]) {
-  return { service, trace: { id: 'now', spans: now }, usual: { id: 'usual', spans: usual } };
+  return { service, exampleOf: null, trace: { id: 'now', spans: now }, usual: { id: 'usual', spans: usual } };
 }
 
 function calm(): Snapshot {
@@ -93,6 +93,13 @@ describe('neutral views', () => {
     expect(viewChart(view, observations as Snapshot, { neutral: true })).toEqual(
       viewChart(view, snapshot, { neutral: true }),
     );
+  });
+
+  test('the map is not coloured by a lone spike', () => {
+    const snapshot = snapshotOf();
+    const ads = snapshot.heatmap.rows[0];
+    [ads.values[10], ads.deviations[10]] = [9000, 500];
+    expect(viewChart('map', snapshot, { neutral: true })).toEqual(viewChart('map', snapshotOf(), { neutral: true }));
   });
 
   test('the heatmap is in alphabetical order, under a title that names no service', async () => {
@@ -217,6 +224,10 @@ describe('the waterfall', () => {
     expect(titleFor({ ...usual[0], error: true }, { ...usual[1], error: true }, usual[2])).toBe(
       'A request failed in cart',
     );
+  });
+
+  test('admits it when the spans show nothing', () => {
+    expect(titleFor(...usual)).toBe('A request took 50 ms, usually 50 ms: its steps in cart look as usual');
   });
 
   test('keeps a short changed step among 300 longer ones', async () => {
