@@ -31,9 +31,8 @@ function titleOf(rows: readonly TraceRow[], service: string, totalMs: number, us
     rows.filter(({ difference }) => kinds.includes(difference));
   const [failed] = withDifference('failed').sort((a, b) => b.depth - a.depth);
   if (failed) return `A request failed in ${failed.step.service}`;
-  const [slower] = withDifference('slower').sort(
-    (a, b) => Number(b.isClose) - Number(a.isClose) || addedMs(b.step) - addedMs(a.step),
-  );
+  const weight = ({ step, isClose }: TraceRow): number => addedMs(step) * (isClose ? 2 : 1);
+  const [slower] = withDifference('slower').sort((a, b) => weight(b) - weight(a));
   const changed = withDifference('missing', 'new').find(({ isClose }) => isClose);
   if (changed && !(slower?.isClose && totalMs > SLOW_RATIO * usualMs)) {
     const what = changed.difference === 'new' ? 'took a new step' : 'skipped a usual step';

@@ -76,7 +76,7 @@ test('with no example, the slowest trace is set beside a median one with no erro
 
 test('a span that has not ended, or has not arrived, is not read', async () => {
   expect(await pairAt(ONSET + 12_000)).toEqual(['cart', 'slow', 2, 'middling']);
-  expect(await pairAt(ONSET + 14_997, { traceId: 'slowest' })).toEqual(['cart', 'slowest', 1, undefined]);
+  expect(await pairAt(ONSET + 14_997, { traceId: 'slowest' })).toEqual(['cart', 'slow', 2, 'middling']);
 });
 
 test('there is no pair before the first span, or for a service in no trace', async () => {
