@@ -7,6 +7,7 @@ import { type Block, bytesOf, type Column, joinBlocks } from './columns.js';
 type SchemaElement = ParquetWriter['schema'][number];
 
 const ROWS_PER_GROUP = 65_536;
+const SAMPLED_TEXTS = 2000;
 const BYTES_PER_GROUP = 24 * 1024 * 1024;
 
 const PARQUET_TYPES: Record<ColumnType, Partial<SchemaElement>> = {
@@ -78,7 +79,7 @@ async function* rowGroups(blocks: AsyncIterable<Block> | Iterable<Block>): Async
 function sourceOf(name: string, type: ColumnType, column: Column | undefined, length: number): ColumnSource {
   if (!column) return { name, data: new Array(length).fill(null) };
   // Readers prune by time only, and comparing every string for a minimum and maximum is slow.
-  if (!(column instanceof Float64Array)) return { name, data: column, statistics: false };
+  if (!(column instanceof Float64Array)) return { name, statistics: false, ...textSource(name, column) };
   if (type === 'number') return { name, data: column, encoding: 'PLAIN' };
   const data = new Array<bigint | boolean | null>(length);
   for (let index = 0; index < length; index++) {
@@ -86,4 +87,30 @@ function sourceOf(name: string, type: ColumnType, column: Column | undefined, le
     data[index] = Number.isNaN(cell) ? null : type === 'flag' ? cell === 1 : BigInt(Math.round(cell * 1000));
   }
   return { name, data, encoding: 'PLAIN' };
+}
+
+function repeats(texts: readonly (string | null)[]): boolean {
+  const step = Math.ceil(texts.length / SAMPLED_TEXTS);
+  const sample = texts.filter((text, index) => index % step === 0 && text !== null);
+  return new Set(sample).size * 2 <= sample.length;
+}
+
+/** The library gives each text a buffer of its own, which takes longer than all else that it does. */
+function textSource(name: string, texts: (string | null)[]): Omit<ColumnSource, 'name'> {
+  if (repeats(texts)) return { data: texts, encoding: 'RLE_DICTIONARY' };
+  const joined = texts.join('');
+  const isAscii = Buffer.byteLength(joined) === joined.length;
+  // Joined, half a surrogate pair at the end of one text could pair with the start of the next.
+  const { buffer, byteOffset } = isAscii
+    ? Buffer.from(joined, 'latin1')
+    : Buffer.concat(texts.map((text) => Buffer.from(text ?? '')));
+  let end = byteOffset;
+  const data = texts.map((text) => {
+    if (text === null) return null;
+    const size = isAscii ? text.length : Buffer.byteLength(text);
+    end += size;
+    return new Uint8Array(buffer, end - size, size);
+  });
+  // A span's id is random, so there is nothing in it to compress.
+  return { data, encoding: 'PLAIN', codec: name === 'span_id' || name === 'parent_id' ? 'UNCOMPRESSED' : 'SNAPPY' };
 }

@@ -6,7 +6,7 @@ import { type Block, blockOf, bytesOf, joinBlocks, pickRows, sliceBlock } from '
 /** Few enough that row objects die young, which is what makes them cheap. */
 const ROWS_PER_BLOCK = 2048;
 /** Merging holds one piece of every run, so this bounds its memory. */
-const PIECE_BYTES = 256 * 1024;
+const PIECE_BYTES = 512 * 1024;
 
 interface Piece {
   position: number;
@@ -83,11 +83,13 @@ export class TimeSorter {
 
   private *takeSorted(): Generator<Block> {
     this.seal();
-    if (this.blocks.length === 0) return;
-    const all = sorted(joinBlocks(this.blocks.splice(0)));
-    const step = Math.ceil((all.length * PIECE_BYTES) / this.bytes);
+    const blocks = this.blocks.splice(0);
+    const step = Math.ceil((blocks.reduce((sum, { length }) => sum + length, 0) * PIECE_BYTES) / this.bytes);
     this.bytes = 0;
-    for (let from = 0; from < all.length; from += step) yield sliceBlock(all, from, Math.min(all.length, from + step));
+    for (const block of inOrder(blocks.map(keysOf)) ? blocks : [sorted(joinBlocks(blocks))]) {
+      for (let from = 0; from < block.length; from += step)
+        yield sliceBlock(block, from, Math.min(block.length, from + step));
+    }
   }
 }
 
@@ -97,9 +99,20 @@ function keysOf({ columns }: Block): Float64Array {
   return arrival ? arrival.map((at, index) => (Number.isNaN(at) ? time[index] : at)) : time;
 }
 
+function inOrder(parts: readonly Float64Array[]): boolean {
+  let previous = Number.NEGATIVE_INFINITY;
+  for (const keys of parts) {
+    for (let index = 0; index < keys.length; index++) {
+      if (keys[index] < previous) return false;
+      previous = keys[index];
+    }
+  }
+  return true;
+}
+
 function sorted(block: Block): Block {
   const keys = keysOf(block);
-  if (keys.every((key, index) => index === 0 || keys[index - 1] <= key)) return block;
+  if (inOrder([keys])) return block;
   // A plain array's sort is stable, and quick on the long ordered stretches that telemetry has.
   const order = Array.from(keys, (_, index) => index).sort((a, b) =>
     keys[a] < keys[b] ? -1 : keys[a] > keys[b] ? 1 : 0,

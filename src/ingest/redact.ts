@@ -46,13 +46,13 @@ const RULES: [pattern: RegExp, replacement: string][] = [
   ],
 ];
 
-/** Text without any of these cannot match a rule, and most text has none. */
+/** Text without any of these cannot match a rule, and most text has none. Lowering the text beats the `i` flag. */
 const SUSPECT =
-  /@|%40|pass|pwd|secret|token|key|auth|credential|cookie|sig[n=]|session|bearer|basic |card|cvv|eyJ|akia|asia|aiza|gh[pousr]_|_pat_|glpat|glsa_|npm_|xox|xapp|k_live|k_test|sk-|hooks\./i;
+  /@|%40|pass|pwd|secret|token|key|auth|credential|cookie|sig[n=]|session|bearer|basic |card|cvv|eyj|akia|asia|aiza|gh[pousr]_|_pat_|glpat|glsa_|npm_|xox|xapp|k_live|k_test|sk-|hooks\./;
 
 /** Text with its tokens, passwords, keys and e-mail addresses masked. */
 export function redact(text: string): string {
-  if (!SUSPECT.test(text)) return text;
+  if (!SUSPECT.test(text.toLowerCase())) return text;
   let safe = text;
   for (const [pattern, replacement] of RULES) safe = safe.replace(pattern, replacement);
   return safe;
@@ -74,5 +74,5 @@ function redactValue(value: unknown, depth: number): unknown {
 /** Attributes as JSON text, masked both by their names and by what they hold. */
 export function redactedJson(attributes: Json): string {
   const text = JSON.stringify(attributes);
-  return SUSPECT.test(text) ? JSON.stringify(redactValue(attributes, 0)) : text;
+  return SUSPECT.test(text.toLowerCase()) ? JSON.stringify(redactValue(attributes, 0)) : text;
 }

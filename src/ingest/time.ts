@@ -79,9 +79,11 @@ export class TimeReader {
     if (typeof value !== 'string') return Number.NaN;
     const known = this.inSameMinute(value);
     if (!Number.isNaN(known)) return known;
+    const count = Number(value);
+    if (count < 1e17) return fromEpoch(count);
     const text = value.trim();
-    if (!NUMBER.test(text)) return this.readWritten(text);
-    return /^\d{18,19}$/.test(text) ? fromNanoseconds(text) : fromEpoch(Number(text.replace(',', '.')));
+    if (/^\d{18,19}$/.test(text)) return fromNanoseconds(text);
+    return NUMBER.test(text) ? fromEpoch(Number(text.replace(',', '.'))) : this.readWritten(text);
   }
 
   /** A time of day on the date that `--time` gives, or on the next once it has passed midnight. NaN without the flag. */

@@ -14,20 +14,22 @@ export function decodeLokiStreams(streams: unknown, logs: LogReader): void {
       .map(([time, line, metadata]) => ({
         time: fromNanoseconds(time) || Number.NaN,
         line,
-        metadata: objectOf(metadata),
+        metadata,
       }));
     // Loki answers newest first by default, which would turn stack traces upside down.
     if (entries.length > 1 && entries[0].time > entries[entries.length - 1].time) entries.reverse();
     for (const { time, line, metadata } of entries) {
-      const extra: Json = objectOf(metadata.structuredMetadata ?? metadata);
+      const extra: Json = objectOf(objectOf(metadata).structuredMetadata ?? metadata);
       logs.wrapped({
-        ...origin,
+        service: origin.service,
+        guess: origin.guess,
+        instance: origin.instance,
         time,
         message: textOf(line) ?? '',
         level: levelOf(level ?? detected ?? extra.detected_level),
         traceId: textOf(traceId ?? extra.trace_id),
         spanId: textOf(spanId ?? extra.span_id),
-        attributes: { ...rest, ...extra },
+        attributes: metadata === undefined ? rest : { ...rest, ...extra },
       });
     }
   }

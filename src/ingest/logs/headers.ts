@@ -17,6 +17,7 @@ const LEADING_TIME = new RegExp(
   `(?:\\[?([A-Za-z]{3,9})\\]?[ :\\t]+|[A-Z], )??\\[?(${TIME_PATTERN}|1\\d{9}(?:\\.\\d+|\\d{3})?(?=[ \\]]))(?: #\\d+)?\\]?:?`,
   'y',
 );
+const CLOCK_OR_EPOCH = /^[\d<[]|\d:\d\d/;
 const CRI = / std(?:out|err) ([FP])(?: |$)/y;
 const SYSLOG_TAG = / ([\w.-]+) ([\w./@-]+)(?:\[\d+\])?:(?: |$)/y;
 const LOGCAT_TAG = / +\d+ +\d+ ([VDIWEFA]) [^:]{0,80}:(?: |$)| ([VDIWEFA])\/[^:]{0,80}:(?: |$)/y;
@@ -125,6 +126,8 @@ const accessLog: Reader = (line, times) => {
 
 /** Undefined for a line that does not start with a time in any form that is known here. */
 export function readHeader(line: string, times: TimeReader): Headed | undefined {
+  // Most lines without a header are told by this alone, which spares them the long patterns.
+  if (!CLOCK_OR_EPOCH.test(line)) return undefined;
   return leadingTime(line, times) ?? glog(line, times) ?? syslog(line, times) ?? accessLog(line, times);
 }
 
