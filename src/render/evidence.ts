@@ -2,7 +2,7 @@
 import { formatClock, formatList } from '../engine/format.js';
 import type { Fact, Snapshot, Suspect } from '../engine/snapshot.js';
 import { type Chart, chartOf, notice } from './chart.js';
-import { diagnosisTitle, formatScore, partLabel } from './findings.js';
+import { faultNote, formatScore, partLabel, verdictTitle } from './findings.js';
 import { lineHeight, Shapes } from './shapes.js';
 import { clip, counted, shorten, shortenWords, wrap } from './text.js';
 import {
@@ -150,11 +150,11 @@ function drawSuspect(
 /** The evidence on one service or, by default, on each contender. */
 export function evidenceChart(snapshot: Snapshot, { service }: { service?: string }): Chart {
   const { ranking, verdict, cursor } = snapshot;
-  const subtitle = `Facts, and the parts of the score that they support, at ${formatClock(cursor)} UTC`;
+  const subtitle = `${service === undefined ? faultNote(snapshot) : ''}The facts behind the score at ${formatClock(cursor)} UTC`;
   const wanted = service === undefined ? verdict.contenders.slice(0, MOST_CONTENDERS) : [service];
   const suspects = ranking.filter((suspect) => wanted.includes(suspect.service));
   if (suspects.length === 0)
-    return notice(diagnosisTitle(snapshot), subtitle, `No service stands accused. ${verdict.reason ?? ''}`);
+    return notice(verdictTitle(snapshot), subtitle, `No service stands accused. ${verdict.reason ?? ''}`);
 
   const shapes = new Shapes();
   let height = 0;
@@ -164,7 +164,7 @@ export function evidenceChart(snapshot: Snapshot, { service }: { service?: strin
   return chartOf({
     title:
       service === undefined
-        ? diagnosisTitle(snapshot)
+        ? verdictTitle(snapshot)
         : `Why ${service} ranks ${ranking.indexOf(suspects[0]) + 1} of ${ranking.length}`,
     subtitle,
     description: suspects.flatMap(({ service: name, score, facts }) => [

@@ -15,9 +15,9 @@ export function verdictTitle({ verdict }: Snapshot): string {
   }
 }
 
-/** The same, with a culprit's likely kind of fault. */
-export function diagnosisTitle(snapshot: Snapshot): string {
-  return snapshot.verdict.kind === 'culprit' ? snapshot.verdict.summary : verdictTitle(snapshot);
+/** A sentence to open a subtitle with, or nothing where no kind of fault is known. */
+export function faultNote({ verdict: { kind, fault } }: Snapshot): string {
+  return kind === 'culprit' && fault !== null && fault !== 'other' ? `Likely kind of fault: ${fault}. ` : '';
 }
 
 /** The services that went wrong, on their own or through something that they call, best suspect first. */

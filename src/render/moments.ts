@@ -40,7 +40,7 @@ export function rollouts(deployments: readonly Deployment[]): Deployment[] {
 function serviceMoments({ service, since, state, facts }: Suspect): Moment[] {
   if (since === null) return [];
   // The strongest fact may be from much later, and would then be told at the wrong time.
-  const measured = facts.filter(({ usual }) => usual !== null);
+  const measured = facts.filter(({ usual, signal }) => usual !== null && (state === 'abnormal' || signal !== 'logs'));
   const detail =
     (measured.find(({ time }) => time <= since) ?? measured.toSorted((a, b) => a.time - b.time)[0])?.text ?? '';
   return state === 'affected'

@@ -25,7 +25,9 @@ function drawTiles(shapes: Shapes, tiles: readonly [label: string, count: number
   for (const [index, [label, count]] of tiles.entries()) {
     const x = index * (width + TILE.gap);
     shapes.box(x, 0, width, TILE.height, FAINT);
-    shapes.text(x + width / 2, 19, formatValue(count, ''), TITLE, { align: 'center' });
+    shapes.text(x + width / 2, 19, count < 1e6 ? count.toLocaleString('en-US') : formatValue(count, ''), TITLE, {
+      align: 'center',
+    });
     shapes.text(x + width / 2, 40, label, SMALL, { color: MUTED, align: 'center' });
   }
   return TILE.height;

@@ -2,7 +2,7 @@
 import { formatClock } from '../engine/format.js';
 import type { Snapshot, Suspect } from '../engine/snapshot.js';
 import { AXIS_HEIGHT, type Chart, chartOf, notice, positionIn } from './chart.js';
-import { diagnosisTitle, formatScore, partLabel } from './findings.js';
+import { faultNote, formatScore, partLabel, verdictTitle } from './findings.js';
 import { type KeyEntry, Shapes } from './shapes.js';
 import { counted, textWidth } from './text.js';
 import { BODY, CATEGORIES, INK, LINE, MUTED, STRONG, WIDTH } from './theme.js';
@@ -70,8 +70,8 @@ function describe({ service, score, parts }: Suspect): string {
 
 export function scoresChart(snapshot: Snapshot): Chart {
   const { ranking, verdict, cursor } = snapshot;
-  const title = diagnosisTitle(snapshot);
-  const subtitle = `What each score is made of, at ${formatClock(cursor)} UTC`;
+  const title = verdictTitle(snapshot);
+  const subtitle = `${faultNote(snapshot)}What each score is made of, at ${formatClock(cursor)} UTC`;
   const suspects = ranking.filter(({ parts }) => Object.values(parts).some(Boolean)).slice(0, MOST_ROWS);
   if (suspects.length === 0) return notice(title, subtitle, `No service has scored. ${verdict.reason ?? ''}`);
 
