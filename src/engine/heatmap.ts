@@ -2,10 +2,10 @@ import { metricsOf } from './fleet.js';
 import { cellsAt, columnWidthAt, p99Of } from './latency-grid.js';
 import { type Nature, unitInName } from './metric-nature.js';
 import { readingsOf } from './metrics.js';
-import { meansOf } from './ranking/level-shift.js';
+
 import type { Survey } from './ranking/survey.js';
 import { compareText, medianAndMad } from './robust.js';
-import { COUNT, rewindow, type Series, STRIDE, SUM } from './series.js';
+import { COUNT, meansOf, rewindow, type Series, STRIDE, SUM } from './series.js';
 import type { Heatmap, HeatmapRow } from './snapshot.js';
 import type { Service } from './state.js';
 import { tumble } from './windows.js';
@@ -96,8 +96,8 @@ function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | 
   const hasSpans = service.latency.size > 0;
   const slowness = findings.find(({ fact }) => fact.signal === 'spans' && fact.unit === 'ms')?.strength ?? 0;
   const found = findings.find(
-    ({ metric, strength, inherited }) =>
-      metric && (!hasSpans || strength >= Math.max(WORTH_A_ROW, inherited ? slowness : slowness / 2)),
+    ({ metric, strength, explainedBy }) =>
+      metric && (!hasSpans || strength >= Math.max(WORTH_A_ROW, explainedBy ? slowness : slowness / 2)),
   );
   if (found?.metric) {
     const { measure, unit, usual } = found.fact;

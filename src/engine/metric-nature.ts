@@ -22,26 +22,26 @@ function anyWord(words: string): RegExp {
   return new RegExp(` (?:${words.trim().split(/\s+/).join('|')})s? `);
 }
 
-const OUTGOING = anyWord('client outgoing outbound egress upstream downstream dependency');
+const OUTGOING = anyWord('client out outgoing outbound egress upstream downstream dependency');
 const ERRORS = anyWord(
   'err error fail failed failure 5xx 5\\sxx exception timeout drop dropped refused rejected reject loss panic fault',
 );
-const LATENCY = anyWord('latency latencie lat duration delay elapsed rt mrt rtt resp(?:onse)?\\stime p\\s\\d+ ttfb');
+const LATENCY = anyWord('latency latencie lat duration delay elapsed rt mrt rtt resp(?:onse)?\\stime t?p\\s\\d+ ttfb');
 const FAILED_STATUS =
   /"[^"]*(?:status|code|outcome|result)[^"]*"\s*:\s*"?(?:5\d\d|5xx|[a-z_]*error|fail|unavailable|internal|deadline)/i;
 
 /** The first match wins, so `cpu_time` is CPU, `failed_requests` is errors and `request_duration_count` is traffic. */
 const RULES: [RegExp, Nature][] = [
   [
-    / (?:limit|quota|capacity|info|timestamp|uptime|start time|version|replicas?)(?: (?:bytes|seconds|cores))? $/,
+    / (?:limits?|quota|reserved|capacity|info|timestamp|uptime|start time|version|replicas?)(?: (?:bytes|seconds|cores))? $/,
     'inert',
   ],
-  [anyWord('node host machine cluster'), 'node'],
+  [anyWord('node host machine cluster system'), 'node'],
   [anyWord('cpu processor millicore core throttled throttling'), 'cpu'],
   [anyWord('mem memory rss heap ram working\\sset gc oom swap'), 'memory'],
   [anyWord('disk diskio iops iowait fs filesystem blkio'), 'disk'],
   [ERRORS, 'errors'],
-  [anyWord('success succ successful sr availability available healthy health ready up ok apdex'), 'success'],
+  [anyWord('success succ successful succeeded sr availability available healthy health ready up ok apdex'), 'success'],
   [
     anyWord(
       'queue queued backlog lag pending pool thread goroutine socket connection conn fd restart inflight in\\sflight wait waiting lock',
@@ -68,7 +68,9 @@ function spacedWords(name: string): string {
 
 export function natureOf(name: string, unit: string, attributes: string): Nature {
   const words = spacedWords(name);
+
   let nature = RULES.find(([pattern]) => pattern.test(words))?.[1] ?? (TIME_UNIT.test(unit) ? 'latency' : 'other');
+  if (nature === 'saturation' && TIME_UNIT.test(unit)) nature = 'latency';
   if (nature === 'traffic' && FAILED_STATUS.test(attributes)) nature = 'errors';
   if ((nature === 'latency' || nature === 'errors') && OUTGOING.test(words)) return `outgoing-${nature}`;
   return nature;

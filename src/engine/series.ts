@@ -160,3 +160,13 @@ export function totalsBetween(windows: readonly number[], from: number, to: numb
   }
   return totals;
 }
+
+/** Each window's mean. For windows of logarithms, that is the geometric mean of what they stand for. */
+export function meansOf(windows: readonly number[], logarithmic: boolean): number[] {
+  const means: number[] = [];
+  for (let at = 0; at < windows.length; at += STRIDE) {
+    const mean = windows[at + SUM] / windows[at + COUNT];
+    means.push(logarithmic ? Math.exp(mean) : mean);
+  }
+  return means;
+}

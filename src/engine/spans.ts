@@ -38,6 +38,7 @@ function operationOf(
     callees: new Map(),
     runs: createSeries(),
     steps: new Map(),
+    paths: new Map(),
   };
   service.operations.set(key, operation);
   state.operations.push(operation);

@@ -130,6 +130,8 @@ export interface Operation {
   runs: Series;
   /** One event for each run that included the step. See `stepKey`. */
   steps: Map<number, Series>;
+  /** One event for each run, by a hash of its set of steps. */
+  paths: Map<number, Series>;
 }
 
 /** One operation on one instance. Times are the logarithms of milliseconds, so that their mean resists outliers. */

@@ -8,16 +8,19 @@ import { DUPLICATE, NONE, selfTime, TraceTree } from './trace-tree.js';
 /** Timestamps say little below this, and the logarithm of zero would swamp every mean. */
 const SHORTEST_MS = 0.01;
 const MOST_STEPS = 200;
+const MOST_PATHS = 100;
 
 const tree = new TraceTree();
 /** By span of the loaded trace. */
 const operations: Operation[] = [];
 const sources: Source[] = [];
+const entries: number[] = [];
 const waiting: number[] = [];
 /** Marks that let each step of a run, and each service of a trace, be counted once without making a set. */
 const stepMarks: number[] = [];
 const serviceMarks: number[] = [];
 const serviceOwnMs: number[] = [];
+const runSteps: number[] = [];
 const touchedServices: number[] = [];
 let mark = 0;
 
@@ -47,6 +50,7 @@ class Measurement {
 
   measure(): void {
     let root = NONE;
+    entries.length = 0;
     for (let span = 0; span < tree.size; span++) {
       if (tree.parent[span] === DUPLICATE) continue;
       const isRoot = tree.isRoot(this.trace, span);
@@ -56,8 +60,9 @@ class Measurement {
       const serves = kind === 'server' || kind === 'consumer';
       const enters = parent === NONE ? isRoot || serves : operations[parent].service !== service;
       this.measureSpan(span, enters);
-      if (enters) this.measureRun(span);
+      if (enters) entries.push(span);
     }
+    for (const entry of entries) this.measureRun(entry);
     if (root !== NONE) this.measureRequest(root);
   }
 
@@ -124,35 +129,50 @@ class Measurement {
     const time = tree.start[entry];
     let failedInside = false;
     let failedBelow = false;
+    let whole = true;
     mark++;
+    runSteps.length = 0;
     waiting.push(entry);
     for (let span = waiting.pop(); span !== undefined; span = waiting.pop()) {
-      for (let log = tree.firstLog[span]; log !== NONE; log = tree.nextLog[log]) {
-        this.recordStep(operation, stepKey('log', this.trace.logs[2 * log + 1]), time);
-      }
+      const { callees, peer, kind, id: operationId } = operations[span];
+      for (let log = tree.firstLog[span]; log !== NONE; log = tree.nextLog[log])
+        addStep(stepKey('log', this.trace.logs[2 * log + 1]));
       if (tree.failed[span]) {
-        const { callees, peer } = operations[span];
         if (callees.size > 0 || peer !== -1) failedBelow = true;
         else failedInside = true;
       }
+      // A call is named by the span that answers it, since clients often give all their calls one name.
+      const isCall = callees.size > 0 && kind !== 'producer';
+      if (span !== entry && !isCall) addStep(stepKey('operation', operationId));
+      if (isCall && tree.firstChild[span] === NONE) whole = false;
       for (let child = tree.firstChild[span]; child !== NONE; child = tree.nextSibling[child]) {
         const step = operations[child];
-        if (step.kind !== 'consumer') this.recordStep(operation, stepKey('operation', step.id), time);
         if (step.service === operation.service) waiting.push(child);
-        else if (tree.failed[child]) failedBelow = true;
+        else if (step.kind !== 'consumer') {
+          addStep(stepKey('operation', step.id));
+          if (tree.failed[child]) failedBelow = true;
+        }
       }
     }
-    ledger.observe(operation.runs, time, 1, id);
+    // A call whose answer was not recorded is a gap in the data, not a step that vanished.
+    if (whole) this.recordSteps(operation, time);
     ledger.observe(this.state.sites[tree.site[entry]].duration, time, logMs(tree.duration[entry]), id);
     ledger.observe(sources[entry].failures, time, tree.failed[entry], id);
     ledger.observe(sources[entry].ownFailures, time, failedInside && !failedBelow ? 1 : 0, id);
   }
 
-  private recordStep({ steps }: Operation, key: number, time: number): void {
-    if (stepMarks[key] === mark) return;
-    stepMarks[key] = mark;
-    if (steps.size >= MOST_STEPS && !steps.has(key)) return;
-    this.ledger.observe(this.ledger.entry(steps, key, createSeries), time, 1, this.id);
+  private recordSteps({ runs, steps, paths }: Operation, time: number): void {
+    const { ledger, id } = this;
+    let path = 0;
+    for (const key of runSteps) {
+      const mixed = Math.imul(key + 1, 0x9e3779b1);
+      path = (path + Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b)) & 0x3fffffff;
+      if (steps.size < MOST_STEPS || steps.has(key))
+        ledger.observe(ledger.entry(steps, key, createSeries), time, 1, id);
+    }
+    if (paths.size < MOST_PATHS || paths.has(path))
+      ledger.observe(ledger.entry(paths, path, createSeries), time, 1, id);
+    ledger.observe(runs, time, 1, id);
   }
 
   private measureRequest(root: number): void {
@@ -172,6 +192,11 @@ class Measurement {
       if (failed) ledger.observe(state.services[service].failedRequests, time, 1, id);
     }
   }
+}
+
+function addStep(key: number): void {
+  if (stepMarks[key] !== mark) runSteps.push(key);
+  stepMarks[key] = mark;
 }
 
 function touch(service: number): void {

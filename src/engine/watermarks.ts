@@ -14,8 +14,8 @@ export interface Partition {
   lastArrival: number;
   /** The longest recent delay from an event to its arrival. It fades, so one straggler does not widen it for good. */
   lag: number;
-  /** The longest wait between arrivals so far. */
-  cadence: number;
+  /** The usual wait between arrivals. It rises at once but by at most half, so that one gap does not become the habit. */
+  interval: number;
   late: number;
   revised: number;
 }
@@ -26,12 +26,14 @@ const ALLOWANCE_MS = 2000;
 const REVISION_MS = 1000;
 const LAG_MARGIN = 1.25;
 const LAG_HALF_LIFE_MS = 300_000;
-const IDLE_AFTER_CADENCES = 2;
+const IDLE_AFTER_INTERVALS = 2;
+/** Arrivals closer than this are one delivery. */
+const LEAST_INTERVAL_MS = 1000;
 const IDLE_AT_LEAST_MS = 10_000;
 
 export function createPartition(signal: TableName): Partition {
   const never = Number.NEGATIVE_INFINITY;
-  return { signal, newest: never, lastArrival: Number.NaN, lag: 0, cadence: 0, late: 0, revised: 0 };
+  return { signal, newest: never, lastArrival: Number.NaN, lag: 0, interval: 0, late: 0, revised: 0 };
 }
 
 export function allowanceOf(partition: Partition): number {
@@ -44,7 +46,7 @@ export function watermarkOf(partition: Partition): number {
 
 /** An idle partition does not hold the others' watermark back. */
 export function isIdle(partition: Partition, cursor: number): boolean {
-  return cursor - partition.lastArrival > Math.max(IDLE_AT_LEAST_MS, IDLE_AFTER_CADENCES * partition.cadence);
+  return cursor - partition.lastArrival > Math.max(IDLE_AT_LEAST_MS, IDLE_AFTER_INTERVALS * partition.interval);
 }
 
 /** Judges an event against what the partition had shown before it, then learns from it. */
@@ -63,7 +65,8 @@ export function admit(partition: Partition, time: number, arrival: number, windo
   }
   const waited = arrival - partition.lastArrival;
   if (waited > 0) {
-    if (waited > partition.cadence) partition.cadence = waited;
+    if (waited > partition.interval)
+      partition.interval = partition.interval < LEAST_INTERVAL_MS ? waited : Math.min(waited, 1.5 * partition.interval);
     if (partition.lag > 0) partition.lag *= 0.5 ** (waited / LAG_HALF_LIFE_MS);
   }
   partition.lastArrival = arrival;

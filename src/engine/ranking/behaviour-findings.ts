@@ -1,36 +1,51 @@
-/** Exceptions and early returns move no metric. They show as steps of an operation that vanish or appear. */
-import { poolSeries, type Series } from '../series.js';
+/**
+ * Exceptions and early returns move no metric. They show as steps of an operation that vanish or appear.
+ * What matters is whether the operation now takes a path that it never took. If it only takes its known paths in
+ * other proportions, it is being sent different requests, and the change is its caller's.
+ */
+import { poolSeries, type Series, totalsBetween } from '../series.js';
 import type { Fact } from '../snapshot.js';
 import type { Operation, State } from '../state.js';
 import { stepOf } from '../trace-measures.js';
-import type { Finding, Scene } from './finding.js';
+import { type Finding, type Scene, strongestFirst } from './finding.js';
 import type { Direction } from './level-shift.js';
 import { groupBy, groupKey, nameOfLog } from './log-groups.js';
 import { shareFinding } from './share-findings.js';
-import { sharesOfEvents, tallyOf } from './share-shift.js';
+import { compareTallies, findShareShift, type ShareShift, shareOf, sharesOfEvents, tallyOf } from './share-shift.js';
+import { shareStrength } from './strength.js';
 
-const VANISHED_WEIGHT = 1;
-const APPEARED_WEIGHT = 0.7;
+const KNOWN_PATHS_WEIGHT = 0.25;
+/** A new call or an ordinary new line is more often a feature, or a service that has just started, than a fault. */
+const MOST_FOR_AN_ADDITION = 0.8;
+/** A path is new if it has become this many times more common. */
+const TIMES_MORE_COMMON = 10;
+const STEPS_REPORTED = 3;
+
+interface StepChange {
+  key: number;
+  step: Series;
+  shift: ShareShift;
+}
+
+function isErrorStep(state: State, key: number): boolean {
+  const { what, id } = stepOf(key);
+  return what === 'log' && (state.logKinds[id].isError || state.logKinds[id].exception !== null);
+}
 
 function describeStep(
   state: State,
   operation: Operation,
   key: number,
-): { verb: string; object: string; fact: Pick<Fact, 'signal' | 'related' | 'logLine'> } {
+): { deed: string } & Pick<Fact, 'signal' | 'related' | 'logLine'> {
   const { what, id } = stepOf(key);
   if (what === 'log') {
     const kind = state.logKinds[id];
-    return {
-      verb: 'logged',
-      object: nameOfLog(state, kind),
-      fact: { signal: 'logs', related: [], logLine: kind.example },
-    };
+    return { deed: `logged ${nameOfLog(state, kind)}`, signal: 'logs', related: [], logLine: kind.example };
   }
   const step = state.operations[id];
-  if (step.service === operation.service)
-    return { verb: 'ran', object: step.name, fact: { signal: 'spans', related: [] } };
+  if (step.service === operation.service) return { deed: `ran ${step.name}`, signal: 'spans', related: [] };
   const callee = state.services[step.service].name;
-  return { verb: 'called', object: `${callee} ${step.name}`, fact: { signal: 'spans', related: [callee] } };
+  return { deed: `called ${callee} ${step.name}`, signal: 'spans', related: [callee] };
 }
 
 /** The operation's latest run shows a vanished step only if the step was not in it. */
@@ -40,45 +55,79 @@ function examplesOfStep(runs: Series, step: Series, direction: Direction): Pick<
   return { ...(traceId && shows ? { traceId } : {}), ...(usualTraceId ? { usualTraceId } : {}) };
 }
 
-function findingsOf(scene: Scene, operation: Operation): Finding[] {
-  const { state } = scene;
-  const { runs } = operation;
+function stepChanges(state: State, { runs, steps }: Operation): StepChange[] {
   const baselineRuns = tallyOf(runs.baseline).trials;
-  const steps = groupBy(operation.steps, ([key]) => {
+  const grouped = groupBy(steps, ([key]) => {
     const { what, id } = stepOf(key);
     return what === 'log' ? `log ${groupKey(state, state.logKinds[id])}` : id;
   });
-  const findings: Finding[] = [];
-  for (const members of steps.values()) {
+  return [...grouped.values()].flatMap((members) => {
+    const [[key]] = members;
     const step = poolSeries(members.map(([, series]) => series));
     const reference = { trials: baselineRuns, hits: Math.min(baselineRuns, tallyOf(step.baseline).trials) };
-    if (step.count === runs.count && reference.hits === baselineRuns) continue;
+    if (step.count === runs.count && reference.hits === baselineRuns) return [];
     const shares = sharesOfEvents(runs.windows, step.windows, reference);
-    for (const direction of [-1, 1] as const) {
-      const finding = shareFinding(scene, {
+    // An error that stops is good news.
+    const directions: Direction[] = isErrorStep(state, key) ? [1] : [-1, 1];
+    return directions
+      .flatMap((direction) => findShareShift(shares, direction) ?? [])
+      .map((shift) => ({ key, step, shift }));
+  });
+}
+
+/** The same stretch as a shift in the share of runs that took a new path. */
+function newPathShift({ paths }: Operation, shift: ShareShift): ShareShift {
+  const during = { trials: shift.during.trials, hits: 0 };
+  const usual = { trials: shift.usual.trials, hits: 0 };
+  for (const { windows, baseline } of paths.values()) {
+    const before = tallyOf(baseline).trials + totalsBetween(windows, Number.NEGATIVE_INFINITY, shift.since).count;
+    const after = totalsBetween(windows, shift.since, shift.until ?? Number.POSITIVE_INFINITY).count;
+    const isNew = after / during.trials >= (TIMES_MORE_COMMON * before) / usual.trials;
+    if (isNew) during.hits += after;
+    // Paths seen only once say how often normal times bring a new one (Good and Turing's estimate).
+    if (isNew || before === 1) usual.hits += before;
+  }
+  during.hits = Math.min(during.hits, during.trials);
+  return { ...shift, ...compareTallies(during, usual, 1) };
+}
+
+/** A step that nearly always ran and now does not, or nearly never did and now does, is a new path by itself. */
+function breaksTheRule({ direction, during, usual }: ShareShift): boolean {
+  const [now, before] = direction > 0 ? [shareOf(during), shareOf(usual)] : [1 - shareOf(during), 1 - shareOf(usual)];
+  return now >= TIMES_MORE_COMMON * before;
+}
+
+function findingsOf(scene: Scene, operation: Operation): Finding[] {
+  const { state } = scene;
+  const changes = stepChanges(state, operation).filter(({ shift }) => shift.surprise > 6);
+  const mostSurprising = Math.max(...changes.map(({ shift }) => shift.surprise));
+  const findings = changes.flatMap(({ key, step, shift }) => {
+    const ofStep = shareStrength(shift, scene);
+    const ofPaths = shareStrength(newPathShift(operation, shift), scene) * Math.sqrt(shift.surprise / mostSurprising);
+    const novel = Math.max(breaksTheRule(shift) ? ofStep : 0, ofPaths);
+    const reshuffled = KNOWN_PATHS_WEIGHT * ofStep;
+    const limit = shift.direction > 0 && !isErrorStep(state, key) ? MOST_FOR_AN_ADDITION : Number.POSITIVE_INFINITY;
+    return (
+      shareFinding(shift, {
         service: operation.service,
         part: 'behaviour',
         fault: 'behaviour',
-        // A caller takes another path when its callee gives it a different answer.
-        inherited: true,
+        strength: Math.min(limit, Math.max(novel, reshuffled)),
+        explainedBy: novel >= reshuffled ? 'callees' : 'callers',
         felt: false,
-        shares,
-        direction,
-        weight: direction < 0 ? VANISHED_WEIGHT : APPEARED_WEIGHT,
-        describe(_, share) {
-          const { verb, object, fact } = describeStep(state, operation, members[0][0]);
+        describe(share) {
+          const { deed, ...fact } = describeStep(state, operation, key);
           return {
-            lead: `${state.services[operation.service].name} ${operation.name} ${verb} ${object} in ${share} of requests`,
-            measure: `${operation.name} ${verb} ${object}`,
+            lead: `${state.services[operation.service].name} ${operation.name} ${deed} in ${share} of requests`,
+            measure: `${operation.name} ${deed}`,
             ...fact,
-            ...examplesOfStep(runs, step, direction),
+            ...examplesOfStep(operation.runs, step, shift.direction),
           };
         },
-      });
-      if (finding) findings.push(finding);
-    }
-  }
-  return findings;
+      }) ?? []
+    );
+  });
+  return findings.sort(strongestFirst).slice(0, STEPS_REPORTED);
 }
 
 export function behaviourFindings(scene: Scene): Finding[] {

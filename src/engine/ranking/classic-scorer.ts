@@ -4,12 +4,12 @@ import { metricsOf } from '../fleet.js';
 import { formatValue } from '../format.js';
 import { readingsOf } from '../metrics.js';
 import { compareText, medianAndMad } from '../robust.js';
-import { type Series, STRIDE, totalsBetween } from '../series.js';
+import { meansOf, type Series, STRIDE, totalsBetween } from '../series.js';
 import type { Fact } from '../snapshot.js';
 import type { Service } from '../state.js';
 import { CIRCUMSTANCES, Circumstances, type Trouble } from './circumstances.js';
 import type { Scene } from './finding.js';
-import { meansOf } from './level-shift.js';
+
 import { bestFirst, suspectOf } from './suspect.js';
 import type { Scoring } from './verdict.js';
 

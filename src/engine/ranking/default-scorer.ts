@@ -7,6 +7,7 @@ import type { Fact, FaultKind, Suspect } from '../snapshot.js';
 import type { Service } from '../state.js';
 import { CIRCUMSTANCES, Circumstances, type Trouble } from './circumstances.js';
 import { EVIDENCE_PARTS, type Finding } from './finding.js';
+import { groupBy } from './log-groups.js';
 import type { Survey } from './survey.js';
 import { bestFirst, suspectOf } from './suspect.js';
 import type { Scoring } from './verdict.js';
@@ -16,6 +17,8 @@ export const TROUBLE = 0.7;
 const CORROBORATION = 0.25;
 /** The most of a symptom that a sick callee explains away. */
 const EXPLAINED = 0.7;
+/** It takes a cause this share of the symptom's strength to explain that much. */
+const ENOUGH_TO_EXPLAIN = 0.7;
 const CIRCUMSTANCE_WEIGHTS: Record<(typeof CIRCUMSTANCES)[number], number> = {
   precedence: 0.1,
   failed_traces: 0.05,
@@ -38,29 +41,36 @@ function overlap(a: Finding, b: Finding): boolean {
   return a.since - a.vagueness <= endOf(b) && b.since - b.vagueness <= endOf(a);
 }
 
-/** Changed behaviour and logged errors come from a callee's changed answers; slowness and failures may come from anything. */
 function canCause(cause: Finding, symptom: Finding): boolean {
-  if (symptom.part === 'behaviour')
-    return cause.fault === 'behaviour' ? cause.part !== 'anomaly' : cause.fault === 'errors';
-  return cause.fault !== 'behaviour' || symptom.fault === 'errors' || symptom.fault === 'behaviour';
+  // Something that merely received different traffic explains nothing about its callers.
+  if (symptom.explainedBy === 'callers') return cause.fault === 'behaviour' || cause.part === 'silence';
+  if (cause.explainedBy === 'callers') return false;
+  // A caller takes another path when it gets another answer, not when it gets a slow one, and the reverse.
+  if (symptom.part === 'behaviour') return cause.fault === 'behaviour' || cause.fault === 'errors';
+  return cause.fault !== 'behaviour' || symptom.fault === 'errors';
 }
 
 function weigh({ graph, findings }: Survey, finding: Finding): Weighed {
-  const below = graph.below(finding.service);
-  const cause = finding.inherited
-    ? findings.find((other) => below.has(other.service) && canCause(other, finding) && overlap(other, finding))
-    : undefined;
-  if (!cause) return { finding, kept: finding.strength, cause: null };
-  const explained = EXPLAINED * clamp(cause.strength / (0.7 * finding.strength), 0, 1) ** 2;
-  return { finding, kept: finding.strength * (1 - explained), cause };
+  const { explainedBy, service, strength } = finding;
+  const side = explainedBy && (explainedBy === 'callees' ? graph.below(service) : graph.above(service));
+  const cause =
+    side && findings.find((other) => side.has(other.service) && canCause(other, finding) && overlap(other, finding));
+  if (!cause) return { finding, kept: strength, cause: null };
+  return {
+    finding,
+    kept: strength * (1 - EXPLAINED * clamp(cause.strength / (ENOUGH_TO_EXPLAIN * strength), 0, 1) ** 2),
+    cause,
+  };
 }
 
-/** The strongest in full, and the best of each other part as corroboration. */
+/** The strongest counts in full. The best of each other kind of evidence from the same time corroborates it. */
 function evidenceParts(weighed: Weighed[], strengthOf: (item: Weighed) => number): Record<string, number> {
   const parts: Record<string, number> = Object.fromEntries(EVIDENCE_PARTS.map((part) => [part, 0]));
-  for (const item of weighed) parts[item.finding.part] = Math.max(parts[item.finding.part], strengthOf(item));
-  const strongest = EVIDENCE_PARTS.reduce((best, part) => (parts[part] > parts[best] ? part : best));
-  for (const part of EVIDENCE_PARTS) if (part !== strongest) parts[part] *= CORROBORATION;
+  const [best] = weighed;
+  for (const kind of groupBy(weighed, ({ finding }) => `${finding.part} ${finding.fault}`).values()) {
+    const item = kind.find(({ finding }) => overlap(finding, best.finding));
+    if (item) parts[item.finding.part] += strengthOf(item) * (item === best ? 1 : CORROBORATION);
+  }
   return parts;
 }
 
@@ -100,8 +110,8 @@ function contradictionFact(service: Service, { state }: Survey, weighed: Weighed
 /** A resource that ran out explains the slowness or errors beside it, even where those are the larger. */
 function faultOf(weighed: Weighed[], suspect: Suspect): FaultKind {
   if (suspect.parts.deploy > 0 && suspect.parts.instances >= suspect.score / 4) return 'deploy';
-  const [best, ...rest] = weighed.toSorted((a, b) => b.kept - a.kept);
-  const resource = [best, ...rest].find(
+  const [best] = weighed;
+  const resource = weighed.find(
     ({ finding, kept }) => ['cpu', 'memory', 'disk'].includes(finding.fault) && kept >= best.kept / 2,
   );
   return resource?.finding.fault ?? (suspect.parts.deploy > 0 ? 'deploy' : best.finding.fault);
@@ -111,7 +121,9 @@ export function scoreByMagnitude(survey: Survey, troubled: Map<number, Trouble>)
   const weighedOf = new Map(
     survey.graph.services.map((service) => [
       service,
-      survey.findingsOf[service.id].map((finding) => weigh(survey, finding)),
+      survey.findingsOf[service.id]
+        .map((finding) => weigh(survey, finding))
+        .sort((a, b) => Math.round(1e6 * (b.kept - a.kept))),
     ]),
   );
   const own = new Map(
@@ -128,7 +140,7 @@ export function scoreByMagnitude(survey: Survey, troubled: Map<number, Trouble>)
     const parts = evidenceParts(weighed, ({ finding }) => finding.strength);
     const evidence = total(parts);
     const kept = own.get(service) as number;
-    const facts = factsOf(weighed.toSorted((a, b) => b.kept - a.kept).map(({ finding }) => finding));
+    const facts = factsOf(weighed.map(({ finding }) => finding));
     for (const name of CIRCUMSTANCES) {
       const { value, fact } = kept > 0 ? circumstances[name](service) : { value: 0, fact: null };
       parts[name] = CIRCUMSTANCE_WEIGHTS[name] * value * kept;

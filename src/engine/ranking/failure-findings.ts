@@ -5,7 +5,8 @@ import { blameCalls, type CallEvidence } from './call-blame.js';
 import { examplesOf, type Finding, instanceOf, type Scene, subjectOf } from './finding.js';
 import { oldSiblings, wholeHistory } from './instances.js';
 import { shareFinding } from './share-findings.js';
-import { sharesOfFlags, tallyOf } from './share-shift.js';
+import { findShareShift, sharesOfFlags, tallyOf } from './share-shift.js';
+import { shareStrength } from './strength.js';
 
 interface Failures {
   of(source: Source): Series | undefined;
@@ -22,22 +23,25 @@ function failureFinding(scene: Scene, source: Source, { of, inherited, measure, 
   const series = of(source);
   if (!series || series.sum === 0) return null;
   const siblings = oldSiblings(scene, source, of);
-  return shareFinding(scene, {
+  const shift = findShareShift(
+    sharesOfFlags(series.windows, tallyOf(siblings ? wholeHistory(siblings) : series.baseline)),
+    1,
+  );
+  if (!shift) return null;
+  return shareFinding(shift, {
     service: source.service,
     part: 'errors',
     fault: 'errors',
-    inherited,
+    strength: (inherited ? INHERITED_WEIGHT : 1) * shareStrength(shift, scene),
+    explainedBy: inherited ? 'callees' : null,
     felt: inherited,
-    shares: sharesOfFlags(series.windows, tallyOf(siblings ? wholeHistory(siblings) : series.baseline)),
-    direction: 1,
-    weight: inherited ? INHERITED_WEIGHT : 1,
     againstSiblings: siblings !== null,
-    describe: ({ since }, share) => ({
+    describe: (share) => ({
       lead: `${subjectOf(scene, source)} ${phrase(share)}`,
       signal: 'spans',
       measure,
       ...instanceOf(source),
-      ...examplesOf(series, since, siblings ?? series),
+      ...examplesOf(series, shift.since, siblings ?? series),
     }),
   });
 }

@@ -1,4 +1,5 @@
 import type { CallGraph } from '../call-graph.js';
+import { compareText } from '../robust.js';
 import type { Series } from '../series.js';
 import type { Fact, FaultKind } from '../snapshot.js';
 import type { Source, State } from '../state.js';
@@ -23,8 +24,8 @@ export interface Finding {
   fault: FaultKind;
   /** The log of how far it strayed, weighted by how much that kind of thing says, and by how sure we are. Above 0. */
   strength: number;
-  /** Callers inherit it, so a sick callee may explain it away. */
-  inherited: boolean;
+  /** Callers inherit slowness and errors, and callees inherit a change in traffic, so trouble on that side may explain it away. */
+  explainedBy: 'callees' | 'callers' | null;
   /** Users would feel it, were this the service that they call. */
   felt: boolean;
   since: number;
@@ -46,6 +47,15 @@ export interface Scene {
   now: number;
   /** Instances that started while the service already had others, or that a deployment names. */
   newSources: Set<Source>;
+}
+
+/** Strengths that differ only in their last bits, such as one metric's in two units, count as equal. */
+export function strongestFirst(a: Finding, b: Finding): number {
+  return (
+    Math.round(1e6 * b.strength) - Math.round(1e6 * a.strength) ||
+    compareText(a.fact.text, b.fact.text) ||
+    a.since - b.since
+  );
 }
 
 /** `cart`, or `cart (cart-7f9c)` where the instance matters. */

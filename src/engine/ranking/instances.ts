@@ -8,8 +8,8 @@ const TOGETHER_MS = 5000;
 
 function slowestCadence(source: Source): number {
   return (
-    source.partitions.metrics?.cadence ??
-    Math.max(source.partitions.spans?.cadence ?? 0, source.partitions.logs?.cadence ?? 0)
+    source.partitions.metrics?.interval ??
+    Math.max(source.partitions.spans?.interval ?? 0, source.partitions.logs?.interval ?? 0)
   );
 }
 

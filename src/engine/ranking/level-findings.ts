@@ -6,9 +6,9 @@ import type { TableName } from '../tables.js';
 import { examplesOf, type Finding, instanceOf, type Scene, subjectOf } from './finding.js';
 import { oldSiblings, wholeHistory } from './instances.js';
 import { analyseLevel, type LevelOptions, type LevelShift, levelOf } from './level-shift.js';
-import { levelStrength, spreadWithFloor, UNSEEN_CHANGE } from './strength.js';
+import { levelStrength, UNSEEN_CHANGE } from './strength.js';
 
-export interface LevelQuestion extends Pick<Finding, 'part' | 'fault' | 'inherited' | 'felt'> {
+export interface LevelQuestion extends Pick<Finding, 'part' | 'fault' | 'explainedBy' | 'felt'> {
   source: Source;
   series: Series;
   /** The same series on another instance. */
@@ -17,13 +17,15 @@ export interface LevelQuestion extends Pick<Finding, 'part' | 'fault' | 'inherit
   signal: TableName;
   measure(): string;
   unit: string;
-  /** The least spread that is believed, since a flat series would otherwise make any ripple look enormous. */
+  /** The least change that matters, since a flat series would otherwise make any ripple look enormous. */
   floor(shift: LevelShift): number;
+  /** The noise that series of this kind show across the fleet. */
+  leastNoise: number;
   weight(shift: LevelShift): number;
 }
 
-/** A new instance is often a little slow while it warms up. */
-const NEW_INSTANCE = 0.85;
+/** A new instance is slow and busy while it warms up, so its difference counts in full only after this long. */
+const WARM_UP_MS = 60_000;
 
 /** The strongest shift of a series as a finding against its own service, or null if it has none. */
 export function levelFinding(scene: Scene, question: LevelQuestion): Finding | null {
@@ -31,28 +33,35 @@ export function levelFinding(scene: Scene, question: LevelQuestion): Finding | n
   if (series.count === 0) return null;
   const siblings = oldSiblings(scene, source, question.sibling);
   const { shifts } = siblings ? analyseLevel(series, wholeHistory(siblings), options) : levelOf(series, options);
+  // Where the older instances are known only from the baseline, this is the same service at another time.
+  const started = siblings !== null && siblings.count > 0;
   let best: LevelShift | null = null;
   let strength = 0;
   for (const shift of shifts) {
-    const doubt = !shift.fromStart ? 1 : siblings ? NEW_INSTANCE : UNSEEN_CHANGE;
-    const candidate = question.weight(shift) * doubt * levelStrength(shift, question.floor(shift), scene);
+    const doubt = !shift.fromStart ? 1 : started ? Math.min(1, shift.seenForMs / WARM_UP_MS + 0.25) : UNSEEN_CHANGE;
+    const yardstick = {
+      floor: question.floor(shift),
+      leastNoise: question.leastNoise,
+      summarises: question.signal === 'metrics',
+    };
+    const candidate = question.weight(shift) * doubt * levelStrength(shift, yardstick, scene);
     if (candidate > strength) [best, strength] = [shift, candidate];
   }
   if (!best) return null;
   const measure = question.measure();
   const [value, usual] = [formatValue(best.level, unit), formatValue(best.usual, unit)];
-  const againstSiblings = siblings !== null && best.fromStart;
+  const againstSiblings = started && best.fromStart;
   return {
     service: source.service,
     part: againstSiblings ? 'instances' : question.part,
     fault: question.fault,
     strength,
-    inherited: question.inherited,
+    explainedBy: question.explainedBy,
     felt: question.felt,
     since: best.since,
     until: best.until,
     vagueness: best.cadence,
-    fromStart: best.fromStart && !siblings,
+    fromStart: best.fromStart && !started,
     fact: {
       signal: question.signal,
       measure,
@@ -66,7 +75,7 @@ export function levelFinding(scene: Scene, question: LevelQuestion): Finding | n
       ...examplesOf(series, best.since, siblings ?? series),
     },
     ...(question.signal === 'metrics'
-      ? { metric: { series, spread: spreadWithFloor(best, question.floor(best)) } }
+      ? { metric: { series, spread: Math.max(question.floor(best), best.noise * Math.abs(best.usual)) } }
       : {}),
   };
 }

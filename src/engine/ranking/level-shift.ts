@@ -1,7 +1,8 @@
-/** Finds where a series left its usual level, with no onset given. */
+/** Finds where a series left its usual level, and measures that against the series' own noise. */
 import { clamp, median, quantileOfSorted, sorted } from '../robust.js';
-import { COUNT, type Series, SQUARES, STRIDE, SUM } from '../series.js';
+import { COUNT, meansOf, type Series, SQUARES, STRIDE, SUM } from '../series.js';
 import { tumble } from '../windows.js';
+import { highStretch, type Stretch } from './stretch.js';
 
 export type Direction = 1 | -1;
 
@@ -9,11 +10,18 @@ export interface LevelShift {
   direction: Direction;
   level: number;
   usual: number;
-  /** How far the series strayed in this direction in normal times, like a standard deviation. */
-  spread: number;
+  /**
+   * Telemetry's noise grows with its level, so these three are on a logarithmic scale: the size of the shift, the
+   * standard deviation of a window in normal times, and the standard error that scatter within the stretch adds.
+   */
+  contrast: number;
+  noise: number;
+  wobble: number;
   since: number;
   /** When it came back, or null if it has not. */
   until: number | null;
+  /** From the stretch's first window to its last. */
+  seenForMs: number;
   /** The time of the window whose value is nearest to `level`. */
   time: number;
   /** Events and windows in the stretch, and windows of normal behind `usual`. */
@@ -29,6 +37,10 @@ export interface LevelShift {
 export interface LevelAnalysis {
   /** Its level at the beginning. NaN with no data. */
   typical: number;
+  /** The typical log ratio of one window to the next, which a shift hardly changes. NaN with too few windows. */
+  roughness: number;
+  /** Its mean outside any stretch, which unlike `typical` is above zero for a series of occasional events. */
+  background: number;
   shifts: LevelShift[];
 }
 
@@ -42,59 +54,27 @@ export interface LevelOptions {
 
 /** With this many windows before a shift, they say what is usual better than a baseline from another time does. */
 const ENOUGH_WINDOWS = 5;
-/** A window counts towards a stretch once it is this share of the way to the peak. */
-const SHARE_OF_PEAK = 0.25;
+/** The mean distance between two draws from a normal distribution, in standard deviations. */
+const MEAN_STEP = 1.128;
+/** The logarithmic scale turns linear below this share of the larger level, so that zero has a place on it. */
+const LINEAR_BELOW = 1 / 50;
 
-export function meansOf(windows: readonly number[], logarithmic: boolean): number[] {
-  const means: number[] = [];
-  for (let at = 0; at < windows.length; at += STRIDE) {
-    const mean = windows[at + SUM] / windows[at + COUNT];
-    means.push(logarithmic ? Math.exp(mean) : mean);
-  }
-  return means;
+/** The standard deviation that the steps between neighbours imply. An earlier fault adds only two steps to these. */
+function stepNoise(...runs: number[][]): number {
+  let total = 0;
+  let steps = 0;
+  for (const run of runs) for (let i = 1; i < run.length; i++, steps++) total += Math.abs(run[i] - run[i - 1]);
+  return steps > 0 ? total / steps / MEAN_STEP : 0;
 }
 
-/** The run of windows with the most to show above a threshold set by their peak: Kadane's maximum subarray. */
-function strongestRun(
-  excess: number[],
-  from: number,
-  level: number,
-  leastChange: number,
-): [start: number, end: number] | null {
-  const last = excess.length - 1;
-  // A peak must hold for two windows, unless it is the newest, so that one spike does not set the threshold.
-  let peak = 0;
-  for (let i = from; i <= last; i++)
-    peak = Math.max(peak, i === last ? excess[i] * SHARE_OF_PEAK : Math.min(excess[i], excess[i + 1]));
-  if (last - from < ENOUGH_WINDOWS) peak = Math.max(...excess.slice(from));
-  else if (peak <= leastChange * level) peak = excess[last];
-  if (!(peak > leastChange * level)) return null;
-  // Against a hundredfold peak, a tenfold rise is still part of the fault.
-  const threshold = clamp(Math.sqrt(peak * level) / 2, peak / 20, peak * SHARE_OF_PEAK);
-  let best: [number, number] | null = null;
-  let bestGain = 0;
-  let gain = 0;
-  for (let i = from, start = from; i <= last; i++) {
-    gain += clamp(excess[i] / threshold - 1, -1.5, 3);
-    if (gain <= 0) {
-      gain = 0;
-      start = i + 1;
-    } else if (gain >= bestGain) {
-      bestGain = gain;
-      best = [start, i + 1];
-    }
-  }
-  return best;
+/** The standard deviation that one side of the values implies, which also catches a slow wander. */
+function sideNoise(values: number[], side: Direction): number {
+  if (values.length < 3) return 0;
+  const inOrder = sorted(values);
+  return Math.abs(quantileOfSorted(inOrder, 0.5 + 0.35 * side) - quantileOfSorted(inOrder, 0.5));
 }
 
-/** The larger of the spreads that the middle and the shoulder imply, so that a bursty series is not taken for a calm one. */
-function spreadOf(values: Float64Array, direction: Direction): number {
-  if (values.length < 2) return 0;
-  const at = (q: number): number => quantileOfSorted(values, direction > 0 ? q : 1 - q);
-  return Math.max(Math.abs(at(0.75) - at(0.25)) / 1.35, Math.abs(at(0.85) - at(0.5)) / 1.04);
-}
-
-/** The standard deviation of single events around their window's mean. */
+/** The standard deviation of single events around their window's mean, over the first `end` windows. */
 function scatterOf(windows: readonly number[], end: number): number {
   let squares = 0;
   let freedom = 0;
@@ -105,10 +85,14 @@ function scatterOf(windows: readonly number[], end: number): number {
   return freedom > 0 && squares > 0 ? Math.sqrt(squares / freedom) : 0;
 }
 
+function further(direction: Direction, a: number, b: number): number {
+  return direction > 0 ? Math.max(a, b) : Math.min(a, b);
+}
+
 class Profile {
   readonly values: number[];
   readonly reference: number[];
-  private referenceInOrder: Float64Array | null = null;
+  readonly referenceLevel: number;
 
   constructor(
     private readonly series: Series,
@@ -117,69 +101,62 @@ class Profile {
   ) {
     this.values = meansOf(series.windows, options.logarithmic);
     this.reference = meansOf(referenceWindows, options.logarithmic);
-  }
-
-  get sortedReference(): Float64Array {
-    this.referenceInOrder ??= sorted(this.reference);
-    return this.referenceInOrder;
+    this.referenceLevel = this.reference.length > 0 ? median(this.reference) : Number.NaN;
   }
 
   /** A change that we saw happen: the series was at one level, then at another. */
-  changeWithin(direction: Direction, opening: number, middle: number): LevelShift | null {
-    // Taking the calmer of the two keeps a warm-up at the start from hiding a later fault.
-    const anchor = direction * Math.min(direction * opening, direction * middle);
-    const excess = this.values.map((value) => direction * (value - anchor));
-    const calm = excess.findIndex((value) => value <= this.options.leastChange * Math.abs(anchor));
-    const run = calm < 0 ? null : strongestRun(excess, calm + 1, Math.abs(anchor), this.options.leastChange);
-    if (!run) return null;
-    const before = sorted(this.values.slice(0, run[0]));
-    let usual = quantileOfSorted(before, 0.5);
-    let spread = spreadOf(before, direction);
-    if (this.reference.length > 0) {
-      spread = Math.max(spread, spreadOf(this.sortedReference, direction) * (before.length < ENOUGH_WINDOWS ? 1 : 0.5));
-      if (before.length < ENOUGH_WINDOWS)
-        usual = direction * Math.max(direction * usual, direction * quantileOfSorted(this.sortedReference, 0.5));
-    }
-    return this.describe(direction, run, usual, spread, false);
+  changeWithin(direction: Direction, opening: number): LevelShift | null {
+    const stretch = this.stretchBeyond(opening, direction, true);
+    if (!stretch) return null;
+    const before = median(this.values.slice(0, stretch[0]));
+    const usual =
+      stretch[0] < ENOUGH_WINDOWS && this.reference.length > 0
+        ? further(direction, before, this.referenceLevel)
+        : before;
+    return this.describe(direction, stretch, usual, false);
   }
 
   /** A series that was already away from its reference at its first sample. */
   changeBefore(direction: Direction): LevelShift | null {
-    // A level that the reference had already reached by its end is not news.
-    const usual =
-      direction *
-      Math.max(direction * quantileOfSorted(this.sortedReference, 0.5), direction * median(this.reference.slice(-3)));
-    const run = strongestRun(
-      this.values.map((value) => direction * (value - usual)),
-      0,
-      Math.abs(usual),
-      this.options.leastChange,
-    );
-    if (!run) return null;
-    const shift = this.describe(direction, run, usual, spreadOf(this.sortedReference, direction), true);
+    // A level that the reference had already settled at by its end is not news.
+    const usual = further(direction, this.referenceLevel, median(this.reference.slice(-3)));
+    const stretch = this.stretchBeyond(usual, direction, false);
+    const shift = stretch && this.describe(direction, stretch, usual, true);
     return shift && shift.since <= this.timeOf(0) ? shift : null;
+  }
+
+  private stretchBeyond(level: number, direction: Direction, afterCalm: boolean): Stretch | null {
+    const least = this.options.leastChange * Math.abs(level) * (direction > 0 ? 1 : 0.75);
+    if (!this.values.some((value) => direction * (value - level) > least)) return null;
+    const excess = this.values.map((value) => direction * (value - level));
+    return highStretch(excess, afterCalm ? excess.findIndex((value) => value <= least) + 1 : 0, Math.abs(level), least);
   }
 
   private timeOf(window: number): number {
     return this.series.windows[window * STRIDE];
   }
 
-  private describe(
-    direction: Direction,
-    run: [number, number],
-    usual: number,
-    calmSpread: number,
-    fromStart: boolean,
-  ): LevelShift | null {
+  private describe(direction: Direction, stretch: Stretch, usual: number, fromStart: boolean): LevelShift | null {
     const { values, series, options } = this;
-    let [start, end] = run;
-    const level = quantileOfSorted(sorted(values.slice(start, end)), direction > 0 ? 0.65 : 0.35);
-    const rise = direction * (level - usual);
-    if (rise <= options.leastChange * Math.abs(usual)) return null;
+    let [start, end] = stretch;
+    const level = quantileOfSorted(sorted(values.slice(start, end)), 0.5 + 0.1 * direction);
+    if (direction * (level - usual) <= (options.leastChange * Math.abs(usual)) / 2) return null;
+    const knee = LINEAR_BELOW * Math.max(Math.abs(level), Math.abs(usual));
+    const scale = options.logarithmic ? Math.log : (value: number): number => Math.asinh(value / knee);
+    const scaled = values.map(scale);
+    const reference = this.reference.map(scale);
+    const contrast = Math.abs(scale(level) - scale(usual));
+    const noiseOutside = (): number =>
+      Math.max(
+        stepNoise(reference, scaled.slice(0, start), scaled.slice(end)),
+        sideNoise(scaled.slice(0, start), direction),
+        // A baseline may hold earlier faults, so only its calm side counts.
+        sideNoise(reference, -direction as Direction) * (start < ENOUGH_WINDOWS ? 1 : 0.5),
+      );
     // A ramp crosses the threshold long after it began, so follow it back to the band of normal, and likewise onwards.
-    const band = Math.max(3 * calmSpread, (options.leastChange * Math.abs(usual)) / 2, rise / 20);
-    while (start > (fromStart ? 0 : 1) && direction * (values[start - 1] - usual) > band) start--;
-    while (end < values.length && direction * (values[end] - usual) > band) end++;
+    const band = Math.max(2 * noiseOutside(), contrast / 8);
+    while (start > (fromStart ? 0 : 1) && direction * (scaled[start - 1] - scale(usual)) > band) start--;
+    while (end < values.length && direction * (scaled[end] - scale(usual)) > band) end++;
 
     let samples = 0;
     let nearest = start;
@@ -187,48 +164,79 @@ class Profile {
       samples += series.windows[i * STRIDE + COUNT];
       if (Math.abs(values[i] - level) < Math.abs(values[nearest] - level)) nearest = i;
     }
-    const scatter = Math.max(scatterOf(series.windows, start), scatterOf(this.referenceWindows, this.reference.length));
+    const scatter = Math.max(scatterOf(series.windows, start), scatterOf(this.referenceWindows, reference.length));
+    // A few events scatter more than the windows of many that the noise was measured on.
+    const fewEvents = (options.logarithmic ? scatter : scatter / Math.hypot(usual, knee)) / Math.sqrt(samples);
+    const unsteady =
+      end - start > 3 ? stepNoise(scaled.slice(start + 1, end)) / Math.sqrt(Math.min(end - start, 9)) : 0;
     const last = values.length - 1;
     return {
       direction,
       level,
       usual,
-      // A few events scatter more than the windows of many that the spread was measured on.
-      spread: Math.max(calmSpread, (options.logarithmic ? scatter * usual : scatter) / Math.sqrt(samples)),
-      since: this.beginning(start, clamp((values[start] - usual) / (level - usual), 0, 1)),
+      contrast,
+      noise: noiseOutside(),
+      wobble: Math.max(fewEvents, unsteady),
+      since: this.beginning(start, usual, level),
       until: end <= last ? this.timeOf(end) : null,
+      seenForMs: this.timeOf(end - 1) - this.timeOf(start),
       time: this.timeOf(nearest),
       samples,
       windows: end - start,
-      referenceWindows: start + this.reference.length,
+      referenceWindows: start + reference.length,
       cadence: last > 0 ? (this.timeOf(last) - this.timeOf(0)) / last : series.width,
       fromStart,
     };
   }
 
   /** A wide window that is only part of the way to the new level was entered part of the way through. */
-  private beginning(window: number, progress: number): number {
+  private beginning(window: number, usual: number, level: number): number {
     const { width, windows } = this.series;
     const first = this.timeOf(window);
     if (window === 0 || window === this.values.length - 1 || windows[window * STRIDE + COUNT] < 8) return first;
+    const scale = this.options.logarithmic ? Math.log : Number;
+    const progress = clamp((scale(this.values[window]) - scale(usual)) / (scale(level) - scale(usual)), 0, 1);
     return Math.max(first, Math.round(tumble(first, width) + width * (1 - progress)));
   }
+}
+
+function roughnessOf(values: number[]): number {
+  const steps: number[] = [];
+  for (let i = 1; i < values.length; i++) {
+    if (values[i] > 0 && values[i - 1] > 0)
+      steps.push(values[i] > values[i - 1] ? values[i] / values[i - 1] : values[i - 1] / values[i]);
+  }
+  return steps.length >= ENOUGH_WINDOWS ? Math.log(median(steps)) : Number.NaN;
 }
 
 /** `reference` is windows from another time, or from other instances, that count as normal. */
 export function analyseLevel(series: Series, reference: readonly number[], options: LevelOptions): LevelAnalysis {
   const profile = new Profile(series, reference, options);
   const { values } = profile;
-  if (values.length === 0) return { typical: Number.NaN, shifts: [] };
-  const opening = median(values.slice(0, clamp(values.length >> 2, 1, ENOUGH_WINDOWS)));
+  if (values.length === 0) return { typical: Number.NaN, roughness: Number.NaN, background: Number.NaN, shifts: [] };
+  const opening = median(values.slice(0, clamp(values.length >> 2, 1, 2 * ENOUGH_WINDOWS)));
   const middle = median(values);
-  const shifts = options.directions.flatMap((direction) => [
-    profile.changeWithin(direction, opening, middle),
-    reference.length > 0 ? profile.changeBefore(direction) : null,
-  ]);
+  const shifts = options.directions
+    .flatMap((direction) => [
+      // Taking the calmer of the two levels keeps a warm-up at the start from hiding a later fault.
+      profile.changeWithin(direction, further(-direction as Direction, opening, middle)),
+      reference.length > 0 ? profile.changeBefore(direction) : null,
+    ])
+    .filter((shift) => shift !== null);
+  const calm = [
+    ...profile.reference,
+    ...values.filter((_, window) =>
+      shifts.every(({ since, until }) => {
+        const time = series.windows[window * STRIDE];
+        return time + series.width <= since || time >= (until ?? Number.POSITIVE_INFINITY);
+      }),
+    ),
+  ];
   return {
-    typical: reference.length > 0 ? quantileOfSorted(profile.sortedReference, 0.5) : opening,
-    shifts: shifts.filter((shift) => shift !== null),
+    typical: reference.length > 0 ? profile.referenceLevel : opening,
+    roughness: roughnessOf([...profile.reference, ...values]),
+    background: calm.reduce((total, value) => total + value, 0) / calm.length,
+    shifts,
   };
 }
 

@@ -1,12 +1,13 @@
 import { examplesOf, type Finding, type Scene } from './finding.js';
 import { logGroupsOf, nameOfLog } from './log-groups.js';
 import { shareFinding } from './share-findings.js';
-import { sharesOfEvents, tallyOf } from './share-shift.js';
+import { findShareShift, sharesOfEvents, tallyOf } from './share-shift.js';
+import { shareStrength } from './strength.js';
 
-const EXCEPTION_WEIGHT = 1;
 const ERROR_WEIGHT = 0.85;
 /** A new line at an ordinary level is as likely to be a feature as a fault. */
 const ORDINARY_WEIGHT = 0.3;
+const MOST_FOR_ORDINARY = 0.8;
 
 /** Kinds of line that became a much larger share of a service's log. This needs no traces. */
 export function logFindings(scene: Scene): Finding[] {
@@ -15,22 +16,26 @@ export function logFindings(scene: Scene): Finding[] {
     logGroupsOf(state, service).flatMap(({ first, lines }) => {
       if (lines.count === 0) return [];
       const reference = { trials: tallyOf(service.lines.baseline).trials, hits: tallyOf(lines.baseline).trials };
-      const finding = shareFinding(scene, {
+      const shift = findShareShift(sharesOfEvents(service.lines.windows, lines.windows, reference), 1);
+      if (!shift) return [];
+      const serious = first.isError || first.exception !== null;
+      const strength = shareStrength(shift, scene);
+      const finding = shareFinding(shift, {
         service: service.id,
         part: 'logs',
-        fault: first.isError || first.exception ? 'errors' : 'behaviour',
+        fault: serious ? 'errors' : 'behaviour',
+        strength: serious
+          ? strength * (first.exception ? 1 : ERROR_WEIGHT)
+          : Math.min(MOST_FOR_ORDINARY, ORDINARY_WEIGHT * strength),
         // A caller logs its callee's failure too.
-        inherited: true,
+        explainedBy: 'callees',
         felt: false,
-        shares: sharesOfEvents(service.lines.windows, lines.windows, reference),
-        direction: 1,
-        weight: first.exception ? EXCEPTION_WEIGHT : first.isError ? ERROR_WEIGHT : ORDINARY_WEIGHT,
-        describe: ({ since }, share) => ({
+        describe: (share) => ({
           lead: `${service.name} logged ${nameOfLog(state, first)} in ${share} of its lines`,
           signal: 'logs',
           measure: `log line ${nameOfLog(state, first)}`,
           logLine: first.example,
-          ...examplesOf(lines, since),
+          ...examplesOf(lines, shift.since),
         }),
       });
       return finding ?? [];

@@ -7,34 +7,38 @@ import type { Metric } from '../state.js';
 import type { Finding, Scene } from './finding.js';
 import { levelFinding } from './level-findings.js';
 import { type LevelOptions, levelOf } from './level-shift.js';
+import { groupBy } from './log-groups.js';
 
 interface Reading {
   /** How much a rise and a fall say about the service itself. */
   rise: number;
   fall: number;
-  /** Floors under the spread, as shares of the series' own level and of the same metric's level across services. */
+  /** The least change that matters, as shares of the series' own level and of the same metric's level across services. */
   ownFloor: number;
   peerFloor: number;
   fault: FaultKind;
-  /** Callers inherit it. */
-  symptom?: true;
+  explainedBy?: 'callees' | 'callers';
 }
 
 /** Causes outweigh symptoms, and symptoms outweigh what a service only shares with others. */
 const READINGS: Record<Exclude<Nature, 'inert'>, Reading> = {
-  cpu: { rise: 1, fall: 0, ownFloor: 0.15, peerFloor: 0.25, fault: 'cpu' },
-  memory: { rise: 1, fall: 0, ownFloor: 0.08, peerFloor: 0.04, fault: 'memory' },
+  cpu: { rise: 1.1, fall: 0, ownFloor: 0.12, peerFloor: 0.12, fault: 'cpu' },
+  memory: { rise: 1.1, fall: 0, ownFloor: 0.07, peerFloor: 0.03, fault: 'memory' },
   disk: { rise: 0.7, fall: 0, ownFloor: 0.25, peerFloor: 0.25, fault: 'disk' },
-  saturation: { rise: 0.7, fall: 0, ownFloor: 0.2, peerFloor: 0.1, fault: 'other', symptom: true },
-  latency: { rise: 0.8, fall: 0, ownFloor: 0.12, peerFloor: 0.03, fault: 'latency', symptom: true },
-  'outgoing-latency': { rise: 0.6, fall: 0, ownFloor: 0.15, peerFloor: 0.03, fault: 'network', symptom: true },
-  errors: { rise: 0.8, fall: 0, ownFloor: 0.3, peerFloor: 0.3, fault: 'errors', symptom: true },
-  'outgoing-errors': { rise: 0.6, fall: 0, ownFloor: 0.3, peerFloor: 0.3, fault: 'errors', symptom: true },
-  success: { rise: 0, fall: 0.9, ownFloor: 0.005, peerFloor: 0, fault: 'errors', symptom: true },
-  traffic: { rise: 0.25, fall: 0.6, ownFloor: 0.15, peerFloor: 0.02, fault: 'behaviour' },
+  saturation: { rise: 0.7, fall: 0, ownFloor: 0.2, peerFloor: 0.1, fault: 'other', explainedBy: 'callees' },
+  latency: { rise: 0.8, fall: 0, ownFloor: 0.1, peerFloor: 0.03, fault: 'latency', explainedBy: 'callees' },
+  'outgoing-latency': { rise: 0.6, fall: 0, ownFloor: 0.12, peerFloor: 0.03, fault: 'network', explainedBy: 'callees' },
+  errors: { rise: 0.8, fall: 0, ownFloor: 0.3, peerFloor: 1, fault: 'errors', explainedBy: 'callees' },
+  'outgoing-errors': { rise: 0.7, fall: 0, ownFloor: 0.3, peerFloor: 1, fault: 'errors', explainedBy: 'callees' },
+  success: { rise: 0, fall: 0.8, ownFloor: 0.004, peerFloor: 0, fault: 'errors', explainedBy: 'callees' },
+  traffic: { rise: 0.2, fall: 0.8, ownFloor: 0.1, peerFloor: 0.02, fault: 'behaviour', explainedBy: 'callers' },
   node: { rise: 0.25, fall: 0, ownFloor: 0.15, peerFloor: 0.25, fault: 'other' },
-  other: { rise: 0.6, fall: 0.6, ownFloor: 0.15, peerFloor: 0.1, fault: 'other' },
+  other: { rise: 0.6, fall: 0.6, ownFloor: 0.1, peerFloor: 0.1, fault: 'other' },
 };
+/** Traces measure latency request by request, so where there are traces a summary of it adds little. */
+const LATENCY_BESIDE_TRACES = 0.5;
+/** Something from nothing has no scale but its own, so no change counts as more than this many floors. */
+const MOST_FLOORS = 100;
 /** Memory creeps up over days, so its difference from a baseline says little unless we saw it change. */
 const MEMORY_DRIFT = 0.4;
 
@@ -50,31 +54,37 @@ function labelOf({ name, attributes }: Metric): string {
   return attributes.length > 2 ? `${label} {${attributes.replace(/[{}"]/g, '').slice(0, 80)}}` : label;
 }
 
-/** Each metric's typical level across services. */
-function peerLevels({ state }: Scene): Map<string, number> {
-  const levels = new Map<string, number[]>();
-  for (const source of state.sources) {
-    for (const metric of metricsOf(source)) {
-      if (metric.nature === 'inert') continue;
-      const level = Math.abs(levelOf(readingsOf(metric).series, OPTIONS[metric.nature]).typical);
-      if (!(level > 0)) continue;
-      const known = levels.get(metric.name);
-      if (known) known.push(level);
-      else levels.set(metric.name, [level]);
-    }
-  }
-  return new Map([...levels].map(([name, values]) => [name, median(values)]));
+/** What a metric is like across services. */
+interface Peers {
+  level: number;
+  roughness: number;
+}
+
+function peersByName({ state }: Scene): Map<string, Peers> {
+  const metrics = state.sources.flatMap(metricsOf).filter(({ nature }) => nature !== 'inert');
+  const middleOf = (values: number[]): number => median(values.filter((value) => value > 0)) || 0;
+  return new Map(
+    [...groupBy(metrics, ({ name }) => name)].map(([name, members]) => {
+      const analyses = members.map((metric) => levelOf(readingsOf(metric).series, OPTIONS[metric.nature]));
+      const occasional = members.some(({ nature }) => READINGS[nature as 'errors'].fault === 'errors');
+      const level = middleOf(analyses.map(({ typical, background }) => Math.abs(occasional ? background : typical)));
+      return [name, { level, roughness: middleOf(analyses.map(({ roughness }) => roughness)) }];
+    }),
+  );
 }
 
 export function metricFindings(scene: Scene): Finding[] {
-  const peers = peerLevels(scene);
+  const peers = peersByName(scene);
+  const traced = scene.state.requests.count > 0;
   const findings: Finding[] = [];
   for (const source of scene.state.sources) {
     for (const metric of metricsOf(source)) {
       const { nature } = metric;
       if (nature === 'inert') continue;
-      const { rise, fall, ownFloor, peerFloor, fault, symptom = false } = READINGS[nature];
+      const { rise, fall, ownFloor, peerFloor, fault, explainedBy = null } = READINGS[nature];
       const { series, unit } = readingsOf(metric);
+      const peer = peers.get(metric.name) as Peers;
+      const redundant = traced && (nature === 'latency' || nature === 'outgoing-latency');
       const finding = levelFinding(scene, {
         source,
         series,
@@ -85,19 +95,21 @@ export function metricFindings(scene: Scene): Finding[] {
         options: OPTIONS[nature],
         part: 'anomaly',
         fault,
-        inherited: symptom,
+        explainedBy,
         felt: nature === 'latency' || nature === 'errors' || nature === 'success' || nature === 'traffic',
         signal: 'metrics',
         measure: () => labelOf(metric),
         unit,
         // A fall is measured against where it ended, so that falling to a tenth counts like rising tenfold.
-        floor: ({ level, usual }) =>
-          Math.max(
-            ownFloor * Math.max(Math.min(Math.abs(level), Math.abs(usual)), Math.abs(usual) / 20),
-            peerFloor * (peers.get(metric.name) ?? 0),
-          ),
+        floor: ({ level, usual }) => {
+          const [low, high] = [Math.abs(level), Math.abs(usual)].sort((a, b) => a - b);
+          return Math.max(ownFloor * low, peerFloor * peer.level, low < high / 1e4 ? high / MOST_FLOORS : 0);
+        },
+        leastNoise: Math.max(ownFloor / 2, peer.roughness),
         weight: ({ direction, fromStart }) =>
-          (direction > 0 ? rise : fall) * (fromStart && nature === 'memory' ? MEMORY_DRIFT : 1),
+          (direction > 0 ? rise : fall) *
+          (fromStart && nature === 'memory' ? MEMORY_DRIFT : 1) *
+          (redundant ? LATENCY_BESIDE_TRACES : 1),
       });
       if (finding) findings.push(finding);
     }

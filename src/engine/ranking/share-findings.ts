@@ -1,42 +1,36 @@
 import { formatValue } from '../format.js';
 import type { Fact } from '../snapshot.js';
-import type { Finding, Scene } from './finding.js';
-import type { Direction } from './level-shift.js';
-import { findShareShift, type ShareShift, type Shares, shareOf } from './share-shift.js';
-import { shareStrength, UNSEEN_CHANGE } from './strength.js';
+import type { Finding } from './finding.js';
+import { type ShareShift, shareOf } from './share-shift.js';
+import { UNSEEN_CHANGE } from './strength.js';
 
-export interface ShareQuestion extends Pick<Finding, 'service' | 'part' | 'fault' | 'inherited' | 'felt'> {
-  shares: Shares;
-  direction: Direction;
-  weight: number;
+export interface ShareMeaning
+  extends Pick<Finding, 'service' | 'part' | 'fault' | 'strength' | 'explainedBy' | 'felt'> {
   /** The reference is the service's older instances rather than its own past. */
   againstSiblings?: boolean;
-  /** `lead` starts the sentence, which goes on with the share now and the usual one. */
-  describe(shift: ShareShift, share: string): { lead: string } & Pick<Fact, 'signal' | 'measure'> & Partial<Fact>;
+  /** `lead` starts the sentence, which goes on with the usual share. */
+  describe(share: string): { lead: string } & Pick<Fact, 'signal' | 'measure'> & Partial<Fact>;
 }
 
-export function shareFinding(scene: Scene, question: ShareQuestion): Finding | null {
-  const { service, part, fault, inherited, felt, shares, againstSiblings = false } = question;
-  const shift = findShareShift(shares, question.direction);
-  if (!shift) return null;
+export function shareFinding(
+  shift: ShareShift,
+  { againstSiblings = false, describe, ...meaning }: ShareMeaning,
+): Finding | null {
+  if (meaning.strength <= 0) return null;
   const fromStart = shift.fromStart && !againstSiblings;
-  const strength = question.weight * (fromStart ? UNSEEN_CHANGE : 1) * shareStrength(shift, scene);
-  if (strength <= 0) return null;
   const [value, usual] = [shareOf(shift.during), shareOf(shift.usual)];
-  const { lead, ...details } = question.describe(shift, formatValue(value, 'share'));
-  const comparison = againstSiblings
-    ? `against ${formatValue(usual, 'share')} on older instances`
-    : `usually ${formatValue(usual, 'share')}`;
+  const { lead, ...details } = describe(formatValue(value, 'share'));
+  const comparison =
+    againstSiblings && shift.fromStart
+      ? `against ${formatValue(usual, 'share')} on older instances`
+      : `usually ${formatValue(usual, 'share')}`;
   return {
-    service,
-    part: againstSiblings && shift.fromStart ? 'instances' : part,
-    fault,
-    strength,
-    inherited,
-    felt,
+    ...meaning,
+    part: againstSiblings && shift.fromStart ? 'instances' : meaning.part,
+    strength: meaning.strength * (fromStart ? UNSEEN_CHANGE : 1),
     since: shift.since,
     until: shift.until,
-    vagueness: shift.since - (shares.times[shares.times.indexOf(shift.since) - 1] ?? scene.state.start),
+    vagueness: shift.vagueness,
     fromStart,
     fact: { time: shift.since, value, usual, unit: 'share', text: `${lead}, ${comparison}`, related: [], ...details },
   };

@@ -1,6 +1,7 @@
 /** Finds where something became much more or less common: an error, a call, a log line. */
 import { COUNT, STRIDE, SUM, totalsBetween } from '../series.js';
 import type { Direction } from './level-shift.js';
+import { bestStretch } from './stretch.js';
 
 export interface Tally {
   trials: number;
@@ -21,6 +22,9 @@ export interface ShareShift {
   usual: Tally;
   since: number;
   until: number | null;
+  /** The time since the window before, in which the change may have come. */
+  vagueness: number;
+  seenForMs: number;
   windows: number;
   /** The G statistic, twice the log likelihood ratio: how hard the change is to put down to chance. */
   surprise: number;
@@ -28,6 +32,10 @@ export interface ShareShift {
   effect: number;
   fromStart: boolean;
 }
+
+/** G statistics at which the trials after a stretch, or before it, differ from it. */
+const NOTICEABLE_END = 6;
+const NOTICEABLE_BEGINNING = 2;
 
 export function tallyOf(windows: readonly number[]): Tally {
   const { count, sum } = totalsBetween(windows, Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY);
@@ -83,43 +91,46 @@ export function shareOf({ trials, hits }: Tally): number {
   return hits / trials;
 }
 
+function surpriseBetween(a: Tally, b: Tally): number {
+  return 2 * (logLikelihood(a) + logLikelihood(b) - logLikelihood(sum(a, b)));
+}
+
+export function compareTallies(
+  during: Tally,
+  usual: Tally,
+  direction: Direction,
+): Pick<ShareShift, 'during' | 'usual' | 'surprise' | 'effect'> {
+  return {
+    during,
+    usual,
+    surprise: surpriseBetween(during, usual),
+    effect: direction * (logOdds(during) - logOdds(usual)),
+  };
+}
+
 /** The stretch in which the share is furthest from its overall value in the given direction, or null if there is none. */
 export function findShareShift(shares: Shares, direction: Direction): ShareShift | null {
   const { times, trials, hits, reference } = shares;
   const overall = shareOf(sum(reference, tallyBetween(shares, 0, times.length)));
-  let start = 0;
-  let end = 0;
-  let bestGain = 1e-9;
-  let gain = 0;
-  for (let i = 0, from = 0; i < times.length; i++) {
-    gain += direction * (hits[i] - trials[i] * overall);
-    if (gain <= 0) {
-      gain = 0;
-      from = i + 1;
-    } else if (gain > bestGain) {
-      bestGain = gain;
-      start = from;
-      end = i + 1;
-    }
-  }
-  const usual = sum(reference, tallyBetween(shares, 0, start));
-  if (end === 0 || usual.trials === 0) return null;
-  const during = tallyBetween(shares, start, end);
-  const effect = direction * (logOdds(during) - logOdds(usual));
-  if (effect <= 0 || direction * (shareOf(during) - shareOf(usual)) <= 0) return null;
-  const surpriseAt = (other: Tally): number =>
-    2 * (logLikelihood(other) + logLikelihood(during) - logLikelihood(sum(other, during)));
-  // A few ordinary trials at either end are what chance gives, so they show neither a beginning nor an end.
-  const NOTICEABLE = 6;
+  const stretch = bestStretch(0, times.length, (i) => direction * (hits[i] - trials[i] * overall));
+  if (!stretch) return null;
+  const [start, end] = stretch;
+  const [before, during, after] = [
+    tallyBetween(shares, 0, start),
+    tallyBetween(shares, start, end),
+    tallyBetween(shares, end, times.length),
+  ];
+  const usual = sum(reference, before);
+  if (!(direction * (shareOf(during) - shareOf(usual)) > 0)) return null;
   return {
     direction,
-    during,
-    usual,
+    ...compareTallies(during, usual, direction),
     since: times[start],
-    until: surpriseAt(tallyBetween(shares, end, times.length)) > NOTICEABLE ? times[end] : null,
+    // A few ordinary trials at either end are what chance gives, so they show neither a beginning nor an end.
+    until: surpriseBetween(during, after) > NOTICEABLE_END ? times[end] : null,
+    fromStart: reference.trials > 0 && surpriseBetween(during, before) < NOTICEABLE_BEGINNING,
+    vagueness: start > 0 ? times[start] - times[start - 1] : 0,
+    seenForMs: times[end - 1] - times[start],
     windows: end - start,
-    surprise: surpriseAt(usual),
-    effect,
-    fromStart: reference.trials > 0 && surpriseAt(tallyBetween(shares, 0, start)) < NOTICEABLE / 3,
   };
 }

@@ -1,5 +1,6 @@
 /** A service that stops reporting may be down, or its telemetry may be. Only others' suffering tells which. */
 import { formatDuration } from '../format.js';
+
 import type { Service } from '../state.js';
 import type { Finding, Scene } from './finding.js';
 
@@ -19,6 +20,12 @@ interface Silence {
   usual: number;
 }
 
+/** How often its metrics come: 0 if it has none, infinite if we cannot tell yet. */
+function pollingIntervalOf({ sources }: Service): number {
+  const polled = [...sources.values()].flatMap(({ partitions }) => partitions.metrics ?? []);
+  return polled.length > 0 ? Math.min(...polled.map(({ interval }) => interval || Number.POSITIVE_INFINITY)) : 0;
+}
+
 function silenceOf(service: Service, { now }: Scene): Silence | null {
   const { quiet, lastSeen } = service;
   const longest = quiet.to - quiet.from;
@@ -26,6 +33,10 @@ function silenceOf(service: Service, { now }: Scene): Silence | null {
     now - lastSeen > longest
       ? { service, from: lastSeen, to: null, length: now - lastSeen, usual: longest }
       : { service, from: quiet.from, to: quiet.to, length: longest, usual: quiet.nextLongest };
+  silence.usual = Math.max(
+    pollingIntervalOf(service),
+    Math.min(silence.usual, pollingIntervalOf(service) * 1.5 || silence.usual),
+  );
   return silence.usual > 0 && silence.length > Math.max(LEAST_SILENCE_MS, TIMES_LONGER * silence.usual)
     ? silence
     : null;
@@ -39,10 +50,13 @@ export function silenceFindings(scene: Scene, others: readonly Finding[]): Findi
     // When most of the fleet goes quiet together, it is the recording that has a gap.
     const together = silences.filter((other) => Math.abs(other.from - from) < length / 2);
     if (together.length > reporting.length / 2) return [];
+    // A service known only by its spans and logs also goes quiet when nobody calls it, so it takes errors to blame it.
+    const polled = pollingIntervalOf(service) > 0;
     const callers = graph.callers[service.id];
     const suffering = others.filter(
       (finding) =>
-        (finding.inherited || finding.service === service.id) &&
+        (finding.explainedBy === 'callees' || finding.service === service.id) &&
+        (polled || finding.fault === 'errors') &&
         (graph.calls.length === 0 ||
           callers.includes(finding.service) ||
           finding.fact.related.includes(service.name)) &&
@@ -57,7 +71,7 @@ export function silenceFindings(scene: Scene, others: readonly Finding[]): Findi
         part: 'silence',
         fault: 'errors',
         strength: Math.max(UNCORROBORATED, ...suffering.map(({ strength }) => OVER_CALLERS * strength)),
-        inherited: false,
+        explainedBy: null,
         felt: false,
         since: from + usual,
         until: to,

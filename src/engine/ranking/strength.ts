@@ -4,42 +4,66 @@ import type { Scene } from './finding.js';
 import type { LevelShift } from './level-shift.js';
 import type { ShareShift } from './share-shift.js';
 
-/** Within this many spreads of usual, a series is ordinary. */
-export const ORDINARY_SPREADS = 3;
 /** A difference from another time may be harmless drift, where a change that we saw happen cannot be. */
-export const UNSEEN_CHANGE = 0.6;
+export const UNSEEN_CHANGE = 0.7;
+/** A level within this many floors of usual is ordinary. */
+const ORDINARY_FLOORS = 2.5;
+/** Searching hundreds of series for their worst stretch finds t statistics up to the first by chance; the second is beyond doubt. */
+const [CHANCE_T, CERTAIN_T] = [3, 8];
+/** Neighbouring windows are alike, so a long stretch is no more evidence than this many independent ones. */
+const INDEPENDENT_WINDOWS = 6;
 /** The G statistic that chance alone reaches now and then among hundreds of shares. */
 const ORDINARY_SURPRISE = 6;
 /** The log odds ratio that an ordinary change in the mix of requests gives. */
 const ORDINARY_EFFECT = 1.5;
-const SUSTAINED_MS = 10_000;
+/** A pause for garbage collection or a busy neighbour is over sooner than this. */
+const SUSTAINED_MS = 30_000;
 
 /** A blip that is over matters less the smaller a share it is of the recording. */
 function lasting(since: number, until: number | null, { state, now }: Scene): number {
-  return until === null ? 1 : clamp((until - since) / (0.25 * (now - state.start)), 0, 1) ** 0.75;
+  return until === null ? 1 : clamp((until - since) / (0.3 * (now - state.start)), 0, 1);
 }
 
-export function spreadWithFloor(shift: LevelShift, floor: number): number {
-  // Something from nothing, with no peer to compare it with, has no scale but its own.
-  return Math.max(shift.spread, floor) || Math.abs(shift.level) / 20;
+/** From 0.4 for a moment to 1 for what has gone on longer than a hiccup does. */
+export function sustained(ms: number, { state, now }: Scene): number {
+  return 0.4 + 0.6 * Math.min(1, ms / clamp((now - state.start) / 4, 5000, SUSTAINED_MS));
 }
 
-export function levelStrength(shift: LevelShift, floor: number, scene: Scene): number {
-  const spreads = Math.abs(shift.level - shift.usual) / spreadWithFloor(shift, floor);
-  if (!(spreads > ORDINARY_SPREADS)) return 0;
-  const repeated = 1 - 0.6 ** Math.min(shift.samples, 2 * shift.windows + 1);
-  const sustained = Math.min(
-    1,
-    (shift.windows * shift.cadence) / Math.min(SUSTAINED_MS, (scene.now - scene.state.start) / 4),
+function repeated(times: number): number {
+  return 1 - 0.5 ** times;
+}
+
+export interface Yardstick {
+  /** The least change that matters, in the series' units. */
+  floor: number;
+  /** The least noise that is believed, on the shift's logarithmic scale. A few calm windows can be luck. */
+  leastNoise: number;
+  /** Whether each sample sums up the time since the last, as a metric does and a span does not. */
+  summarises: boolean;
+}
+
+export function levelStrength(shift: LevelShift, { floor, leastNoise, summarises }: Yardstick, scene: Scene): number {
+  const size = Math.log(Math.abs(shift.level - shift.usual) / floor / ORDINARY_FLOORS);
+  if (!(size > 0)) return 0;
+  const moments = summarises ? Math.min(shift.samples, 2 * shift.windows + 1) : shift.windows;
+  const sampling =
+    1 / Math.min(shift.windows, INDEPENDENT_WINDOWS) + 1 / Math.min(shift.referenceWindows, 2 * INDEPENDENT_WINDOWS);
+  const t = shift.contrast / Math.sqrt(Math.max(shift.noise, leastNoise) ** 2 * sampling + shift.wobble ** 2);
+  const certainty = clamp((t - CHANCE_T / 2) / (CERTAIN_T - CHANCE_T / 2), 0, 1) ** 1.5;
+  const seenFor = shift.seenForMs + (summarises ? shift.cadence : 0);
+  return (
+    size *
+    certainty *
+    repeated(moments) *
+    repeated(shift.referenceWindows) *
+    sustained(seenFor, scene) *
+    lasting(shift.since, shift.until, scene)
   );
-  const known = 1 - 0.6 ** shift.referenceWindows;
-  return Math.log(spreads / ORDINARY_SPREADS) * repeated * sustained * known * lasting(shift.since, shift.until, scene);
 }
 
 export function shareStrength(shift: ShareShift, scene: Scene): number {
   const size = Math.min(shift.effect - ORDINARY_EFFECT, 1.5 * Math.log(shift.surprise / ORDINARY_SURPRISE));
   if (!(size > 0)) return 0;
   // Events of one moment are not independent: a single hiccup fails many requests at once.
-  const repeated = 1 - 0.6 ** shift.windows;
-  return size * repeated * lasting(shift.since, shift.until, scene);
+  return size * repeated(shift.windows) * sustained(shift.seenForMs, scene) * lasting(shift.since, shift.until, scene);
 }

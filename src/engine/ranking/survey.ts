@@ -1,9 +1,9 @@
 import { CallGraph } from '../call-graph.js';
-import { compareText } from '../robust.js';
+
 import type { State } from '../state.js';
 import { behaviourFindings } from './behaviour-findings.js';
 import { failureFindings } from './failure-findings.js';
-import type { Finding, Scene } from './finding.js';
+import { type Finding, type Scene, strongestFirst } from './finding.js';
 import { findNewSources } from './instances.js';
 import { logFindings } from './log-findings.js';
 import { metricFindings } from './metric-findings.js';
@@ -25,9 +25,7 @@ export function survey(state: State): Survey {
     find(scene),
   );
   const findings = [...measured, ...silenceFindings(scene, measured)];
-  // Rounding stops the last bits of two equal strengths, such as one metric in two units, from deciding their order.
-  for (const finding of findings) finding.strength = Math.round(finding.strength * 1e6) / 1e6;
-  findings.sort((a, b) => b.strength - a.strength || compareText(a.fact.text, b.fact.text) || a.since - b.since);
+  findings.sort(strongestFirst);
   const findingsOf: Finding[][] = state.services.map(() => []);
   for (const finding of findings) findingsOf[finding.service].push(finding);
   return { ...scene, findings, findingsOf };

@@ -8,7 +8,8 @@ import { type LevelQuestion, levelFinding } from './level-findings.js';
 import { type LevelOptions, levelOf } from './level-shift.js';
 
 const OPTIONS: LevelOptions = { logarithmic: true, leastChange: 0.3, directions: [1] };
-const OWN_FLOOR = 0.15;
+const OWN_FLOOR = 0.2;
+const LEAST_NOISE = 0.25;
 /** A delay that is a tiny share of a typical response is felt by no one, however large its ratio. */
 const RESPONSE_FLOOR = 0.1;
 const RESPONSE_WEIGHT = 0.5;
@@ -21,9 +22,10 @@ function typicalResponse({ state }: Scene): number {
 export function timingFindings(scene: Scene): Finding[] {
   const { state } = scene;
   const leastSpread = RESPONSE_FLOOR * typicalResponse(scene);
-  const ask = (question: Omit<LevelQuestion, 'options' | 'signal' | 'unit' | 'floor'>): Finding | null =>
+  const ask = (question: Omit<LevelQuestion, 'options' | 'signal' | 'unit' | 'floor' | 'leastNoise'>): Finding | null =>
     levelFinding(scene, {
       options: OPTIONS,
+      leastNoise: LEAST_NOISE,
       signal: 'spans',
       unit: 'ms',
       floor: ({ usual }) => Math.max(OWN_FLOOR * usual, leastSpread),
@@ -43,7 +45,7 @@ export function timingFindings(scene: Scene): Finding[] {
       ask({
         ...ofSite(site, 'selfTime'),
         part: 'self_time',
-        inherited: false,
+        explainedBy: null,
         felt: false,
         measure: () => `own time in ${name}`,
         weight: () => 1,
@@ -51,7 +53,7 @@ export function timingFindings(scene: Scene): Finding[] {
       ask({
         ...ofSite(site, 'duration'),
         part: 'anomaly',
-        inherited: true,
+        explainedBy: 'callees',
         felt: true,
         measure: () => `response time of ${name}`,
         weight: () => RESPONSE_WEIGHT,
@@ -69,7 +71,7 @@ export function timingFindings(scene: Scene): Finding[] {
         sibling: (other) => other.links.get(callee)?.gap,
         part: 'network',
         fault: observed ? 'network' : 'latency',
-        inherited: false,
+        explainedBy: null,
         felt: false,
         measure: () => (observed ? `network time to ${name}` : `wait for ${name}`),
         weight: () => 1,
