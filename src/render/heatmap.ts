@@ -47,7 +47,7 @@ function stretchesOf(row: HeatmapRow, { start, windowMs }: Heatmap, [first, last
 }
 
 function readingOf(row: HeatmapRow): { peak: string; usual: string } {
-  const { value } = peakOf(row, 1);
+  const { value } = peakOf(row);
   return {
     peak: value === null ? 'no data' : formatValue(value, row.unit),
     usual: row.usual === null ? '' : formatValue(row.usual, row.unit),

@@ -14,7 +14,7 @@ export interface Peak {
 }
 
 /** The furthest from usual that a row stayed for so many readings on end, or its latest value if it never strayed. */
-export function peakOf({ values, deviations }: HeatmapRow, onEnd: number): Peak {
+export function peakOf({ values, deviations }: HeatmapRow, onEnd = 1): Peak {
   const readings = deviations.flatMap((deviation, column) =>
     deviation === null ? [] : { deviation: Math.abs(deviation), value: values[column] },
   );
