@@ -1,0 +1,56 @@
+/** The moments that the report's slider stops at, and what it shows at each. */
+import { formatClock, formatDuration } from '../../engine/format.js';
+import type { Snapshot, Suspect } from '../../engine/snapshot.js';
+import { specToSvg } from '../image.js';
+import { counted, shorten } from '../text.js';
+import type { ViewName } from '../view-names.js';
+import { viewChart } from '../views.js';
+import { type Html, html } from './html.js';
+
+const STEPS = 30;
+const MOST_SUSPECTS = 8;
+const STATES: Record<Suspect['state'], string> = {
+  abnormal: 'abnormal',
+  affected: 'affected',
+  healthy: 'healthy',
+  'no-data': 'no data',
+};
+
+/** Even steps, on whole seconds where the incident is long enough, ending exactly at `end`. */
+export function frameCursors(start: number, end: number): number[] {
+  const exact = (end - start) / STEPS;
+  const step = exact >= 1000 ? Math.ceil(exact / 1000) * 1000 : Math.max(1, Math.ceil(exact));
+  const count = Math.max(0, Math.ceil((end - start) / step) - 1);
+  return [...Array.from({ length: count }, (_, index) => start + (index + 1) * step), end];
+}
+
+/** As an image, an SVG can run no script and its ids cannot clash with another's. */
+async function figure(view: ViewName, snapshot: Snapshot): Promise<Html> {
+  const { spec, altText } = viewChart(view, snapshot);
+  const source = `data:image/svg+xml;base64,${Buffer.from(await specToSvg(spec)).toString('base64')}`;
+  return html`<img class="${view}" alt="${altText}" src="${source}">`;
+}
+
+function rankingTable({ ranking }: Snapshot): Html {
+  const shown = ranking.slice(0, MOST_SUSPECTS);
+  const best = Math.max(1, ...shown.map(({ score }) => score));
+  const rows = shown.map(
+    ({ service, score, state, facts }, index) => html`<tr>
+<td>${index + 1}</td><th scope="row">${shorten(service, 60)}</th>
+<td class="score"><meter max="${best}" value="${Math.max(0, score)}"></meter> ${score.toFixed(1)}</td>
+<td><span class="state ${state}">${STATES[state]}</span></td><td class="fact">${shorten(facts[0]?.text ?? '', 200)}</td></tr>`,
+  );
+  const rest = ranking.length - shown.length;
+  return html`<table class="ranking">
+<thead><tr><th>#</th><th>Service</th><th>Score</th><th>State</th><th class="fact">Strongest evidence</th></tr></thead>
+<tbody>${rows}</tbody>${rest > 0 && html`<caption>And ${counted(rest, 'more service')}.</caption>`}</table>`;
+}
+
+export async function drawFrame(snapshot: Snapshot, isLast: boolean): Promise<Html> {
+  const { cursor, start, verdict } = snapshot;
+  const label = `${formatClock(cursor)} UTC, ${formatDuration(cursor - start)} in`;
+  return html`<div class="frame" data-time="${cursor}" data-label="${label}"${!isLast && html` hidden`}>
+<p class="verdict">${verdict.summary}</p>
+<div class="charts">${await figure('map', snapshot)}${await figure('heatmap', snapshot)}</div>
+${rankingTable(snapshot)}</div>`;
+}

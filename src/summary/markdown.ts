@@ -1,0 +1,39 @@
+import type { Line, Summary } from './model.js';
+import { addressOf, type Section, sectionsOf } from './outline.js';
+
+/** Text that Markdown shows as it is: no markup, HTML, table cell or list starts in it. */
+function literal(text: string): string {
+  return text
+    .replace(/[&<>]/g, (character) => ({ '&': '&amp;', '<': '&lt;', '>': '&gt;' })[character] as string)
+    .replace(/[\\`*[\]|~$#]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[-+]|(?<=^\d+)[.)](?= )/gu, '\\$&');
+}
+
+function cited({ text, sources }: Line): string {
+  const links = sources.flatMap((source) => (addressOf(source) ? [`[${source.label}](${addressOf(source)})`] : []));
+  return links.length > 0 ? `${literal(text)} (${links.join(', ')})` : literal(text);
+}
+
+function bodyOf(section: Section): string[] {
+  if ('sentence' in section) return [literal(section.sentence)];
+  if ('items' in section) {
+    const bullet = section.checklist ? '- [ ]' : '-';
+    return section.items.map((item) => `${bullet} ${item.label ? `**${item.label}.** ` : ''}${cited(item)}`);
+  }
+  const rows = section.rows.map((row) => [...row.cells.map(literal), cited(row)]);
+  return [section.columns, section.columns.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`);
+}
+
+/** The postmortem, in GitHub's dialect of Markdown. */
+export function summaryMarkdown(summary: Summary): string {
+  const paragraphs = [
+    `# Postmortem: ${literal(summary.title)}`,
+    ...sectionsOf(summary).flatMap((section) => [`## ${section.heading}`, bodyOf(section).join('\n')]),
+    ...(summary.evidence.length > 0 ? ['## Evidence'] : []),
+    ...summary.evidence.flatMap(({ id, text, details }) => [
+      `### ${id}`,
+      literal(text),
+      details.map(([name, value]) => `- ${literal(name)}: ${literal(value)}`).join('\n'),
+    ]),
+  ];
+  return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
+}

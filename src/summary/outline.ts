@@ -1,0 +1,81 @@
+/** The postmortem's sections and their order, shared by Markdown and HTML. */
+import { formatClock } from '../engine/format.js';
+import type { Entry, Line, Source, Summary } from './model.js';
+import { formatMoment } from './wording.js';
+
+export interface Item extends Line {
+  /** Set in bold, before the text. */
+  label?: string;
+}
+
+export interface Row extends Line {
+  time: number;
+  /** The cells before the text. */
+  cells: string[];
+}
+
+export type Section = { heading: string } & (
+  | { items: Item[]; checklist?: true }
+  | { columns: string[]; rows: Row[] }
+  | { sentence: string }
+);
+
+export function headlines({ impact, onset, timeToDetect, timeToRecover, cause }: Summary): Required<Item>[] {
+  return [
+    { label: 'Impact', ...impact },
+    { label: 'Onset', ...onset },
+    { label: 'Time to detect', ...timeToDetect },
+    { label: 'Time to recover', ...timeToRecover },
+    { label: cause.confidence === 'unknown' ? 'Cause' : `Cause (${cause.confidence})`, ...cause },
+  ];
+}
+
+/** Times of day where every entry is of one day, and dates too where not. */
+export function clockFor(entries: Entry[]): (time: number) => string {
+  const days = new Set(entries.map(({ time }) => formatMoment(time).slice(0, 10)));
+  return days.size > 1 ? (time) => formatMoment(time).replace(' UTC', '') : formatClock;
+}
+
+/** A source's address if it is safe to follow: a deploy's comes from imported data, and may be anything. */
+export function addressOf({ url }: Source): string | null {
+  if (url === null || /^#e\d+$/.test(url)) return url;
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) return null;
+  return new URL(url).href.replace(/[()|\\]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`);
+}
+
+function table(heading: string, entries: Entry[] | null, none: string, noData: string): Section {
+  if (!entries?.length) return { heading, sentence: entries ? none : `Unknown: ${noData}.` };
+  const clock = clockFor(entries);
+  const hasPeople = entries.some(({ who }) => who !== null);
+  return {
+    heading,
+    columns: ['Time (UTC)', 'Event', ...(hasPeople ? ['From'] : []), 'Detail'],
+    rows: entries.map((entry) => ({
+      ...entry,
+      cells: [clock(entry.time), entry.kind, ...(hasPeople ? [entry.who ?? 'telemetry'] : [])],
+    })),
+  };
+}
+
+function actionItems(entries: Entry[] | null): Section {
+  const heading = 'Action items';
+  if (!entries) return { heading, sentence: 'Unknown: they come from the incident’s thread, and none was read.' };
+  if (entries.length === 0) return { heading, sentence: 'None found. Lines that start with “TODO” or “Action item:” are collected.' };
+  return { heading, checklist: true, items: entries.map((entry) => ({ ...entry, text: `${entry.text} (raised by ${entry.who})` })) };
+}
+
+export function sectionsOf(summary: Summary): Section[] {
+  const { cause } = summary;
+  return [
+    { heading: 'Summary', items: headlines(summary) },
+    {
+      heading: 'Cause',
+      items: [{ label: `Confidence: ${cause.confidence}`, text: cause.basis, sources: cause.sources }, ...cause.support],
+    },
+    table('Timeline', summary.timeline, 'Nothing was found to put in it.', ''),
+    table('Deploys', summary.deploys, 'None in this period.', 'there is no record of deploys'),
+    table('New log messages', summary.newLogs, 'None: every message is of a kind seen in normal times.', 'there are no logs'),
+    actionItems(summary.actionItems),
+    { heading: 'About this summary', items: summary.notes.map((text) => ({ text, sources: [] })) },
+  ];
+}
