@@ -1,5 +1,6 @@
 import type { Entry, Thread, ThreadMessage } from './model.js';
-import { type Act, actsOf, isBlame, splitMessage } from './phrases.js';
+import { type Act, actsOf } from './phrases.js';
+import { isBlame, splitMessage } from './sentences.js';
 import { excerpt, quoted } from './wording.js';
 
 /** Past this a sentence is pasted output, and only its start is judged. */
@@ -21,7 +22,8 @@ const ACTS: Record<Act, { kind: string; most: number }> = {
   ongoing: { kind: 'Not over', most: Infinity },
 };
 
-const SIGNS_OF_TROUBLE: Act[] = ['noticed', 'impact', 'ongoing'];
+const SIGNS_OF_TROUBLE: Act[] = ['noticed', 'investigating', 'impact', 'ongoing'];
+const TOO_LATE: Act[] = ['rolled-back', 'recovering', 'resolved'];
 
 interface Statement {
   acts: Act[];
@@ -69,16 +71,24 @@ export function readConversation(thread: Thread): Conversation {
   const does = (act: Act) => (statement: Statement) => statement.acts.includes(act);
   // A report of trouble that comes after the response began is not when it was noticed.
   const noticed = statements.find(({ acts }) => acts[0] !== 'suspected' || acts.length > 1);
-  const isReport = noticed?.acts.some((act) => SIGNS_OF_TROUBLE.includes(act)) && !noticed.acts.includes('resolved');
+  const isReport =
+    noticed?.acts.some((act) => SIGNS_OF_TROUBLE.includes(act)) && !noticed.acts.some((act) => TOO_LATE.includes(act));
   const sinceLastSetback = statements.slice(statements.findLastIndex(does('ongoing')) + 1);
   return {
-    timeline: timelineOf(statements, isReport ? noticed : undefined),
+    timeline: withOpening(thread, timelineOf(statements, isReport ? noticed : undefined)),
     actionItems: [...actionItems.values()],
     noticed: isReport ? quote(noticed, 'noticed') : null,
     resolved: thread.complete ? quote(sinceLastSetback.find(does('resolved')), 'resolved') : null,
     impact: quote(statements.findLast(does('impact')), 'impact'),
     cause: quote(statements.findLast(does('cause')), 'cause'),
   };
+}
+
+/** How a thread began always belongs in its story, whether or not its words were understood. */
+function withOpening({ messages: [first], isReplay }: Thread, timeline: Entry[]): Entry[] {
+  if (!first || isReplay || timeline[0]?.time === first.time) return timeline;
+  const text = first.text.trim() && !isBlame(first.text) ? quoted(first.text) : 'The first message';
+  return [entryOf(first, 'Thread opened', text), ...timeline];
 }
 
 function timelineOf(statements: Statement[], noticed: Statement | undefined): Entry[] {

@@ -79,3 +79,19 @@ export function sectionsOf(summary: Summary): Section[] {
     { heading: 'About this summary', items: summary.notes.map((text) => ({ text, sources: [] })) },
   ];
 }
+
+/** One entry for each turning point: the last deploy before the onset, the last word, and the first of the rest. */
+export function keyMoments({ timeline, onset }: Summary): Entry[] {
+  const all = (kind: string): Entry[] => timeline.filter((entry) => entry.kind === kind);
+  const picks = [
+    all('Deploy').findLast(({ time }) => time <= (onset.value ?? Number.POSITIVE_INFINITY)),
+    all('Anomaly')[0],
+    all('Impact begins')[0],
+    all('Noticed')[0] ?? all('Thread opened')[0],
+    all('Decided')[0],
+    all('Rolled back')[0] ?? all('Rolling back')[0] ?? all('Mitigation')[0],
+    all('Impact ends')[0],
+    timeline.findLast(({ kind }) => kind === 'Resolved' || kind === 'Not over'),
+  ];
+  return timeline.filter((entry) => picks.includes(entry));
+}

@@ -1,28 +1,13 @@
-/** The moments that the report's slider stops at, and what it shows at each. */
+/** What the report shows at each stop of its slider. */
 import { formatClock, formatDuration } from '../../engine/format.js';
-import type { Snapshot, Suspect } from '../../engine/snapshot.js';
+import type { Snapshot } from '../../engine/snapshot.js';
 import { specToSvg } from '../image.js';
 import { counted, shorten } from '../text.js';
 import type { ViewName } from '../view-names.js';
 import { viewChart } from '../views.js';
 import { type Html, html } from './html.js';
 
-const STEPS = 30;
 const MOST_SUSPECTS = 8;
-const STATES: Record<Suspect['state'], string> = {
-  abnormal: 'abnormal',
-  affected: 'affected',
-  healthy: 'healthy',
-  'no-data': 'no data',
-};
-
-/** Even steps, on whole seconds where the incident is long enough, ending exactly at `end`. */
-export function frameCursors(start: number, end: number): number[] {
-  const exact = (end - start) / STEPS;
-  const step = exact >= 1000 ? Math.ceil(exact / 1000) * 1000 : Math.max(1, Math.ceil(exact));
-  const count = Math.max(0, Math.ceil((end - start) / step) - 1);
-  return [...Array.from({ length: count }, (_, index) => start + (index + 1) * step), end];
-}
 
 /** As an image, an SVG can run no script and its ids cannot clash with another's. */
 async function figure(view: ViewName, snapshot: Snapshot): Promise<Html> {
@@ -38,7 +23,7 @@ function rankingTable({ ranking }: Snapshot): Html {
     ({ service, score, state, facts }, index) => html`<tr>
 <td>${index + 1}</td><th scope="row">${shorten(service, 60)}</th>
 <td class="score"><meter max="${best}" value="${Math.max(0, score)}"></meter> ${score.toFixed(1)}</td>
-<td><span class="state ${state}">${STATES[state]}</span></td><td class="fact">${shorten(facts[0]?.text ?? '', 200)}</td></tr>`,
+<td><span class="state ${state}">${state.replace('-', ' ')}</span></td><td class="fact">${shorten(facts[0]?.text ?? '', 200)}</td></tr>`,
   );
   const rest = ranking.length - shown.length;
   return html`<table class="ranking">

@@ -7,6 +7,16 @@ import { addressOf, type Section, sectionsOf } from '../../summary/outline.js';
 import { drawFrame } from './frames.js';
 import { Html, html } from './html.js';
 
+const STEPS = 30;
+
+/** Even steps, on whole seconds where the incident is long enough, ending exactly at `end`. */
+export function sliderStops(start: number, end: number): number[] {
+  const exact = (end - start) / STEPS;
+  const step = exact >= 1000 ? Math.ceil(exact / 1000) * 1000 : Math.max(1, Math.ceil(exact));
+  const count = Math.max(0, Math.ceil((end - start) / step) - 1);
+  return [...Array.from({ length: count }, (_, index) => start + (index + 1) * step), end];
+}
+
 function asset(name: string): Promise<string> {
   return readFile(new URL(`../../../assets/report/${name}`, import.meta.url), 'utf8');
 }

@@ -1,0 +1,107 @@
+import { InputError } from '../../engine/input-error.js';
+import type { Entry } from '../../incident/catalogue.js';
+import { type Repeating, repeat } from '../../jobs/repeat.js';
+import type { SummarizeInput, SummarizeOutput } from '../../jobs/tasks/summarize.js';
+import type { Place } from '../../store/message.js';
+import { linkThread } from '../../store/thread-links.js';
+import { type Reading, startReading } from '../../store/thread-readings.js';
+import { controls, markdown, menu, menuRuns, sentence } from '../blocks.js';
+import type { Bot, Feature, Request, Task, Verb } from '../feature.js';
+import { findIncident, momentOf, refuseIfInGame, threadReplay } from '../incidents.js';
+import { confirmationIn, spokenIn } from '../summary/plain-thread.js';
+import { shortVersion } from '../summary/short-version.js';
+import { threadSubject } from '../summary/subject.js';
+import { readOn } from '../summary/thread-reader.js';
+
+const CHECK_MS = 1000;
+const MENU_ROOM = 8000;
+/** Words that people put after the verb without meaning an incident's name. */
+const FILLER = /^(?:(?:this|the|it|thread|incident|outage|please|pls|for|me|us|again|now|thanks)\b[\s,.!?]*)*$/i;
+
+const readers = new WeakMap<Bot, Repeating>();
+
+/** Those nearest in time to the thread come first. */
+async function offerLink(bot: Bot, place: Place): Promise<void> {
+  const began = Number(place.threadTs) * 1000;
+  const distance = ({ manifest }: Entry): number => Math.max(0, manifest.start - began, began - manifest.end);
+  const entries = (await bot.catalogue.list(place)).entries.sort((a, b) => distance(a) - distance(b));
+  const [choices] = menuRuns(
+    entries.map(({ name, id }) => ({ label: name, value: id })),
+    MENU_ROOM,
+  );
+  const text =
+    'Link an incident to add its telemetry: choose one, or type `@faultline link NAME`. ' +
+    'To bring in a new one, drop its files here and mention me.';
+  const blocks = [markdown(text), ...(choices ? [controls(menu('Link an incident', 'link-incident', choices))] : [])];
+  await bot.outbox.post(place, { text: 'Link an incident to add its telemetry.', blocks });
+}
+
+const summarizeTask: Task<SummarizeInput, SummarizeOutput> = {
+  name: 'summarize',
+  async done({ bot, input, place, output: { summary, postmortem, picture } }) {
+    if (input.moment) await refuseIfInGame(bot, place, input.moment.dir);
+    await bot.outbox.post(place, { ...shortVersion(summary), picture, files: [postmortem] });
+    if (!input.moment) await offerLink(bot, place);
+  },
+};
+
+async function summarizeReading(bot: Bot, reading: Reading): Promise<void> {
+  const { place, complete } = reading;
+  try {
+    const { replay, entry, link } = await threadSubject(bot, place);
+    const moment = replay ? momentOf(bot, replay) : entry && { dir: entry.dir, scorer: bot.scorer };
+    const thread = { messages: spokenIn(reading, bot.userId), complete, isReplay: replay !== undefined };
+    if (!moment && thread.messages.length === 0) {
+      throw new InputError('There is nothing here to summarize. Ask in the thread of an incident or of a replay.');
+    }
+    await bot.run(summarizeTask, { thread, moment, confirmation: confirmationIn(reading, bot.userId, link) }, place);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    await bot.outbox.post(place, sentence(error.message));
+  }
+}
+
+async function summarize({ bot, place, tell }: Request): Promise<void> {
+  const { threadTs } = place;
+  if (!threadTs) throw new InputError('Ask for a summary in a thread.');
+  // Only for its refusal, which is better given now and in private than after the reading.
+  await threadSubject(bot, place);
+  if (await startReading(bot.db, { ...place, threadTs })) readers.get(bot)?.wake();
+  else await tell('I am reading this thread already. One summary will follow.');
+}
+
+async function linkAndSummarize(request: Request): Promise<void> {
+  const { bot, place, text } = request;
+  if (!place.threadTs) throw new InputError('Link an incident in a thread.');
+  if (await threadReplay(bot, place)) throw new InputError('A replay’s thread is linked to its own incident already.');
+  if (!text) return offerLink(bot, place);
+  await linkThread(bot.db, place, await findIncident(request, text));
+  await summarize(request);
+}
+
+const alias: Verb = {
+  async run(request) {
+    const isName = !FILLER.test(request.text) && !/\s/.test(request.text);
+    await (isName || (await request.bot.catalogue.has(request.place, request.text)) ? linkAndSummarize : summarize)(request);
+  },
+};
+
+export const feature: Feature = {
+  mentions: {
+    summarize: { ...alias, usage: '[incident]', help: 'Turn this thread and its telemetry into a postmortem' },
+    summarise: alias,
+    summary: alias,
+    postmortem: alias,
+    link: { usage: '[incident]', help: 'Say which incident this thread is about', run: linkAndSummarize },
+  },
+  shortcuts: { summarize },
+  actions: { summarize, 'link-incident': linkAndSummarize },
+  tasks: [summarizeTask],
+  async start(bot) {
+    const reader = repeat('read a thread', CHECK_MS, bot.log, async () => {
+      if (await readOn(bot, (reading) => summarizeReading(bot, reading))) reader.wake();
+    });
+    readers.set(bot, reader);
+    return () => reader.stop();
+  },
+};

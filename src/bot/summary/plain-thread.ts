@@ -1,0 +1,51 @@
+/** From what was read in Slack to what a summary takes. */
+import type { ThreadLink } from '../../store/thread-links.js';
+import type { Reading, ReadMessage } from '../../store/thread-readings.js';
+import type { Confirmation, ThreadMessage } from '../../summary/model.js';
+import { unescapeText } from '../blocks.js';
+
+/** Every message's permalink follows from the first one's, which saves a call for each. */
+function permalinkOf({ url, place }: Reading, ts: string): string | null {
+  if (!url || ts === place.threadTs) return url ?? null;
+  return `${url.replace(/p\d+(\?.*)?$/, `p${ts.replace('.', '')}`)}?thread_ts=${place.threadTs}&cid=${place.channel}`;
+}
+
+function plainText(text: string, names: Reading['names']): string {
+  const named = text.replace(/<([@#!])([^<>|]*)(?:\|([^<>]*))?>/g, (_, sigil: string, id: string, label?: string) => {
+    if (sigil === '!') return label ?? `@${id}`;
+    return sigil + (Object.hasOwn(names, id) ? names[id] : label || id);
+  });
+  return unescapeText(named);
+}
+
+function isRequest({ text }: ReadMessage, botUser: string): boolean {
+  return text.trimStart().startsWith(`<@${botUser}`);
+}
+
+/** What people and other apps said to each other, oldest first. */
+export function spokenIn(reading: Reading, botUser: string): ThreadMessage[] {
+  return reading.messages
+    .filter((message) => !isRequest(message, botUser))
+    .map(({ ts, user = '', app, text }) => ({
+      time: Math.round(Number(ts) * 1000),
+      author: app ?? reading.names[user] ?? user,
+      text: plainText(text, reading.names),
+      url: permalinkOf(reading, ts),
+    }))
+    .sort((a, b) => a.time - b.time);
+}
+
+export function confirmationIn(reading: Reading, botUser: string, link?: ThreadLink): Confirmation | undefined {
+  if (!link?.culprit) return undefined;
+  const service = link.culprit.toLowerCase();
+  const said = reading.messages.findLast((message) => {
+    const text = unescapeText(message.text).toLowerCase();
+    const isAnswer = message.text.includes(`<@${botUser}`) && text.includes('culprit') && text.includes(service);
+    return isAnswer && message.user === link.confirmedBy;
+  });
+  return {
+    service: link.culprit,
+    by: reading.names[link.confirmedBy ?? ''] ?? null,
+    url: said ? permalinkOf(reading, said.ts) : null,
+  };
+}

@@ -1,0 +1,39 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import type { Snapshot } from '../engine/snapshot.js';
+import { openIncident, parseCursor } from '../incident/incident.js';
+import { Playback } from '../incident/playback.js';
+import { serviceNamed } from '../incident/service-name.js';
+import { summaryMarkdown } from '../summary/markdown.js';
+import type { Summary } from '../summary/model.js';
+import { summarize } from '../summary/summarize.js';
+
+export interface ReportOptions {
+  out: string;
+  at?: string;
+  culprit?: string;
+}
+
+export async function writeReport(dir: string, { out, at, culprit }: ReportOptions): Promise<Summary> {
+  const incident = await openIncident(dir);
+  const { manifest } = incident;
+  const cursor = parseCursor(at, manifest);
+  // Markdown has no charts, so it does not wait for their libraries to load.
+  const page = /\.html?$/i.test(out) ? await import('../render/report/page.js') : null;
+
+  const playback = await Playback.open(incident);
+  const snapshots: Snapshot[] = [];
+  for (const stop of page?.sliderStops(manifest.start, cursor) ?? [cursor]) {
+    await playback.advanceTo(stop);
+    snapshots.push(playback.snapshot());
+  }
+  const snapshot = snapshots.at(-1) as Snapshot;
+  const summary = summarize({
+    telemetry: { ...manifest, snapshot },
+    confirmation: culprit ? { service: serviceNamed(culprit, snapshot), by: null, url: null } : undefined,
+  });
+  await mkdir(dirname(out), { recursive: true });
+  await writeFileAtomic(out, page ? await page.reportHtml(summary, snapshots) : summaryMarkdown(summary));
+  return summary;
+}

@@ -1,0 +1,60 @@
+import { constants, existsSync } from 'node:fs';
+import { copyFile, mkdir, mkdtemp, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { InputError } from '../../engine/input-error.js';
+import { serviceNamed } from '../../incident/service-name.js';
+import { type Labels, readLabels, writeLabels } from '../../incident/labels.js';
+import { type Moment, sight } from '../playbacks.js';
+import type { TaskContext } from '../task.js';
+
+export interface ConfirmInput extends Moment {
+  /** As it was typed. */
+  service: string;
+  /** Set for an incident that belongs to the operator: the answer then goes with a copy, made here. */
+  copyTo?: string;
+}
+
+export interface ConfirmOutput {
+  service: string;
+  /** The incident folder that now has the answer. */
+  dir: string;
+  /** The answer that the folder had before, if that was another. */
+  replaced: string[];
+}
+
+/** The copy appears whole or not at all. Folders are made anew, since a copied read-only one could not be written to. */
+async function copyWithLabels(from: string, to: string, labels: Labels): Promise<void> {
+  await mkdir(dirname(to), { recursive: true });
+  const draft = await mkdtemp(join(dirname(to), '.confirming-'));
+  try {
+    for (const name of await readdir(from, { recursive: true })) {
+      if (name === 'labels.json' || !(await stat(join(from, name))).isFile()) continue;
+      await mkdir(dirname(join(draft, name)), { recursive: true });
+      await copyFile(join(from, name), join(draft, name), constants.COPYFILE_FICLONE);
+    }
+    await writeLabels(draft, labels);
+    await rename(draft, to);
+  } finally {
+    await rm(draft, { recursive: true, force: true });
+  }
+}
+
+/** Records a person's answer. The labels get nothing of the engine's, or the evaluation would mark its own work. */
+export async function run({ service: typed, copyTo, ...moment }: ConfirmInput, context: TaskContext): Promise<ConfirmOutput> {
+  const { snapshot } = await sight(context.dataDir, moment);
+  const service = serviceNamed(typed, snapshot);
+  const before = await readLabels(moment.dir);
+  if (before?.culprits.includes(service)) return { service, dir: moment.dir, replaced: [] };
+  const labels = { culprits: [service], onset: before?.onset };
+  if (!copyTo) {
+    await writeLabels(moment.dir, labels);
+    return { service, dir: moment.dir, replaced: before?.culprits ?? [] };
+  }
+  if (existsSync(copyTo)) {
+    // An earlier try of this task made it, unless an import took the name meanwhile.
+    const [ours, theirs] = await Promise.all([moment.dir, copyTo].map((dir) => readFile(join(dir, 'incident.json'))));
+    if (!ours.equals(theirs)) throw new InputError('Another incident took the name for the copy. Try again.');
+    await writeLabels(copyTo, labels);
+  } else await copyWithLabels(moment.dir, copyTo, labels);
+  return { service, dir: copyTo, replaced: [] };
+}

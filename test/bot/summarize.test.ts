@@ -1,0 +1,127 @@
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { readManifest } from '../../src/incident/manifest.js';
+import { CHANNELS, USERS } from '../../src/practice/directory.js';
+import { type Driver, textOf } from '../../src/practice/driver.js';
+import type { Message } from '../../src/practice/model.js';
+import type { As } from '../../src/practice/people.js';
+import { ask, GUIDED, type Served, serveHere } from '../support/bot.js';
+import { faultline } from '../support/cli.js';
+import { scratch } from '../support/paths.js';
+
+const folder = scratch();
+let served: Served;
+let slack: Driver;
+let start: number;
+
+beforeAll(async () => {
+  for (const name of ['outage', 'secret', 'played']) cpSync(GUIDED, join(folder, name), { recursive: true });
+  for (const name of ['outage', 'secret']) rmSync(join(folder, name, 'labels.json'));
+  served = await serveHere({ incidents: [folder] });
+  slack = served.slack;
+  ({ start } = await readManifest(GUIDED));
+});
+afterAll(() => served.stop());
+
+/** A thread from the time of the guided incident, with a message every second from 70 s in. */
+function threadOf([first, ...rest]: string[], as: As = {}) {
+  const root = slack.post(first, { ...as, at: start + 70_000 });
+  for (const [index, text] of rest.entries()) {
+    slack.post(text, { ...as, thread: root.ts, user: USERS.lead, at: start + 71_000 + index * 1000 });
+  }
+  return root;
+}
+
+function say(root: Message, text: string, answer: RegExp) {
+  const after = slack.post(`@faultline ${text}`, { channel: root.channel, thread: root.ts }).ts;
+  return slack.waitForMessage(answer, { thread: root.ts, after });
+}
+
+async function postmortemAfter(message: Message) {
+  const shared = await slack.waitForMessage((each) => each.fileIds, { thread: message.thread_ts, after: message.ts });
+  return String((await slack.filesOf(shared))[0].bytes);
+}
+
+test('a thread alone is summarised by shortcut, and linking an incident adds its telemetry', async () => {
+  const root = threadOf(['Checkout is timing out', "Let's roll back", 'All clear. TODO: ask @owner for a canary']);
+  await slack.shortcut(slack.replies(root)[0], 'summarize');
+  const alone = await slack.waitForMessage(/Summary:/, { thread: root.ts });
+  expect(textOf(alone)).toContain('Unknown: no telemetry is linked');
+  const { permalink } = await served.bot.slack.chat.getPermalink({ channel: root.channel, message_ts: slack.replies(root)[0].ts });
+  expect(await postmortemAfter(alone)).toContain(`| Decided | Incident lead | “Let's roll back” ([message](${permalink})) |`);
+
+  const offer = await slack.waitForMessage(/Link an incident/, { thread: root.ts });
+  await slack.choose(offer, 'outage');
+  const linked = await slack.waitForMessage(/Summary:/, { thread: root.ts, after: offer.ts });
+  expect(textOf(linked)).toMatch(/Cause \(likely\).*\n.*inventory/);
+  expect(textOf(linked)).toMatch(/\d s, from the onset to the first report, by On-call engineer/);
+  const postmortem = await postmortemAfter(linked);
+  expect(postmortem).toContain('- [ ] ask @Service owner for a canary');
+  expect(await postmortemAfter(await say(root, 'summarise this please', /Summary:/))).toBe(postmortem);
+});
+
+test('text stays text, and the message fits however long the thread’s words are', async () => {
+  const nasty = `@channel <script> <!here> *bold* ${'<&> '.repeat(900)}`;
+  const acts = ['Errors', 'Users affected', "Let's roll back", 'Rolled back', 'Root cause: x', 'All clear'];
+  const root = threadOf([...acts, ...[1, 2, 3, 4].map((number) => `TODO: ${number}`)].map((act) => `${act} ${nasty}`));
+  const summary = await say(root, 'summarize outage', /Summary:/);
+  expect(JSON.stringify(summary)).not.toMatch(/<!|<script/);
+  expect(await postmortemAfter(summary)).not.toMatch(/[<>]/);
+  expect(slack.calls.filter(({ outcome }) => outcome.includes('blocks'))).toEqual([]);
+});
+
+test('reading survives a rate limit and an error, and says so when it has to stop early', async () => {
+  served.practice.settings.pageSize = 2;
+  const root = threadOf(['Checkout is down', 'a', 'b', 'c', 'd', 'All clear']);
+  slack.fail('conversations.replies', 429);
+  slack.fail('conversations.replies', 500);
+  expect(textOf(await say(root, 'summarize', /Summary:/))).toContain('Read the whole thread: 6 messages');
+  await slack.waitForMessage(/Link an incident/, { thread: root.ts });
+
+  const before = slack.calls.length;
+  const partial = say(root, 'summarize', /Summary:/);
+  await slack.waitFor(() => {
+    const isReading = slack.calls.slice(before).some(({ method }) => method === 'conversations.replies');
+    if (isReading) slack.fail('conversations.replies', { error: 'access_denied' });
+    return isReading;
+  });
+  expect(textOf(await partial)).toContain('Read only the start of the thread, 3 messages');
+  served.practice.settings.pageSize = 200;
+});
+
+test('a confirmed culprit makes a drill and an eval case, and leaves the operator’s folder alone', async () => {
+  const root = threadOf(['Checkout is down']);
+  await say(root, 'culprit inventory', /link NAME/);
+  await say(root, 'link outage', /Summary:/);
+  await say(root, 'culprit inventroy', /Did you mean inventory/);
+  await say(root, 'culprit payments', /kept with a copy, `outage-confirmed`/);
+  expect(textOf(await say(root, 'summarize', /Summary:/))).toContain('The engine was wrong: it named inventory');
+  await say(root, 'culprit is `Inventory`.', /replaces `payments`/);
+  expect(existsSync(join(folder, 'outage', 'labels.json'))).toBe(false);
+
+  const home = join(served.data, 'incidents', served.bot.workspace, 'everyone');
+  expect(readdirSync(home)).toEqual(['outage-confirmed']);
+  expect(JSON.parse(readFileSync(join(home, 'outage-confirmed', 'labels.json'), 'utf8'))).toEqual({ culprits: ['inventory'] });
+  expect(await faultline(['eval', join(served.data, 'incidents')])).toMatchObject({ status: 0, stdout: expect.stringContaining('default') });
+
+  expect((await ask(slack, 'game outage-confirmed')).visibleTo).toBeUndefined();
+  await say(root, 'summarize', /wait for the reveal/);
+});
+
+test('an answer confirmed in a private channel stays there', async () => {
+  const root = threadOf(['Checkout is down'], { channel: CHANNELS.private });
+  await say(root, 'link secret', /Summary:/);
+  await say(root, 'culprit inventory', /secret-confirmed/);
+  await say(threadOf(['Is it?']), 'link secret-confirmed', /no incident called/);
+});
+
+test('a replay’s thread is summarised up to its cursor, without the answer or a time to detect', async () => {
+  const root = await ask(slack, 'replay played 1x');
+  await slack.click(root, /Pause/);
+  slack.post('Seeing errors', { thread: root.ts });
+  const summary = textOf(await say(root, 'summarize', /Summary:/));
+  expect(summary).toMatch(/of the incident is not counted/);
+  expect(summary).toMatch(/Unknown: this thread is not from the time of the incident/);
+  await say(root, 'culprit cart', /has an answer already/);
+});

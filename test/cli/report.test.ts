@@ -1,0 +1,54 @@
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { reportHtml, sliderStops } from '../../src/render/report/page.js';
+import { summarize } from '../../src/summary/summarize.js';
+import { faultline } from '../support/cli.js';
+import { ROOT, scratch } from '../support/paths.js';
+import { snapshotOf } from '../support/snapshots.js';
+
+const GUIDED = join(ROOT, 'incidents', 'guided');
+
+async function report(dir: string, ...args: string[]) {
+  const out = join(scratch(), 'new folder', 'report.md');
+  const result = await faultline(['report', dir, '--out', out, ...args]);
+  return { ...result, markdown: existsSync(out) ? readFileSync(out, 'utf8') : null };
+}
+
+test('the Markdown has the verdict, the deploy and the new exception, whatever the labels say', async () => {
+  const { markdown } = await report(GUIDED);
+  expect(markdown).toMatch(/Cause \(likely\)\.\*\* .*inventory/);
+  expect(markdown).toMatch(/## Deploys.*inventory.*## New log messages.*OutOfMemoryError/s);
+  const copy = scratch();
+  cpSync(GUIDED, copy, { recursive: true });
+  writeFileSync(join(copy, 'labels.json'), '{"culprits": ["payments"]}');
+  expect((await report(copy)).markdown).toBe(markdown);
+});
+
+test('--at counts nothing later, and --culprit is checked', async () => {
+  expect((await report(GUIDED, '--at', '30s')).markdown).toMatch(/\*\*Cause\.\*\* Unknown/);
+  expect(JSON.parse((await report(GUIDED, '--culprit', 'INVENTORY', '--json')).stdout).cause.confidence).toBe('confirmed');
+  expect(await report(GUIDED, '--culprit', 'inventry')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('Did you mean inventory?'),
+    markdown: null,
+  });
+});
+
+test('another kind of file is bad usage, and a missing folder is bad input', async () => {
+  expect((await faultline(['report', GUIDED, '--out', join(scratch(), 'report.pdf')])).status).toBe(2);
+  expect(await report(join(scratch(), 'none'))).toMatchObject({ status: 1, stderr: expect.stringContaining('does not exist') });
+});
+
+test('in the HTML, names stay text', async () => {
+  const name = `</title><script>alert(1)</script>"><img src=x>${'x'.repeat(200)}`;
+  const snapshot = snapshotOf([name, ...Array.from({ length: 149 }, (_, index) => `service-${index}`)]);
+  const page = await reportHtml(summarize({ telemetry: { title: name, end: snapshot.cursor, snapshot } }), [snapshot]);
+  expect(page.match(/<script|<img|<\/title/g)).toEqual(['</title', '<img', '<img', '<script']);
+});
+
+test.each([0, 7, 15_000, 120_000, 86_400_123])('the slider rises to the end of %d ms in at most 30 stops', (length) => {
+  const stops = sliderStops(1000, 1000 + length);
+  expect(stops).toEqual([...new Set(stops)].sort((a, b) => a - b));
+  expect([stops.at(-1), stops.length <= 30]).toEqual([1000 + length, true]);
+});
