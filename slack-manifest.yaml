@@ -10,6 +10,11 @@ features:
   bot_user:
     display_name: faultline
     always_online: true
+  shortcuts:
+    - name: Summarize this thread
+      type: message
+      callback_id: summarize
+      description: Turn the thread into a postmortem
   slash_commands:
     - command: /faultline
       description: Replay an incident, or guess its culprit

@@ -52,7 +52,9 @@ export class Observed {
       const sum = terms.map(([name, value]) => `${name} ${value.toFixed(2)}`).join(', ');
       return [`${index + 1}. ${excerpt(service)}`, `${score.toFixed(2)}${sum && ` (${sum})`}`];
     });
-    return [this.cite(`The ranking of ${ranking.length} services at ${formatMoment(cursor)}`, Object.fromEntries(places))];
+    return [
+      this.cite(`The ranking of ${ranking.length} services at ${formatMoment(cursor)}`, Object.fromEntries(places)),
+    ];
   }
 
   deploys(): Entry[] | null {
@@ -97,7 +99,10 @@ export class Observed {
       Source: `${fact.signal} of ${service}`,
       Measure: fact.measure,
       Time: formatMoment(fact.time),
-      Value: fact.usual === null ? null : `${formatValue(fact.value, fact.unit)}, usually ${formatValue(fact.usual, fact.unit)}`,
+      Value:
+        fact.usual === null
+          ? null
+          : `${formatValue(fact.value, fact.unit)}, usually ${formatValue(fact.usual, fact.unit)}`,
       Instance: fact.instance,
       'Also involves': formatList(fact.related, 8),
       Trace: fact.traceId,
@@ -110,21 +115,31 @@ export class Observed {
   /** Who deployed is left out on purpose. */
   private deploy({ time, service, version, instance, url, anomalyAt }: Deployment): Entry {
     const what = excerpt(`${service} ${version}${instance ? ` on ${instance}` : ''}`, 500);
-    const sequel = anomalyAt === null ? 'no anomaly followed there' : `an anomaly followed ${formatDuration(anomalyAt - time)} later`;
+    const sequel =
+      anomalyAt === null
+        ? 'no anomaly followed there'
+        : `an anomaly followed ${formatDuration(anomalyAt - time)} later`;
     const sources = [this.cite(`Deploy of ${what}`, { Source: 'deployments', Time: formatMoment(time) })];
     if (url) sources.push({ label: 'deploy', url });
     return { time, kind: 'Deploy', who: null, text: `${what}; ${sequel}`, sources };
   }
 
   private newLog({ service, template, example, firstSeen, count, isError, exception }: NewLog): Entry {
-    const source = this.cite(`New in the logs of ${excerpt(service)}: ${excerpt(template)}`, {
+    const pattern = excerpt(template.replaceAll('<*>', '…'), 160);
+    const source = this.cite(`New in the logs of ${excerpt(service)}: ${pattern}`, {
       'First seen': formatMoment(firstSeen),
       Exception: exception && `${exception.type} (${exception.fingerprint})`,
       Example: example,
     });
     const times = count === 1 ? 'once' : `${count.toLocaleString('en-US')} times`;
     const kind = exception ? 'New exception' : isError ? 'New error' : 'New log message';
-    return { time: firstSeen, kind, who: null, text: `${excerpt(service)}: ${quoted(template)}, ${times}`, sources: [source] };
+    return {
+      time: firstSeen,
+      kind,
+      who: null,
+      text: `${excerpt(service)}: ${quoted(pattern)}, ${times}`,
+      sources: [source],
+    };
   }
 
   private cite(text: string, details: Details): Source {

@@ -60,8 +60,13 @@ function table(heading: string, entries: Entry[] | null, none: string, noData: s
 function actionItems(entries: Entry[] | null): Section {
   const heading = 'Action items';
   if (!entries) return { heading, sentence: 'Unknown: they come from the incident’s thread, and none was read.' };
-  if (entries.length === 0) return { heading, sentence: 'None found. Lines that start with “TODO” or “Action item:” are collected.' };
-  return { heading, checklist: true, items: entries.map((entry) => ({ ...entry, text: `${entry.text} (raised by ${entry.who})` })) };
+  if (entries.length === 0)
+    return { heading, sentence: 'None found. Lines that start with “TODO” or “Action item:” are collected.' };
+  return {
+    heading,
+    checklist: true,
+    items: entries.map((entry) => ({ ...entry, text: `${entry.text} (raised by ${entry.who})` })),
+  };
 }
 
 export function sectionsOf(summary: Summary): Section[] {
@@ -70,11 +75,19 @@ export function sectionsOf(summary: Summary): Section[] {
     { heading: 'Summary', items: headlines(summary) },
     {
       heading: 'Cause',
-      items: [{ label: `Confidence: ${cause.confidence}`, text: cause.basis, sources: cause.sources }, ...cause.support],
+      items: [
+        { label: `Confidence: ${cause.confidence}`, text: cause.basis, sources: cause.sources },
+        ...cause.support,
+      ],
     },
     table('Timeline', summary.timeline, 'Nothing was found to put in it.', ''),
     table('Deploys', summary.deploys, 'None in this period.', 'there is no record of deploys'),
-    table('New log messages', summary.newLogs, 'None: every message is of a kind seen in normal times.', 'there are no logs'),
+    table(
+      'New log messages',
+      summary.newLogs,
+      'None: every message is of a kind seen in normal times.',
+      'there are no logs',
+    ),
     actionItems(summary.actionItems),
     { heading: 'About this summary', items: summary.notes.map((text) => ({ text, sources: [] })) },
   ];

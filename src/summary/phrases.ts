@@ -70,10 +70,18 @@ const RULES: [Act, RegExp][] = [
       `(?:let's|lets|let us|we'll|i'll|we will|i will|going to|gonna|please|ok(?:ay)?,?|yes,?) (?:just )?${REMEDY}`,
     ),
   ],
-  ['rolling-back', anyOf('rolling (?:\\S+ ){0,2}back|reverting|(?:start|kick)(?:ed|ing) (?:off )?(?:the |a )?roll[ -]?back', 'roll[ -]?back (?:is |has )?(?:started|in progress|under ?way|running)')],
+  [
+    'rolling-back',
+    anyOf(
+      'rolling (?:\\S+ ){0,2}back|reverting|(?:start|kick)(?:ed|ing) (?:off )?(?:the |a )?roll[ -]?back',
+      'roll[ -]?back (?:is |has )?(?:started|in progress|under ?way|running)',
+    ),
+  ],
   [
     'cause',
-    anyOf('root[ -]cause(?=:| is| was)|caused by|(?:cause|culprit) (?:is|was)|problem was|found (?:it|the (?:cause|bug))(?=\\W|$)'),
+    anyOf(
+      'root[ -]cause(?=:| is| was)|caused by|(?:cause|culprit) (?:is|was)|problem was|found (?:it|the (?:cause|bug))(?=\\W|$)',
+    ),
   ],
   [
     'mitigation',
@@ -83,7 +91,10 @@ const RULES: [Act, RegExp][] = [
       '(?:deployed|shipped|pushed) (?:a |the )?(?:hot)?fix|(?:hot)?fix is (?:out|live|deployed)',
     ),
   ],
-  ['recovering', anyOf('recovering|(?:coming|going|trending) (?:back )?down|errors? (?:rate )?(?:is |are )?(?:dropping|falling)')],
+  [
+    'recovering',
+    anyOf('recovering|(?:coming|going|trending) (?:back )?down|errors? (?:rate )?(?:is |are )?(?:dropping|falling)'),
+  ],
   [
     'impact',
     anyOf(
@@ -93,14 +104,27 @@ const RULES: [Act, RegExp][] = [
     ),
   ],
   ['investigating', anyOf("investigating|looking (?:into|now)|taking a look|(?:^|i'm )on it|^ack(?:ed|nowledged)?")],
-  ['noticed', anyOf(SYMPTOM, 'alerts?|alarm|firing|paged|triggered|sev ?-?\\d', "jumped|pegged|maxed out|through the roof|something(?:'s| is) (?:wrong|off)|looks? (?:off|wrong|bad)")],
+  [
+    'noticed',
+    anyOf(
+      SYMPTOM,
+      'alerts?|alarm|firing|paged|triggered|sev ?-?\\d',
+      "jumped|pegged|maxed out|through the roof|something(?:'s| is) (?:wrong|off)|looks? (?:off|wrong|bad)",
+    ),
+  ],
 ];
 
 /** A question that is really a report, as in "anyone else seeing 500s?". */
-const REPORT_AS_QUESTION = anyOf(`(?:any|some)(?:one|body) (?:else )?(?:seeing|getting|noticing) (?:\\S+ ){0,4}${SYMPTOM}`, '(?:down|slow|broken|failing) for (?:any|some)(?:one|body)');
-const QUESTION = /\?\W*$|^(?:should|shall|can|could|did|do|does|has|have|is|are|was|were|will|would) (?:we|i|you|it|this|that|any\w+|the)\b/i;
+const REPORT_AS_QUESTION = anyOf(
+  `(?:any|some)(?:one|body) (?:else )?(?:seeing|getting|noticing) (?:\\S+ ){0,4}${SYMPTOM}`,
+  '(?:down|slow|broken|failing) for (?:any|some)(?:one|body)',
+);
+const QUESTION =
+  /\?\W*$|^(?:should|shall|can|could|did|do|does|has|have|is|are|was|were|will|would) (?:we|i|you|it|this|that|any\w+|the)\b/i;
 const NEGATION = anyOf("not|no|never|nobody|nothing|none|without|zero|\\w+n't|cannot");
-const NOT_YET = anyOf("if|once|when|until|unless|before|whether|should|would|will|\\w+'ll|hope\\w*|needs?|wait\\w*|to be|about to|almost|nearly|partially|partly|mostly|after (?:it|this|that) is");
+const NOT_YET = anyOf(
+  "if|once|when|until|unless|before|whether|should|would|will|\\w+'ll|hope\\w*|needs?|wait\\w*|to be|about to|almost|nearly|partially|partly|mostly|after (?:it|this|that) is",
+);
 const HEDGE = anyOf(
   'maybe|perhaps|might|may|could|possibly|probably|likely|i think|i guess',
   '(?:think\\w*|how|what|talk\\w*) about|consider\\w*|suggest\\w*|propos\\w+|recommend\\w*|instead of|against|worth|options?',
@@ -139,4 +163,3 @@ function isAsserted(sentence: string, act: Act, rule: RegExp): boolean {
   const isOtherTime = OTHER_TIME.test(after.split(/[,;]/)[0]);
   return !NOT_YET.test(clause) && !HEDGE.test(clause) && !isOtherTime && !TAKEN_BACK[act]?.test(after);
 }
-

@@ -5,9 +5,10 @@ const BLAME = anyOf(
   "(?:your|his|her|their|my|whose|\\S+'s) (?:fault|mistake)|blam(?:e|ing)|(?:screwed|messed|fucked) (?:it |this )?up",
   '(?:who|you|he|she|@\\S+(?: \\S+)?) (?:broke|forgot)|stupid|idiot\\w*|careless\\w*|incompeten\\w+|sloppy',
 );
-const ACTION_HEADING = /^\W*(?:action(?: items?)?|ais?|to[ -]?dos?|follow[ -]?ups?|next steps)\s*(?:#?\d+\s*)?[*_]*(?::|\s[-–—]\s|$)[\s*_]*/i;
+const ACTION_HEADING =
+  /^\W*(?:action(?: items?)?|ais?|to[ -]?dos?|follow[ -]?ups?|next steps)\s*(?:#?\d+\s*)?[*_]*(?::|\s[-–—]\s|$)[\s*_]*/i;
 const ACTION_SENTENCE = anyOf(
-  "^todo|(?:we|someone) (?:really |also )?(?:should|need to|needs to|must|ought to) (?:also |really )?(?:add|write|document|automate|alert|improve|create|set up|test|review|audit|update|monitor)",
+  '^todo|(?:we|someone) (?:really |also )?(?:should|need to|needs to|must|ought to) (?:also |really )?(?:add|write|document|automate|alert|improve|create|set up|test|review|audit|update|monitor)',
   "(?:i'll|i will|we'll|we will) (?:file|open|create|write(?: up)?|add) (?:an? |the )?(?:\\S+ )?(?:ticket|issue|bug|post-?mortem|runbook|alert|test)",
 );
 const LIST_ITEM = /^\s*(?:[-•*◦]|\d+[.)]|\[ ?\])\s+/;
@@ -31,7 +32,9 @@ export function splitMessage(text: string): { actionItems: string[]; sentences: 
       continue;
     }
     for (const sentence of line.split(/(?<=[.!?])\s+/)) {
-      (ACTION_SENTENCE.test(sentence.replaceAll('’', "'")) ? actionItems : sentences).push(sentence.trim());
+      const item = sentence.replace(ACTION_HEADING, '');
+      if (item !== sentence || ACTION_SENTENCE.test(sentence.replaceAll('’', "'"))) actionItems.push(item.trim());
+      else sentences.push(sentence.trim());
     }
   }
   return { actionItems: actionItems.filter((item) => item.trim() !== ''), sentences };

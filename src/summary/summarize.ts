@@ -1,4 +1,5 @@
 import { formatDuration, formatList } from '../engine/format.js';
+import type { Snapshot } from '../engine/snapshot.js';
 import { causeOf } from './cause.js';
 import { type Conversation, readConversation } from './conversation.js';
 import type { Entry, Line, Measured, Summary, SummaryInput, Telemetry, Thread } from './model.js';
@@ -7,8 +8,6 @@ import { excerpt, formatMoment } from './wording.js';
 
 /** A thread that starts later than this after the telemetry ends is a review of the incident, not the response to it. */
 const RESPONSE_GRACE_MS = 3_600_000;
-
-/** The engine calls a recovery only once it has held, so an all-clear this near the end of the data is not contradicted. */
 const RECOVERY_LAG_MS = 120_000;
 
 function unknown(why: string): Measured {
@@ -75,16 +74,22 @@ function onsetOf(observed: Observed | null): Measured {
 
 function whyUndetected(thread: Thread | undefined, sharesClock: boolean): string {
   if (!thread) return 'telemetry does not show when people noticed';
-  return sharesClock ? 'the thread does not open with a report of trouble' : 'this thread is not from the time of the incident';
+  return sharesClock
+    ? 'the thread does not open with a report of trouble'
+    : 'this thread is not from the time of the incident';
 }
 
 function detectionOf(onset: Measured, noticed: Entry | null | undefined, otherwise: string): Measured {
   if (!noticed) return unknown(otherwise);
   const report = `the first report, by ${noticed.who} at ${formatMoment(noticed.time)}`;
-  if (onset.value === null) return { ...unknown(`there is no onset to set against ${report}`), sources: noticed.sources };
+  if (onset.value === null)
+    return { ...unknown(`there is no onset to set against ${report}`), sources: noticed.sources };
   const value = noticed.time - onset.value;
   if (value < 0) {
-    return { ...unknown(`${report}, is ${formatDuration(-value)} before the measured onset`), sources: noticed.sources };
+    return {
+      ...unknown(`${report}, is ${formatDuration(-value)} before the measured onset`),
+      sources: noticed.sources,
+    };
   }
   return { value, text: `${formatDuration(value)}, from the onset to ${report}`, sources: noticed.sources };
 }
@@ -109,7 +114,7 @@ function recoveryOf(onset: Measured, observed: Observed | null, response: Conver
     ];
     return unknown(reasons.filter(Boolean).join(', and '));
   }
-  if (observed?.snapshot.impact && recoveredAt === null && resolved.time < observed.snapshot.cursor - RECOVERY_LAG_MS) {
+  if (observed && outlasts(observed.snapshot, resolved.time)) {
     return { ...unknown(`the telemetry still shows the impact after ${allClear}`), sources: resolved.sources };
   }
   if (onset.value !== null && resolved.time >= onset.value) {
@@ -119,6 +124,11 @@ function recoveryOf(onset: Measured, observed: Observed | null, response: Conver
   if (!noticed) return { ...unknown(`there is no onset to set against ${allClear}`), sources: resolved.sources };
   const text = `At least ${formatDuration(resolved.time - noticed.time)}, from the first report to ${allClear}`;
   return { value: null, text, sources: [...noticed.sources, ...resolved.sources] };
+}
+
+/** The engine calls a recovery only once it has held, so the last stretch of the data contradicts nobody. */
+function outlasts({ impact, start, cursor }: Snapshot, allClear: number): boolean {
+  return impact?.recoveredAt === null && allClear < cursor - Math.min(RECOVERY_LAG_MS, (cursor - start) / 10);
 }
 
 function threadNotes(thread: Thread | undefined, sharesClock: boolean): string[] {
@@ -140,9 +150,11 @@ function telemetryNotes(telemetry: Telemetry | undefined, shownLogs: Entry[] | n
   if (!telemetry) return ['No incident is linked, so nothing here was measured.'];
   const { start, cursor, signals, newLogs } = telemetry.snapshot;
   const kinds = formatList(signals.present) || 'no events';
-  const lacking = signals.missing.length > 0 ? ` It has no ${formatList(signals.missing).replace(' and ', ' or ')}.` : '';
+  const lacking =
+    signals.missing.length > 0 ? ` It has no ${formatList(signals.missing).replace(' and ', ' or ')}.` : '';
   const notes = [`Telemetry: ${kinds} from ${formatMoment(start)} to ${formatMoment(cursor)}.${lacking}`];
-  if (cursor < telemetry.end) notes.push(`The last ${formatDuration(telemetry.end - cursor)} of the incident is not counted.`);
+  if (cursor < telemetry.end)
+    notes.push(`The last ${formatDuration(telemetry.end - cursor)} of the incident is not counted.`);
   if (telemetry.alert) notes.push(`The alert said: ${excerpt(telemetry.alert)}`);
   if (shownLogs && shownLogs.length < newLogs.length) {
     notes.push(`${shownLogs.length} of ${newLogs.length} new log messages are listed, errors first.`);

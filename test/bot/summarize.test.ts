@@ -48,8 +48,13 @@ test('a thread alone is summarised by shortcut, and linking an incident adds its
   await slack.shortcut(slack.replies(root)[0], 'summarize');
   const alone = await slack.waitForMessage(/Summary:/, { thread: root.ts });
   expect(textOf(alone)).toContain('Unknown: no telemetry is linked');
-  const { permalink } = await served.bot.slack.chat.getPermalink({ channel: root.channel, message_ts: slack.replies(root)[0].ts });
-  expect(await postmortemAfter(alone)).toContain(`| Decided | Incident lead | “Let's roll back” ([message](${permalink})) |`);
+  const { permalink } = await served.bot.slack.chat.getPermalink({
+    channel: root.channel,
+    message_ts: slack.replies(root)[0].ts,
+  });
+  expect(await postmortemAfter(alone)).toContain(
+    `| Decided | Incident lead | “Let's roll back” ([message](${permalink})) |`,
+  );
 
   const offer = await slack.waitForMessage(/Link an incident/, { thread: root.ts });
   await slack.choose(offer, 'outage');
@@ -102,8 +107,13 @@ test('a confirmed culprit makes a drill and an eval case, and leaves the operato
 
   const home = join(served.data, 'incidents', served.bot.workspace, 'everyone');
   expect(readdirSync(home)).toEqual(['outage-confirmed']);
-  expect(JSON.parse(readFileSync(join(home, 'outage-confirmed', 'labels.json'), 'utf8'))).toEqual({ culprits: ['inventory'] });
-  expect(await faultline(['eval', join(served.data, 'incidents')])).toMatchObject({ status: 0, stdout: expect.stringContaining('default') });
+  expect(JSON.parse(readFileSync(join(home, 'outage-confirmed', 'labels.json'), 'utf8'))).toEqual({
+    culprits: ['inventory'],
+  });
+  expect(await faultline(['eval', join(served.data, 'incidents')])).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('default'),
+  });
 
   expect((await ask(slack, 'game outage-confirmed')).visibleTo).toBeUndefined();
   await say(root, 'summarize', /wait for the reveal/);

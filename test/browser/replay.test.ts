@@ -6,7 +6,7 @@ import { dataFolder, GUIDED, launch } from '../support/bot.js';
 import { shared } from '../support/paths.js';
 import { browserTest, openPage, type } from './support.js';
 
-const incident = shared('incidents/boutique-0060af') ?? GUIDED;
+const incident = shared('incidents/boutique-06d9b9') ?? GUIDED;
 
 browserTest('an incident plays in the practice channel, through a kill -9, to the reveal', async () => {
   const data = dataFolder();
@@ -27,14 +27,14 @@ browserTest('an incident plays in the practice channel, through a kill -9, to th
   await first.kill();
   await page.getByText('faultline has stopped').waitFor();
   await serve(first.url.port);
-  await replies.getByText('END').waitFor();
+  await replies.getByText("The engine's verdict", { exact: true }).waitFor();
   const chart = replies.locator('.picture img').last();
   await expect.poll(() => chart.evaluate((image: HTMLImageElement) => image.naturalWidth)).toBeGreaterThan(500);
   const told = await replies.allInnerTexts();
   expect(told).toEqual([...new Set(told)]);
-  expect(told.join()).not.toContain('ANSWER');
+  expect(told.join()).not.toContain('The culprit was');
 
   await root.getByRole('button', { name: ':mag: 1' }).click();
-  const answer = await replies.filter({ hasText: 'ANSWER' }).innerText();
+  const answer = await replies.filter({ hasText: 'The culprit was' }).innerText();
   expect(answer).toContain((await readLabels(incident))!.culprits[0]);
 });

@@ -23,22 +23,33 @@ browserTest('a 500-message thread is summarised, and its lines lead back to thei
   const root = slack.post('Checkout is timing out for customers', { user: USERS.support, at: start + 75_000 });
   for (let index = 1; index < 500; index++) {
     const user = [USERS.onCall, USERS.owner, USERS.lead][index % 3];
-    slack.post(SAID[index] ?? `Checking dashboard ${index}`, { user, thread: root.ts, at: start + 75_000 + index * 2000 });
+    slack.post(SAID[index] ?? `Checking dashboard ${index}`, {
+      user,
+      thread: root.ts,
+      at: start + 75_000 + index * 2000,
+    });
   }
 
   const page = await openPage(url);
   await page.getByRole('button', { name: '499 replies' }).click();
   await page.locator('#channel .message').hover();
   await page.locator('#channel').getByLabel('Reactions and shortcuts').click();
-  await page.locator('#more').getByRole('button', { name: /Summari/ }).click();
+  await page
+    .locator('#more')
+    .getByRole('button', { name: /Summari/ })
+    .click();
   await page.getByText('Read the whole thread: 500 messages').waitFor();
   await page.getByLabel('Link an incident').selectOption({ label: 'guided' });
 
   const summary = page.locator('#thread .message', { hasText: 'Cause (likely)' });
   expect(await summary.innerText()).toMatch(/first report, by Support agent.*inventory.*Rolled back.*canary <script>/s);
   await page.locator('#thread .file').nth(1).waitFor();
-  const postmortem = await (await page.request.get(url + (await page.locator('#thread .file').last().getAttribute('href')))).text();
-  expect(postmortem).toMatch(/\| Deploy \|.*\| Noticed \|.*\| Decided \| Incident lead \|.*\| Resolved \|.*alert on memory/s);
+  const postmortem = await (
+    await page.request.get(url + (await page.locator('#thread .file').last().getAttribute('href')))
+  ).text();
+  expect(postmortem).toMatch(
+    /\| Deploy \|.*\| Noticed \|.*\| Decided \| Incident lead \|.*\| Resolved \|.*alert on memory/s,
+  );
   expect(postmortem).not.toMatch(/dashboard|Should we/);
 
   await summary.locator('.context', { hasText: 'Decided' }).getByRole('link').click();
@@ -61,7 +72,11 @@ browserTest('the HTML report rewinds its map, heatmap and ranking, offline', asy
   const early = await shown();
   expect([early.abnormal, end.abnormal]).toEqual([undefined, 'inventory']);
   expect(new Set([...early.pictures, ...end.pictures]).size).toBe(4);
-  await page.getByRole('row', { name: /Deploy/ }).first().getByRole('button').click();
+  await page
+    .getByRole('row', { name: /Deploy/ })
+    .first()
+    .getByRole('button')
+    .click();
   expect(await page.locator('output').textContent()).toContain('40 s in');
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
 });

@@ -27,7 +27,9 @@ test('the Markdown has the verdict, the deploy and the new exception, whatever t
 
 test('--at counts nothing later, and --culprit is checked', async () => {
   expect((await report(GUIDED, '--at', '30s')).markdown).toMatch(/\*\*Cause\.\*\* Unknown/);
-  expect(JSON.parse((await report(GUIDED, '--culprit', 'INVENTORY', '--json')).stdout).cause.confidence).toBe('confirmed');
+  expect(JSON.parse((await report(GUIDED, '--culprit', 'INVENTORY', '--json')).stdout).cause.confidence).toBe(
+    'confirmed',
+  );
   expect(await report(GUIDED, '--culprit', 'inventry')).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('Did you mean inventory?'),
@@ -37,7 +39,10 @@ test('--at counts nothing later, and --culprit is checked', async () => {
 
 test('another kind of file is bad usage, and a missing folder is bad input', async () => {
   expect((await faultline(['report', GUIDED, '--out', join(scratch(), 'report.pdf')])).status).toBe(2);
-  expect(await report(join(scratch(), 'none'))).toMatchObject({ status: 1, stderr: expect.stringContaining('does not exist') });
+  expect(await report(join(scratch(), 'none'))).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('does not exist'),
+  });
 });
 
 test('in the HTML, names stay text', async () => {

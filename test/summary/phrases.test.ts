@@ -25,7 +25,13 @@ const SENTENCES = {
     "I'm going to restart the pods",
     'Declaring a SEV2',
   ],
-  'rolling-back': ['Rolling back cart to v1', 'ok rolling it back', 'Reverting now', 'Rollback started', 'Rollback in progress'],
+  'rolling-back': [
+    'Rolling back cart to v1',
+    'ok rolling it back',
+    'Reverting now',
+    'Rollback started',
+    'Rollback in progress',
+  ],
   'rolled-back': ['Rolled back to v41', 'Rollback complete.', 'rollback of cart is done', 'I reverted the config'],
   mitigation: ['Restarted the cart pods', 'Scaled up to 12 replicas', 'I disabled the flag', 'Failed over to eu-west'],
   recovering: ['Latency is coming down', 'Error rate is dropping'],
@@ -41,7 +47,14 @@ const SENTENCES = {
     "We're back up",
     'After the rollback everything is back to normal',
   ],
-  ongoing: ['Still seeing errors', 'Not resolved yet', "That didn't help", 'Spoke too soon', 'errors are back', "It isn't fixed"],
+  ongoing: [
+    'Still seeing errors',
+    'Not resolved yet',
+    "That didn't help",
+    'Spoke too soon',
+    'errors are back',
+    "It isn't fixed",
+  ],
 };
 
 test.each(Object.entries(SENTENCES))('%s', (act, sentences) => {
@@ -87,7 +100,11 @@ test('questions, plans, denials and other times claim nothing', () => {
 });
 
 test('blame is recognised, and a fault in a system is not blame', () => {
-  expect(["It's the owner's fault", 'who broke checkout', 'you forgot the migration'].map(isBlame)).toEqual([true, true, true]);
+  expect(["It's the owner's fault", 'who broke checkout', 'you forgot the migration'].map(isBlame)).toEqual([
+    true,
+    true,
+    true,
+  ]);
   expect(['segmentation fault in cart', 'the deploy broke checkout'].map(isBlame)).toEqual([false, false]);
 });
 

@@ -57,8 +57,15 @@ test('people and telemetry share one timeline, and each line has its source', ()
     '90 Not over',
     '600 Resolved',
   ]);
-  expect([summary.onset.value, summary.timeToDetect.value, summary.timeToRecover.value]).toEqual([ONSET, 30_000, 600_000]);
-  expect(summary.timeline[7]).toMatchObject({ who: 'Incident lead', sources: [{ url: 'https://chat.example.test/3' }] });
+  expect([summary.onset.value, summary.timeToDetect.value, summary.timeToRecover.value]).toEqual([
+    ONSET,
+    30_000,
+    600_000,
+  ]);
+  expect(summary.timeline[7]).toMatchObject({
+    who: 'Incident lead',
+    sources: [{ url: 'https://chat.example.test/3' }],
+  });
   expect(summary.actionItems).toHaveLength(1);
 
   const markdown = summaryMarkdown(summary);
@@ -91,7 +98,13 @@ test.each<[string, Thread]>([
   ['a replay', threadOf(RESPONSE, { isReplay: true })],
   ['the morning after', threadOf(RESPONSE.map(([seconds, text]) => [seconds + 40_000, text]))],
   ['the week before', threadOf(RESPONSE.map(([seconds, text]) => [seconds - 600_000, text]))],
-  ['a thread that opens mid-response', threadOf([[20, 'Rolling back'], [30, 'Seeing errors']])],
+  [
+    'a thread that opens mid-response',
+    threadOf([
+      [20, 'Rolling back'],
+      [30, 'Seeing errors'],
+    ]),
+  ],
   ['a thread in another language', threadOf([[20, 'Die Kasse ist kaputt']])],
 ])('%s gives no time to detect or recover', (_, thread) => {
   const { timeToDetect, timeToRecover } = summarize({ thread, telemetry: telemetryOf() });
@@ -119,7 +132,11 @@ test('the cause is as sure as its source, and admits when the engine was wrong',
 
 test('whoever deployed is not named, and only a web address is linked', () => {
   const [deploy] = snapshotOf().deployments;
-  const deployments = ['javascript:alert(1)', 'https://ci.example.test/a (b)|c'].map((url) => ({ ...deploy, author: 'owner', url }));
+  const deployments = ['javascript:alert(1)', 'https://ci.example.test/a (b)|c'].map((url) => ({
+    ...deploy,
+    author: 'owner',
+    url,
+  }));
   const markdown = summaryMarkdown(summarize({ telemetry: telemetryOf({ deployments }) }));
   expect(markdown).not.toMatch(/owner|javascript/);
   expect(markdown).toContain('[deploy](https://ci.example.test/a%20%28b%29%7Cc)');
@@ -130,9 +147,13 @@ test('no text changes the shape of the Markdown', () => {
   const shapeOf = (text: string) => {
     const thread = threadOf([[30, `Checkout is down ${text.replace(/\n|`/g, '')}`]]);
     thread.messages[0].author = `a${text}`;
-    const markdown = summaryMarkdown(summarize({ thread, telemetry: { ...telemetryOf({}, [`a${text}`, 'b']), title: `a${text}` } }));
+    const markdown = summaryMarkdown(
+      summarize({ thread, telemetry: { ...telemetryOf({}, [`a${text}`, 'b']), title: `a${text}` } }),
+    );
     return markdown.replace(/\\./g, '').replace(/[^\n|<>[\]`*#]/g, '');
   };
   const plain = shapeOf('');
-  fc.assert(fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 6 }), (parts) => shapeOf(parts.join('')) === plain));
+  fc.assert(
+    fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 6 }), (parts) => shapeOf(parts.join('')) === plain),
+  );
 });

@@ -16,8 +16,13 @@ const confirmTask: Task<ConfirmInput & { user: string }, ConfirmOutput> = {
     if (replaced.length > 0) await dropAnswersOtherThan(bot.db, dir, service);
     const lines = [
       `✅ ${mention(input.user)} confirmed the culprit: ${code(service)}.`,
-      replaced.length > 0 && `That replaces ${replaced.slice(0, 5).map((name) => code(name)).join(', ')}.`,
-      dir !== input.dir && `The original is not mine to change, so the answer is kept with a copy, ${code(entry.name)}.`,
+      replaced.length > 0 &&
+        `That replaces ${replaced
+          .slice(0, 5)
+          .map((name) => code(name))
+          .join(', ')}.`,
+      dir !== input.dir &&
+        `The original is not mine to change, so the answer is kept with a copy, ${code(entry.name)}.`,
       `It is now a drill, ${code(`/faultline game ${entry.name}`)}, and a case for \`faultline eval\`.`,
     ];
     await bot.outbox.post(place, {

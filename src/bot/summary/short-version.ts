@@ -18,12 +18,17 @@ function words(text: string, most: number): Block {
 }
 
 function entryLine(lead: string, { who, text, sources }: Entry): Block {
-  const ours = [lead, citation(sources[0])].filter(Boolean).map((part) => ({ type: 'mrkdwn' as const, text: `${part}`, verbatim: true }));
+  const ours = [lead, citation(sources[0])]
+    .filter(Boolean)
+    .map((part) => ({ type: 'mrkdwn' as const, text: `${part}`, verbatim: true }));
   return { type: 'context', elements: [ours[0], plain(who ? `${who}: ${text}` : text, 180), ...ours.slice(1)] };
 }
 
 function heading(title: string, shown: number, all: number): Block[] {
-  return [{ type: 'divider' }, smallPrint(`*${title}*`, shown < all && `${shown} of ${all}; the postmortem has the rest`)];
+  return [
+    { type: 'divider' },
+    smallPrint(`*${title}*`, shown < all && `${shown} of ${all}; the postmortem has the rest`),
+  ];
 }
 
 export function shortVersion(summary: Summary): { text: string; blocks: Block[] } {

@@ -1,12 +1,6 @@
 /** Reads threads one Slack call at a time, so that a rate limit or a restart loses nothing. */
 import { type ConversationsRepliesResponse, WebAPIRateLimitedError } from '@slack/web-api';
-import {
-  claimReading,
-  endReading,
-  type Reading,
-  type ReadMessage,
-  saveReading,
-} from '../../store/thread-readings.js';
+import { claimReading, endReading, type Reading, type ReadMessage, saveReading } from '../../store/thread-readings.js';
 import { sentence } from '../blocks.js';
 import type { Bot } from '../feature.js';
 import { refusalOf, SLACK_TIMEOUT_MS } from '../slack-client.js';
@@ -41,7 +35,8 @@ async function readPage(bot: Bot, reading: Reading): Promise<Partial<Reading>> {
   // Slack may repeat the thread's first message on every page.
   const known = new Set(reading.messages.map((message) => message.ts));
   const fresh = ((page.messages ?? []) as SlackMessage[]).filter(
-    (message) => message.user !== bot.userId && !known.has(message.ts ?? '') && !UNSPOKEN.includes(message.subtype ?? ''),
+    (message) =>
+      message.user !== bot.userId && !known.has(message.ts ?? '') && !UNSPOKEN.includes(message.subtype ?? ''),
   );
   const messages = [...reading.messages, ...fresh.map(toReadMessage)];
   const next = page.response_metadata?.next_cursor;
@@ -95,7 +90,8 @@ async function recover(bot: Bot, reading: Reading, error: unknown): Promise<void
   if (reading.cursor) return saveReading(bot.db, { ...reading, cursor: null, failures: 0 }, 0);
   await bot.db.transaction(async () => {
     const why = refusal ? `Slack said ${refusal}` : 'Slack did not answer';
-    if (await endReading(bot.db, reading)) await bot.outbox.post(place, sentence(`I could not read this thread: ${why}.`));
+    if (await endReading(bot.db, reading))
+      await bot.outbox.post(place, sentence(`I could not read this thread: ${why}.`));
   });
 }
 

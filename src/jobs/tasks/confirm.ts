@@ -2,8 +2,8 @@ import { constants, existsSync } from 'node:fs';
 import { copyFile, mkdir, mkdtemp, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { InputError } from '../../engine/input-error.js';
-import { serviceNamed } from '../../incident/service-name.js';
 import { type Labels, readLabels, writeLabels } from '../../incident/labels.js';
+import { serviceNamed } from '../../incident/service-name.js';
 import { type Moment, sight } from '../playbacks.js';
 import type { TaskContext } from '../task.js';
 
@@ -40,7 +40,10 @@ async function copyWithLabels(from: string, to: string, labels: Labels): Promise
 }
 
 /** Records a person's answer. The labels get nothing of the engine's, or the evaluation would mark its own work. */
-export async function run({ service: typed, copyTo, ...moment }: ConfirmInput, context: TaskContext): Promise<ConfirmOutput> {
+export async function run(
+  { service: typed, copyTo, ...moment }: ConfirmInput,
+  context: TaskContext,
+): Promise<ConfirmOutput> {
   const { snapshot } = await sight(context.dataDir, moment);
   const service = serviceNamed(typed, snapshot);
   const before = await readLabels(moment.dir);

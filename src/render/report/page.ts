@@ -26,14 +26,18 @@ function allowed(source: string): string {
 }
 
 function cited({ text, sources }: Line): Html {
-  const links = sources.map((source) => addressOf(source) && html` <a class="source" href="${addressOf(source)}">${source.label}</a>`);
+  const links = sources.map(
+    (source) => addressOf(source) && html` <a class="source" href="${addressOf(source)}">${source.label}</a>`,
+  );
   return html`${text}${links}`;
 }
 
 function bodyOf(section: Section): Html {
   if ('sentence' in section) return html`<p>${section.sentence}</p>`;
   if ('items' in section) {
-    const items = section.items.map((item) => html`<li>${item.label && html`<strong>${item.label}.</strong> `}${cited(item)}</li>`);
+    const items = section.items.map(
+      (item) => html`<li>${item.label && html`<strong>${item.label}.</strong> `}${cited(item)}</li>`,
+    );
     return html`<ul>${items}</ul>`;
   }
   const rows = section.rows.map(({ time, cells: [clock, ...cells], ...line }) => {
