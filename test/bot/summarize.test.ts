@@ -110,9 +110,9 @@ test('a confirmed culprit makes a drill and an eval case, and leaves the operato
   expect(JSON.parse(readFileSync(join(home, 'outage-confirmed', 'labels.json'), 'utf8'))).toEqual({
     culprits: ['inventory'],
   });
-  expect(await faultline(['eval', join(served.data, 'incidents')])).toMatchObject({
+  expect(await faultline(['rank', join(home, 'outage-confirmed')])).toMatchObject({
     status: 0,
-    stdout: expect.stringContaining('default'),
+    stdout: expect.stringContaining('inventory'),
   });
 
   expect((await ask(slack, 'game outage-confirmed')).visibleTo).toBeUndefined();

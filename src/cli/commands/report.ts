@@ -12,7 +12,11 @@ export function define(command: Command): void {
     .description('write a postmortem, as Markdown or as one offline HTML file with a time slider')
     .argument('<dir>', 'an incident folder')
     .requiredOption('--out <file>', 'a .md or .html file', reportFile)
-    .option('--at <time>', 'count only what was known by then: ISO 8601, or a time since the start such as 90s', checkTime)
+    .option(
+      '--at <time>',
+      'count only what was known by then: ISO 8601, or a time since the start such as 90s',
+      checkTime,
+    )
     .option('--culprit <service>', 'the confirmed answer, to set beside the verdict')
     .option('--json', 'also print the summary as JSON')
     .action(async (dir: string, options: ReportOptions & { json?: boolean }) => {
