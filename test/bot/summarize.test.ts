@@ -126,7 +126,7 @@ test('an answer confirmed in a private channel stays there', async () => {
   await say(threadOf(['Is it?']), 'link secret-confirmed', /no incident called/);
 });
 
-test('a replay’s thread is summarised up to its cursor, without the answer or a time to detect', async () => {
+test('a replay’s thread is summarised up to its cursor, with the answer only after the reveal', async () => {
   const root = await ask(slack, 'replay played 1x');
   await slack.click(root, /Pause/);
   slack.post('Seeing errors', { thread: root.ts });
@@ -134,4 +134,9 @@ test('a replay’s thread is summarised up to its cursor, without the answer or 
   expect(summary).toMatch(/of the incident is not counted/);
   expect(summary).toMatch(/Unknown: this thread is not from the time of the incident/);
   await say(root, 'culprit cart', /has an answer already/);
+  expect(summary).not.toContain('confirmed)');
+
+  slack.react(root, 'mag');
+  await slack.waitForMessage(/The culprit was/, { thread: root.ts });
+  expect(textOf(await say(root, 'summarize', /Summary:/))).toContain('Confirmed by the incident’s recorded answer');
 });

@@ -54,7 +54,8 @@ async function summarizeReading(bot: Bot, reading: Reading): Promise<void> {
     if (!moment && thread.messages.length === 0) {
       throw new InputError('There is nothing here to summarize. Ask in the thread of an incident or of a replay.');
     }
-    await bot.run(summarizeTask, { thread, moment, confirmation: confirmationIn(reading, bot.userId, link) }, place);
+    const confirmation = confirmationIn(reading, bot.userId, link);
+    await bot.run(summarizeTask, { thread, moment, confirmation, revealed: replay?.reveal === 'shown' }, place);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     await bot.outbox.post(place, sentence(error.message));

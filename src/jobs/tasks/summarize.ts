@@ -1,3 +1,5 @@
+import { formatList } from '../../engine/format.js';
+import { run as reveal } from './reveal.js';
 import type { Attachment, Picture } from '../../store/message.js';
 import { summaryMarkdown } from '../../summary/markdown.js';
 import type { Confirmation, Summary, Thread } from '../../summary/model.js';
@@ -10,6 +12,8 @@ export interface SummarizeInput {
   thread: Thread;
   moment?: Moment;
   confirmation?: Confirmation;
+  /** The thread is a replay's, and has been shown the answer. */
+  revealed: boolean;
 }
 
 export interface SummarizeOutput {
@@ -18,14 +22,25 @@ export interface SummarizeOutput {
   picture?: Picture;
 }
 
-export async function run(input: SummarizeInput, { dataDir, attach }: TaskContext): Promise<SummarizeOutput> {
-  const { thread, moment, confirmation } = input;
+/** What the reveal told the thread, which a summary under it must not contradict. */
+async function revealedAnswer(moment: Moment, context: TaskContext): Promise<Confirmation | undefined> {
+  const culprits = (await reveal(moment, context)).answer?.culprits ?? [];
+  const others = culprits.length > 1 ? `, which also names ${formatList(culprits.slice(1))}` : '';
+  return culprits.length > 0 ? { service: culprits[0], by: `the incident’s recorded answer${others}`, url: null } : undefined;
+}
+
+export async function run(input: SummarizeInput, context: TaskContext): Promise<SummarizeOutput> {
+  const { thread, moment, revealed } = input;
+  const { dataDir, attach } = context;
+  const confirmation = input.confirmation ?? (moment && revealed ? await revealedAnswer(moment, context) : undefined);
   const sighting = moment && (await sight(dataDir, moment));
   const telemetry = sighting && { ...sighting.incident.manifest, snapshot: sighting.snapshot };
   const summary = summarize({ thread, telemetry, confirmation });
+  // The chart's title is the engine's verdict, which would only confuse beside another answer.
+  const isOverruled = confirmation && !sighting?.snapshot.verdict.contenders.includes(confirmation.service);
   return {
     summary,
     postmortem: await attach('postmortem.md', summaryMarkdown(summary), 'Postmortem'),
-    picture: sighting && (await draw(dataDir, sighting, 'heatmap')),
+    picture: sighting && !isOverruled ? await draw(dataDir, sighting, 'heatmap') : undefined,
   };
 }
