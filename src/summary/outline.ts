@@ -98,7 +98,7 @@ export function keyMoments({ timeline, onset }: Summary): Entry[] {
   const all = (kind: string): Entry[] => timeline.filter((entry) => entry.kind === kind);
   const picks = [
     all('Deploy').findLast(({ time }) => time <= (onset.value ?? Number.POSITIVE_INFINITY)),
-    all('Anomaly')[0],
+    all('Anomaly').find(({ time }) => time >= (onset.value ?? 0)),
     all('Impact begins')[0],
     all('Noticed')[0] ?? all('Thread opened')[0],
     all('Decided')[0],

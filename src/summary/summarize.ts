@@ -62,7 +62,7 @@ function impactOf(observed: Observed | null, conversation: Conversation | null):
     return { text: `${measured.text}. Reported: ${said.text}`, sources: [...measured.sources, ...said.sources] };
   }
   if (said) return { text: `Reported, not measured: ${said.text}`, sources: said.sources };
-  return measured ?? unknown(observed ? 'the telemetry shows no change that users would feel' : 'nobody described it');
+  return measured ?? unknown(observed ? 'the engine measured none where users call' : 'nobody described it');
 }
 
 function onsetOf(observed: Observed | null): Measured {
@@ -109,7 +109,7 @@ function recoveryOf(onset: Measured, observed: Observed | null, response: Conver
   if (!resolved) {
     const { impact } = observed?.snapshot ?? {};
     const reasons = [
-      observed && (impact ? 'the telemetry ends before any recovery' : 'the telemetry shows no impact to recover from'),
+      observed && (impact ? 'the telemetry ends before any recovery' : 'no impact was measured'),
       response && 'no lasting all-clear was found in the thread',
     ];
     return unknown(reasons.filter(Boolean).join(', and '));

@@ -95,6 +95,19 @@ test('reading survives a rate limit and an error, and says so when it has to sto
   served.practice.settings.pageSize = 200;
 });
 
+test('a reading carries on from its page after a restart', async () => {
+  served.practice.settings.pageSize = 1;
+  const root = threadOf(['Checkout is down', ...'abcdefgh']);
+  const before = slack.calls.length;
+  slack.post('@faultline summarize', { thread: root.ts });
+  await slack.waitFor(() => slack.calls.slice(before).some(({ method }) => method === 'conversations.replies'));
+  slack.fail('conversations.replies', 429, 100);
+  await served.stop();
+  served = await serveHere({ incidents: [folder], data: served.data });
+  slack = served.slack;
+  await slack.waitForMessage(/Read the whole thread: 9 messages/, { thread: root.ts });
+});
+
 test('a confirmed culprit makes a drill and an eval case, and leaves the operator’s folder alone', async () => {
   const root = threadOf(['Checkout is down']);
   await say(root, 'culprit inventory', /link NAME/);

@@ -1,5 +1,4 @@
 import { formatList } from '../../engine/format.js';
-import { run as reveal } from './reveal.js';
 import type { Attachment, Picture } from '../../store/message.js';
 import { summaryMarkdown } from '../../summary/markdown.js';
 import type { Confirmation, Summary, Thread } from '../../summary/model.js';
@@ -7,6 +6,7 @@ import { summarize } from '../../summary/summarize.js';
 import { draw } from '../pictures.js';
 import { type Moment, sight } from '../playbacks.js';
 import type { TaskContext } from '../task.js';
+import { run as reveal } from './reveal.js';
 
 export interface SummarizeInput {
   thread: Thread;
@@ -26,7 +26,9 @@ export interface SummarizeOutput {
 async function revealedAnswer(moment: Moment, context: TaskContext): Promise<Confirmation | undefined> {
   const culprits = (await reveal(moment, context)).answer?.culprits ?? [];
   const others = culprits.length > 1 ? `, which also names ${formatList(culprits.slice(1))}` : '';
-  return culprits.length > 0 ? { service: culprits[0], by: `the incident’s recorded answer${others}`, url: null } : undefined;
+  return culprits.length > 0
+    ? { service: culprits[0], by: `the incident’s recorded answer${others}`, url: null }
+    : undefined;
 }
 
 export async function run(input: SummarizeInput, context: TaskContext): Promise<SummarizeOutput> {
