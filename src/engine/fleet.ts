@@ -94,7 +94,8 @@ export function forEachSeries(state: State, visit: (series: Series) => void): vo
   for (const { lines, criticalPath, failedRequests } of state.services)
     [lines, criticalPath, failedRequests].forEach(visit);
   for (const { selfTime, duration } of state.sites) [selfTime, duration].forEach(visit);
-  for (const { runs, steps, paths } of state.operations) [runs, ...steps.values(), ...paths.values()].forEach(visit);
+  for (const { runs, steps, paths } of state.operations)
+    [runs, ...steps.values(), ...[...paths.values()].map((path) => path.runs)].forEach(visit);
   for (const { lines } of state.logKinds) visit(lines);
   for (const source of state.sources) {
     [source.failures, source.ownFailures].forEach(visit);

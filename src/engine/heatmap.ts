@@ -5,7 +5,7 @@ import { readingsOf } from './metrics.js';
 
 import type { Survey } from './ranking/survey.js';
 import { compareText, medianAndMad } from './robust.js';
-import { COUNT, meansOf, rewindow, type Series, STRIDE, SUM } from './series.js';
+import { meansOf, rewindow, type Series, STRIDE } from './series.js';
 import type { Heatmap, HeatmapRow } from './snapshot.js';
 import type { Service } from './state.js';
 import { tumble } from './windows.js';
@@ -21,8 +21,8 @@ interface Grid {
 /** A p99 of a few spans is noisy, so it must stray further than a metric before it shows. */
 const P99_FLOOR = 0.5;
 const METRIC_FLOOR = 0.15;
-/** A metric takes a row from latency when its finding is at least this strong. */
-const WORTH_A_ROW = 0.7;
+/** Another measure takes a row from p99 latency when its finding is at least this strong. */
+const WORTH_A_ROW = 1;
 /** For a healthy service with no spans, most telling first. */
 const SHOWN_FIRST: Nature[] = ['latency', 'cpu', 'errors', 'success', 'memory', 'traffic'];
 
@@ -63,18 +63,21 @@ function normalOf(
   return [median, Math.max(mad, floor * Math.abs(median))];
 }
 
-/** A sample stands until the next is due, so minutely metrics fill their columns, while a real gap stays empty. */
-function metricCells({ windows }: Series, { start, windowMs, columns }: Grid): Cells {
+/** A sample that `holds` stands until the next is due, so minutely metrics fill their columns, while a real gap stays empty. */
+function seriesCells(
+  { windows }: Series,
+  { start, windowMs, columns }: Grid,
+  holds: boolean,
+  logarithmic = false,
+): Cells {
   const cells: Cells = new Array(columns).fill(null);
   const merged = rewindow(windows, windowMs);
-  const steps = Array.from(
-    { length: Math.max(0, merged.length / STRIDE - 1) },
-    (_, i) => merged[(i + 1) * STRIDE] - merged[i * STRIDE],
-  );
-  const held = steps.length > 0 ? Math.ceil(Math.min(...steps) / windowMs - 0.1) : 1;
-  for (let at = 0; at < merged.length; at += STRIDE) {
-    const column = Math.floor((merged[at] - start) / windowMs);
-    if (column >= 0) cells.fill(merged[at + SUM] / merged[at + COUNT], column, column + Math.max(1, held));
+  const times = merged.filter((_, at) => at % STRIDE === 0);
+  const shortest = Math.min(...times.slice(1).map((time, i) => time - times[i]));
+  const held = holds && times.length > 1 ? Math.max(1, Math.ceil(shortest / windowMs - 0.1)) : 1;
+  for (const [i, mean] of meansOf(merged, logarithmic).entries()) {
+    const column = Math.floor((times[i] - start) / windowMs);
+    if (column >= 0) cells.fill(mean, column, column + held);
   }
   return cells;
 }
@@ -94,22 +97,16 @@ function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | 
       ? Math.max(0, Math.floor((findings[0].since - grid.start) / grid.windowMs))
       : grid.columns;
   const hasSpans = service.latency.size > 0;
-  const slowness = findings.find(({ fact }) => fact.signal === 'spans' && fact.unit === 'ms')?.strength ?? 0;
-  const found = findings.find(
-    ({ metric, strength, explainedBy }) =>
-      metric && (!hasSpans || strength >= Math.max(WORTH_A_ROW, explainedBy ? slowness : slowness / 2)),
-  );
-  if (found?.metric) {
-    const { measure, unit, usual } = found.fact;
-    return rowOf(
-      service,
-      measure,
-      unit,
-      metricCells(found.metric.series, grid),
-      usual ?? Number.NaN,
-      found.metric.spread,
-      true,
-    );
+  const found = findings.find(({ plot, strength }) => plot && (!hasSpans || strength >= WORTH_A_ROW));
+  if (found?.plot) {
+    const { measure, unit, usual, signal, related } = found.fact;
+    const values = seriesCells(found.plot.series, grid, signal === 'metrics', found.plot.logarithmic);
+    // A call's measure is worded from the caller's side.
+    const label =
+      related.length > 0 && measure.endsWith(` ${service.name}`)
+        ? `${related[0]}'s ${measure.slice(0, -service.name.length)}it`
+        : measure;
+    return rowOf(service, label, unit, values, usual ?? Number.NaN, found.plot.spread, signal === 'metrics');
   }
   if (hasSpans) {
     const values = latencyCells(survey, service, grid);
@@ -134,7 +131,7 @@ function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | 
     );
   if (!metric && service.lines.count === 0) return null;
   const { series, unit } = metric ? readingsOf(metric) : { series: service.lines, unit: 'share' };
-  const values = metricCells(series, grid);
+  const values = seriesCells(series, grid, metric !== undefined);
   const [usual, spread] = normalOf(meansOf(series.baseline, false), values, calmColumns, METRIC_FLOOR);
   // The share of error lines is usually zero, which gives no scale, so a few lines in a hundred are its spread.
   return rowOf(

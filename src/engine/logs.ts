@@ -1,12 +1,16 @@
 /** Takes log lines in, as counts of their templates. */
+import { exceptionIn } from './exceptions/find.js';
 import { clockIn, serviceNamed, sourceOf } from './fleet.js';
 import { idKey, openTrace } from './open-traces.js';
+import { ownCopy } from './own-copy.js';
 import { createSeries, observe, observeInTrace } from './series.js';
 import type { LogKind, Service, State } from './state.js';
 import type { Batch } from './tables.js';
 import { mineTemplate } from './templates/miner.js';
 
 const LONGEST_EXAMPLE = 500;
+/** Past this many kinds of line in a service, further exceptions are grouped by template like any other line. */
+const MOST_KINDS = 5000;
 const ERROR_LEVEL = /^(?:e|f|err.*|fatal|crit.*|severe|panic|alert|emerg.*|[56]0)$/i;
 /** Where there is no level column, the first level word in the line's header decides. */
 const LEVEL_IN_TEXT =
@@ -32,16 +36,19 @@ function saysError(message: string): boolean {
 function kindOf(state: State, service: Service, message: string, level: string | null): LogKind {
   const template = mineTemplate(state.miner, message);
   const atErrorLevel = level !== null && isErrorLevel(level);
-  const key = 2 * template + (atErrorLevel ? 1 : 0);
+  // Two failures can share their opening words, so an exception is known by its fingerprint instead.
+  const thrown = exceptionIn(message);
+  const roomy = thrown !== null && (service.logKinds.size < MOST_KINDS || service.logKinds.has(thrown.fingerprint));
+  const key = roomy ? thrown.fingerprint : 2 * template + (atErrorLevel ? 1 : 0);
   const known = service.logKinds.get(key);
   if (known) return known;
   const kind: LogKind = {
     id: state.logKinds.length,
     service: service.id,
     template,
-    isError: level === null ? saysError(message) : atErrorLevel,
-    exception: null,
-    example: message.slice(0, LONGEST_EXAMPLE),
+    isError: roomy || (level === null ? saysError(message) : atErrorLevel),
+    exception: roomy ? { fingerprint: thrown.fingerprint, type: ownCopy(thrown.type) } : null,
+    example: ownCopy(message.slice(0, LONGEST_EXAMPLE)),
     lines: createSeries(),
   };
   service.logKinds.set(key, kind);

@@ -12,7 +12,9 @@ export type Nature =
   | 'errors'
   | 'success'
   | 'traffic'
-  /** Of the machine, so shared with its neighbours. */
+ /** Bytes, packets and system calls, which come in bursts. */
+ | 'transfer'
+ /** Of the machine, so shared with its neighbours. */
   | 'node'
   /** A setting or a clock, which says nothing about health. */
   | 'inert'
@@ -48,11 +50,12 @@ const RULES: [RegExp, Nature][] = [
     ),
     'saturation',
   ],
-  [/ (?:count|sum|bucket)(?: total)? $/, 'traffic'],
+  [/ (?:count|bucket)(?: total)? $/, 'traffic'],
   [LATENCY, 'latency'],
+ [anyWord('network net rx tx transmit packet syscall byte bandwidth'), 'transfer'],
   [
     anyWord(
-      'request req rps qps tps rpm ops workload load throughput traffic call hit network net rx tx receive received transmit sent packet syscall message order transaction',
+      'request req rps qps tps rpm ops workload load throughput traffic call hit message order transaction',
     ),
     'traffic',
   ],

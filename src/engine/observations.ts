@@ -1,6 +1,6 @@
 /** The parts of a snapshot that tell what happened without blaming anyone. */
-import { deploymentsBefore, type Trouble } from './ranking/circumstances.js';
-import { TROUBLE } from './ranking/default-scorer.js';
+import { deploymentsBefore } from './ranking/circumstances.js';
+import { TROUBLE } from './ranking/finding.js';
 import { logGroupsOf } from './ranking/log-groups.js';
 import type { Survey } from './ranking/survey.js';
 import { compareText } from './robust.js';
@@ -13,7 +13,8 @@ const LINES_BEFORE_NEW = 30;
 const TIME_BEFORE_NEW_MS = 10_000;
 const MOST_NEW_LOGS = 50;
 
-export function deploymentsOf(survey: Survey, troubled: Map<number, Trouble>): Deployment[] {
+export function deploymentsOf(survey: Survey): Deployment[] {
+  const { troubled } = survey;
   const followed = new Map(
     survey.graph.services.flatMap((service) =>
       deploymentsBefore(survey, service, troubled.get(service.id)).map((deployment) => [
@@ -39,10 +40,10 @@ export function newLogsOf({ state, graph }: Survey): NewLog[] {
       const firstSeen = lines.windows[0];
       const linesBefore =
         baselineLines + totalsBetween(service.lines.windows, Number.NEGATIVE_INFINITY, firstSeen).count;
-      const serious = first.isError || first.exception !== null;
+
       const watched = baselineLines > 0 || firstSeen - state.start >= TIME_BEFORE_NEW_MS;
       // A service that logs only when something is wrong has no earlier lines to show.
-      if (!watched || (!serious && linesBefore < LINES_BEFORE_NEW)) return [];
+      if (!watched || (!first.isError && linesBefore < LINES_BEFORE_NEW)) return [];
       const { example, isError, exception } = first;
       return [
         {
@@ -70,7 +71,7 @@ export function newLogsOf({ state, graph }: Survey): NewLog[] {
 export function impactOf({ state, graph, findings }: Survey): Impact | null {
   const facesUsers = (service: number): boolean =>
     graph.calls.length === 0 || (graph.callers[service].length === 0 && graph.callees[service].length > 0);
-  const worst = findings.find(({ service, felt, strength }) => felt && strength >= TROUBLE / 2 && facesUsers(service));
+  const worst = findings.find(({ service, felt, strength }) => felt && strength >= TROUBLE / 3 && facesUsers(service));
   if (!worst) return null;
   return {
     service: state.services[worst.service].name,

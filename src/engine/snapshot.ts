@@ -46,7 +46,7 @@ export interface Suspect {
   score: number;
   /** Named parts, in the same order for every service. Penalties are negative. */
   parts: Record<string, number>;
-  /** `abnormal`: its own evidence is strong. `affected`: it suffers, but something it calls explains that. */
+  /** `abnormal`: its own evidence is strong. `affected`: it went wrong too, but far less, or because of another. */
   state: 'abnormal' | 'affected' | 'healthy' | 'no-data';
   /** When it first went wrong. */
   since: number | null;
@@ -90,7 +90,7 @@ export interface Heatmap {
   rows: HeatmapRow[];
 }
 
-/** A service's p99 span latency or, where it has no spans or a metric strays further, that metric. */
+/** The measure in which a service strayed furthest. For a healthy one, its p99 span latency, or else a metric. */
 export interface HeatmapRow {
   service: string;
   measure: string;

@@ -56,8 +56,8 @@ export interface Service {
   /** By instance; '' where none is given. */
   sources: Map<string, Source>;
   operations: Map<string, Operation>;
-  /** By template, doubled, plus one for lines at an error level. */
-  logKinds: Map<number, LogKind>;
+  /** By fingerprint for exceptions; otherwise by template, doubled, plus one for lines at an error level. */
+  logKinds: Map<number | string, LogKind>;
   /** Its log lines. */
   lines: Series;
   /** Span durations, by heatmap column. */
@@ -130,8 +130,8 @@ export interface Operation {
   runs: Series;
   /** One event for each run that included the step. See `stepKey`. */
   steps: Map<number, Series>;
-  /** One event for each run, by a hash of its set of steps. */
-  paths: Map<number, Series>;
+  /** The sets of spans and errors that its runs have had, by hash, each with the service that it called last, or -1. */
+  paths: Map<number, { runs: Series; lastCallee: number }>;
 }
 
 /** One operation on one instance. Times are the logarithms of milliseconds, so that their mean resists outliers. */

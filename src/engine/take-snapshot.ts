@@ -1,8 +1,8 @@
 import { buildHeatmap } from './heatmap.js';
 import { deploymentsOf, impactOf, newLogsOf } from './observations.js';
-import type { Trouble } from './ranking/circumstances.js';
+
 import { scoreClassically } from './ranking/classic-scorer.js';
-import { scoreByMagnitude, troubleOf } from './ranking/default-scorer.js';
+import { scoreByMagnitude } from './ranking/default-scorer.js';
 import { survey } from './ranking/survey.js';
 import { judge } from './ranking/verdict.js';
 import { runtimeOf } from './runtime.js';
@@ -13,16 +13,11 @@ import { TABLE_NAMES } from './tables.js';
 export function takeSnapshot(state: State, scorer: ScorerName): Snapshot {
   const cursor = Number.isFinite(state.cursor) ? state.cursor : state.start;
   const found = survey(state);
-  const troubled = new Map<number, Trouble>();
-  for (const { id } of found.graph.services) {
-    const trouble = troubleOf(found.findingsOf[id]);
-    if (trouble) troubled.set(id, trouble);
-  }
   const signals = {
     present: TABLE_NAMES.filter((table) => state.events[table] > 0).sort(),
     missing: TABLE_NAMES.filter((table) => state.events[table] === 0).sort(),
   };
-  const scoring = scorer === 'classic' ? scoreClassically(found) : scoreByMagnitude(found, troubled);
+  const scoring = scorer === 'classic' ? scoreClassically(found) : scoreByMagnitude(found);
   const verdict = judge(state, scoring, signals.missing);
   const runtime = runtimeOf(state);
   const began = scoring.ranking
@@ -37,7 +32,7 @@ export function takeSnapshot(state: State, scorer: ScorerName): Snapshot {
     ranking: scoring.ranking,
     heatmap: buildHeatmap(found, cursor, runtime.watermark),
     calls: found.graph.calls,
-    deployments: deploymentsOf(found, troubled),
+    deployments: deploymentsOf(found),
     newLogs: newLogsOf(found),
     impact: impactOf(found),
     runtime,

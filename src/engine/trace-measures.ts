@@ -29,8 +29,17 @@ export function stepKey(what: 'operation' | 'log', id: number): number {
   return 2 * id + (what === 'log' ? 1 : 0);
 }
 
-export function stepOf(key: number): { what: 'operation' | 'log'; id: number } {
-  return { what: key % 2 ? 'log' : 'operation', id: key >> 1 };
+export function isLogStep(key: number): boolean {
+  return (key & 1) === 1;
+}
+
+export function idOfStep(key: number): number {
+  return key >> 1;
+}
+
+function scramble(key: number): number {
+  const mixed = Math.imul(key + 1, 0x9e3779b1);
+  return Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b);
 }
 
 function logMs(ms: number): number {
@@ -130,6 +139,7 @@ class Measurement {
     let failedInside = false;
     let failedBelow = false;
     let whole = true;
+    let lastCall = NONE;
     mark++;
     runSteps.length = 0;
     waiting.push(entry);
@@ -151,27 +161,30 @@ class Measurement {
         else if (step.kind !== 'consumer') {
           addStep(stepKey('operation', step.id));
           if (tree.failed[child]) failedBelow = true;
+          if (lastCall === NONE || tree.start[child] > tree.start[lastCall]) lastCall = child;
         }
       }
     }
     // A call whose answer was not recorded is a gap in the data, not a step that vanished.
-    if (whole) this.recordSteps(operation, time);
+    if (whole) this.recordSteps(operation, time, lastCall === NONE ? -1 : operations[lastCall].service);
     ledger.observe(this.state.sites[tree.site[entry]].duration, time, logMs(tree.duration[entry]), id);
     ledger.observe(sources[entry].failures, time, tree.failed[entry], id);
     ledger.observe(sources[entry].ownFailures, time, failedInside && !failedBelow ? 1 : 0, id);
   }
 
-  private recordSteps({ runs, steps, paths }: Operation, time: number): void {
+  private recordSteps({ runs, steps, paths }: Operation, time: number, lastCallee: number): void {
     const { ledger, id } = this;
     let path = 0;
     for (const key of runSteps) {
-      const mixed = Math.imul(key + 1, 0x9e3779b1);
-      path = (path + Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b)) & 0x3fffffff;
+      // Ordinary log lines stay out of the path: their templates shift as the miner learns, and many are optional.
+      if (!isLogStep(key) || this.state.logKinds[idOfStep(key)].isError) path = (path + scramble(key)) & 0x3fffffff;
       if (steps.size < MOST_STEPS || steps.has(key))
         ledger.observe(ledger.entry(steps, key, createSeries), time, 1, id);
     }
-    if (paths.size < MOST_PATHS || paths.has(path))
-      ledger.observe(ledger.entry(paths, path, createSeries), time, 1, id);
+    const known =
+      paths.get(path) ??
+      (paths.size < MOST_PATHS && ledger.entry(paths, path, () => ({ runs: createSeries(), lastCallee })));
+    if (known) ledger.observe(known.runs, time, 1, id);
     ledger.observe(runs, time, 1, id);
   }
 

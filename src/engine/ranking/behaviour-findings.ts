@@ -3,18 +3,20 @@
  * What matters is whether the operation now takes a path that it never took. If it only takes its known paths in
  * other proportions, it is being sent different requests, and the change is its caller's.
  */
+import { groupBy } from '../group-by.js';
 import { poolSeries, type Series, totalsBetween } from '../series.js';
 import type { Fact } from '../snapshot.js';
 import type { Operation, State } from '../state.js';
-import { stepOf } from '../trace-measures.js';
+import { idOfStep, isLogStep } from '../trace-measures.js';
+import { type BehaviourChange, blameBehaviour } from './behaviour-blame.js';
 import { type Finding, type Scene, strongestFirst } from './finding.js';
 import type { Direction } from './level-shift.js';
-import { groupBy, groupKey, nameOfLog } from './log-groups.js';
+import { groupKey, nameOfLog } from './log-groups.js';
 import { shareFinding } from './share-findings.js';
 import { compareTallies, findShareShift, type ShareShift, shareOf, sharesOfEvents, tallyOf } from './share-shift.js';
-import { shareStrength } from './strength.js';
+import { ORDINARY_SURPRISE, shareStrength } from './strength.js';
 
-const KNOWN_PATHS_WEIGHT = 0.25;
+const KNOWN_PATHS_WEIGHT = 0.3;
 /** A new call or an ordinary new line is more often a feature, or a service that has just started, than a fault. */
 const MOST_FOR_AN_ADDITION = 0.8;
 /** A path is new if it has become this many times more common. */
@@ -28,8 +30,8 @@ interface StepChange {
 }
 
 function isErrorStep(state: State, key: number): boolean {
-  const { what, id } = stepOf(key);
-  return what === 'log' && (state.logKinds[id].isError || state.logKinds[id].exception !== null);
+  const id = idOfStep(key);
+  return isLogStep(key) && state.logKinds[id].isError;
 }
 
 function describeStep(
@@ -37,8 +39,8 @@ function describeStep(
   operation: Operation,
   key: number,
 ): { deed: string } & Pick<Fact, 'signal' | 'related' | 'logLine'> {
-  const { what, id } = stepOf(key);
-  if (what === 'log') {
+  const id = idOfStep(key);
+  if (isLogStep(key)) {
     const kind = state.logKinds[id];
     return { deed: `logged ${nameOfLog(state, kind)}`, signal: 'logs', related: [], logLine: kind.example };
   }
@@ -58,8 +60,8 @@ function examplesOfStep(runs: Series, step: Series, direction: Direction): Pick<
 function stepChanges(state: State, { runs, steps }: Operation): StepChange[] {
   const baselineRuns = tallyOf(runs.baseline).trials;
   const grouped = groupBy(steps, ([key]) => {
-    const { what, id } = stepOf(key);
-    return what === 'log' ? `log ${groupKey(state, state.logKinds[id])}` : id;
+    const id = idOfStep(key);
+    return isLogStep(key) ? `log ${groupKey(state, state.logKinds[id])}` : id;
   });
   return [...grouped.values()].flatMap((members) => {
     const [[key]] = members;
@@ -75,20 +77,26 @@ function stepChanges(state: State, { runs, steps }: Operation): StepChange[] {
   });
 }
 
-/** The same stretch as a shift in the share of runs that took a new path. */
-function newPathShift({ paths }: Operation, shift: ShareShift): ShareShift {
+/** The same stretch as a shift in the share of runs that took a new path, and whom most of those called last. */
+function newPaths({ paths }: Operation, shift: ShareShift): { shift: ShareShift; lastCallee: number | null } {
   const during = { trials: shift.during.trials, hits: 0 };
   const usual = { trials: shift.usual.trials, hits: 0 };
-  for (const { windows, baseline } of paths.values()) {
-    const before = tallyOf(baseline).trials + totalsBetween(windows, Number.NEGATIVE_INFINITY, shift.since).count;
-    const after = totalsBetween(windows, shift.since, shift.until ?? Number.POSITIVE_INFINITY).count;
+  const endings = new Map<number, number>();
+  for (const { runs, lastCallee } of paths.values()) {
+    const before =
+      tallyOf(runs.baseline).trials + totalsBetween(runs.windows, Number.NEGATIVE_INFINITY, shift.since).count;
+    const after = totalsBetween(runs.windows, shift.since, shift.until ?? Number.POSITIVE_INFINITY).count;
     const isNew = after / during.trials >= (TIMES_MORE_COMMON * before) / usual.trials;
-    if (isNew) during.hits += after;
     // Paths seen only once say how often normal times bring a new one (Good and Turing's estimate).
     if (isNew || before === 1) usual.hits += before;
+    if (!isNew) continue;
+    during.hits = Math.min(during.trials, during.hits + after);
+    endings.set(lastCallee, (endings.get(lastCallee) ?? 0) + after);
   }
-  during.hits = Math.min(during.hits, during.trials);
-  return { ...shift, ...compareTallies(during, usual, 1) };
+  const compared = compareTallies(during, usual, 1);
+  const [lastCallee] = [...endings].find(([callee, runs]) => callee !== -1 && runs > during.hits / 2) ?? [null];
+  // The paths were chosen for being new, so they cannot be surer than the step that drew our attention.
+  return { shift: { ...shift, ...compared, surprise: Math.min(compared.surprise, shift.surprise) }, lastCallee };
 }
 
 /** A step that nearly always ran and now does not, or nearly never did and now does, is a new path by itself. */
@@ -97,41 +105,41 @@ function breaksTheRule({ direction, during, usual }: ShareShift): boolean {
   return now >= TIMES_MORE_COMMON * before;
 }
 
-function findingsOf(scene: Scene, operation: Operation): Finding[] {
+function changeOf(scene: Scene, operation: Operation, { key, step, shift }: StepChange): BehaviourChange | null {
   const { state } = scene;
-  const changes = stepChanges(state, operation).filter(({ shift }) => shift.surprise > 6);
-  const mostSurprising = Math.max(...changes.map(({ shift }) => shift.surprise));
-  const findings = changes.flatMap(({ key, step, shift }) => {
-    const ofStep = shareStrength(shift, scene);
-    const ofPaths = shareStrength(newPathShift(operation, shift), scene) * Math.sqrt(shift.surprise / mostSurprising);
-    const novel = Math.max(breaksTheRule(shift) ? ofStep : 0, ofPaths);
-    const reshuffled = KNOWN_PATHS_WEIGHT * ofStep;
-    const limit = shift.direction > 0 && !isErrorStep(state, key) ? MOST_FOR_AN_ADDITION : Number.POSITIVE_INFINITY;
-    return (
-      shareFinding(shift, {
-        service: operation.service,
-        part: 'behaviour',
-        fault: 'behaviour',
-        strength: Math.min(limit, Math.max(novel, reshuffled)),
-        explainedBy: novel >= reshuffled ? 'callees' : 'callers',
-        felt: false,
-        describe(share) {
-          const { deed, ...fact } = describeStep(state, operation, key);
-          return {
-            lead: `${state.services[operation.service].name} ${operation.name} ${deed} in ${share} of requests`,
-            measure: `${operation.name} ${deed}`,
-            ...fact,
-            ...examplesOfStep(operation.runs, step, shift.direction),
-          };
-        },
-      }) ?? []
-    );
+  const paths = newPaths(operation, shift);
+  const ofStep = shareStrength(shift, scene);
+  const novel = Math.max(breaksTheRule(shift) ? ofStep : 0, shareStrength(paths.shift, scene));
+  const reshuffled = KNOWN_PATHS_WEIGHT * ofStep;
+  const limit = shift.direction > 0 && !isErrorStep(state, key) ? MOST_FOR_AN_ADDITION : Number.POSITIVE_INFINITY;
+  const finding = shareFinding(shift, {
+    service: operation.service,
+    part: 'behaviour',
+    fault: 'behaviour',
+    strength: Math.min(limit, Math.max(novel, reshuffled)),
+    explainedBy: novel >= reshuffled ? 'callees' : 'callers',
+    felt: false,
+    describe(share) {
+      const { deed, ...fact } = describeStep(state, operation, key);
+      return {
+        lead: `${state.services[operation.service].name} ${deed} in ${share} of ${operation.name} requests`,
+        measure: `${operation.name} ${deed}`,
+        ...fact,
+        ...examplesOfStep(operation.runs, step, shift.direction),
+      };
+    },
   });
-  return findings.sort(strongestFirst).slice(0, STEPS_REPORTED);
+  return finding && { finding, lastCallee: novel >= reshuffled && shift.direction < 0 ? paths.lastCallee : null };
 }
 
 export function behaviourFindings(scene: Scene): Finding[] {
-  return scene.state.operations
+  const changes = scene.state.operations
     .filter(({ runs }) => runs.count > 0)
-    .flatMap((operation) => findingsOf(scene, operation));
+    .flatMap((operation) =>
+      stepChanges(scene.state, operation)
+        .flatMap((change) => (change.shift.surprise > ORDINARY_SURPRISE && changeOf(scene, operation, change)) || [])
+        .sort((a, b) => strongestFirst(a.finding, b.finding))
+        .slice(0, STEPS_REPORTED),
+    );
+  return blameBehaviour(scene, changes);
 }

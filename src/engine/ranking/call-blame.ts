@@ -1,8 +1,8 @@
-/** A slow or failing call has two ends. The fault is at the end whose other calls suffer too. */
+/** A slow or failing call has two ends. The fault is at the end whose other calls suffer too, or that is sick itself. */
 import { compareText } from '../robust.js';
 import { type Series, totalsBetween } from '../series.js';
 import type { Source } from '../state.js';
-import type { Finding, Scene } from './finding.js';
+import { type Finding, isResourceFault, overlap, type Scene, TROUBLE } from './finding.js';
 
 export interface CallEvidence {
   source: Source;
@@ -14,63 +14,80 @@ export interface CallEvidence {
 
 /** With nothing to tell the ends apart, the callee is the likelier. */
 const CALLER_HANDICAP = 0.85;
+/** An end that is short of a resource, or has gone silent, is this much likelier. */
+const SICK_END = 2;
 /** The end that loses keeps this share, so that it still ranks above services with no evidence. */
-const OTHER_END = 0.3;
+const OTHER_END = 0.25;
+/** It takes this many ordinary calls for an edge to be a full witness that all is well. */
+const CALLS_TO_WITNESS = 3;
 
-/** How far the other calls at one end suffered like this one, from 0 to 1. With no others, we cannot tell. */
+/** How far the other calls at one end suffered like this one, from 0 to 1. With no others it is a half. */
 function agreement(others: CallEvidence[], { since, strength }: Finding): number {
   let suffered = 0.5;
   let witnesses = 1;
   for (const { series, finding } of others) {
-    // Calls that nobody made after the onset are no witnesses to it.
-    const voice = finding ? 1 : Math.min(1, totalsBetween(series.windows, since, Number.POSITIVE_INFINITY).count / 3);
+    const voice = finding
+      ? 1
+      : Math.min(1, totalsBetween(series.windows, since, Number.POSITIVE_INFINITY).count / CALLS_TO_WITNESS);
     witnesses += voice;
-    suffered += voice * Math.min(1, (finding?.strength ?? 0) / (0.6 * strength));
+    suffered += voice * Math.min(1, (finding?.strength ?? 0) / (strength / 2));
   }
   return suffered / witnesses;
 }
 
-export function blameCalls({ state }: Scene, calls: CallEvidence[]): Finding[] {
+/** Each finding about a call becomes one against each of its ends. `known` is what else has been found. */
+export function blameCalls({ state }: Scene, calls: CallEvidence[], known: readonly Finding[]): Finding[] {
   if (!calls.some(({ finding }) => finding)) return [];
-  const key = ({ source, callee }: CallEvidence): string =>
-    `${state.services[source.service].name}\n${source.instance}\n${state.services[callee].name}`;
+  const nameOf = (service: number): string => state.services[service].name;
   const touching: CallEvidence[][] = state.services.map(() => []);
-  for (const call of calls.toSorted((a, b) => compareText(key(a), key(b)))) {
+  const inOrder = calls.toSorted(
+    (a, b) =>
+      compareText(nameOf(a.source.service), nameOf(b.source.service)) ||
+      compareText(a.source.instance ?? '', b.source.instance ?? '') ||
+      compareText(nameOf(a.callee), nameOf(b.callee)),
+  );
+  for (const call of inOrder) {
     touching[call.source.service].push(call);
     touching[call.callee].push(call);
   }
-  return calls.flatMap((call) => {
+  const sickness = known.filter(
+    (finding) => finding.part === 'silence' || (isResourceFault(finding) && finding.strength >= TROUBLE / 2),
+  );
+
+  return inOrder.flatMap((call): Finding[] => {
     const { source, callee, finding } = call;
     if (!finding) return [];
-    // Other instances of the caller that share the symptom show that it is not this instance, but not which end it is.
-    const sameEdge = (other: CallEvidence): boolean =>
-      other.source.service === source.service && other.callee === callee;
-    const atCallee = agreement(
-      touching[callee].filter((other) => other !== call && !(sameEdge(other) && other.finding)),
-      finding,
+    const caller = source.service;
+    const likelihood = (end: number, others: CallEvidence[]): number =>
+      agreement(others, finding) *
+      (sickness.some((sick) => sick.service === end && overlap(sick, finding)) ? SICK_END : 1);
+    // The caller's other instances clear the callee if they are well, but if they suffer too they fit either end.
+    const sameEdge = (other: CallEvidence): boolean => other.source.service === caller && other.callee === callee;
+    const atCallee = likelihood(
+      callee,
+      touching[callee].filter(
+        (other) => !(sameEdge(other) && other.finding && other.finding.strength >= finding.strength / 4),
+      ),
     );
     const atCaller =
       CALLER_HANDICAP *
-      agreement(
-        touching[source.service].filter(
-          (other) => !sameEdge(other) && (other.source === source || other.callee === source.service),
-        ),
-        finding,
+      likelihood(
+        caller,
+        touching[caller].filter((other) => !sameEdge(other) && (other.source === source || other.callee === caller)),
       );
-    const share = (own: number, other: number): number => (own >= other ? 1 : Math.max(OTHER_END, (own / other) ** 2));
-    const { instance, ...fact } = finding.fact;
+    const blamed = (own: number, other: number): Pick<Finding, 'strength' | 'bystander'> => ({
+      strength: finding.strength * (own >= other ? 1 : Math.max(OTHER_END, (own / other) ** 3)),
+      bystander: own < other,
+    });
+    const { instance, ...factOfCallee } = finding.fact;
     return [
+      { ...finding, ...blamed(atCaller, atCallee), fact: { ...finding.fact, related: [nameOf(callee)] } },
       {
         ...finding,
-        strength: finding.strength * share(atCaller, atCallee),
-        fact: { ...finding.fact, related: [state.services[callee].name] },
-      },
-      {
-        ...finding,
+        ...blamed(atCallee, atCaller),
         service: callee,
-        part: finding.part === 'instances' ? (finding.fault === 'errors' ? 'errors' : 'network') : finding.part,
-        strength: finding.strength * share(atCallee, atCaller),
-        fact: { ...fact, related: [state.services[source.service].name] },
+        part: finding.fault === 'errors' ? 'errors' : 'network',
+        fact: { ...factOfCallee, related: [nameOf(caller)] },
       },
     ];
   });

@@ -113,5 +113,5 @@ export function scoreClassically(scene: Scene): Scoring {
     const since = troubled.get(service.id)?.since ?? null;
     return suspectOf(service, parts, facts, { since, state: since === null ? 'healthy' : 'abnormal' });
   });
-  return { ranking: bestFirst(ranking), fault: null, abnormalFrom: 0.3, clearLead: 1.1 };
+  return { ranking: bestFirst(ranking), fault: null, thresholds: { abnormal: 0.3, convincing: 0.3, clearLead: 1.1 } };
 }

@@ -1,11 +1,11 @@
 /** Findings from spans' error flags: failures that began in a service, that passed through it, and calls that got no answer. */
 import type { Series } from '../series.js';
 import type { Source } from '../state.js';
-import { blameCalls, type CallEvidence } from './call-blame.js';
+import type { CallEvidence } from './call-blame.js';
 import { examplesOf, type Finding, instanceOf, type Scene, subjectOf } from './finding.js';
-import { oldSiblings, wholeHistory } from './instances.js';
+import { pooledStandIns, wholeHistory } from './instances.js';
 import { shareFinding } from './share-findings.js';
-import { findShareShift, sharesOfFlags, tallyOf } from './share-shift.js';
+import { findShareShift, shareOf, sharesOfFlags, tallyOf } from './share-shift.js';
 import { shareStrength } from './strength.js';
 
 interface Failures {
@@ -18,11 +18,13 @@ interface Failures {
 }
 
 const INHERITED_WEIGHT = 0.5;
+/** For the heatmap: one request in a hundred failing is ordinary. */
+const LEAST_SPREAD = 0.01;
 
 function failureFinding(scene: Scene, source: Source, { of, inherited, measure, phrase }: Failures): Finding | null {
   const series = of(source);
   if (!series || series.sum === 0) return null;
-  const siblings = oldSiblings(scene, source, of);
+  const siblings = pooledStandIns(scene, source, of);
   const shift = findShareShift(
     sharesOfFlags(series.windows, tallyOf(siblings ? wholeHistory(siblings) : series.baseline)),
     1,
@@ -35,7 +37,8 @@ function failureFinding(scene: Scene, source: Source, { of, inherited, measure, 
     strength: (inherited ? INHERITED_WEIGHT : 1) * shareStrength(shift, scene),
     explainedBy: inherited ? 'callees' : null,
     felt: inherited,
-    againstSiblings: siblings !== null,
+    againstSiblings: siblings !== null && siblings.count > 0,
+    plot: { series, logarithmic: false, spread: Math.max(LEAST_SPREAD, shareOf(shift.usual)) },
     describe: (share) => ({
       lead: `${subjectOf(scene, source)} ${phrase(share)}`,
       signal: 'spans',
@@ -60,23 +63,22 @@ const ANY: Failures = {
 };
 
 export function failureFindings(scene: Scene): Finding[] {
-  const { sources, services } = scene.state;
-  const calls: CallEvidence[] = sources.flatMap((source) =>
-    [...source.links].map(([callee, { unanswered }]) => ({
-      source,
-      callee,
-      series: unanswered,
-      finding: failureFinding(scene, source, {
-        of: ({ links }) => links.get(callee)?.unanswered,
-        inherited: false,
-        measure: `failed calls to ${services[callee].name}`,
-        phrase: (share) =>
-          `got ${services[callee].observed ? 'no answer' : 'an error'} from ${services[callee].name} on ${share} of its calls`,
-      }),
-    })),
-  );
-  const own = sources.flatMap((source) =>
+  return scene.state.sources.flatMap((source) =>
     [OWN, ANY].flatMap((failures) => failureFinding(scene, source, failures) ?? []),
   );
-  return [...own, ...blameCalls(scene, calls)];
+}
+
+export function unansweredCalls(scene: Scene): CallEvidence[] {
+  return scene.state.sources.flatMap((source) =>
+    [...source.links].map(([callee, { unanswered }]) => {
+      const { name, observed } = scene.state.services[callee];
+      const finding = failureFinding(scene, source, {
+        of: ({ links }) => links.get(callee)?.unanswered,
+        inherited: false,
+        measure: `failed calls to ${name}`,
+        phrase: (share) => `got ${observed ? 'no answer' : 'an error'} from ${name} on ${share} of its calls`,
+      });
+      return { source, callee, series: unanswered, finding };
+    }),
+  );
 }

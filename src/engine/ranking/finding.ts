@@ -4,6 +4,8 @@ import type { Series } from '../series.js';
 import type { Fact, FaultKind } from '../snapshot.js';
 import type { Source, State } from '../state.js';
 
+import { joinedLate } from './instances.js';
+
 /** The parts of the default score that rest on a service's own telemetry. */
 export const EVIDENCE_PARTS = [
   'anomaly',
@@ -35,8 +37,10 @@ export interface Finding {
   /** It was already so at the first sample. */
   fromStart: boolean;
   fact: Omit<Fact, 'part'>;
-  /** The metric that it was found in, for the heatmap. */
-  metric?: { series: Series; spread: number };
+  /** It is the less likely end of a call that went wrong, so it explains nothing else. */
+  bystander?: boolean;
+  /** The series that it was found in, for the heatmap. */
+  plot?: { series: Series; logarithmic: boolean; spread: number };
 }
 
 /** What every finder reads. */
@@ -45,8 +49,20 @@ export interface Scene {
   graph: CallGraph;
   /** The newest event of any service. */
   now: number;
-  /** Instances that started while the service already had others, or that a deployment names. */
-  newSources: Set<Source>;
+  /** For each instance with no normal past of its own, the siblings to judge it by. */
+  standIns: Map<Source, Source[]>;
+}
+
+/** A finding this strong makes its service count as having gone wrong. */
+export const TROUBLE = 1;
+
+export function isResourceFault({ fault }: Finding): boolean {
+  return fault === 'cpu' || fault === 'memory' || fault === 'disk';
+}
+
+export function overlap(a: Finding, b: Finding): boolean {
+  const endOf = ({ until }: Finding): number => until ?? Number.POSITIVE_INFINITY;
+  return a.since - a.vagueness <= endOf(b) && b.since - b.vagueness <= endOf(a);
 }
 
 /** Strengths that differ only in their last bits, such as one metric's in two units, count as equal. */
@@ -58,10 +74,10 @@ export function strongestFirst(a: Finding, b: Finding): number {
   );
 }
 
-/** `cart`, or `cart (cart-7f9c)` where the instance matters. */
-export function subjectOf({ state }: Scene, source: Source): string {
-  const { name, sources } = state.services[source.service];
-  return source.instance !== null && sources.size > 1 ? `${name} (${source.instance})` : name;
+/** `cart`, or `cart (new instance)` where that is what matters. The instance's own name goes in `Fact.instance`. */
+export function subjectOf(scene: Scene, source: Source): string {
+  const { name } = scene.state.services[source.service];
+  return joinedLate(scene, source) ? `${name} (new instance)` : name;
 }
 
 /** The fields of a fact that name the instance, if there is one. */

@@ -1,51 +1,66 @@
-/** A new instance has no past of its own, so its older siblings stand in for one. */
+/** A new instance has no past of its own, so its siblings stand in for one. */
+import { compareText } from '../robust.js';
 import { poolSeries, type Series } from '../series.js';
-import type { Source, State } from '../state.js';
+import type { Service, Source, State } from '../state.js';
 import type { Scene } from './finding.js';
 
 /** Instances that were all running from the start are first seen within about this long of each other. */
 const TOGETHER_MS = 5000;
+/** Comparing every instance with all the others takes quadratic time. */
+const MOST_TO_CROSS_CHECK = 20;
 
-function slowestCadence(source: Source): number {
-  return (
-    source.partitions.metrics?.interval ??
-    Math.max(source.partitions.spans?.interval ?? 0, source.partitions.logs?.interval ?? 0)
+function slackOf({ partitions }: Source): number {
+  return Math.max(
+    TOGETHER_MS,
+    partitions.metrics?.interval ?? Math.max(partitions.spans?.interval ?? 0, partitions.logs?.interval ?? 0),
   );
 }
 
-export function findNewSources(state: State): Set<Source> {
-  const deployedAt = new Map(state.deployments.map(({ service, instance, time }) => [`${service}\n${instance}`, time]));
-  const found = new Set<Source>();
-  for (const service of state.services) {
-    if (service.sources.size < 2) continue;
-    const sources = [...service.sources.values()];
-    const first = Math.min(
-      ...sources.map(({ firstSeen, inBaseline }) => (inBaseline ? Number.NEGATIVE_INFINITY : firstSeen)),
-    );
-    const fresh = sources.filter((source) => {
-      if (source.inBaseline || source.instance === null) return false;
-      const slack = Math.max(TOGETHER_MS, slowestCadence(source));
-      return (
-        source.firstSeen > first + slack ||
-        source.firstSeen >= (deployedAt.get(`${service.name}\n${source.instance}`) ?? Number.NaN) - slack
-      );
-    });
-    if (fresh.length < sources.length) for (const source of fresh) found.add(source);
-  }
-  return found;
+function standInsOf(state: State, service: Service): [Source, Source[]][] {
+  const sources = [...service.sources].sort(([a], [b]) => compareText(a, b)).map(([, source]) => source);
+  const deployments = state.deployments.filter((deployment) => deployment.service === service.name);
+  const deployedAt = new Map(deployments.map(({ instance, time }) => [instance, time]));
+  const first = Math.min(
+    ...sources.map(({ firstSeen, inBaseline }) => (inBaseline ? Number.NEGATIVE_INFINITY : firstSeen)),
+  );
+  const isNew = (source: Source): boolean =>
+    !source.inBaseline &&
+    source.instance !== null &&
+    (source.firstSeen > first + slackOf(source) ||
+      source.firstSeen >= (deployedAt.get(source.instance) ?? Number.NaN) - slackOf(source));
+  const old = sources.filter((source) => !isNew(source));
+  if (old.length > 0 && old.length < sources.length) return sources.filter(isNew).map((source) => [source, old]);
+  // A rollout from before the recording leaves no sign of which instances are new, so each is held against the rest.
+  const rolledOutEarlier =
+    first > Number.NEGATIVE_INFINITY && deployments.some(({ time }) => time <= first + TOGETHER_MS);
+  if (!rolledOutEarlier || sources.length > MOST_TO_CROSS_CHECK) return [];
+  return sources.map((source) => [source, sources.filter((other) => other !== source)]);
 }
 
-/** The same series of the service's old instances as one, or null if this instance is not new or they have none. */
-export function oldSiblings(
-  { state, newSources }: Scene,
+/** The instances with no normal past of their own, each with the siblings to judge it by. */
+export function findStandIns(state: State): Map<Source, Source[]> {
+  return new Map(
+    state.services.filter(({ sources }) => sources.size > 1).flatMap((service) => standInsOf(state, service)),
+  );
+}
+
+/** The same series of an instance's stand-ins as one, or null if it needs none or they have none. */
+export function pooledStandIns(
+  { standIns }: Scene,
   source: Source,
   pick: (sibling: Source) => Series | null | undefined,
 ): Series | null {
-  if (!newSources.has(source)) return null;
-  const members = [...state.services[source.service].sources]
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .flatMap(([, sibling]) => (newSources.has(sibling) ? [] : (pick(sibling) ?? [])));
-  return members.length > 0 ? poolSeries(members) : null;
+  const members = standIns.get(source)?.flatMap((sibling) => pick(sibling) ?? []);
+  return members?.length ? poolSeries(members) : null;
+}
+
+/** Whether it has run beside or after older instances, rather than merely having another name than in the baseline. */
+export function joinedLate({ standIns }: Scene, source: Source): boolean {
+  return (
+    standIns
+      .get(source)
+      ?.some((sibling) => !standIns.has(sibling) && Object.values(sibling.partitions).some(Boolean)) ?? false
+  );
 }
 
 /** All that a series has of normal, for a series that is taken to be healthy throughout. */

@@ -4,7 +4,7 @@ import type { Series } from '../series.js';
 import type { Source } from '../state.js';
 import type { TableName } from '../tables.js';
 import { examplesOf, type Finding, instanceOf, type Scene, subjectOf } from './finding.js';
-import { oldSiblings, wholeHistory } from './instances.js';
+import { pooledStandIns, wholeHistory } from './instances.js';
 import { analyseLevel, type LevelOptions, type LevelShift, levelOf } from './level-shift.js';
 import { levelStrength, UNSEEN_CHANGE } from './strength.js';
 
@@ -31,7 +31,7 @@ const WARM_UP_MS = 60_000;
 export function levelFinding(scene: Scene, question: LevelQuestion): Finding | null {
   const { source, series, options, unit } = question;
   if (series.count === 0) return null;
-  const siblings = oldSiblings(scene, source, question.sibling);
+  const siblings = pooledStandIns(scene, source, question.sibling);
   const { shifts } = siblings ? analyseLevel(series, wholeHistory(siblings), options) : levelOf(series, options);
   // Where the older instances are known only from the baseline, this is the same service at another time.
   const started = siblings !== null && siblings.count > 0;
@@ -69,13 +69,15 @@ export function levelFinding(scene: Scene, question: LevelQuestion): Finding | n
       value: best.level,
       usual: best.usual,
       unit,
-      text: `${subjectOf(scene, source)} ${measure} ${value}, ${againstSiblings ? `against ${usual} on older instances` : `usually ${usual}`}`,
+      text: `${subjectOf(scene, source)} ${measure} ${value}, ${againstSiblings ? `against ${usual} on its other instances` : `usually ${usual}`}`,
       related: [],
       ...instanceOf(source),
       ...examplesOf(series, best.since, siblings ?? series),
     },
-    ...(question.signal === 'metrics'
-      ? { metric: { series, spread: Math.max(question.floor(best), best.noise * Math.abs(best.usual)) } }
-      : {}),
+    plot: {
+      series,
+      logarithmic: options.logarithmic,
+      spread: Math.max(question.floor(best), best.noise * Math.abs(best.usual)),
+    },
   };
 }

@@ -213,10 +213,9 @@ function roughnessOf(values: number[]): number {
 export function analyseLevel(series: Series, reference: readonly number[], options: LevelOptions): LevelAnalysis {
   const profile = new Profile(series, reference, options);
   const { values } = profile;
-  if (values.length === 0) return { typical: Number.NaN, roughness: Number.NaN, background: Number.NaN, shifts: [] };
   const opening = median(values.slice(0, clamp(values.length >> 2, 1, 2 * ENOUGH_WINDOWS)));
   const middle = median(values);
-  const shifts = options.directions
+  const shifts = (values.length > 0 ? options.directions : [])
     .flatMap((direction) => [
       // Taking the calmer of the two levels keeps a warm-up at the start from hiding a later fault.
       profile.changeWithin(direction, further(-direction as Direction, opening, middle)),

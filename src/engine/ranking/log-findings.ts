@@ -18,13 +18,13 @@ export function logFindings(scene: Scene): Finding[] {
       const reference = { trials: tallyOf(service.lines.baseline).trials, hits: tallyOf(lines.baseline).trials };
       const shift = findShareShift(sharesOfEvents(service.lines.windows, lines.windows, reference), 1);
       if (!shift) return [];
-      const serious = first.isError || first.exception !== null;
+
       const strength = shareStrength(shift, scene);
       const finding = shareFinding(shift, {
         service: service.id,
         part: 'logs',
-        fault: serious ? 'errors' : 'behaviour',
-        strength: serious
+        fault: first.isError ? 'errors' : 'behaviour',
+        strength: first.isError
           ? strength * (first.exception ? 1 : ERROR_WEIGHT)
           : Math.min(MOST_FOR_ORDINARY, ORDINARY_WEIGHT * strength),
         // A caller logs its callee's failure too.

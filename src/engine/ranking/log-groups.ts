@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.js';
 import { poolSeries, type Series } from '../series.js';
 import type { LogKind, Service, State } from '../state.js';
 import { templateGroup, templateText } from '../templates/miner.js';
@@ -8,21 +9,12 @@ export interface LogGroup {
   lines: Series;
 }
 
-const LONGEST_QUOTE = 140;
+const HEADER = /^(?:<\*>|[^\w[]|(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b)*(?=[\w[])/;
+const IDS = /\b(?:trace|span|request)[_-]?id[:=] ?<\*> ?/gi;
+const LONGEST_QUOTE = 80;
 
 export function groupKey({ miner }: State, { template, isError, exception }: LogKind): string | number {
   return exception?.fingerprint ?? 2 * templateGroup(miner, template) + (isError ? 1 : 0);
-}
-
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
 
 export function logGroupsOf(state: State, service: Service): LogGroup[] {
@@ -36,8 +28,6 @@ export function logGroupsOf(state: State, service: Service): LogGroup[] {
 export function nameOfLog({ miner }: State, { template, exception }: LogKind): string {
   if (exception) return exception.type;
   // A line's header is mostly values, such as its time and ids, which tell a reader nothing.
-  const text = templateText(miner, template)
-    .split('\n')[0]
-    .replace(/^(?:\W|<\*>)*(?=[\w[])/, '');
+  const text = templateText(miner, template).split('\n')[0].replace(HEADER, '').replace(IDS, '');
   return `"${text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE - 1)}…` : text}"`;
 }

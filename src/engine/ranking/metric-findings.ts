@@ -1,13 +1,14 @@
 import { metricsOf } from '../fleet.js';
+import { groupBy } from '../group-by.js';
 import { type Nature, unitInName } from '../metric-nature.js';
 import { readingsOf } from '../metrics.js';
-import { median } from '../robust.js';
+import { compareText, median } from '../robust.js';
 import type { FaultKind } from '../snapshot.js';
-import type { Metric } from '../state.js';
-import type { Finding, Scene } from './finding.js';
+import type { Metric, Source } from '../state.js';
+import { type Finding, type Scene, TROUBLE } from './finding.js';
+import { joinedLate } from './instances.js';
 import { levelFinding } from './level-findings.js';
 import { type LevelOptions, levelOf } from './level-shift.js';
-import { groupBy } from './log-groups.js';
 
 interface Reading {
   /** How much a rise and a fall say about the service itself. */
@@ -31,14 +32,19 @@ const READINGS: Record<Exclude<Nature, 'inert'>, Reading> = {
   errors: { rise: 0.8, fall: 0, ownFloor: 0.3, peerFloor: 1, fault: 'errors', explainedBy: 'callees' },
   'outgoing-errors': { rise: 0.7, fall: 0, ownFloor: 0.3, peerFloor: 1, fault: 'errors', explainedBy: 'callees' },
   success: { rise: 0, fall: 0.8, ownFloor: 0.004, peerFloor: 0, fault: 'errors', explainedBy: 'callees' },
-  traffic: { rise: 0.2, fall: 0.8, ownFloor: 0.1, peerFloor: 0.02, fault: 'behaviour', explainedBy: 'callers' },
-  node: { rise: 0.25, fall: 0, ownFloor: 0.15, peerFloor: 0.25, fault: 'other' },
+  traffic: { rise: 0.2, fall: 0.9, ownFloor: 0.1, peerFloor: 0.02, fault: 'behaviour', explainedBy: 'callers' },
+  transfer: { rise: 0.2, fall: 0.3, ownFloor: 0.15, peerFloor: 0.05, fault: 'behaviour', explainedBy: 'callers' },
+ node: { rise: 0.25, fall: 0, ownFloor: 0.15, peerFloor: 0.25, fault: 'other' },
   other: { rise: 0.6, fall: 0.6, ownFloor: 0.1, peerFloor: 0.1, fault: 'other' },
 };
-/** Traces measure latency request by request, so where there are traces a summary of it adds little. */
-const LATENCY_BESIDE_TRACES = 0.5;
+/** Traces show latency and traffic request by request, so where there are traces a summary of those adds little. */
+const BESIDE_TRACES = 0.5;
+const SUMMARISED_BY_TRACES: Nature[] = ['latency', 'outgoing-latency', 'traffic'];
+/** When instances come and go, each one's traffic changes for no worse reason than that. */
+const TRAFFIC_IN_ROLLOUT = 0.15;
 /** Something from nothing has no scale but its own, so no change counts as more than this many floors. */
 const MOST_FLOORS = 100;
+const IS_A_SHARE = /ratio|percent|pct|share|%|^1$/i;
 /** Memory creeps up over days, so its difference from a baseline says little unless we saw it change. */
 const MEMORY_DRIFT = 0.4;
 
@@ -60,8 +66,14 @@ interface Peers {
   roughness: number;
 }
 
-function peersByName({ state }: Scene): Map<string, Peers> {
-  const metrics = state.sources.flatMap(metricsOf).filter(({ nature }) => nature !== 'inert');
+const NO_PEERS: Peers = { level: 0, roughness: 0 };
+
+function peersByName({ state, standIns }: Scene): Map<string, Peers> {
+  // An instance that may have been sick from its first sample cannot say what is usual.
+  const metrics = state.sources
+    .filter((source) => !standIns.has(source))
+    .flatMap(metricsOf)
+    .filter(({ nature }) => nature !== 'inert');
   const middleOf = (values: number[]): number => median(values.filter((value) => value > 0)) || 0;
   return new Map(
     [...groupBy(metrics, ({ name }) => name)].map(([name, members]) => {
@@ -73,46 +85,81 @@ function peersByName({ state }: Scene): Map<string, Peers> {
   );
 }
 
+/** How much less a metric says than its nature alone suggests, given what else we know of its service. */
+function relevanceOf(scene: Scene, source: Source, nature: Nature): number {
+  const { state } = scene;
+  const service = state.services[source.service];
+  if (nature === 'traffic' && [...service.sources.values()].some((other) => joinedLate(scene, other)))
+    return TRAFFIC_IN_ROLLOUT;
+  if (state.requests.count === 0 || !SUMMARISED_BY_TRACES.includes(nature)) return 1;
+  // A service that no traced request passed through slowed none of them.
+  return service.criticalPath.count > 0 ? BESIDE_TRACES : BESIDE_TRACES ** 2;
+}
+
+function findingOf(scene: Scene, source: Source, metric: Metric, peer: Peers): Finding | null {
+  const { nature } = metric;
+  if (nature === 'inert') return null;
+  const { rise, fall, ownFloor, peerFloor, fault, explainedBy = null } = READINGS[nature];
+  const { series, unit } = readingsOf(metric);
+  return levelFinding(scene, {
+    source,
+    series,
+    sibling(other) {
+      const variants = other.metrics.get(metric.name);
+      // Attributes often hold the instance's own name or version, so a lone variant matches whatever they say.
+      const same =
+        variants?.size === 1 && source.metrics.get(metric.name)?.size === 1
+          ? [...variants.values()][0]
+          : variants?.get(metric.attributes);
+      return same && readingsOf(same).series;
+    },
+    options: OPTIONS[nature],
+    part: 'anomaly',
+    fault,
+    explainedBy,
+    felt: nature === 'latency' || nature === 'errors' || nature === 'success' || nature === 'traffic',
+    signal: 'metrics',
+    measure: () => labelOf(metric),
+    unit,
+    floor({ level, usual }) {
+      // A fall is measured against where it ended, so that falling to a tenth counts like rising tenfold.
+      const [low, high] = [Math.abs(level), Math.abs(usual)].sort((a, b) => a - b);
+      const fromNothing = low < high / 1e4 || fault === 'errors' || fault === 'behaviour';
+      return Math.max(ownFloor * low, peerFloor * peer.level, fromNothing ? (high - low) / MOST_FLOORS : 0);
+    },
+    leastNoise: Math.max(ownFloor / 2, peer.roughness),
+    weight: ({ direction, fromStart }) =>
+      (direction > 0 ? rise : fall) *
+      (fromStart && nature === 'memory' ? MEMORY_DRIFT : 1) *
+      relevanceOf(scene, source, nature),
+  });
+}
+
+/** The share of its requests that a service failed, or a number in proportion to it across services. */
+function failedShare(source: Source, metric: Metric, { fact }: Finding): number {
+  const change = Math.abs(fact.value - (fact.usual ?? 0));
+  if (metric.nature === 'success' || IS_A_SHARE.test(metric.unit) || IS_A_SHARE.test(metric.name)) return change;
+  const [requests] = metricsOf(source)
+    .filter(({ nature }) => nature === 'traffic')
+    .sort((a, b) => compareText(a.name, b.name) || compareText(a.attributes, b.attributes));
+  return change / ((requests && levelOf(readingsOf(requests).series, OPTIONS.traffic).typical) || 1);
+}
+
 export function metricFindings(scene: Scene): Finding[] {
   const peers = peersByName(scene);
-  const traced = scene.state.requests.count > 0;
-  const findings: Finding[] = [];
-  for (const source of scene.state.sources) {
-    for (const metric of metricsOf(source)) {
-      const { nature } = metric;
-      if (nature === 'inert') continue;
-      const { rise, fall, ownFloor, peerFloor, fault, explainedBy = null } = READINGS[nature];
-      const { series, unit } = readingsOf(metric);
-      const peer = peers.get(metric.name) as Peers;
-      const redundant = traced && (nature === 'latency' || nature === 'outgoing-latency');
-      const finding = levelFinding(scene, {
-        source,
-        series,
-        sibling(other) {
-          const same = other.metrics.get(metric.name)?.get(metric.attributes);
-          return same && readingsOf(same).series;
-        },
-        options: OPTIONS[nature],
-        part: 'anomaly',
-        fault,
-        explainedBy,
-        felt: nature === 'latency' || nature === 'errors' || nature === 'success' || nature === 'traffic',
-        signal: 'metrics',
-        measure: () => labelOf(metric),
-        unit,
-        // A fall is measured against where it ended, so that falling to a tenth counts like rising tenfold.
-        floor: ({ level, usual }) => {
-          const [low, high] = [Math.abs(level), Math.abs(usual)].sort((a, b) => a - b);
-          return Math.max(ownFloor * low, peerFloor * peer.level, low < high / 1e4 ? high / MOST_FLOORS : 0);
-        },
-        leastNoise: Math.max(ownFloor / 2, peer.roughness),
-        weight: ({ direction, fromStart }) =>
-          (direction > 0 ? rise : fall) *
-          (fromStart && nature === 'memory' ? MEMORY_DRIFT : 1) *
-          (redundant ? LATENCY_BESIDE_TRACES : 1),
-      });
-      if (finding) findings.push(finding);
-    }
+  const found = scene.state.sources.flatMap((source) =>
+    metricsOf(source).flatMap((metric) => {
+      const finding = findingOf(scene, source, metric, peers.get(metric.name) ?? NO_PEERS);
+      return finding ? [{ source, metric, finding }] : [];
+    }),
+  );
+  // Errors that rise from nothing all look infinitely large. They are diluted on their way up through the callers,
+  // so among services that show them, the one that fails the largest share of its requests is nearest the cause.
+  const failing = found.filter(({ finding }) => finding.fault === 'errors');
+  for (const group of groupBy(failing, ({ metric }) => metric.name).values()) {
+    const shares = group.map(({ source, metric, finding }) => failedShare(source, metric, finding));
+    const largest = Math.max(...shares.filter((_, i) => group[i].finding.strength >= TROUBLE / 2), 0);
+    for (const [i, { finding }] of group.entries()) finding.strength *= Math.min(1, shares[i] / largest) ** 0.3;
   }
-  return findings;
+  return found.map(({ finding }) => finding);
 }

@@ -5,7 +5,7 @@ import { type ShareShift, shareOf } from './share-shift.js';
 import { UNSEEN_CHANGE } from './strength.js';
 
 export interface ShareMeaning
-  extends Pick<Finding, 'service' | 'part' | 'fault' | 'strength' | 'explainedBy' | 'felt'> {
+  extends Pick<Finding, 'service' | 'part' | 'fault' | 'strength' | 'explainedBy' | 'felt' | 'plot'> {
   /** The reference is the service's older instances rather than its own past. */
   againstSiblings?: boolean;
   /** `lead` starts the sentence, which goes on with the usual share. */
@@ -22,7 +22,7 @@ export function shareFinding(
   const { lead, ...details } = describe(formatValue(value, 'share'));
   const comparison =
     againstSiblings && shift.fromStart
-      ? `against ${formatValue(usual, 'share')} on older instances`
+      ? `against ${formatValue(usual, 'share')} on its other instances`
       : `usually ${formatValue(usual, 'share')}`;
   return {
     ...meaning,

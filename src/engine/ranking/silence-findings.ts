@@ -1,10 +1,9 @@
 /** A service that stops reporting may be down, or its telemetry may be. Only others' suffering tells which. */
 import { formatDuration } from '../format.js';
-
 import type { Service } from '../state.js';
 import type { Finding, Scene } from './finding.js';
 
-/** A silence is this many times the service's next longest, and no shorter than the least. */
+/** A silence is this many times as long as the service's usual wait between events, and no shorter than the least. */
 const TIMES_LONGER = 2.5;
 const LEAST_SILENCE_MS = 5000;
 /** On its own a silence only breaks ties among healthy services. */
@@ -18,53 +17,59 @@ interface Silence {
   to: number | null;
   length: number;
   usual: number;
-}
-
-/** How often its metrics come: 0 if it has none, infinite if we cannot tell yet. */
-function pollingIntervalOf({ sources }: Service): number {
-  const polled = [...sources.values()].flatMap(({ partitions }) => partitions.metrics ?? []);
-  return polled.length > 0 ? Math.min(...polled.map(({ interval }) => interval || Number.POSITIVE_INFINITY)) : 0;
+  /** It has metrics, which come whether or not anyone calls it. */
+  polled: boolean;
 }
 
 function silenceOf(service: Service, { now }: Scene): Silence | null {
-  const { quiet, lastSeen } = service;
+  const { quiet, lastSeen, sources } = service;
+  const intervals = [...sources.values()].flatMap(({ partitions }) => partitions.metrics?.interval ?? []);
+  const polled = intervals.length > 0;
   const longest = quiet.to - quiet.from;
-  const silence =
-    now - lastSeen > longest
-      ? { service, from: lastSeen, to: null, length: now - lastSeen, usual: longest }
-      : { service, from: quiet.from, to: quiet.to, length: longest, usual: quiet.nextLongest };
-  silence.usual = Math.max(
-    pollingIntervalOf(service),
-    Math.min(silence.usual, pollingIntervalOf(service) * 1.5 || silence.usual),
+  const candidates = [
+    { from: lastSeen, to: null, length: now - lastSeen, usual: longest },
+    { from: quiet.from, to: quiet.to, length: longest, usual: quiet.nextLongest },
+  ].map((gap) => ({
+    ...gap,
+    service,
+    polled,
+    usual: polled ? Math.min(...intervals.filter((interval) => interval > 0)) : gap.usual,
+  }));
+  return (
+    candidates.find(({ length, usual }) => usual > 0 && length > Math.max(LEAST_SILENCE_MS, TIMES_LONGER * usual)) ??
+    null
   );
-  return silence.usual > 0 && silence.length > Math.max(LEAST_SILENCE_MS, TIMES_LONGER * silence.usual)
-    ? silence
-    : null;
+}
+
+/** The findings that the silence would explain: its callers' trouble, from when it began until it ended. */
+function sufferingFrom(
+  { graph }: Scene,
+  { service, from, to, usual, polled }: Silence,
+  others: readonly Finding[],
+): Finding[] {
+  const near = (a: number, b: number, { vagueness }: Finding): boolean =>
+    Math.abs(a - b) <= 2 * (usual + vagueness) + LEAST_SILENCE_MS;
+  return others.filter(
+    (finding) =>
+      finding.service !== service.id &&
+      finding.explainedBy === 'callees' &&
+      // A service known only by its spans and logs also goes quiet when nobody calls it, so it takes errors to blame it.
+      (polled || finding.fault === 'errors') &&
+      (graph.calls.length === 0 || graph.callers[service.id].includes(finding.service)) &&
+      near(finding.since, from, finding) &&
+      (to === null || (finding.until !== null && near(finding.until, to, finding))),
+  );
 }
 
 export function silenceFindings(scene: Scene, others: readonly Finding[]): Finding[] {
-  const { graph, state } = scene;
-  const reporting = graph.services.filter(({ lastSeen }) => !Number.isNaN(lastSeen));
+  const reporting = scene.graph.services.filter(({ lastSeen }) => !Number.isNaN(lastSeen));
   const silences = reporting.flatMap((service) => silenceOf(service, scene) ?? []);
-  return silences.flatMap(({ service, from, to, length, usual }): Finding[] => {
+  return silences.flatMap((silence): Finding[] => {
+    const { service, from, to, length, usual, polled } = silence;
     // When most of the fleet goes quiet together, it is the recording that has a gap.
-    const together = silences.filter((other) => Math.abs(other.from - from) < length / 2);
-    if (together.length > reporting.length / 2) return [];
-    // A service known only by its spans and logs also goes quiet when nobody calls it, so it takes errors to blame it.
-    const polled = pollingIntervalOf(service) > 0;
-    const callers = graph.callers[service.id];
-    const suffering = others.filter(
-      (finding) =>
-        (finding.explainedBy === 'callees' || finding.service === service.id) &&
-        (polled || finding.fault === 'errors') &&
-        (graph.calls.length === 0 ||
-          callers.includes(finding.service) ||
-          finding.fact.related.includes(service.name)) &&
-        Math.abs(finding.since - from) <= 2 * (usual + finding.vagueness) + LEAST_SILENCE_MS,
-    );
-    const signal = (['metrics', 'spans', 'logs'] as const).find((name) =>
-      [...service.sources.values()].some(({ partitions }) => partitions[name]),
-    );
+    if (silences.filter((other) => Math.abs(other.from - from) < length / 2).length > reporting.length / 2) return [];
+    const suffering = sufferingFrom(scene, silence, others);
+    const traced = [...service.sources.values()].some(({ partitions }) => partitions.spans);
     return [
       {
         service: service.id,
@@ -73,21 +78,19 @@ export function silenceFindings(scene: Scene, others: readonly Finding[]): Findi
         strength: Math.max(UNCORROBORATED, ...suffering.map(({ strength }) => OVER_CALLERS * strength)),
         explainedBy: null,
         felt: false,
-        since: from + usual,
+        since: from + Math.min(usual, length / TIMES_LONGER),
         until: to,
         vagueness: usual,
         fromStart: false,
         fact: {
-          signal: signal ?? 'metrics',
+          signal: polled ? 'metrics' : traced ? 'spans' : 'logs',
           measure: 'time with no telemetry',
           time: from,
           value: length,
           usual,
           unit: 'ms',
           text: `${service.name} sent nothing for ${formatDuration(length)}, usually at most ${formatDuration(usual)}`,
-          related: [...new Set(suffering.map((finding) => state.services[finding.service].name))]
-            .filter((name) => name !== service.name)
-            .sort(),
+          related: [...new Set(suffering.map((finding) => scene.state.services[finding.service].name))].sort(),
         },
       },
     ];

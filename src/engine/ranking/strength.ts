@@ -8,20 +8,23 @@ import type { ShareShift } from './share-shift.js';
 export const UNSEEN_CHANGE = 0.7;
 /** A level within this many floors of usual is ordinary. */
 const ORDINARY_FLOORS = 2.5;
-/** Searching hundreds of series for their worst stretch finds t statistics up to the first by chance; the second is beyond doubt. */
-const [CHANCE_T, CERTAIN_T] = [3, 8];
+/** A summary of a handful of events can jump a thousandfold on one of them, so past this size a metric's grows slowly. */
+const WILD = 4.5;
+/** A t statistic up to the first is nothing. Searching hundreds of series for their worst stretch does not reach the second by chance. */
+const [CHANCE_T, CERTAIN_T] = [1.5, 7];
 /** Neighbouring windows are alike, so a long stretch is no more evidence than this many independent ones. */
 const INDEPENDENT_WINDOWS = 6;
 /** The G statistic that chance alone reaches now and then among hundreds of shares. */
-const ORDINARY_SURPRISE = 6;
+export const ORDINARY_SURPRISE = 6;
 /** The log odds ratio that an ordinary change in the mix of requests gives. */
 const ORDINARY_EFFECT = 1.5;
 /** A pause for garbage collection or a busy neighbour is over sooner than this. */
 const SUSTAINED_MS = 30_000;
 
-/** A blip that is over matters less the smaller a share it is of the recording. */
+/** A short stretch matters less than one that fills the recording, and far less once it is over. */
 function lasting(since: number, until: number | null, { state, now }: Scene): number {
-  return until === null ? 1 : clamp((until - since) / (0.3 * (now - state.start)), 0, 1);
+  const share = clamp(((until ?? now) - since) / (0.3 * (now - state.start)) || 0, 0, 1);
+  return until === null ? 0.85 + 0.15 * share : 0.8 * share;
 }
 
 /** From 0.4 for a moment to 1 for what has gone on longer than a hiccup does. */
@@ -43,13 +46,14 @@ export interface Yardstick {
 }
 
 export function levelStrength(shift: LevelShift, { floor, leastNoise, summarises }: Yardstick, scene: Scene): number {
-  const size = Math.log(Math.abs(shift.level - shift.usual) / floor / ORDINARY_FLOORS);
-  if (!(size > 0)) return 0;
+  // The log of the size, rounded off towards zero so that slight shifts still have an order.
+  const logSize = Math.log1p((Math.abs(shift.level - shift.usual) / floor / ORDINARY_FLOORS) ** 3) / 3;
+  const size = summarises && logSize > WILD ? WILD + (logSize - WILD) / 3 : logSize;
   const moments = summarises ? Math.min(shift.samples, 2 * shift.windows + 1) : shift.windows;
   const sampling =
     1 / Math.min(shift.windows, INDEPENDENT_WINDOWS) + 1 / Math.min(shift.referenceWindows, 2 * INDEPENDENT_WINDOWS);
   const t = shift.contrast / Math.sqrt(Math.max(shift.noise, leastNoise) ** 2 * sampling + shift.wobble ** 2);
-  const certainty = clamp((t - CHANCE_T / 2) / (CERTAIN_T - CHANCE_T / 2), 0, 1) ** 1.5;
+  const certainty = clamp((t - CHANCE_T) / (CERTAIN_T - CHANCE_T), 0, 1) ** 1.5;
   const seenFor = shift.seenForMs + (summarises ? shift.cadence : 0);
   return (
     size *

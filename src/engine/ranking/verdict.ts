@@ -8,13 +8,19 @@ import type { FaultKind, Suspect, Verdict } from '../snapshot.js';
 import type { State } from '../state.js';
 import type { TableName } from '../tables.js';
 
+export interface Thresholds {
+  /** A leader under this score is not abnormal. */
+  abnormal: number;
+  /** Between the two, it is unusual but could still be noise. */
+  convincing: number;
+  /** A leader needs this many times the runner-up's score to be named alone. */
+  clearLead: number;
+}
+
 export interface Scoring {
   ranking: Suspect[];
   fault: FaultKind | null;
-  /** A leader under this score is not abnormal. */
-  abnormalFrom: number;
-  /** A leader needs this many times the runner-up's score to be named alone. */
-  clearLead: number;
+  thresholds: Thresholds;
 }
 
 /** Fewer windows than this say nothing of what is normal. */
@@ -52,14 +58,14 @@ function canBeJudged(state: State): boolean {
 function whyItLost(leader: Suspect, runnerUp: Suspect | undefined): string {
   if (!runnerUp || runnerUp.state === 'healthy' || runnerUp.state === 'no-data') return 'No other service went wrong.';
   const explained = runnerUp.facts.find(({ part }) => part === 'contradiction');
-  if (explained && runnerUp.state === 'affected') {
+  if (explained?.related.length && -runnerUp.parts.contradiction >= runnerUp.score / 2) {
     return `${runnerUp.service} suffered too, but it depends on ${formatList(explained.related)}, whose trouble explains that.`;
   }
   const [part] = Object.entries(leader.parts).reduce((widest, entry) =>
     entry[1] - runnerUp.parts[entry[0]] > widest[1] - runnerUp.parts[widest[0]] ? entry : widest,
   );
   const scores = `${runnerUp.parts[part].toFixed(1)} against ${leader.parts[part].toFixed(1)}`;
-  return `${runnerUp.service} came second (${runnerUp.facts[0]?.text}) and lost most on ${part.replace('_', ' ')}, ${scores}.`;
+  return `${runnerUp.service} came second and lost most on ${part.replace('_', ' ')}, ${scores}. Its best evidence: ${runnerUp.facts[0]?.text}.`;
 }
 
 function whatWouldTell(contenders: Suspect[], missing: readonly TableName[]): string {
@@ -74,11 +80,7 @@ function whatWouldTell(contenders: Suspect[], missing: readonly TableName[]): st
   return `${evidence} ${lacking ? WOULD_TELL[lacking] : 'Restarting or rolling back one of them would tell them apart'}.`;
 }
 
-export function judge(
-  state: State,
-  { ranking, fault, abnormalFrom, clearLead }: Scoring,
-  missing: readonly TableName[],
-): Verdict {
+export function judge(state: State, { ranking, fault, thresholds }: Scoring, missing: readonly TableName[]): Verdict {
   const [leader, runnerUp] = ranking;
   const lacks = missing.length > 0 ? `There are no ${formatList(missing).replace(' and ', ' or ')} to go on.` : null;
   if (!canBeJudged(state)) {
@@ -91,11 +93,13 @@ export function judge(
       reason,
     };
   }
-  if (!leader || leader.score < abnormalFrom) {
+  if (!leader || leader.score < thresholds.abnormal) {
     const silent = ranking.filter(({ parts }) => parts.silence > 0).map(({ service }) => service);
     const notes = [
       silent.length > 0 ? `Data is missing from ${formatList(silent)}, but nothing else suffered.` : null,
-      leader?.state === 'abnormal' ? `The most unusual thing is too slight to blame: ${leader.facts[0]?.text}.` : null,
+      leader?.score >= thresholds.abnormal / 2 && !leader.parts.silence
+        ? `The most unusual thing is too slight to blame: ${leader.facts[0]?.text}.`
+        : null,
       lacks,
     ];
     return {
@@ -106,7 +110,14 @@ export function judge(
       reason: notes.filter(Boolean).join(' ') || null,
     };
   }
-  const contenders = ranking.filter(({ score }) => score * clearLead > leader.score).slice(0, MOST_CONTENDERS);
+  if (leader.score < thresholds.convincing) {
+    const summary = `${leader.service} looks unusual, but there is too little evidence to blame it.`;
+    const reason = [`${leader.facts[0]?.text}, which noise could also explain.`, lacks].filter(Boolean).join(' ');
+    return { kind: 'not-enough-data', contenders: [], fault: null, summary, reason };
+  }
+  const contenders = ranking
+    .filter(({ score }) => score * thresholds.clearLead > leader.score)
+    .slice(0, MOST_CONTENDERS);
   const names = contenders.map(({ service }) => service);
   if (contenders.length > 1) {
     const summary = `It is too close to call between ${formatList(names, MOST_CONTENDERS)}.`;
