@@ -102,7 +102,7 @@ export function notice(title: string, subtitle: string, explanation: string): Ch
 export function timeAxis(field: string, [from, to]: [number, number], range: [number, number]) {
   const span = to - from;
   const day = new Date(from).toISOString().slice(0, 10);
-  const clock = span > 6 * 60_000 ? '%H:%M' : span > 5000 ? '%H:%M:%S' : '%H:%M:%S.%L';
+  const clock = span > 6 * 60_000 ? '%H:%M' : span >= 3000 ? '%H:%M:%S' : '%H:%M:%S.%L';
   return {
     field,
     type: 'temporal' as const,

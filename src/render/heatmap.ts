@@ -93,7 +93,7 @@ function draw(
     shapes.name(0, y, row.service, labelWidth, font);
     shapes.text(right + 8, y, clip(roomy ? peak : row.measure, VALUE_COLUMN - 8, font), font);
     if (!roomy) continue;
-    shapes.text(0, y + 16, clip(row.measure, labelWidth, SMALL), SMALL, { color: MUTED });
+    shapes.name(0, y + 16, row.measure, labelWidth, SMALL, { color: MUTED });
     shapes.text(right + 8, y + 16, clip(usual, VALUE_COLUMN - 8, SMALL), SMALL, { color: MUTED });
   }
   shapes.text(right + 8, 8, roomy ? 'worst / usual' : 'measure', SMALL, { color: MUTED });

@@ -25,6 +25,8 @@ import {
 const MOST_NODES = 15;
 /** Of those, how many may be there for their own sake. The rest show how they are connected. */
 const MOST_NOTABLE = 9;
+/** Where not every service fits, bystanders only tangle the arrows, so few are added. */
+const FILLED_UP_TO = 9;
 const MOST_CALLS = 40;
 const NODE_HEIGHT = 42;
 const WIDEST_NODE = 174;
@@ -61,15 +63,16 @@ function choose(nodes: readonly ServiceNode[], calls: readonly Call[]): ServiceN
     const callers = busiest.filter(({ callee }) => callee === service).map(({ caller }) => caller);
     if (callers.length > 0 && !callers.some((caller) => chosen.has(caller))) chosen.add(callers[0]);
   }
+  const most = nodes.length <= MOST_NODES ? MOST_NODES : Math.min(MOST_NODES, Math.max(FILLED_UP_TO, chosen.size));
   for (const service of chosen) {
-    if (chosen.size >= MOST_NODES) break;
+    if (chosen.size >= most) break;
     for (const { caller, callee } of busiest) {
       if (caller === service || callee === service) chosen.add(caller).add(callee);
     }
   }
   for (const { service } of nodes) chosen.add(service);
   const nodeOf = new Map(nodes.map((node) => [node.service, node]));
-  return [...chosen].flatMap((service) => nodeOf.get(service) ?? []).slice(0, MOST_NODES);
+  return [...chosen].flatMap((service) => nodeOf.get(service) ?? []).slice(0, most);
 }
 
 function fontOf({ service, notable }: ServiceNode): Font {

@@ -1,5 +1,5 @@
 /** The events of a snapshot that a timeline can show. */
-import { formatDuration } from '../engine/format.js';
+import { formatClock, formatDuration } from '../engine/format.js';
 import type { Deployment, NewLog, Snapshot, Suspect } from '../engine/snapshot.js';
 import { troubled } from './findings.js';
 import { counted } from './text.js';
@@ -39,10 +39,9 @@ export function rollouts(deployments: readonly Deployment[]): Deployment[] {
 
 function serviceMoments({ service, since, state, facts }: Suspect): Moment[] {
   if (since === null) return [];
-  // The strongest fact may be from much later, and would then be told at the wrong time.
-  const measured = facts.filter(({ usual, signal }) => usual !== null && (state === 'abnormal' || signal !== 'logs'));
-  const detail =
-    (measured.find(({ time }) => time <= since) ?? measured.toSorted((a, b) => a.time - b.time)[0])?.text ?? '';
+  const fact = facts.find(({ usual }) => usual !== null);
+  // The strongest fact may have been measured well after the trouble began.
+  const detail = fact ? `${fact.time - since >= 1000 ? `By ${formatClock(fact.time)}: ` : ''}${fact.text}` : '';
   return state === 'affected'
     ? [{ time: since, kind: 'affected', headline: `${service} was affected`, detail }]
     : [{ time: since, kind: 'abnormal', headline: `${service} went wrong`, detail }];
@@ -63,8 +62,11 @@ function impactMoments({ impact }: Snapshot): Moment[] {
   return [felt, { time: recoveredAt, kind: 'recovery', headline: `${service} was back to usual`, detail }];
 }
 
-/** The most important first: the contenders' story and the users', then a little of each kind, then the rest. */
-export function momentsOf(snapshot: Snapshot): Moment[] {
+/**
+ * The most important first: the contenders' story and the users', then a little of each kind, then the rest.
+ * Chatter is any new log message but the errors of a service in trouble.
+ */
+export function momentsOf(snapshot: Snapshot): { telling: Moment[]; chatter: Moment[] } {
   const rankOf = new Map(snapshot.ranking.map(({ service }, rank) => [service, rank]));
   const byRank = (a: { service: string }, b: { service: string }): number =>
     (rankOf.get(a.service) ?? rankOf.size) - (rankOf.get(b.service) ?? rankOf.size);
@@ -77,5 +79,5 @@ export function momentsOf(snapshot: Snapshot): Moment[] {
   const logs = byInterest.filter(({ isError, service }) => isError && inTrouble.has(service)).map(logMoment);
   const chatter = byInterest.filter(({ isError, service }) => !isError || !inTrouble.has(service)).map(logMoment);
   const first = [...services.splice(0, 3), ...impactMoments(snapshot), ...deploys.splice(0, 3), ...logs.splice(0, 2)];
-  return [...first, ...services, ...deploys, ...logs, ...chatter];
+  return { telling: [...first, ...services, ...deploys, ...logs], chatter };
 }

@@ -79,11 +79,12 @@ function sinceOnset(time: number, onset: number | null): string {
 
 export function timelineChart(snapshot: Snapshot): Chart {
   const subtitle = `What happened up to ${formatClock(snapshot.cursor)} UTC`;
-  const all = momentsOf(snapshot);
+  const { telling, chatter } = momentsOf(snapshot);
+  const all = [...telling, ...chatter];
   if (all.length === 0) {
     return notice(titleOf(snapshot), subtitle, 'There has been no deploy, anomaly or new log message by this time.');
   }
-  const moments = all.slice(0, MOST_MOMENTS).sort((a, b) => a.time - b.time);
+  const moments = (telling.length > 0 ? telling : chatter).slice(0, MOST_MOMENTS).sort((a, b) => a.time - b.time);
   const shapes = new Shapes();
   const plot = drawLeader(shapes, snapshot, moments);
   const height = plot.length > 0 ? PLOT_HEIGHT : 0;
@@ -102,7 +103,7 @@ export function timelineChart(snapshot: Snapshot): Chart {
     if (index < moments.length - 1) shapes.rule({ x: BADGE_X, y }, { x: BADGE_X, y: top }, { width: 2 });
   }
 
-  const rest = all.slice(MOST_MOMENTS);
+  const rest = all.slice(moments.length);
   const kinds = Object.entries(MOMENT_KINDS);
   const counts = kinds.flatMap(([name, { label }]) => {
     const count = rest.filter(({ kind }) => kind === name).length;
