@@ -45,6 +45,7 @@ export class Collector {
   private readonly spans = new SpanSet();
   private readonly deployments = new Set<string>();
   private repeatFailed = false;
+  private flushed = Promise.resolve();
   /** Running totals can come in any order and from several files, so they wait here, sorted, until the end. */
   private readonly totals: TimeSorter;
   private readonly totalIds = new Map<string, number>();
@@ -88,14 +89,14 @@ export class Collector {
   }
 
   /** Completes the rows and the receipt. Nothing is visible until {@link commit}. */
-  async close(): Promise<Receipt> {
+  async close(missing: readonly string[] = []): Promise<Receipt> {
     await this.convertTotals();
     const accounts = [...this.accounts.values()];
     const skipped = accounts.flatMap(({ file, skipped }) =>
       [...skipped].map(([reason, count]) => ({ file, reason, count })),
     );
     const { start, end } = this.writer;
-    if (start > end) throw nothingStored(skipped);
+    if (start > end) throw nothingStored(skipped, missing);
     const renames = this.renames();
     const merged = new Map<string, string[]>();
     for (const [written, instances] of this.instances) {
@@ -203,9 +204,13 @@ export class Collector {
     return this.converters.push(rateConverter(series, output)) - 1;
   }
 
-  private async flush(): Promise<void> {
-    await this.writer.flush();
-    if (this.totals.bytes > TOTALS_MEMORY_BYTES) await this.totals.spill();
+  /** One at a time, since sources that are pulled side by side would otherwise write into one spill file at once. */
+  private flush(): Promise<void> {
+    this.flushed = this.flushed.then(async () => {
+      await this.writer.flush();
+      if (this.totals.bytes > TOTALS_MEMORY_BYTES) await this.totals.spill();
+    });
+    return this.flushed;
   }
 
   private async convertTotals(): Promise<void> {

@@ -20,6 +20,8 @@ export interface ImportOptions extends DecodeOptions, MergeOptions, Pick<WalkOpt
   title?: string;
   /** Told the folder of temporary files, so that the caller can remove it if the process is ended. */
   onScratch?(path: string): void;
+/** May add files to the folder, which then appear with it. */
+beforeCommit?(draft: string, receipt: Receipt): Promise<void>;
 }
 
 /** Reads files, folders and archives into a new incident folder. If it throws, nothing was written. */
@@ -66,7 +68,8 @@ export async function importFiles(
         note: 'The events span more than a week. Check that they belong to one incident.',
       });
     }
-    await collector.commit({ title: redact(options.title ?? basename(resolve(dir))) });
+    await options.beforeCommit?.(draft, receipt);
+await collector.commit({ title: redact(options.title ?? basename(resolve(dir))) });
     return receipt;
   } finally {
     await collector.writer.abort();

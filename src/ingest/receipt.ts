@@ -64,8 +64,8 @@ function describeSkipped(skipped: readonly Skipped[]): string[] {
   });
 }
 
-export function nothingStored(skipped: readonly Skipped[]): InputError {
-  const reasons = describeSkipped(skipped).slice(0, 20);
+export function nothingStored(skipped: readonly Skipped[], missing: readonly string[]): InputError {
+  const reasons = [...missing.map((line) => `Missing from ${line}`), ...describeSkipped(skipped)].slice(0, 20);
   if (reasons.length === 0) return new InputError('Nothing was stored: there are no files or events there.');
   return new InputError(
     `Nothing was stored.${reasons.length === 1 ? ` ${reasons[0]}.` : ['', ...reasons].join('\n  ')}`,

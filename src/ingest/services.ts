@@ -1,6 +1,6 @@
 import { type Json, textOf } from './json.js';
 
-const SERVICE_LABELS = ['service.name', 'service_name', 'service', 'app', 'container', 'job'];
+export const SERVICE_LABELS = ['service.name', 'service_name', 'service', 'app', 'container', 'job'];
 const POD_LABELS = ['k8s.pod.name', 'pod', 'pod_name'];
 const INSTANCE_LABELS = ['service.instance.id', 'instance', 'host.name', 'hostname', 'host'];
 /** Many charts give every pod's container one of these names, which then tells no service from another. */

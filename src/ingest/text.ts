@@ -6,15 +6,15 @@ export const MAX_DOCUMENT_CHARS = 256 * 1024 * 1024;
 const ENCODING_BY_MARK: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
 /** UTF-8, unless a byte-order mark says otherwise. */
-function decoderFor(head: Buffer): InstanceType<typeof TextDecoder> {
-  return new TextDecoder(ENCODING_BY_MARK[head.toString('hex', 0, 2)]);
+function decoderFor(head: Uint8Array): InstanceType<typeof TextDecoder> {
+  return new TextDecoder(ENCODING_BY_MARK[Buffer.from(head.subarray(0, 2)).toString('hex')]);
 }
 
 export function textOfHead(head: Buffer): string {
   return decoderFor(head).decode(head, { stream: true });
 }
 
-export async function* decodeText(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<string> {
+export async function* decodeText(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<string> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   for await (const chunk of chunks) {
     decoder ??= decoderFor(chunk);

@@ -58,7 +58,8 @@ export class ZoneClock {
   private offsetsAt(wall: number): [number, number] {
     let found = this.offsets.get(wall);
     if (!found) {
-      const reading = Temporal.Instant.fromEpochMilliseconds(wall).toZonedDateTimeISO('UTC').toPlainDateTime();
+      if (this.offsets.size === 0) this.note(`Times with no zone were read as ${this.zone}.`);
+const reading = Temporal.Instant.fromEpochMilliseconds(wall).toZonedDateTimeISO('UTC').toPlainDateTime();
       const offset = (disambiguation: 'compatible' | 'later'): number =>
         reading.toZonedDateTime(this.zone, { disambiguation }).epochMilliseconds - wall;
       found = [offset('compatible'), offset('later')];

@@ -17,7 +17,8 @@ export function define(command: Command): void {
           import('../config.js'),
           import('../receipts.js'),
         ]);
-      const printer = new ReceiptPrinter();
+      (await import('../settings.js')).loadDotEnv();
+const printer = new ReceiptPrinter();
       const work = importFiles(paths, flags.out, {
         ...(await importOptions(flags, loadConfig().section('import', importSettings))),
         onScratch: removeOnInterrupt,

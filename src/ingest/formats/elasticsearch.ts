@@ -12,12 +12,16 @@ export function documentOfHit(hit: Json): Json {
   return Object.fromEntries(Object.entries(objectOf(hit.fields)).map(([name, values]) => [name, listOf(values)[0]]));
 }
 
+export function isPartial(response: Json): boolean {
+  return response.timed_out === true || Number(objectOf(response._shards).failed) > 0;
+}
+
 /** What a response admits to leaving out. */
 export function noteShortfall(response: Json, feed: Feed): void {
   const { hits, total } = objectOf(response.hits);
   const [returned, matched] = [listOf(hits).length, Number(objectOf(total).value ?? total)];
   if (returned > 0 && matched > returned) feed.sink.note(`It holds ${returned} of the ${matched} hits that matched.`);
-  if (response.timed_out === true || Number(objectOf(response._shards).failed) > 0) {
+  if (isPartial(response)) {
     feed.sink.note('The search timed out or failed on some shards, so its results are partial.');
   }
 }

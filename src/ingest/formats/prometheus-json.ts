@@ -1,5 +1,6 @@
-import type { Feed } from '../feed.js';
+import type { Feed, SeriesDescription } from '../feed.js';
 import { type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
+import type { AddSample } from '../sink.js';
 import { describeSeries, openSeries } from './prometheus-series.js';
 
 function timeOf(seconds: unknown): number {
@@ -22,20 +23,24 @@ export function decodePrometheusResult(result: unknown, feed: Feed): void {
     const family = /^([^:]+)_(?:sum|count)$/.exec(textOf(labels.__name__) ?? '')?.[1];
     const isPart =
       family && (names.has(`${family}_bucket`) || (names.has(`${family}_sum`) && names.has(`${family}_count`)));
-    const description = describeSeries(labels, feed, isPart ? true : undefined);
-    const add = openSeries(description, feed);
-    for (const sample of listOf(series.values ?? (series.value && [series.value]))) {
-      if (Array.isArray(sample)) add(timeOf(sample[0]), Number(sample[1] ?? Number.NaN));
-      else feed.skip('sample that is not a time and a value');
-    }
-    const histograms = listOf(series.histograms ?? (series.histogram && [series.histogram]));
-    if (labels.__name__ === undefined)
-      feed.skip('computed native histogram; query histogram_quantile() instead', histograms.length);
-    else if (histograms.length > 0) addNativeHistograms(histograms, feed.series({ ...description, kind: 'histogram' }));
+    addSamples(series, describeSeries(labels, feed, isPart ? true : undefined), feed);
   }
 }
 
-function addNativeHistograms(samples: unknown[], add: ReturnType<Feed['series']>): void {
+export function addSamples(series: Json, description: SeriesDescription, feed: Feed): void {
+  const add = openSeries(description, feed);
+  for (const sample of listOf(series.values ?? (series.value && [series.value]))) {
+    if (Array.isArray(sample)) add(timeOf(sample[0]), Number(sample[1] ?? Number.NaN));
+    else feed.skip('sample that is not a time and a value');
+  }
+  const histograms = listOf(series.histograms ?? (series.histogram && [series.histogram]));
+  if (histograms.length === 0) return;
+  if (objectOf(series.metric).__name__)
+    addNativeHistograms(histograms, feed.series({ ...description, kind: 'histogram' }));
+  else feed.skip('computed native histogram; query histogram_quantile() instead', histograms.length);
+}
+
+function addNativeHistograms(samples: unknown[], add: AddSample): void {
   for (const [seconds, histogram] of samples.map(listOf)) {
     let total = 0;
     for (const [, lower, upper, count] of listOf(objectOf(histogram).buckets).map(listOf)) {

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { loadConfig } from '../../src/cli/config.js';
+import { loadConfig } from '../../src/jobs/config.js';
 import { scratch } from '../support/paths.js';
 
 const schema = z.strictObject({ token: z.string().default('none') });

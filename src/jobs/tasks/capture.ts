@@ -1,0 +1,25 @@
+import { capture } from '../../ingest/servers/capture.js';
+import { captureSettings } from '../../ingest/servers/settings.js';
+import { parseWindow } from '../../ingest/servers/window.js';
+import { importSettings } from '../../ingest/settings.js';
+import { loadConfig } from '../config.js';
+import { type Destination, receiptLines } from '../receipts.js';
+import type { TaskContext } from '../task.js';
+
+/** Only times come from Slack. The servers are those in this worker's settings file. */
+export interface CaptureInput extends Destination {
+  from: string;
+  to?: string;
+  /** When it was asked for, and in which zone. */
+  now: number;
+  zone?: string;
+}
+
+export function run({ dir, from, to, now, zone }: CaptureInput, { id }: TaskContext): Promise<string[]> {
+  const config = loadConfig();
+  const { tz, rename, merge, redact } = config.section('import', importSettings);
+  const window = parseWindow(from, to, zone ?? tz, now);
+  return receiptLines(dir, id, (beforeCommit) =>
+    capture(window, dir, config.section('capture', captureSettings), { rename, merge, redact, beforeCommit }),
+  );
+}
