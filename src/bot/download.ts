@@ -15,13 +15,16 @@ export function isOnSlack(url: string, apiUrl: string): boolean {
 }
 
 export async function download({ slack }: Bot, file: SharedFile, path: string): Promise<void> {
-  if (!isOnSlack(file.url, slack.slackApiUrl)) throw new InputError(`${file.name} is a link, not an upload. Upload the file itself.`);
+  if (!isOnSlack(file.url, slack.slackApiUrl))
+    throw new InputError(`${file.name} is a link, not an upload. Upload the file itself.`);
   const headers = { authorization: `Bearer ${slack.token}` };
   const response = await fetch(file.url, { headers, redirect: 'manual', signal: AbortSignal.timeout(TIMEOUT_MS) });
   // Without access, Slack answers with its sign-in page.
   if (!response.ok || !response.body || response.headers.get('content-type')?.startsWith('text/html')) {
     await response.body?.cancel();
-    throw new InputError(`Slack did not give me ${file.name}. It may be deleted or a web page, or the app may lack files:read.`);
+    throw new InputError(
+      `Slack did not give me ${file.name}. It may be deleted or a web page, or the app may lack files:read.`,
+    );
   }
   async function* limited(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     let size = 0;

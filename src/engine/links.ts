@@ -33,7 +33,13 @@ function filled(pattern: string | undefined, values: Record<string, string | num
 export function linksOf(service: string, fact: Fact, templates: LinkTemplates): Link[] {
   const [from, to] = [Math.floor(fact.time - MARGIN_MS), Math.ceil(fact.time + MARGIN_MS)];
   const times = { from, to, fromIso: new Date(from).toISOString(), toIso: new Date(to).toISOString() };
-  const values = { ...times, service, instance: fact.instance ?? '', measure: fact.measure, traceId: fact.traceId ?? '' };
+  const values = {
+    ...times,
+    service,
+    instance: fact.instance ?? '',
+    measure: fact.measure,
+    traceId: fact.traceId ?? '',
+  };
   const { signal, traceId, usualTraceId } = fact;
   const links = [
     { label: signal, url: signal === 'spans' ? undefined : filled(templates[signal], values) },

@@ -20,8 +20,8 @@ export interface ImportOptions extends DecodeOptions, MergeOptions, Pick<WalkOpt
   title?: string;
   /** Told the folder of temporary files, so that the caller can remove it if the process is ended. */
   onScratch?(path: string): void;
-/** May add files to the folder, which then appear with it. */
-beforeCommit?(draft: string, receipt: Receipt): Promise<void>;
+  /** May add files to the folder, which then appear with it. */
+  beforeCommit?(draft: string, receipt: Receipt): Promise<void>;
 }
 
 /** Reads files, folders and archives into a new incident folder. If it throws, nothing was written. */
@@ -69,7 +69,7 @@ export async function importFiles(
       });
     }
     await options.beforeCommit?.(draft, receipt);
-await collector.commit({ title: redact(options.title ?? basename(resolve(dir))) });
+    await collector.commit({ title: redact(options.title ?? basename(resolve(dir))) });
     return receipt;
   } finally {
     await collector.writer.abort();

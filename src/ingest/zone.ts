@@ -59,7 +59,7 @@ export class ZoneClock {
     let found = this.offsets.get(wall);
     if (!found) {
       if (this.offsets.size === 0) this.note(`Times with no zone were read as ${this.zone}.`);
-const reading = Temporal.Instant.fromEpochMilliseconds(wall).toZonedDateTimeISO('UTC').toPlainDateTime();
+      const reading = Temporal.Instant.fromEpochMilliseconds(wall).toZonedDateTimeISO('UTC').toPlainDateTime();
       const offset = (disambiguation: 'compatible' | 'later'): number =>
         reading.toZonedDateTime(this.zone, { disambiguation }).epochMilliseconds - wall;
       found = [offset('compatible'), offset('later')];

@@ -24,6 +24,8 @@ export async function receiptLines(
   if (kept?.job === job) return kept.lines as string[];
   const linesOf = (receipt: Receipt): string[] => describeReceipt(receipt).map(redact);
   const keep = (draft: string, receipt: Receipt): Promise<void> =>
-    writeFile(join(draft, 'receipt.json'), JSON.stringify({ format: 1, job, lines: linesOf(receipt) }), { flush: true });
+    writeFile(join(draft, 'receipt.json'), JSON.stringify({ format: 1, job, lines: linesOf(receipt) }), {
+      flush: true,
+    });
   return linesOf(await make(keep));
 }

@@ -7,17 +7,25 @@ const captureTask: Task<CaptureInput, string[]> = { name: 'capture', done: postR
 
 async function capture(request: Request): Promise<void> {
   const text = request.text.trim().replace(/\s+/g, ' ') || 'last 30m';
-  const [, from, to] = /^(?:last |from )?(\d[\w :+./-]{0,40}?)(?: ago)?(?: (?:to|for) ([\w :+./-]{1,40}))?$/i.exec(text) ?? [];
+  const [, from, to] =
+    /^(?:last |from )?(\d[\w :+./-]{0,40}?)(?: ago)?(?: (?:to|for) ([\w :+./-]{1,40}))?$/i.exec(text) ?? [];
   if (!from) throw new InputError('Give a window, such as "last 30m" or "2026-03-02 10:00 to 2026-03-02 10:30".');
   const now = Date.now();
-  const destination = await destinationFor(request, `capture ${new Date(now).toISOString().slice(0, 16).replace('T', ' ').replace(':', '')}`);
+  const destination = await destinationFor(
+    request,
+    `capture ${new Date(now).toISOString().slice(0, 16).replace('T', ' ').replace(':', '')}`,
+  );
   await request.tell('Asking the servers. The receipt will follow here.');
   await request.bot.run(captureTask, { ...destination, from, to, now, zone: await zoneOf(request) }, request.place);
 }
 
 export const feature: Feature = {
   commands: {
-    capture: { usage: '[last 30m | FROM to TO]', help: "Make an incident from the team's monitoring servers", run: capture },
+    capture: {
+      usage: '[last 30m | FROM to TO]',
+      help: "Make an incident from the team's monitoring servers",
+      run: capture,
+    },
   },
   tasks: [captureTask],
 };

@@ -22,7 +22,8 @@ const importTask: Task<ImportInput, string[]> = {
   },
   async failed({ bot, input, place, reason }) {
     await discard(input.uploads);
-    const advice = reason.includes('--') && 'Reply here with `@faultline import` and the flag. The files need no second upload.';
+    const advice =
+      reason.includes('--') && 'Reply here with `@faultline import` and the flag. The files need no second upload.';
     const blocks = [paragraph(`I imported nothing. ${reason}`), ...(advice ? [smallPrint(advice)] : [])];
     await bot.outbox.post(place, { text: notice(`I imported nothing. ${reason}`), blocks });
   },
@@ -39,17 +40,25 @@ async function filesInThread({ bot, place: { channel, threadTs } }: Request): Pr
   if (!threadTs) return [];
   const { messages = [] } = await bot.slack.conversations.replies({ channel, ts: threadTs, limit: 1000 });
   const latest = messages.findLast(({ bot_id, user, files }) => !bot_id && user !== bot.userId && files?.length);
-  return (latest?.files ?? []).map(({ id = '', name = id, size = 0, url_private: url = '' }) => ({ id, name, size, url }));
+  return (latest?.files ?? []).map(({ id = '', name = id, size = 0, url_private: url = '' }) => ({
+    id,
+    name,
+    size,
+    url,
+  }));
 }
 
 async function importShared(request: Request): Promise<void> {
   const { bot, place } = request;
   const shared = request.files.length > 0 ? request.files : await filesInThread(request);
-  if (shared.length === 0) throw new InputError('Drop the files in a message that mentions me, or ask this in their thread.');
+  if (shared.length === 0)
+    throw new InputError('Drop the files in a message that mentions me, or ask this in their thread.');
   if (shared.reduce((sum, { size }) => sum + size, 0) > MOST_BYTES) {
     throw new InputError('Those files are over 1 GiB. Use faultline import in a terminal.');
   }
-  await request.tell(`Reading ${shared.length === 1 ? 'the file' : `${shared.length} files`}. The receipt will be in the thread.`);
+  await request.tell(
+    `Reading ${shared.length === 1 ? 'the file' : `${shared.length} files`}. The receipt will be in the thread.`,
+  );
   await mkdir(join(bot.dataDir, 'uploads'), { recursive: true });
   const uploads = await mkdtemp(join(bot.dataDir, 'uploads', 'files-'));
   try {

@@ -18,7 +18,7 @@ export function define(command: Command): void {
           import('../receipts.js'),
         ]);
       (await import('../settings.js')).loadDotEnv();
-const printer = new ReceiptPrinter();
+      const printer = new ReceiptPrinter();
       const work = importFiles(paths, flags.out, {
         ...(await importOptions(flags, loadConfig().section('import', importSettings))),
         onScratch: removeOnInterrupt,

@@ -16,7 +16,8 @@ import type { CaptureSettings, Source } from './settings.js';
 
 const LONGEST_WINDOW_MS = 7 * 86_400_000;
 
-export interface CaptureOptions extends Pick<ImportOptions, 'title' | 'rename' | 'merge' | 'redact' | 'onScratch' | 'beforeCommit'> {
+export interface CaptureOptions
+  extends Pick<ImportOptions, 'title' | 'rename' | 'merge' | 'redact' | 'onScratch' | 'beforeCommit'> {
   onProgress?(rows: number): void;
 }
 
@@ -84,7 +85,7 @@ export async function capture(
     for (const result of results) if (result.status === 'rejected') throw result.reason;
     const missing = gaps.flatMap((lines) => [...lines]);
     const receipt = { ...(await collector.close(missing)), missing };
-await options.beforeCommit?.(collector.writer.draft, receipt);
+    await options.beforeCommit?.(collector.writer.draft, receipt);
     await collector.commit({
       title: redact(options.title ?? `Capture of ${describePeriod([from, to])}`),
       start: from,

@@ -22,9 +22,14 @@ export interface ImportInput extends Destination {
 function flagsIn(words: string[]): ImportFlags {
   const command = addImportFlags(new Command()).helpOption(false).allowExcessArguments().exitOverride();
   try {
-    return command.configureOutput({ writeErr() {} }).parse(words, { from: 'user' }).opts();
+    return command
+      .configureOutput({ writeErr() {} })
+      .parse(words, { from: 'user' })
+      .opts();
   } catch (error) {
-    throw error instanceof CommanderError ? new InputError(error.message.replace(/^error: /, 'I cannot follow that: ')) : error;
+    throw error instanceof CommanderError
+      ? new InputError(error.message.replace(/^error: /, 'I cannot follow that: '))
+      : error;
   }
 }
 
@@ -33,7 +38,9 @@ export async function run({ dir, files, words, zone }: ImportInput, { id }: Task
     const settings = loadConfig().section('import', importSettings);
     const options = await importOptions(flagsIn(words), { ...settings, tz: zone ?? settings.tz });
     const nameOf = (path: string): string => files[path];
-    return await receiptLines(dir, id, (beforeCommit) => importFiles(Object.keys(files), dir, { ...options, nameOf, beforeCommit }));
+    return await receiptLines(dir, id, (beforeCommit) =>
+      importFiles(Object.keys(files), dir, { ...options, nameOf, beforeCommit }),
+    );
   } catch (error) {
     throw error instanceof InputError ? new InputError(redact(error.message)) : error;
   }

@@ -13,7 +13,11 @@ const recorded = shared('samples/formats/loki/streams.json');
 function loki(url: URL) {
   if (url.pathname.endsWith('/labels')) return { status: 'success', data: ['filename', 'app'] };
   const [start, end, limit] = ['start', 'end', 'limit'].map((name) => BigInt(url.searchParams.get(name)!));
-  const lines = Array.from({ length: 30 }, (_, n) => ({ app: n % 2 ? 'cart' : 'shop', time: BigInt(T) * 1_000_000n + BigInt(Math.floor(n / 3)), text: `line ${n}` }))
+  const lines = Array.from({ length: 30 }, (_, n) => ({
+    app: n % 2 ? 'cart' : 'shop',
+    time: BigInt(T) * 1_000_000n + BigInt(Math.floor(n / 3)),
+    text: `line ${n}`,
+  }))
     .filter(({ time }) => url.searchParams.get('query') === '{app=~".+"}' && time >= start && time < end)
     .slice(0, Number(limit));
   const result = ['cart', 'shop'].map((app) => ({
@@ -50,7 +54,8 @@ test('credentials, headers and a path prefix are sent, and a passing failure is 
 test('servers that fail cost only their own part, a redirect is not followed, and no secret is repeated', async () => {
   let followed = 0;
   const elsewhere = await standIn(() => ++followed);
-  const answering = (status: number, body = '', headers = {}) => standIn((_url, _request, response) => response.writeHead(status, headers).end(body));
+  const answering = (status: number, body = '', headers = {}) =>
+    standIn((_url, _request, response) => response.writeHead(status, headers).end(body));
   const { receipt } = await captured(WINDOW, [
     { type: 'loki', url: await standIn(loki) },
     { type: 'jaeger', url: await answering(401) },
@@ -74,5 +79,7 @@ test('windows and settings that make no sense are refused', async () => {
   expect(() => parseWindow('soon', undefined, undefined)).toThrow('not a time');
   await expect(captured(WINDOW, [])).rejects.toThrow('No servers');
   await expect(captured([T, T], [{ type: 'loki', url: await standIn(loki) }])).rejects.toThrow('empty');
-  expect(() => captureSettings.parse({ sources: [{ type: 'loki', url: 'http://a:b@127.0.0.1' }] })).toThrow('not in the URL');
+  expect(() => captureSettings.parse({ sources: [{ type: 'loki', url: 'http://a:b@127.0.0.1' }] })).toThrow(
+    'not in the URL',
+  );
 });

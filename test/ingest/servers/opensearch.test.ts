@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { scratch } from '../../support/paths.js';
@@ -14,38 +14,52 @@ describe.skipIf(!opensearch)('a real OpenSearch', () => {
   let url: string;
   beforeAll(async () => {
     const cwd = scratch();
-    const script = realpathSync(opensearch!);
-    cpSync(join(dirname(script), '..', 'config'), join(cwd, 'config'), { recursive: true, dereference: true });
+    // It writes into its own installation, so it gets one of its own.
+    const installed = join(dirname(realpathSync(opensearch!)), '..');
+    for (const name of ['bin', 'config'])
+      cpSync(join(installed, name), join(cwd, name), { recursive: true, dereference: true });
+    for (const name of ['agent', 'lib', 'modules']) symlinkSync(join(installed, name), join(cwd, name));
+    for (const name of ['logs', 'plugins']) mkdirSync(join(cwd, name));
     const port = await freePort();
     url = `http://127.0.0.1:${port}`;
     // OpenSearch refuses to run as root.
     const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
-    if (user.uid) execFileSync('chown', ['-R', `${NOBODY}`, cwd]);
+    if (user.uid) execFileSync('chown', ['-RP', `${NOBODY}`, cwd]);
     const env = {
       PATH: process.env.PATH,
       JAVA_HOME: join(dirname(opensearch!), '..', 'lib', 'jvm'),
-      OPENSEARCH_PATH_CONF: join(cwd, 'config'),
       OPENSEARCH_JAVA_OPTS: '-Xms512m -Xmx512m -XX:TieredStopAtLevel=1',
     };
-    writeFileSync(join(cwd, 'config', 'jvm.options'), readFileSync(join(cwd, 'config', 'jvm.options'), 'utf8').replace(/^.*(?:logs\/|=data).*$/gm, ''));
     const settings = {
       'network.host': '127.0.0.1',
       'http.port': port,
       'transport.port': await freePort(),
       'discovery.type': 'single-node',
       'cluster.routing.allocation.disk.threshold_enabled': false,
-      'path.data': join(cwd, 'data'),
-      'path.logs': join(cwd, 'logs'),
     };
     const flags = Object.entries(settings).map(([name, value]) => `-E${name}=${value}`);
-    await startProgram(script, flags, `${url}/_cluster/health?wait_for_status=yellow`, { cwd, env, ...user });
+    await startProgram(join(cwd, 'bin', 'opensearch'), flags, `${url}/_cluster/health?wait_for_status=yellow`, {
+      cwd,
+      env,
+      ...user,
+    });
     // A hundred lines share each instant, so pages end in the middle of one.
     const body = Array.from({ length: 12_500 }, (_, n) => {
       const time = new Date(T + (Math.floor(n / 100) - 5) * 1000).toISOString();
-      const line = { '@timestamp': time, logged: time, message: `line ${n}`, log: { level: n % 100 ? 'INFO' : 'ERROR' }, service: { name: 'cart' } };
+      const line = {
+        '@timestamp': time,
+        logged: time,
+        message: `line ${n}`,
+        log: { level: n % 100 ? 'INFO' : 'ERROR' },
+        service: { name: 'cart' },
+      };
       return `{"index":{}}\n${JSON.stringify(line)}\n`;
     }).join('');
-    await fetch(`${url}/logs-app/_bulk?refresh=true`, { method: 'POST', headers: { 'content-type': 'application/x-ndjson' }, body });
+    await fetch(`${url}/logs-app/_bulk?refresh=true`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/x-ndjson' },
+      body,
+    });
   }, 180_000);
 
   test('takes every hit past 10,000 once, and closes its scroll', async () => {
@@ -63,6 +77,8 @@ describe.skipIf(!opensearch)('a real OpenSearch', () => {
   });
 
   test("passes on the server's reason", async () => {
-    await expect(captured([T, T + 1000], [{ type: 'opensearch', url, query: 'a:(' }])).rejects.toThrow(/HTTP 400.*Failed to parse query/);
+    await expect(captured([T, T + 1000], [{ type: 'opensearch', url, query: 'a:(' }])).rejects.toThrow(
+      /HTTP 400.*Failed to parse query/,
+    );
   });
 });

@@ -23,10 +23,13 @@ function history() {
     'wait_seconds_bucket{job="cart",le="+Inf"}': (n) => n,
     'queue_depth{job="search"}': (n) => n % 7,
     'queue_depth{job="billing"}': (n) => (n <= 140 ? 7 : undefined),
-    'container_memory_working_set_bytes{job="kubelet",service="kubelet",container="server",pod="cart-5f6585d649-fnmft"}': () => 1e9,
+    'container_memory_working_set_bytes{job="kubelet",service="kubelet",container="server",pod="cart-5f6585d649-fnmft"}':
+      () => 1e9,
   };
   const lines = Object.entries(series).flatMap(([name, at]) =>
-    Array.from({ length: SCRAPES }, (_, n) => (at(n) === undefined ? '' : `${name} ${at(n)} ${(T - 30 * MINUTE) / 1000 + 15 * n}\n`)),
+    Array.from({ length: SCRAPES }, (_, n) =>
+      at(n) === undefined ? '' : `${name} ${at(n)} ${(T - 30 * MINUTE) / 1000 + 15 * n}\n`,
+    ),
   );
   return `${lines.join('')}# EOF\n`;
 }
@@ -38,16 +41,27 @@ describe.skipIf(!prometheus || !promtool)('a real Prometheus', () => {
     execFileSync(promtool!, ['tsdb', 'create-blocks-from', 'openmetrics', 'history.txt', 'data'], { cwd });
     const address = `127.0.0.1:${await freePort()}`;
     url = `http://${address}`;
-    const flags = ['--config.file=prometheus.yml', '--storage.tsdb.path=data', '--storage.tsdb.retention.time=100y', '--query.max-samples=8000'];
+    const flags = [
+      '--config.file=prometheus.yml',
+      '--storage.tsdb.path=data',
+      '--storage.tsdb.retention.time=100y',
+      '--query.max-samples=8000',
+    ];
     await startProgram(prometheus!, [...flags, `--web.listen-address=${address}`], `${url}/-/ready`, { cwd });
   }, 60_000);
 
   test('the default queries give rates, error shares, percentiles and levels by service', async () => {
     const { receipt, rows } = await captured([T, T + 30 * MINUTE], [{ type: 'prometheus', url }], '10m');
-    expect(receipt).toMatchObject({ services: ['billing', 'cart', 'search'], missing: [], start: '2026-03-02T10:00:00.000Z' });
+    expect(receipt).toMatchObject({
+      services: ['billing', 'cart', 'search'],
+      missing: [],
+      start: '2026-03-02T10:00:00.000Z',
+    });
     expect(receipt.baseline!.metrics).toBe(40 * 8);
     const metrics = await rows('metrics');
-    const values = (name: string) => [...new Set(metrics.filter((row) => row.name === name).map((row) => Number(row.value.toFixed(6))))];
+    const values = (name: string) => [
+      ...new Set(metrics.filter((row) => row.name === name).map((row) => Number(row.value.toFixed(6)))),
+    ];
     expect(values('http_requests_total')).toEqual([10, 20]);
     expect(values('http_requests_error_ratio')).toEqual([0, 0.5]);
     expect(values('wait_seconds_p50')).toEqual([0.05, 1.1]);
@@ -58,15 +72,29 @@ describe.skipIf(!prometheus || !promtool)('a real Prometheus', () => {
 
   test('pages past 11,000 points and the limit on samples, and names a query that fails', async () => {
     const queries = { depth: 'queue_depth{job="search"}', broken: 'sum(', absent: 'no_such_metric' };
-    const { receipt, rows } = await captured([T, T + 200 * MINUTE], [{ type: 'prometheus', url, step: '1s', defaults: false, queries }]);
-    expect((await rows('metrics')).map(({ at }) => at)).toEqual(Array.from({ length: 12_001 }, (_, second) => second * 1000));
-    expect(receipt.missing).toEqual([expect.stringMatching(/broken: .*400.*parse error/), expect.stringMatching(/absent: .*no result/)]);
+    const { receipt, rows } = await captured(
+      [T, T + 200 * MINUTE],
+      [{ type: 'prometheus', url, step: '1s', defaults: false, queries }],
+    );
+    expect((await rows('metrics')).map(({ at }) => at)).toEqual(
+      Array.from({ length: 12_001 }, (_, second) => second * 1000),
+    );
+    expect(receipt.missing).toEqual([
+      expect.stringMatching(/broken: .*400.*parse error/),
+      expect.stringMatching(/absent: .*no result/),
+    ]);
   });
 
   test('faultline capture, then rank', async () => {
     const cwd = folderWith({ 'faultline.yaml': `capture:\n  sources:\n    - { type: prometheus, url: "${url}" }\n` });
-    const pulled = await faultline(['capture', '--from', '2026-03-02T11:10:00+01:00', '--to', '20m', '--out', 'x', '--json'], { cwd });
-    expect(JSON.parse(pulled.stdout)).toMatchObject({ start: '2026-03-02T10:10:00.000Z', end: '2026-03-02T10:30:00.000Z' });
+    const pulled = await faultline(
+      ['capture', '--from', '2026-03-02T11:10:00+01:00', '--to', '20m', '--out', 'x', '--json'],
+      { cwd },
+    );
+    expect(JSON.parse(pulled.stdout)).toMatchObject({
+      start: '2026-03-02T10:10:00.000Z',
+      end: '2026-03-02T10:30:00.000Z',
+    });
     const ranked = await faultline(['rank', join(cwd, 'x'), '--json']);
     expect(JSON.parse(ranked.stdout).ranking[0].service).toBe('cart');
   });
