@@ -14,6 +14,7 @@ const MOST_NEUTRAL_ROWS = 50;
 const MOST_ROOMY_ROWS = 16;
 const TOP = 20;
 const VALUE_COLUMN = 96;
+const MEASURE_COLUMN = 144;
 const WIDEST_LABEL = 190;
 
 interface Choice {
@@ -76,9 +77,11 @@ function draw(
   const roomy = rows.length <= MOST_ROOMY_ROWS;
   const pitch = roomy ? 38 : 19;
   const height = TOP + rows.length * pitch;
-  const labelWidths = rows.flatMap((row) => [textWidth(row.service, STRONG), textWidth(row.measure, SMALL)]);
+  const labelWidths = rows.flatMap((row) =>
+    roomy ? [textWidth(row.service, STRONG), textWidth(row.measure, SMALL)] : textWidth(row.service, SMALL),
+  );
   const labelWidth = Math.min(WIDEST_LABEL, Math.max(...labelWidths));
-  const [left, right] = [labelWidth + 10, WIDTH - VALUE_COLUMN];
+  const [left, right] = [labelWidth + 10, WIDTH - (roomy ? VALUE_COLUMN : MEASURE_COLUMN)];
   // At the very start the cursor is on the first window's edge, and the axis still needs a length.
   const domain: [number, number] = [heatmap.start, cursor > heatmap.start ? cursor : heatmap.start + heatmap.windowMs];
   const xOf = positionIn(domain, [left, right]);
@@ -91,7 +94,7 @@ function draw(
     const font = !roomy ? SMALL : emphasised.includes(row.service) ? STRONG : BODY;
     const y = roomy ? middle - 8 : middle;
     shapes.name(0, y, row.service, labelWidth, font);
-    shapes.text(right + 8, y, clip(roomy ? peak : row.measure, VALUE_COLUMN - 8, font), font);
+    shapes.name(right + 8, y, roomy ? peak : row.measure, WIDTH - right - 8, font);
     if (!roomy) continue;
     shapes.name(0, y + 16, row.measure, labelWidth, SMALL, { color: MUTED });
     shapes.text(right + 8, y + 16, clip(usual, VALUE_COLUMN - 8, SMALL), SMALL, { color: MUTED });

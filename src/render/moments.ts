@@ -49,7 +49,10 @@ function serviceMoments({ service, since, state, facts }: Suspect): Moment[] {
 
 function logMoment({ firstSeen, service, exception, isError, example, count }: NewLog): Moment {
   const what = exception ? `threw ${exception.type}` : `logged a new ${isError ? 'error' : 'message'}`;
-  const detail = example.split('\n', 1)[0].replace(/\b[\da-f]{16,}\b/g, '…');
+  // Python names the exception on the last line of its trace.
+  const lines = example.split('\n');
+  const line = (exception && lines.find((each) => each.includes(exception.type))) ?? lines[0];
+  const detail = line.replace(/\b[\da-f]{16,}\b/g, '…');
   return { time: firstSeen, kind: 'log', headline: `${service} ${what} (${counted(count, 'time')})`, detail };
 }
 
