@@ -91,7 +91,11 @@ function sourceOf(name: string, type: ColumnType, column: Column | undefined, le
 
 function repeats(texts: readonly (string | null)[]): boolean {
   const step = Math.ceil(texts.length / SAMPLED_TEXTS);
-  const sample = texts.filter((text, index) => index % step === 0 && text !== null);
+  const sample: string[] = [];
+  for (let index = 0; index < texts.length; index += step) {
+    const text = texts[index];
+    if (text !== null) sample.push(text);
+  }
   return new Set(sample).size * 2 <= sample.length;
 }
 

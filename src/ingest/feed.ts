@@ -65,6 +65,7 @@ export class Feed {
   readonly times: TimeReader;
   /** The file's name without folders and endings, for series that have no name. */
   readonly stem: string;
+  private readonly attributes = new Map<string, string>();
   private readonly services = new Map<string, { service: string; pod?: string }>();
 
   constructor(
@@ -188,7 +189,14 @@ export class Feed {
 
   private json(attributes: Json | undefined): string | undefined {
     if (!attributes) return undefined;
-    const text = this.options.redact === false ? JSON.stringify(attributes) : redactedJson(attributes);
-    return text === '{}' ? undefined : text;
+    const text = JSON.stringify(attributes);
+    if (text === '{}') return undefined;
+    if (this.options.redact === false) return text;
+    // Rows mostly share their attributes, and then they share one redaction and one string too.
+    const known = this.attributes.get(text);
+    if (known !== undefined) return known;
+    const safe = redactedJson(attributes, text);
+    if (this.attributes.size < MAX_REMEMBERED_NAMES && text.length < 1000) this.attributes.set(text, safe);
+    return safe;
   }
 }

@@ -5,6 +5,8 @@ const MAX_REMEMBERED = 10_000;
 
 /** `Service Name`, `service.name` and `serviceName` are one name. */
 export function plainName(name: string): string {
+  // Serilog's `@m` means the message, where a bare `m` could mean anything.
+  if (/^@(?:[lmx]|mt)$/.test(name)) return name;
   return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 }
 
@@ -25,8 +27,10 @@ export const FIELD_NAMES = {
   instance: names('instance serviceinstanceid instanceid hostname host'),
   traceId: names('traceid oteltraceid ddtraceid'),
   spanId: names('spanid otelspanid ddspanid'),
-  message: names('message msg log body shortmessage textpayload jsonpayloadmessage logmessage logline text mt m line'),
-  level: names('level loglevel severity severitytext levelname lvl detectedlevel l'),
+  message: names(
+    'message msg log body shortmessage textpayload jsonpayloadmessage logmessage logline text @m @mt line',
+  ),
+  level: names('level loglevel severity severitytext levelname lvl detectedlevel @l'),
 };
 
 interface Key {
@@ -46,6 +50,7 @@ export type Picked<Role extends string> = Partial<Record<Role, unknown>> & {
 export class FieldPicker<Role extends string> {
   private readonly roles: Role[];
   private readonly known = new Map<string, { role: number; rank: number }>();
+  private readonly beginnings = new Set<string>();
   private readonly top = new Map<string, Key>();
   private remembered = 0;
   private readonly ranks: number[] = [];
@@ -55,7 +60,10 @@ export class FieldPicker<Role extends string> {
   constructor(namesByRole: Record<Role, readonly string[]>) {
     this.roles = Object.keys(namesByRole) as Role[];
     for (const [role, name] of this.roles.entries()) {
-      for (const [rank, plain] of namesByRole[name].entries()) this.known.set(plain, { role, rank });
+      for (const [rank, plain] of namesByRole[name].entries()) {
+        this.known.set(plain, { role, rank });
+        for (let length = 1; length < plain.length; length++) this.beginnings.add(plain.slice(0, length));
+      }
     }
   }
 
@@ -98,8 +106,7 @@ export class FieldPicker<Role extends string> {
   private learn(name: string, keys: Map<string, Key>, prefix: string): Key {
     const plain = prefix + plainName(name);
     const key: Key = { role: -1, rank: 0, ...this.known.get(plain), plain };
-    const goesOn = (known: string): boolean => known.length > plain.length && known.startsWith(plain);
-    if (plain !== prefix && [...this.known.keys()].some(goesOn)) key.inner = new Map();
+    if (plain !== prefix && this.beginnings.has(plain)) key.inner = new Map();
     if (++this.remembered > MAX_REMEMBERED) {
       this.top.clear();
       this.remembered = 0;

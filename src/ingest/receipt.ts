@@ -1,6 +1,8 @@
+import { basename } from 'node:path';
 import { formatList } from '../engine/format.js';
 import { InputError } from '../engine/input-error.js';
 import type { TableName } from '../engine/tables.js';
+import { deploymentOf } from './services.js';
 
 export interface Skipped {
   file: string;
@@ -52,7 +54,7 @@ function byText<Item extends { file: string }>(
 
 function filesOf(items: readonly { file: string }[]): string {
   return formatList(
-    items.map(({ file }) => file),
+    items.map(({ file }) => (items.length > 1 ? basename(file) : file)),
     3,
   );
 }
@@ -60,7 +62,7 @@ function filesOf(items: readonly { file: string }[]): string {
 function describeSkipped(skipped: readonly Skipped[]): string[] {
   return byText(skipped, ({ reason }) => reason).map(([reason, items]) => {
     const count = items.reduce((sum, item) => sum + item.count, 0);
-    return `${filesOf(items)}: ${reason}${count > 1 ? ` (${count.toLocaleString('en')})` : ''}`;
+    return `${filesOf(items)}: ${count > 1 ? `${count.toLocaleString('en')} × ` : ''}${reason}`;
   });
 }
 
@@ -72,6 +74,15 @@ export function nothingStored(skipped: readonly Skipped[], missing: readonly str
   );
 }
 
+function describeMerged(merged: Receipt['merged']): string[] {
+  const pods = Object.values(merged).flat().filter(deploymentOf);
+  const spellings = Object.entries(merged).flatMap(([service, others]) => {
+    const names = others.filter((name) => !deploymentOf(name));
+    return names.length > 0 ? [`${formatList(names)} into ${service}`] : [];
+  });
+  return [...spellings, ...(pods.length > 0 ? [`pods into their services: ${formatList(pods, 3)}`] : [])];
+}
+
 /** The receipt for a person, as lines of plain text. */
 export function describeReceipt(receipt: Receipt): string[] {
   const section = (title: string, lines: string[]): string[] =>
@@ -81,10 +92,7 @@ export function describeReceipt(receipt: Receipt): string[] {
     ...(receipt.baseline ? [`Baseline: ${describeCounts(receipt.baseline)}.`] : []),
     `${counted(receipt.services.length, 'service')}: ${formatList(receipt.services, 30)}`,
     ...section('Missing:', receipt.missing ?? []),
-    ...section(
-      'Merged:',
-      Object.entries(receipt.merged).map(([service, others]) => `${service} includes ${formatList(others)}`),
-    ),
+    ...section('Merged:', describeMerged(receipt.merged)),
     ...section('Skipped:', describeSkipped(receipt.skipped)),
     ...section(
       'Notes:',

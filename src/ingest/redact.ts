@@ -72,7 +72,6 @@ function redactValue(value: unknown, depth: number): unknown {
 }
 
 /** Attributes as JSON text, masked both by their names and by what they hold. */
-export function redactedJson(attributes: Json): string {
-  const text = JSON.stringify(attributes);
+export function redactedJson(attributes: Json, text = JSON.stringify(attributes)): string {
   return SUSPECT.test(text.toLowerCase()) ? JSON.stringify(redactValue(attributes, 0)) : text;
 }

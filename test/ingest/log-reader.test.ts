@@ -96,3 +96,9 @@ test('times of day take the given date, and pass midnight', () => {
   const hours = events('23:00:00.000 INFO a\n01:00:00.000 INFO b').map(({ time }) => (time - T) / 3_600_000);
   expect(hours).toEqual([13, 15]);
 });
+
+test('errors of one line each stay apart, from each other and from a harmless line', () => {
+  const lines = ['listening', 'Error: refused', 'Error: refused'];
+  const text = lines.map((log) => JSON.stringify({ log, time: ISO })).join('\n');
+  expect(events(text).map(({ message }) => message)).toEqual(lines);
+});

@@ -5,6 +5,7 @@ import { describeSeries, openSeries, parseSeries } from './prometheus-series.js'
 
 const SAMPLE =
   /^(?:[A-Za-z_:][\w:.]*(?:\s?\{.*\})?|\{".*\})\s+(?:[-+]?(?:[\d.]+(?:e[-+]?\d+)?|Inf)|NaN)(?:\s+-?[\d.e+]+)?\s*(?:#.*)?$/i;
+const VALUE_AND_TIME = /\s+(\S+)(?:\s+(\S+))?\s*$/y;
 const MAX_OPEN_SERIES = 100_000;
 
 export function isPrometheusText(lines: readonly string[]): boolean {
@@ -17,6 +18,8 @@ export function isPrometheusText(lines: readonly string[]): boolean {
 export function prometheusTextReader(feed: Feed): (line: string) => void {
   const types = new Map<string, string>();
   const open = new Map<string, AddSample>();
+  let lastStamp: string | undefined;
+  let time = Number.NaN;
 
   function isCounter(name: string): boolean | undefined {
     const type = types.get(name);
@@ -45,14 +48,15 @@ export function prometheusTextReader(feed: Feed): (line: string) => void {
       if (type && !types.has(type[1])) types.set(detached(type[1]), type[2]);
       return;
     }
-    const exemplar = line.indexOf(' # {');
+    const exemplar = line.indexOf('# {');
     const sample = exemplar < 0 ? line : line.slice(0, exemplar);
-    const end = sample.lastIndexOf('}') + 1 || sample.search(/\s/);
-    const add = end > 0 ? seriesOf(sample.slice(0, end)) : undefined;
-    const fields = /^\s+(\S+)(?:\s+(\S+))?\s*$/.exec(sample.slice(end));
-    if (!add || !fields) return void feed.skip("line that is not in Prometheus's text format");
-    const time = fields[2] === undefined ? Number.NaN : feed.times.read(Number(fields[2]));
-    if (fields[2] !== undefined && Number.isNaN(time)) feed.skip('unreadable time');
-    else add(time, Number(fields[1]));
+    VALUE_AND_TIME.lastIndex = sample.lastIndexOf('}') + 1 || sample.search(/\s/);
+    const add = seriesOf(sample.slice(0, VALUE_AND_TIME.lastIndex));
+    const [, value, stamp] = VALUE_AND_TIME.exec(sample) ?? [];
+    if (!add || value === undefined) return void feed.skip("line that is not in Prometheus's text format");
+    // The samples of one scrape share their time.
+    if (stamp !== lastStamp) [lastStamp, time] = [stamp, feed.times.read(stamp)];
+    if (stamp !== undefined && Number.isNaN(time)) feed.skip('unreadable time');
+    else add(time, Number(value));
   };
 }

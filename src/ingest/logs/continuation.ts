@@ -4,7 +4,7 @@ const INSIDE = new RegExp(
     '\\s', // frames, source lines and elisions are indented in most languages
     '$',
     'at [\\w$.<]',
-    '(?:Caused by|Suppressed): ',
+    '(?:Caused by|Suppressed): |Process: [\\w.:]+, PID',
     '\\.\\.\\. \\d+ (?:more|common)',
     'During handling of the above|The above exception was',
     'goroutine \\d+ \\[|created by |\\[signal ',
@@ -18,8 +18,7 @@ const INSIDE = new RegExp(
 );
 
 /** Lines that open a trace, which loggers print below the message that it belongs to. */
-const OPENING =
-  /^(?:Traceback \(most recent|Process: |(?:[\w$]{1,100}\.){0,20}[\w$]{0,100}(?:Exception|Error|Throwable)(?::|$))/;
+const OPENING = /^(?:Traceback \(most recent|(?:[\w$]{1,100}\.){0,20}[\w$]{0,100}(?:Exception|Error|Throwable)(?::|$))/;
 
 /** Python names the exception last, in a line like any other. */
 const PYTHON_FRAME_LAST = /(?:^|\n) {2}File "[^\n]*(?:\n {4}[^\n]*){0,4}$/;
@@ -31,7 +30,9 @@ const PYTHON_FRAME_LAST = /(?:^|\n) {2}File "[^\n]*(?:\n {4}[^\n]*){0,4}$/;
 export function continuesEvent(line: string, last: string, level: string | undefined): boolean {
   if (INSIDE.test(line) || PYTHON_FRAME_LAST.test(last)) return true;
   if (!OPENING.test(line)) return false;
-  // A second trace straight after the frames of another is a new event, unless Python has chained the two.
+  // Python chains one trace to another. Otherwise an exception after an exception is a new event.
   if (/(?:exception|occurred):\n*$/.test(last)) return true;
-  return !/\n\s+(?:at |\.\.\. |File )/.test(last) && level !== 'info' && level !== 'debug';
+  if (last.split('\n').some((earlier) => OPENING.test(earlier))) return false;
+  if (/\n\s+(?:at |\.\.\. |File )/.test(last)) return false;
+  return level === undefined ? /fail|error|exception|fatal/i.test(last) : level !== 'info' && level !== 'debug';
 }

@@ -133,7 +133,8 @@ export class LogReader {
     open.tail ||= open.event.message.slice(-TAIL_CHARS);
     if (!(trustHeader && open.headed) && !continuesEvent(line, open.tail, open.event.level)) return false;
     open.event.message += `\n${line}`;
-    open.tail = `${open.tail}\n${line}`.slice(-TAIL_CHARS);
+    open.tail += `\n${line}`;
+    if (open.tail.length > 2 * TAIL_CHARS) open.tail = open.tail.slice(-TAIL_CHARS);
     return true;
   }
 

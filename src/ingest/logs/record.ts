@@ -11,7 +11,7 @@ const picker = new FieldPicker({
   pid: ['pid'],
   version: names('serviceversion version appversion release'),
   stack: names(`errstack errorstack errorstacktrace exceptionstacktrace stacktrace stack exception excinfo traceback
-    throwable x`),
+    throwable @x`),
   stackType: names('exceptiontype errortype'),
   stackMessage: names('exceptionmessage errormessage'),
 });
@@ -39,6 +39,8 @@ export function eventOfRecord(record: Json, times: TimeReader): LogEvent {
     attributes = Object.assign(attributes ?? {}, { pid: fields.pid, name: fields.name });
   }
   const isException = typeof fields.stack === 'string' || Array.isArray(fields.stack);
+  if (fields.stack !== undefined && !isException)
+    attributes = Object.assign(attributes ?? {}, { exception: fields.stack });
   if (fields.stackType !== undefined || fields.stackMessage !== undefined) {
     attributes = Object.assign(attributes ?? {}, {
       'error.type': fields.stackType,
