@@ -12,9 +12,9 @@ export type Nature =
   | 'errors'
   | 'success'
   | 'traffic'
- /** Bytes, packets and system calls, which come in bursts. */
- | 'transfer'
- /** Of the machine, so shared with its neighbours. */
+  /** Bytes, packets and system calls, which come in bursts. */
+  | 'transfer'
+  /** Of the machine, so shared with its neighbours. */
   | 'node'
   /** A setting or a clock, which says nothing about health. */
   | 'inert'
@@ -52,11 +52,9 @@ const RULES: [RegExp, Nature][] = [
   ],
   [/ (?:count|bucket)(?: total)? $/, 'traffic'],
   [LATENCY, 'latency'],
- [anyWord('network net rx tx transmit packet syscall byte bandwidth'), 'transfer'],
+  [anyWord('network net rx tx transmit packet syscall byte bandwidth'), 'transfer'],
   [
-    anyWord(
-      'request req rps qps tps rpm ops workload load throughput traffic call hit message order transaction',
-    ),
+    anyWord('request req rps qps tps rpm ops workload load throughput traffic call hit message order transaction'),
     'traffic',
   ],
   [anyWord('time ms millisecond second'), 'latency'],

@@ -113,16 +113,15 @@ class Profile {
       stretch[0] < ENOUGH_WINDOWS && this.reference.length > 0
         ? further(direction, before, this.referenceLevel)
         : before;
-    return this.describe(direction, stretch, usual, false);
+    return this.describe(direction, stretch, usual, 1);
   }
 
-  /** A series that was already away from its reference at its first sample. */
-  changeBefore(direction: Direction): LevelShift | null {
+  /** A change from the reference, for a series that shows too little of its own normal, or none. */
+  changeFromReference(direction: Direction): LevelShift | null {
     // A level that the reference had already settled at by its end is not news.
     const usual = further(direction, this.referenceLevel, median(this.reference.slice(-3)));
     const stretch = this.stretchBeyond(usual, direction, false);
-    const shift = stretch && this.describe(direction, stretch, usual, true);
-    return shift && shift.since <= this.timeOf(0) ? shift : null;
+    return stretch && stretch[0] < ENOUGH_WINDOWS ? this.describe(direction, stretch, usual, 0) : null;
   }
 
   private stretchBeyond(level: number, direction: Direction, afterCalm: boolean): Stretch | null {
@@ -136,7 +135,7 @@ class Profile {
     return this.series.windows[window * STRIDE];
   }
 
-  private describe(direction: Direction, stretch: Stretch, usual: number, fromStart: boolean): LevelShift | null {
+  private describe(direction: Direction, stretch: Stretch, usual: number, earliest: number): LevelShift | null {
     const { values, series, options } = this;
     let [start, end] = stretch;
     const level = quantileOfSorted(sorted(values.slice(start, end)), 0.5 + 0.1 * direction);
@@ -155,7 +154,7 @@ class Profile {
       );
     // A ramp crosses the threshold long after it began, so follow it back to the band of normal, and likewise onwards.
     const band = Math.max(2 * noiseOutside(), contrast / 8);
-    while (start > (fromStart ? 0 : 1) && direction * (scaled[start - 1] - scale(usual)) > band) start--;
+    while (start > earliest && direction * (scaled[start - 1] - scale(usual)) > band) start--;
     while (end < values.length && direction * (scaled[end] - scale(usual)) > band) end++;
 
     let samples = 0;
@@ -185,7 +184,7 @@ class Profile {
       windows: end - start,
       referenceWindows: start + reference.length,
       cadence: last > 0 ? (this.timeOf(last) - this.timeOf(0)) / last : series.width,
-      fromStart,
+      fromStart: start === 0,
     };
   }
 
@@ -218,8 +217,12 @@ export function analyseLevel(series: Series, reference: readonly number[], optio
   const shifts = (values.length > 0 ? options.directions : [])
     .flatMap((direction) => [
       // Taking the calmer of the two levels keeps a warm-up at the start from hiding a later fault.
-      profile.changeWithin(direction, further(-direction as Direction, opening, middle)),
-      reference.length > 0 ? profile.changeBefore(direction) : null,
+      profile.changeWithin(direction, further(-direction as Direction, opening, middle)) ??
+        // A fault in the first few samples has already moved both.
+        (values.length > ENOUGH_WINDOWS
+          ? profile.changeWithin(direction, further(direction, values[0], values[1]))
+          : null),
+      reference.length > 0 ? profile.changeFromReference(direction) : null,
     ])
     .filter((shift) => shift !== null);
   const calm = [

@@ -34,7 +34,7 @@ const READINGS: Record<Exclude<Nature, 'inert'>, Reading> = {
   success: { rise: 0, fall: 0.8, ownFloor: 0.004, peerFloor: 0, fault: 'errors', explainedBy: 'callees' },
   traffic: { rise: 0.2, fall: 0.9, ownFloor: 0.1, peerFloor: 0.02, fault: 'behaviour', explainedBy: 'callers' },
   transfer: { rise: 0.2, fall: 0.3, ownFloor: 0.15, peerFloor: 0.05, fault: 'behaviour', explainedBy: 'callers' },
- node: { rise: 0.25, fall: 0, ownFloor: 0.15, peerFloor: 0.25, fault: 'other' },
+  node: { rise: 0.25, fall: 0, ownFloor: 0.15, peerFloor: 0.25, fault: 'other' },
   other: { rise: 0.6, fall: 0.6, ownFloor: 0.1, peerFloor: 0.1, fault: 'other' },
 };
 /** Traces show latency and traffic request by request, so where there are traces a summary of those adds little. */

@@ -68,7 +68,11 @@ function harmless({ findings, findingsOf }: Survey, service: Service, finding: F
   if (!timed || findingsOf[service.id].some((own) => suffers(own, TROUBLE / 4))) return null;
   if (!findings.some((other) => suffers(other, TROUBLE / 2))) return null;
   const text = `${service.name} answered as usual despite its ${finding.fact.measure}, while other services suffered`;
-  return { finding, kept: finding.strength * Math.max(HARMLESS, finding.strength / BEYOND_NOISE), objection: () => ({ ...finding.fact, text }) };
+  return {
+    finding,
+    kept: finding.strength * Math.max(HARMLESS, finding.strength / BEYOND_NOISE),
+    objection: () => ({ ...finding.fact, text }),
+  };
 }
 
 /** A service's findings, those with the most kept first. */

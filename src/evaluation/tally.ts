@@ -1,0 +1,83 @@
+/** Sums trials up into the figures that `faultline eval` reports. */
+import { groupBy } from '../engine/group-by.js';
+import { compareText, quantileOfSorted, sorted } from '../engine/robust.js';
+import { SCORERS, type Scorer, type Trial } from './trial.js';
+
+export interface Accuracy {
+  cases: number;
+  /** Cases with a culprit in first place, and in the first three. */
+  top1: number;
+  top3: number;
+  /** The mean of the top-1 to top-5 rates, from 0 to 1. */
+  avg5: number;
+}
+
+export type ByScorer = Record<Scorer, Accuracy>;
+
+export interface Evaluation {
+  cases: number;
+  scorers: ByScorer;
+  bySystem: Record<string, ByScorer>;
+  byFault: Record<string, ByScorer>;
+  /** The default scorer with each part taken out of the sum. */
+  ablation: Record<string, Accuracy>;
+  culprit: { given: number; right: number };
+  /** `early` counts those of `culprit` that named the labelled service, which suggests that the label's onset is late. */
+  beforeOnset: { cases: number; culprit: number; early: number };
+  leadTimeMs: { cases: number; median: number | null; p90: number | null };
+  misses: (Pick<Trial, 'dir' | 'fault' | 'culprits' | 'leader' | 'verdict'> & { place: number | null })[];
+}
+
+function accuracyOf(places: (number | null | undefined)[]): Accuracy {
+  const tried = places.filter((place) => place !== undefined);
+  const within = (most: number): number => tried.filter((place) => place !== null && place <= most).length;
+  const avg5 = [1, 2, 3, 4, 5].reduce((total, most) => total + within(most), 0) / (5 * tried.length || 1);
+  return { cases: tried.length, top1: within(1), top3: within(3), avg5 };
+}
+
+function byScorer(trials: Trial[]): ByScorer {
+  return Object.fromEntries(
+    SCORERS.map((scorer) => [scorer, accuracyOf(trials.map(({ places }) => places[scorer]))]),
+  ) as ByScorer;
+}
+
+function grouped(trials: Trial[], keyOf: (trial: Trial) => string): Record<string, ByScorer> {
+  return Object.fromEntries(
+    [...groupBy(trials, keyOf)].sort(([a], [b]) => compareText(a, b)).map(([key, members]) => [key, byScorer(members)]),
+  );
+}
+
+export function tally(trials: Trial[]): Evaluation {
+  const named = trials.filter(({ verdict }) => verdict === 'culprit');
+  const alarms = trials.filter(({ beforeOnset }) => beforeOnset?.verdict === 'culprit');
+  const leadTimes = sorted(trials.flatMap(({ leadTimeMs }) => leadTimeMs ?? []));
+  const leadTimeAt = (q: number): number | null =>
+    leadTimes.length > 0 ? Math.round(quantileOfSorted(leadTimes, q)) : null;
+  const parts = [...new Set(trials.flatMap(({ placesWithout }) => Object.keys(placesWithout)))];
+  return {
+    cases: trials.length,
+    scorers: byScorer(trials),
+    bySystem: grouped(trials, ({ system }) => system),
+    byFault: grouped(trials, ({ fault }) => fault),
+    ablation: Object.fromEntries(
+      parts.map((part) => [part, accuracyOf(trials.map(({ placesWithout }) => placesWithout[part] ?? null))]),
+    ),
+    culprit: { given: named.length, right: named.filter(({ places }) => places.default === 1).length },
+    beforeOnset: {
+      cases: trials.filter(({ beforeOnset }) => beforeOnset).length,
+      culprit: alarms.length,
+      early: alarms.filter(({ culprits, beforeOnset }) => culprits.includes(beforeOnset?.leader ?? '')).length,
+    },
+    leadTimeMs: { cases: leadTimes.length, median: leadTimeAt(0.5), p90: leadTimeAt(0.9) },
+    misses: trials
+      .filter(({ places }) => places.default !== 1)
+      .map(({ dir, fault, culprits, leader, verdict, places }) => ({
+        dir,
+        fault,
+        culprits,
+        leader,
+        verdict,
+        place: places.default ?? null,
+      })),
+  };
+}

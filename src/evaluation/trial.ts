@@ -1,0 +1,109 @@
+/** Plays one labelled incident through every scorer. The labels only mark the results; no scorer is given the culprit. */
+import { basename, resolve } from 'node:path';
+import type { Snapshot, Suspect, VerdictKind } from '../engine/snapshot.js';
+import type { Incident } from '../incident/incident.js';
+import type { Labels } from '../incident/labels.js';
+import { Playback } from '../incident/playback.js';
+import { assumedOnset, rankByZScore, readRawSeries } from './z-scores.js';
+
+export const SCORERS = ['default', 'classic', 'nsigma', 'baro', 'nsigma+onset', 'baro+onset'] as const;
+export type Scorer = (typeof SCORERS)[number];
+
+export interface Trial {
+  dir: string;
+  /** The folder's name up to its last hyphen, for grouping the results. */
+  system: string;
+  fault: string;
+  culprits: string[];
+  /** The first culprit's place from 1, null if it was not ranked, and absent where the scorer needs an onset that we lack. */
+  places: Partial<Record<Scorer, number | null>>;
+  /** The default scorer's place with each part taken out of the sum. */
+  placesWithout: Record<string, number | null>;
+  leader: string | null;
+  verdict: VerdictKind;
+  /** What it said just before the labelled onset, and whom it had first. Null with no onset, or one at the very start. */
+  beforeOnset: { verdict: VerdictKind; leader: string | null } | null;
+  /** From the onset until a culprit led for good, or null if one does not lead at the end. */
+  leadTimeMs: number | null;
+}
+
+const JUST_BEFORE_MS = 1000;
+/** The lead time is measured to within the time after the onset divided by this. */
+const STEPS = 30;
+
+/** A tie counts against us, so that the alphabet wins nothing. */
+function placeOf(
+  ranking: readonly Suspect[],
+  culprits: string[],
+  scoreOf = ({ score }: Suspect): number => score,
+): number | null {
+  const scores = ranking.filter(({ service }) => culprits.includes(service)).map(scoreOf);
+  if (scores.length === 0) return null;
+  return (
+    1 +
+    ranking.filter((suspect) => !culprits.includes(suspect.service) && scoreOf(suspect) >= Math.max(...scores)).length
+  );
+}
+
+function leaderOf({ ranking: [first] }: Snapshot): string | null {
+  return first?.score > 0 ? first.service : null;
+}
+
+async function playFromOnset(
+  playback: Playback,
+  { start, end }: Incident['manifest'],
+  { culprits, onset }: Labels,
+): Promise<Pick<Trial, 'beforeOnset' | 'leadTimeMs'>> {
+  if (onset === undefined || onset > end) return { beforeOnset: null, leadTimeMs: null };
+  let beforeOnset: Trial['beforeOnset'] = null;
+  if (onset - JUST_BEFORE_MS > start) {
+    await playback.advanceTo(onset - JUST_BEFORE_MS);
+    const snapshot = playback.snapshot();
+    beforeOnset = { verdict: snapshot.verdict.kind, leader: leaderOf(snapshot) };
+  }
+  let leadTimeMs: number | null = null;
+  for (let step = 0; step <= STEPS; step++) {
+    const cursor = Math.min(end, onset + ((end - onset) * step) / STEPS);
+    await playback.advanceTo(cursor);
+    leadTimeMs = placeOf(playback.snapshot().ranking, culprits) === 1 ? (leadTimeMs ?? cursor - onset) : null;
+  }
+  return { beforeOnset, leadTimeMs };
+}
+
+export async function runTrial(incident: Incident, labels: Labels): Promise<Trial> {
+  const { culprits, onset } = labels;
+  const playback = await Playback.open(incident);
+  const timing = await playFromOnset(playback, incident.manifest, labels);
+  await playback.advanceTo(incident.manifest.end);
+  const snapshot = playback.snapshot();
+  const { ranking } = snapshot;
+
+  const places: Trial['places'] = {
+    default: placeOf(ranking, culprits),
+    classic: placeOf(playback.snapshot('classic').ranking, culprits),
+  };
+  const raw = await readRawSeries(incident);
+  for (const scorer of ['nsigma', 'baro'] as const) {
+    const placeFrom = (time: number): number | null =>
+      rankByZScore(raw, time, scorer).findIndex((service) => culprits.includes(service)) + 1 || null;
+    places[scorer] = placeFrom(assumedOnset(incident));
+    if (onset !== undefined) places[`${scorer}+onset`] = placeFrom(onset);
+  }
+  const name = basename(resolve(incident.dir));
+  return {
+    dir: incident.dir,
+    system: name.includes('-') ? name.slice(0, name.lastIndexOf('-')) : basename(resolve(incident.dir, '..')),
+    fault: labels.fault ?? 'unknown',
+    culprits,
+    places,
+    placesWithout: Object.fromEntries(
+      Object.keys(ranking[0]?.parts ?? {}).map((part) => [
+        part,
+        placeOf(ranking, culprits, ({ score, parts }) => Math.round(1e4 * (score - parts[part]))),
+      ]),
+    ),
+    leader: leaderOf(snapshot),
+    verdict: snapshot.verdict.kind,
+    ...timing,
+  };
+}
