@@ -3,9 +3,11 @@ import { p99Of, widenGrid } from './latency-grid.js';
 import { takeLog } from './logs.js';
 import { takeMetric } from './metrics.js';
 import { settleQuietTraces, withOpenTraces } from './open-traces.js';
+import { scoreByMagnitude } from './ranking/default-scorer.js';
+import { survey } from './ranking/survey.js';
 import { compareRuns, createRun, moveTo, type Run } from './run.js';
 import { endSeriesBaseline } from './series.js';
-import type { ScorerName, Snapshot } from './snapshot.js';
+import type { ScorerName, Snapshot, Suspect } from './snapshot.js';
 import { takeSpan } from './spans.js';
 import { createState, noEvents, STATE_VERSION, type State } from './state.js';
 import type { Batch, TableName } from './tables.js';
@@ -108,6 +110,11 @@ export class Engine {
 
   snapshot(scorer: ScorerName): Snapshot {
     return withOpenTraces(this.state, () => takeSnapshot(this.state, scorer));
+  }
+
+  /** The default scorer's ranking as it would be if it had no such part. */
+  rankWithout(part: string): Suspect[] {
+    return withOpenTraces(this.state, () => scoreByMagnitude(survey(this.state, part), part).ranking);
   }
 
   private enqueue(run: Run): void {

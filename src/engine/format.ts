@@ -31,6 +31,8 @@ export function formatValue(value: number, unit: string): string {
     case 's':
     case 'seconds':
       return formatDuration(value * 1000);
+    case '1/s':
+      return formatValue(value, '/s');
     case 'share':
       return `${threeDigits(value * 100)}%`;
     case '%':

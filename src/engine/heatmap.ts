@@ -3,6 +3,7 @@ import { cellsAt, columnWidthAt, p99Of } from './latency-grid.js';
 import { type Nature, unitInName } from './metric-nature.js';
 import { readingsOf } from './metrics.js';
 
+import { firstOfTheStrong } from './ranking/finding.js';
 import type { Survey } from './ranking/survey.js';
 import { compareText, medianAndMad } from './robust.js';
 import { meansOf, rewindow, type Series, STRIDE } from './series.js';
@@ -97,15 +98,14 @@ function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | 
       ? Math.max(0, Math.floor((findings[0].since - grid.start) / grid.windowMs))
       : grid.columns;
   const hasSpans = service.latency.size > 0;
-  const found = findings.find(({ plot, strength }) => plot && (!hasSpans || strength >= WORTH_A_ROW));
+  const found = firstOfTheStrong(
+    findings.filter(({ plot, strength }) => plot && (!hasSpans || strength >= WORTH_A_ROW)),
+  );
   if (found?.plot) {
     const { measure, unit, usual, signal, related } = found.fact;
     const values = seriesCells(found.plot.series, grid, signal === 'metrics', found.plot.logarithmic);
     // A call's measure is worded from the caller's side.
-    const label =
-      related.length > 0 && measure.endsWith(` ${service.name}`)
-        ? `${related[0]}'s ${measure.slice(0, -service.name.length)}it`
-        : measure;
+    const label = related.length > 0 && measure.endsWith(` ${service.name}`) ? `calls from ${related[0]}` : measure;
     return rowOf(service, label, unit, values, usual ?? Number.NaN, found.plot.spread, signal === 'metrics');
   }
   if (hasSpans) {

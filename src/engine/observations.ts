@@ -1,6 +1,6 @@
 /** The parts of a snapshot that tell what happened without blaming anyone. */
 import { deploymentsBefore } from './ranking/circumstances.js';
-import { TROUBLE } from './ranking/finding.js';
+import { firstOfTheStrong, TROUBLE } from './ranking/finding.js';
 import { logGroupsOf } from './ranking/log-groups.js';
 import type { Survey } from './ranking/survey.js';
 import { compareText } from './robust.js';
@@ -71,7 +71,8 @@ export function newLogsOf({ state, graph }: Survey): NewLog[] {
 export function impactOf({ state, graph, findings }: Survey): Impact | null {
   const facesUsers = (service: number): boolean =>
     graph.calls.length === 0 || (graph.callers[service].length === 0 && graph.callees[service].length > 0);
-  const worst = findings.find(({ service, felt, strength }) => felt && strength >= TROUBLE / 3 && facesUsers(service));
+  const felt = findings.filter(({ service, felt, strength }) => felt && strength >= TROUBLE / 3 && facesUsers(service));
+  const worst = firstOfTheStrong(felt.filter(({ service }) => service === felt[0].service));
   if (!worst) return null;
   return {
     service: state.services[worst.service].name,

@@ -19,7 +19,7 @@ export interface Evaluation {
   scorers: ByScorer;
   bySystem: Record<string, ByScorer>;
   byFault: Record<string, ByScorer>;
-  /** The default scorer with each part taken out of the sum. */
+  /** The default scorer when it runs without each part. */
   ablation: Record<string, Accuracy>;
   culprit: { given: number; right: number };
   /** `early` counts those of `culprit` that named the labelled service, which suggests that the label's onset is late. */

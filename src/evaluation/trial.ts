@@ -17,7 +17,7 @@ export interface Trial {
   culprits: string[];
   /** The first culprit's place from 1, null if it was not ranked, and absent where the scorer needs an onset that we lack. */
   places: Partial<Record<Scorer, number | null>>;
-  /** The default scorer's place with each part taken out of the sum. */
+  /** The default scorer's place when it runs without each part. */
   placesWithout: Record<string, number | null>;
   leader: string | null;
   verdict: VerdictKind;
@@ -29,20 +29,14 @@ export interface Trial {
 
 const JUST_BEFORE_MS = 1000;
 /** The lead time is measured to within the time after the onset divided by this. */
-const STEPS = 30;
+const STEPS = 20;
 
 /** A tie counts against us, so that the alphabet wins nothing. */
-function placeOf(
-  ranking: readonly Suspect[],
-  culprits: string[],
-  scoreOf = ({ score }: Suspect): number => score,
-): number | null {
-  const scores = ranking.filter(({ service }) => culprits.includes(service)).map(scoreOf);
-  if (scores.length === 0) return null;
-  return (
-    1 +
-    ranking.filter((suspect) => !culprits.includes(suspect.service) && scoreOf(suspect) >= Math.max(...scores)).length
-  );
+function placeOf(ranking: readonly Suspect[], culprits: string[]): number | null {
+  const best = ranking.find(({ service }) => culprits.includes(service));
+  return best
+    ? 1 + ranking.filter(({ service, score }) => !culprits.includes(service) && score >= best.score).length
+    : null;
 }
 
 function leaderOf({ ranking: [first] }: Snapshot): string | null {
@@ -97,10 +91,7 @@ export async function runTrial(incident: Incident, labels: Labels): Promise<Tria
     culprits,
     places,
     placesWithout: Object.fromEntries(
-      Object.keys(ranking[0]?.parts ?? {}).map((part) => [
-        part,
-        placeOf(ranking, culprits, ({ score, parts }) => Math.round(1e4 * (score - parts[part]))),
-      ]),
+      Object.keys(ranking[0]?.parts ?? {}).map((part) => [part, placeOf(playback.rankWithout(part), culprits)]),
     ),
     leader: leaderOf(snapshot),
     verdict: snapshot.verdict.kind,

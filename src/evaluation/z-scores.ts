@@ -67,7 +67,7 @@ export function rankByZScore(all: RawSeries[], onset: number, scorer: ZScorer): 
     const normal = [...baseline, ...values.filter((_, i) => times[i] < onset)];
     if (normal.every((value) => value === normal[0])) continue;
     const [centre, spread] = centreAndSpread(normal, scorer);
-    // The published code scales with scikit-learn, which leaves a series of no spread unscaled.
+    // A series whose quartiles meet is left in its own units, since there is nothing to divide by.
     const peak = values.reduce(
       (most, value, i) => (times[i] < onset ? most : Math.max(most, (value - centre) / (spread || 1))),
       Number.NEGATIVE_INFINITY,

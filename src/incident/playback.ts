@@ -1,6 +1,6 @@
 import { deserialize, serialize } from 'node:v8';
 import { COLUMNS_READ, Engine } from '../engine/engine.js';
-import type { ScorerName, Snapshot } from '../engine/snapshot.js';
+import type { ScorerName, Snapshot, Suspect } from '../engine/snapshot.js';
 import type { Incident } from './incident.js';
 import { knownRange, type TablePart } from './table-reader.js';
 
@@ -64,6 +64,10 @@ export class Playback {
 
   snapshot(scorer: ScorerName = 'default'): Snapshot {
     return this.engine.snapshot(scorer);
+  }
+
+  rankWithout(part: string): Suspect[] {
+    return this.engine.rankWithout(part);
   }
 
   save(): Uint8Array {

@@ -169,7 +169,7 @@ export class Circumstances {
       time: deployment.time,
       value: delay,
       unit: 'ms',
-      text: `deployed ${deployment.version} ${delay < 1000 ? 'as' : `${formatDuration(delay)} before`} it went wrong`,
+      text: `deployed ${deployment.version}, ${delay < 1000 ? 'as' : `${formatDuration(delay)} before`} it went wrong`,
     });
   }
 

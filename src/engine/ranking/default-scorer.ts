@@ -10,7 +10,7 @@ import { EVIDENCE_PARTS, isResourceFault, overlap } from './finding.js';
 import type { Survey } from './survey.js';
 import { bestFirst, suspectOf } from './suspect.js';
 import type { Scoring, Thresholds } from './verdict.js';
-import { type Weighed, weigh } from './weighing.js';
+import { unopposed, type Weighed, weigh } from './weighing.js';
 
 const THRESHOLDS: Thresholds = { abnormal: 1.5, convincing: 2.3, clearLead: 1.2 };
 const CORROBORATION = 0.25;
@@ -35,8 +35,7 @@ interface Case {
 }
 
 /** The strongest finding counts in full. The best of each other kind from the same time corroborates it. */
-function caseOf(survey: Survey, service: Service): Case {
-  const weighed = weigh(survey, service);
+function caseOf(service: Service, weighed: Weighed[]): Case {
   const [best] = weighed;
   const counted = [...groupBy(weighed, ({ finding }) => `${finding.part} ${finding.fault}`).values()].flatMap(
     (kind): Case['counted'] => {
@@ -56,13 +55,13 @@ function evidenceFacts({ weighed, counted }: Case): Fact[] {
   return facts.filter((fact) => (perPart.get(fact.part) as Fact[]).indexOf(fact) < FACTS_PER_PART);
 }
 
-function scoreCase(survey: Survey, circumstances: Circumstances, evidence: Case): Suspect {
+function scoreCase(survey: Survey, circumstances: Circumstances, evidence: Case, without?: string): Suspect {
   const { service, counted, kept } = evidence;
   const parts: Record<string, number> = Object.fromEntries(EVIDENCE_PARTS.map((part) => [part, 0]));
   for (const [{ finding }, share] of counted) parts[finding.part] += share * finding.strength;
   const facts = evidenceFacts(evidence);
   for (const name of CIRCUMSTANCES) {
-    const { value, fact } = kept > 0 ? circumstances[name](service) : { value: 0, fact: null };
+    const { value, fact } = kept > 0 && name !== without ? circumstances[name](service) : { value: 0, fact: null };
     parts[name] = CIRCUMSTANCE_WEIGHTS[name] * value * kept;
     if (fact) facts.push({ part: name, ...fact });
   }
@@ -84,14 +83,20 @@ function faultOf({ weighed }: Case, { parts }: Suspect): FaultKind | null {
   return (weighed.find(({ finding, kept }) => isResourceFault(finding) && kept >= best.kept / 3) ?? best).finding.fault;
 }
 
-export function scoreByMagnitude(survey: Survey): Scoring {
-  const cases = survey.graph.services.map((service) => caseOf(survey, service));
+/** `without` names a part to leave out, to measure what it adds. */
+export function scoreByMagnitude(survey: Survey, without?: string): Scoring {
+  const cases = survey.graph.services.map((service) =>
+    caseOf(
+      service,
+      without === 'contradiction' ? survey.findingsOf[service.id].map(unopposed) : weigh(survey, service),
+    ),
+  );
   const strongest = cases.reduce<Case | null>((best, next) => (next.kept > (best?.kept ?? 0) ? next : best), null);
   const onset = strongest
     ? (survey.troubled.get(strongest.service.id) ?? strongest.weighed[0].finding).since
     : survey.now;
   const circumstances = new Circumstances(survey, survey.troubled, onset);
-  const ranking = bestFirst(cases.map((evidence) => scoreCase(survey, circumstances, evidence)));
+  const ranking = bestFirst(cases.map((evidence) => scoreCase(survey, circumstances, evidence, without)));
   const [leader] = ranking;
   for (const suspect of ranking) {
     if (suspect.state !== 'affected') continue;

@@ -74,6 +74,19 @@ export function strongestFirst(a: Finding, b: Finding): number {
   );
 }
 
+/** Of findings that come strongest first: the strongest, or one nearly as strong that clearly began before and runs into it. */
+export function firstOfTheStrong(findings: readonly Finding[]): Finding | undefined {
+  const [strongest] = findings;
+  if (!strongest) return undefined;
+  const strong = findings.filter(
+    (finding) => finding.strength >= strongest.strength / 2.5 && overlap(finding, strongest),
+  );
+  const seen = strong.filter(({ fromStart }) => !fromStart);
+  return (seen.length > 0 ? seen : strong).reduce((first, finding) =>
+    finding.since < first.since - first.vagueness ? finding : first,
+  );
+}
+
 /** `cart`, or `cart (new instance)` where that is what matters. The instance's own name goes in `Fact.instance`. */
 export function subjectOf(scene: Scene, source: Source): string {
   const { name } = scene.state.services[source.service];

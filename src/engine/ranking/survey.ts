@@ -5,7 +5,7 @@ import { behaviourFindings } from './behaviour-findings.js';
 import { blameCalls } from './call-blame.js';
 import type { Trouble } from './circumstances.js';
 import { failureFindings, unansweredCalls } from './failure-findings.js';
-import { type Finding, overlap, type Scene, strongestFirst, TROUBLE } from './finding.js';
+import { type Finding, firstOfTheStrong, type Scene, strongestFirst, TROUBLE } from './finding.js';
 import { findStandIns } from './instances.js';
 import { logFindings } from './log-findings.js';
 import { metricFindings } from './metric-findings.js';
@@ -22,34 +22,22 @@ export interface Survey extends Scene {
   troubled: Map<number, Trouble>;
 }
 
-/** When a service's strongest finding began, or earlier if a finding nearly as strong runs into it. */
-function troubleOf(findings: readonly Finding[]): Trouble | undefined {
-  const [strongest] = findings;
-  if (!strongest || strongest.strength < TROUBLE) return undefined;
-  const strong = findings.filter(
-    (finding) => finding.strength >= strongest.strength / 2.5 && overlap(finding, strongest),
-  );
-  const seen = strong.filter(({ fromStart }) => !fromStart);
-  return (seen.length > 0 ? seen : strong).reduce((first, finding) => (finding.since < first.since ? finding : first));
-}
-
-export function survey(state: State): Survey {
+/** `without` names a part whose evidence is left out, to measure what it adds. */
+export function survey(state: State, without?: string): Survey {
   const now = Math.max(state.start, ...state.services.map(({ lastSeen }) => lastSeen).filter(Number.isFinite));
   const scene: Scene = { state, graph: new CallGraph(state), now, standIns: findStandIns(state) };
+  const counts = ({ part }: Finding): boolean => part !== without;
   const own = [metricFindings, timingFindings, failureFindings, behaviourFindings, logFindings].flatMap((find) =>
-    find(scene),
+    find(scene).filter(counts),
   );
-  const known = [...own, ...silenceFindings(scene, own)];
-  const findings = [
-    ...known,
-    ...[slowCalls, unansweredCalls].flatMap((find) => blameCalls(scene, find(scene), known)),
-  ].sort(strongestFirst);
+  const known = [...own, ...silenceFindings(scene, own).filter(counts)];
+  const ofCalls = [slowCalls, unansweredCalls].flatMap((find) => blameCalls(scene, find(scene), known).filter(counts));
+  const findings = [...known, ...ofCalls].sort(strongestFirst);
   const findingsOf: Finding[][] = state.services.map(() => []);
   for (const finding of findings) findingsOf[finding.service].push(finding);
   const troubled = new Map<number, Trouble>();
   for (const { id } of scene.graph.services) {
-    const trouble = troubleOf(findingsOf[id]);
-    if (trouble) troubled.set(id, trouble);
+    if (findingsOf[id][0]?.strength >= TROUBLE) troubled.set(id, firstOfTheStrong(findingsOf[id]) as Finding);
   }
   return { ...scene, findings, findingsOf, troubled };
 }

@@ -26,6 +26,8 @@ export interface Scoring {
 /** Fewer windows than this say nothing of what is normal. */
 const LEAST_WINDOWS = 5;
 const MOST_CONTENDERS = 5;
+const GROWN_UP_MS = 120_000;
+const DOUBT_AT_FIRST = 1.2;
 
 const FAULT_PHRASES: Record<FaultKind, string> = {
   cpu: ', probably a CPU fault',
@@ -53,6 +55,15 @@ function canBeJudged(state: State): boolean {
     state.sites.some(({ selfTime }) => enough(selfTime)) ||
     state.sources.some((source) => metricsOf(source).some((metric) => enough(readingsOf(metric).series)))
   );
+}
+
+/** Hiccups pass, so the less time that trouble has lasted, the stronger it must be before anyone is named. */
+function doubtOfYouth({ start, cursor, sources }: State, { since }: Suspect): number {
+  // With little history there has been no time for anything to last, so less is asked.
+  const grownUpMs = sources.some(({ inBaseline }) => inBaseline)
+    ? GROWN_UP_MS
+    : Math.min(GROWN_UP_MS, (cursor - start) / 4);
+  return 1 + DOUBT_AT_FIRST * Math.max(0, 1 - (cursor - (since ?? cursor)) / grownUpMs || 0);
 }
 
 function whyItLost(leader: Suspect, runnerUp: Suspect | undefined): string {
@@ -110,8 +121,8 @@ export function judge(state: State, { ranking, fault, thresholds }: Scoring, mis
       reason: notes.filter(Boolean).join(' ') || null,
     };
   }
-  if (leader.score < thresholds.convincing) {
-    const summary = `${leader.service} looks unusual, but there is too little evidence to blame it.`;
+  if (leader.score < thresholds.convincing * doubtOfYouth(state, leader)) {
+    const summary = `${leader.service} looks unusual, but there is too little evidence to blame it yet.`;
     const reason = [`${leader.facts[0]?.text}, which noise could also explain.`, lacks].filter(Boolean).join(' ');
     return { kind: 'not-enough-data', contenders: [], fault: null, summary, reason };
   }

@@ -75,13 +75,16 @@ function harmless({ findings, findingsOf }: Survey, service: Service, finding: F
   };
 }
 
+export function unopposed(finding: Finding): Weighed {
+  return { finding, kept: finding.strength, objection: null };
+}
+
 /** A service's findings, those with the most kept first. */
 export function weigh(survey: Survey, service: Service): Weighed[] {
   return survey.findingsOf[service.id]
     .map(
       (finding) =>
-        explainedElsewhere(survey, service, finding) ??
-        harmless(survey, service, finding) ?? { finding, kept: finding.strength, objection: null },
+        explainedElsewhere(survey, service, finding) ?? harmless(survey, service, finding) ?? unopposed(finding),
     )
     .sort((a, b) => Math.round(1e6 * b.kept) - Math.round(1e6 * a.kept));
 }
