@@ -8,6 +8,18 @@ export function tumble(time: number, size: number): number {
   return Math.floor(time / size) * size;
 }
 
+/** `tumble` for a column. Neighbouring rows mostly share a window, which spares the division. */
+export function tumbleAll(times: Float64Array, size: number): Float64Array {
+  const starts = new Float64Array(times.length);
+  let start = Number.NaN;
+  for (let row = 0; row < times.length; row++) {
+    const time = times[row];
+    if (!(time >= start && time < start + size)) start = tumble(time, size);
+    starts[row] = start;
+  }
+  return starts;
+}
+
 /** The starts of the hopping windows that hold `time`, oldest first. */
 export function hop(time: number, size: number, slide: number): number[] {
   const starts: number[] = [];

@@ -1,6 +1,9 @@
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../engine/input-error.js';
+import { parseIsoTime } from '../engine/iso-time.js';
+
+export { parseIsoTime };
 
 export const INCIDENT_FORMAT = 1;
 
@@ -17,21 +20,6 @@ export interface Manifest {
   synthetic?: boolean;
   /** Lines of teaching that a replay posts as its cursor passes them. */
   guide?: { at: number; text: string }[];
-}
-
-const ISO_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d)?)(?:[.,](\d+))? ?(Z|[+-]\d\d(?::?\d\d)?)?$/i;
-
-/**
- * An ISO 8601 time to the microsecond, or null if the text is not one.
- * A time with no offset takes `defaultOffset`, and is not a time without it.
- */
-export function parseIsoTime(text: string, defaultOffset?: string): number | null {
-  const [, date, clock, fraction = '', offset = defaultOffset] = ISO_TIME.exec(text.trim()) ?? [];
-  if (!date || !offset) return null;
-  const whole = Date.parse(`${date}T${clock}${offset.length === 3 ? `${offset}:00` : offset.toUpperCase()}`);
-  // Date.parse rolls 30 February over into March.
-  if (Number.isNaN(whole) || !new Date(date).toISOString().startsWith(date)) return null;
-  return (whole * 1000 + Number(fraction.padEnd(6, '0').slice(0, 6))) / 1000;
 }
 
 /** The object in a JSON file, or null if there is no such file. */

@@ -1,6 +1,8 @@
+import { closeSync, openSync, readSync } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import {
   type AsyncBuffer,
+  type ColumnMetaData,
   type DecodedArray,
   parquetMetadataAsync,
   parquetScan,
@@ -9,6 +11,9 @@ import {
 } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { InputError } from '../engine/input-error.js';
+import type { Vector } from '../engine/sql/vector.js';
+import type { ColumnType } from '../engine/tables.js';
+import { decodeColumn, isDecodable } from './parquet-pages.js';
 
 export interface ParquetFile {
   path: string;
@@ -24,6 +29,10 @@ export interface RowGroup {
   range(column: string): [min: number, max: number] | null;
   /** Timestamps come as epoch milliseconds, and JSON as text. */
   read(column: string): Promise<DecodedArray>;
+  /** A much faster way to read a column that is stored as `type` usually is. Null for any other. */
+  decoder(column: string, type: ColumnType): (() => Vector) | null;
+  /** False only where the file says that the column has no nulls. */
+  mayHaveNulls(column: string): boolean;
 }
 
 const utf8 = new TextDecoder();
@@ -55,6 +64,17 @@ async function byteSource(path: string): Promise<AsyncBuffer> {
   };
 }
 
+function bytesOfChunk(path: string, fileSize: number, chunk: ColumnMetaData): Uint8Array {
+  const start = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
+  const bytes = Buffer.allocUnsafeSlow(Math.min(Number(chunk.total_compressed_size), fileSize - start));
+  const descriptor = openSync(path, 'r');
+  try {
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, start));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 function unreadable(path: string, cause: unknown): InputError {
   const { code, message } = cause as NodeJS.ErrnoException;
   const problem = code ? `cannot be read (${code})` : `is truncated, damaged or not a Parquet file (${message})`;
@@ -66,18 +86,35 @@ export async function openParquet(path: string): Promise<ParquetFile> {
   try {
     const file = await byteSource(path);
     const metadata = await parquetMetadataAsync(file, { parsers: PARSERS });
+    const columns = parquetSchema(metadata).children.map(({ element }) => element);
+    const elementOf = (column: string): SchemaElement | undefined => columns.find(({ name }) => name === column);
     let rowsSoFar = 0;
     const groups = metadata.row_groups.map((group): RowGroup => {
       const firstRow = rowsSoFar;
       const length = Number(group.num_rows);
       rowsSoFar += length;
+      const chunkOf = (column: string): ColumnMetaData | undefined =>
+        group.columns.find(({ meta_data }) => meta_data?.path_in_schema[0] === column)?.meta_data;
       return {
         firstRow,
         length,
         range(column: string): [number, number] | null {
-          const chunk = group.columns.find(({ meta_data }) => meta_data?.path_in_schema[0] === column)?.meta_data;
+          const chunk = chunkOf(column);
           const range = [chunk?.statistics?.min_value, chunk?.statistics?.max_value];
           return range.every(Number.isFinite) ? (range as [number, number]) : null;
+        },
+        mayHaveNulls: (column) =>
+          elementOf(column)?.repetition_type !== 'REQUIRED' && chunkOf(column)?.statistics?.null_count !== 0n,
+        decoder(column: string, type: ColumnType): (() => Vector) | null {
+          const [element, chunk] = [elementOf(column), chunkOf(column)];
+          if (!element || !chunk || !isDecodable(element, chunk, type)) return null;
+          return () => {
+            try {
+              return decodeColumn(bytesOfChunk(path, file.byteLength, chunk), element, chunk.codec, length);
+            } catch (cause) {
+              throw unreadable(path, cause);
+            }
+          };
         },
         async read(column: string): Promise<DecodedArray> {
           try {
@@ -100,7 +137,6 @@ export async function openParquet(path: string): Promise<ParquetFile> {
         },
       };
     });
-    const columns = parquetSchema(metadata).children.map(({ element }) => element);
     return { path, columns, groups: groups.filter(({ length }) => length > 0) };
   } catch (cause) {
     throw unreadable(path, cause);

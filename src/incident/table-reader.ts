@@ -2,6 +2,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { DecodedArray, SchemaElement } from 'hyparquet';
 import { InputError } from '../engine/input-error.js';
+import { textVector, type Vector } from '../engine/sql/vector.js';
 import { type Batch, type ColumnType, columnsOf, TABLES, type TableName } from '../engine/tables.js';
 import { isTimestamp, openParquet, type ParquetFile, type RowGroup } from './parquet.js';
 
@@ -14,6 +15,9 @@ export interface TablePart<T extends TableName = TableName> {
   range(column: string): [min: number, max: number] | null;
   /** Reads the named columns, or all. `time` is always read. */
   read(columns?: readonly string[]): Promise<Batch<T>>;
+  /** One of `columns` as it is stored, nulls and empty rows included. Where it can, it puts the work off until called. */
+  stored(column: string): Promise<() => Vector>;
+  mayHaveNulls(column: string): boolean;
 }
 
 type Column = Float64Array | Uint8Array | (string | null)[];
@@ -40,25 +44,24 @@ function toNumbers(values: DecodedArray, describe: (row: number) => string): Flo
   return numbers;
 }
 
-function toTexts(values: DecodedArray, missing: string | null): (string | null)[] {
-  const texts: unknown[] = Array.isArray(values) ? values : Array.from<unknown>(values);
-  for (let row = 0; row < texts.length; row++) {
-    const value = texts[row];
-    if (typeof value === 'string' && value.length > 0) continue;
-    if (value === null || value === undefined || value === '') texts[row] = missing;
-    else if (typeof value !== 'object') texts[row] = String(value);
-    else texts[row] = JSON.stringify(value, (_, item) => (typeof item === 'bigint' ? String(item) : item));
-  }
-  return texts as (string | null)[];
+function toText(value: unknown): string | null {
+  if (value === null || value === undefined) return null;
+  if (typeof value !== 'object') return String(value);
+  return JSON.stringify(value, (_, item) => (typeof item === 'bigint' ? String(item) : item));
 }
 
-function toFlags(values: DecodedArray): Uint8Array {
-  const flags = new Uint8Array(values.length);
-  for (let row = 0; row < values.length; row++) {
-    const value = values[row];
-    if (typeof value === 'string' ? TRUE_TEXT.test(value) : value) flags[row] = 1;
-  }
-  return flags;
+function toFlag(value: unknown): number {
+  if (value === null || value === undefined) return Number.NaN;
+  return (typeof value === 'string' ? TRUE_TEXT.test(value) : value) ? 1 : 0;
+}
+
+/** A column as the engine takes it: a missing flag is false, and empty text is missing. */
+function toColumn(vector: Vector, type: ColumnType, missing: string | null): Column {
+  if (vector instanceof Float64Array) return type === 'flag' ? new Uint8Array(vector) : vector;
+  const { codes, dictionary } = vector;
+  const texts = new Array<string | null>(codes.length);
+  for (let row = 0; row < codes.length; row++) texts[row] = dictionary[codes[row]] || missing;
+  return texts;
 }
 
 /** Maps the table's column names to the file's, which may differ in letter case. */
@@ -110,23 +113,29 @@ function partOf<T extends TableName>(
     (name: string) =>
     (row: number): string =>
       `${path}: "${name}" in row ${group.firstRow + row + 1}`;
-  const convert = (name: string, type: ColumnType, values: DecodedArray): Column => {
-    if (type === 'flag') return toFlags(values);
-    if (type !== 'text') return toNumbers(values, cell(name));
-    return toTexts(values, name === 'service' ? UNKNOWN_SERVICE : name in TABLES[table].required ? '' : null);
+  const nameInFile = (name: string): string => matched.get(name)?.name ?? name;
+  const stored = async (name: string): Promise<() => Vector> => {
+    const decoder = group.decoder(nameInFile(name), types[name]);
+    if (decoder) return decoder;
+    const values = await group.read(nameInFile(name));
+    if (types[name] === 'text') return () => textVector(Array.from(values as unknown[], toText));
+    return () =>
+      types[name] === 'flag' ? Float64Array.from(values as unknown[], toFlag) : toNumbers(values, cell(name));
   };
   return {
     table,
     length: group.length,
     columns: [...matched.keys()],
-    range: (column) => group.range(matched.get(column)?.name ?? column),
+    range: (column) => group.range(nameInFile(column)),
+    mayHaveNulls: (column) => group.mayHaveNulls(nameInFile(column)),
+    stored,
     async read(wanted?: readonly string[]): Promise<Batch<T>> {
-      const chosen = [...matched].filter(([name]) => !wanted || name === 'time' || wanted.includes(name));
-      const columns: Record<string, Column> = Object.fromEntries(
-        await Promise.all(
-          chosen.map(async ([name, element]) => [name, convert(name, types[name], await group.read(element.name))]),
-        ),
-      );
+      const columns: Record<string, Column> = {};
+      for (const name of matched.keys()) {
+        if (wanted && name !== 'time' && !wanted.includes(name)) continue;
+        const missing = name === 'service' ? UNKNOWN_SERVICE : name in TABLES[table].required ? '' : null;
+        columns[name] = toColumn((await stored(name))(), types[name], missing);
+      }
       dropEmptyRows(columns, cell('time'));
       return { length: columns.time.length, ...columns } as Batch<T>;
     },

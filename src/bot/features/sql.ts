@@ -1,0 +1,129 @@
+import { z } from 'zod';
+import { formatClock } from '../../engine/format.js';
+import { InputError } from '../../engine/input-error.js';
+import { suggest } from '../../engine/sql/errors.js';
+import { SCHEMAS } from '../../engine/sql/source.js';
+import type { SqlInput, SqlOutput } from '../../jobs/tasks/sql.js';
+import { latestReplay } from '../../store/latest-replay.js';
+import { channelHistory } from '../../store/replays.js';
+import {
+  type Block,
+  code,
+  escapeText,
+  markdown,
+  markdownLines,
+  mention,
+  notice,
+  paragraph,
+  quotation,
+  smallPrint,
+} from '../blocks.js';
+import type { Feature, Request, Task } from '../feature.js';
+import { subjectOf, UNTIL_THE_REVEAL } from '../incidents.js';
+
+interface Asked extends SqlInput {
+  user: string;
+  /** The incident's. */
+  name?: string;
+}
+
+const limitsSchema = z.strictObject({
+  seconds: z.number().positive().default(20),
+  megabytes: z.number().int().min(64).default(1024),
+});
+
+/** Text that starts like this is all query, even one that will be refused. */
+const STATEMENT =
+  /^(?:[(`]|--|\/\*|(?:select|with|explain|insert|update|delete|drop|create|alter|truncate|copy|from|show|describe)\b(?!-))/i;
+const EXAMPLE =
+  "SELECT tumble(time, INTERVAL '10 seconds') AS t, service, p99(duration_ms) FROM spans GROUP BY t, service";
+
+function fixedWidth(lines: string[]): Block {
+  return markdown(`\`\`\`${escapeText(lines.join('\n').replaceAll('`', 'ˋ'), 2990)}\`\`\``);
+}
+
+function rowCount({ rows, hasMore, csv, lines }: SqlOutput): string {
+  const count = `${rows.toLocaleString('en')} ${rows === 1 ? 'row' : 'rows'}`;
+  if (!csv) return count;
+  const shown = Math.max(0, lines.length - 2);
+  const where = hasMore ? `the file has the first ${count}, and there are more` : `the file has all ${count} in full`;
+  return `${shown} shown; ${where}`;
+}
+
+const sqlTask: Task<Asked, SqlOutput> = {
+  name: 'sql',
+  async done({ bot, input: { user, name, dir, listed = [], cursor, query }, place, output }) {
+    const history = await channelHistory(bot.db, place);
+    if ([dir, ...listed].some((each) => each && history.get(each)?.inGame)) throw new InputError(UNTIL_THE_REVEAL);
+    const { lines, picture, csv } = output;
+    const blocks = [
+      quotation(query),
+      ...(lines.length > 0 ? [fixedWidth(lines)] : []),
+      smallPrint(
+        rowCount(output),
+        name !== undefined && code(name),
+        cursor !== undefined && `as known at ${formatClock(cursor)} UTC`,
+        `asked by ${mention(user)}`,
+      ),
+    ];
+    await bot.outbox.post(place, {
+      text: notice(`Query result: ${rowCount(output)}`),
+      blocks,
+      picture,
+      files: csv && [csv],
+    });
+  },
+  async failed({ bot, input, place, reason }) {
+    const [message, ...pointer] = reason.split('\n');
+    const blocks = [paragraph(message), ...(pointer.length > 0 ? [fixedWidth(pointer)] : [])];
+    await bot.outbox.post({ ...place, onlyFor: input.user }, { text: notice(message, 1000), blocks });
+  },
+};
+
+/** Splits off the incident's name, if there is one, and takes the query out of its code block. */
+function readRequest(text: string): { name: string; query: string } {
+  const [first] = text.split(/\s/, 1);
+  const isQuotedName = /^`[^`]+`$/.test(first);
+  const isQuery = !isQuotedName && (STATEMENT.test(text) || first === text);
+  const query = (isQuery ? text : text.slice(first.length)).trim();
+  return { name: isQuery ? '' : first, query: query.replace(/^(```|`)(?:sql\n)?(.*)\1$/s, '$2').trim() };
+}
+
+/** With no name and no thread to go by: the channel's latest replay, and every incident that it can see. */
+async function channelSubject({ bot, place }: Request): Promise<Partial<Asked>> {
+  // The list's times would say which incident a game is on, and so would leaving that one out.
+  if ([...(await channelHistory(bot.db, place)).values()].some(({ inGame }) => inGame))
+    throw new InputError(UNTIL_THE_REVEAL);
+  const listed = (await bot.catalogue.list(place)).entries.map(({ dir }) => dir);
+  const replay = await latestReplay(bot.db, place);
+  if (!replay || !listed.includes(replay.incident.dir)) return { listed };
+  return { listed, name: replay.incident.name, dir: replay.incident.dir, cursor: replay.cursor, scorer: bot.scorer };
+}
+
+function explainUse(request: Request): Promise<void> {
+  const tables = Object.entries(SCHEMAS).map(
+    ([table, columns]) => `*${table}*: ${code(Object.keys(columns).join(', '), 300)}`,
+  );
+  const text = "Type `/faultline sql INCIDENT QUERY`, or `@faultline sql QUERY` in a replay's thread. For example:";
+  return request.tell({
+    text,
+    blocks: [markdown(text), fixedWidth([`/faultline sql guided ${EXAMPLE}`]), ...markdownLines(tables)],
+  });
+}
+
+async function sql(request: Request): Promise<void> {
+  const { bot, place, user, text } = request;
+  if (/^(help)?$/i.test(text) || (await bot.catalogue.has(place, text))) return explainUse(request);
+  let { name, query } = readRequest(text);
+  // `SELCT 1` is a misspelt query, not a query on an incident called SELCT.
+  if (suggest(name, ['SELECT', 'EXPLAIN']) && !(await bot.catalogue.has(place, name))) [name, query] = ['', text];
+  const subject = (await subjectOf(request, name)) ?? (await channelSubject(request));
+  await bot.run(sqlTask, { ...subject, user, query, limits: bot.config.section('sql', limitsSchema) }, place);
+}
+
+export const feature: Feature = {
+  commands: {
+    sql: { usage: '[incident] QUERY', help: "Query the telemetry. In a replay's thread, as of its cursor", run: sql },
+  },
+  tasks: [sqlTask],
+};

@@ -1,0 +1,113 @@
+/** Runs a plan. Each node pulls chunks from its inputs, so a LIMIT that is met stops all the reading below it. */
+import { aggregate } from './operators/aggregate.js';
+import type { Chunks } from './operators/gather.js';
+import { join } from './operators/join.js';
+import { sort } from './operators/sort.js';
+import { filter, limit, project, window } from './operators/streaming.js';
+import { inputsOf, outputsOf, type Plan, type Scan } from './plan.js';
+import type { Source, Table } from './source.js';
+import { Chunk } from './vector.js';
+
+/** What one node did. `ms` includes its inputs. */
+export interface Measure {
+  rows: number;
+  ms: number;
+  rowGroups?: { read: number; all: number };
+}
+
+export interface Meter {
+  clock(): number;
+  measures: Map<Plan, Measure>;
+}
+
+/** A guess at the share of its input that a node lets through. It only decides which side of a join is held. */
+const SHARES: Partial<Record<Plan['node'], number>> = { Filter: 0.2, Aggregate: 0.01 };
+
+function partsToRead({ parts }: Table, { times: wanted }: Scan): number[] {
+  return parts.flatMap(({ times }, place) =>
+    wanted && times && (times[1] < wanted.from || times[0] > wanted.to) ? [] : place,
+  );
+}
+
+export class Execution {
+  constructor(
+    private readonly source: Source,
+    private readonly meter?: Meter,
+  ) {}
+
+  run(plan: Plan): Chunks {
+    const measure = { rows: 0, ms: 0 };
+    this.meter?.measures.set(plan, measure);
+    const chunks = this.operator(plan, measure);
+    return this.meter ? this.measured(plan, chunks, measure, this.meter) : chunks;
+  }
+
+  private operator(plan: Plan, measure: Measure): Chunks {
+    const inputs = inputsOf(plan).map((input) => this.run(input));
+    switch (plan.node) {
+      case 'Scan':
+        return this.scan(plan, measure);
+      case 'Filter':
+        return filter(plan, inputs[0]);
+      case 'Project':
+        return project(plan, inputs[0]);
+      case 'Aggregate':
+        return aggregate(plan, inputs[0]);
+      case 'Window':
+        return window(plan, inputs[0]);
+      case 'Sort':
+        return sort(plan, inputs[0]);
+      case 'Limit':
+        return limit(plan, inputs[0]);
+      case 'TemporalJoin':
+        return this.joinHoldingSmaller(plan, inputs);
+      case 'Union':
+      case 'Sink':
+        return this.inTurn(inputs);
+    }
+  }
+
+  private async *inTurn(inputs: Chunks[]): Chunks {
+    for (const input of inputs) yield* input;
+  }
+
+  private async *joinHoldingSmaller(plan: Plan & { node: 'TemporalJoin' }, inputs: Chunks[]): Chunks {
+    const [left, right] = await Promise.all(plan.inputs.map((input) => this.estimate(input)));
+    yield* join(plan, inputs, left < right ? 0 : 1);
+  }
+
+  private async estimate(plan: Plan): Promise<number> {
+    if (plan.node === 'Scan') {
+      const table = plan.table && (await this.source.table(plan.table));
+      return table ? partsToRead(table, plan).reduce((sum, place) => sum + table.parts[place].length, 0) : 1;
+    }
+    const rows = Math.max(...(await Promise.all(plan.inputs.map((input) => this.estimate(input)))));
+    return plan.node === 'Limit' ? Math.min(rows, plan.count) : rows * (SHARES[plan.node] ?? 1);
+  }
+
+  private async *scan(plan: Scan, measure: Measure): Chunks {
+    if (!plan.table) return yield Chunk.of(1, [], []);
+    const table = await this.source.table(plan.table);
+    const ids = plan.columns.map(({ id }) => id);
+    const names = plan.columns.map(({ name }) => name);
+    measure.rowGroups = { read: 0, all: table.parts.length };
+    for await (const part of table.read(partsToRead(table, plan), names)) {
+      measure.rowGroups.read++;
+      yield* new Chunk(part.length, (id) => part.column(ids.indexOf(id))).pieces();
+    }
+  }
+
+  private async *measured(plan: Plan, chunks: Chunks, measure: Measure, { clock }: Meter): Chunks {
+    const columns = outputsOf(plan);
+    let began = clock();
+    for await (const chunk of chunks) {
+      // Left lazy, a column's time would be put down to whichever node first asked for it.
+      for (const { id } of columns) chunk.column(id);
+      measure.rows += chunk.length;
+      measure.ms += clock() - began;
+      yield chunk;
+      began = clock();
+    }
+    measure.ms += clock() - began;
+  }
+}

@@ -1,0 +1,56 @@
+import { evaluatorOf, selectorOf } from '../evaluate.js';
+import { type AggregateCall, isTrue } from '../expression.js';
+import { AGGREGATES } from '../functions/aggregates.js';
+import { choose } from '../functions/resolve.js';
+import { type Aggregate, outputsOf } from '../plan.js';
+import { Chunk, take, takeIntegers, type Vector } from '../vector.js';
+import { type Chunks, Gathering } from './gather.js';
+import { KeyIds } from './keys.js';
+
+interface Running {
+  add(chunk: Chunk, groups: Int32Array, groupCount: number): void;
+  finish(groupCount: number): Vector;
+}
+
+/** An accumulator, behind its FILTER and its DISTINCT. */
+function start(call: AggregateCall): Running {
+  const [filter, ...args] = call.args;
+  const accumulator = choose(call.name, AGGREGATES.get(call.name) ?? [], args).chosen.create(call);
+  const select = isTrue(filter) ? null : selectorOf(filter);
+  const evaluators = args.map(evaluatorOf);
+  const seen = call.distinct ? new KeyIds(args.length + 1) : null;
+  return {
+    add(chunk, allGroups, groupCount): void {
+      const passing = select?.(chunk);
+      const rows = passing ? chunk.keep(passing) : chunk;
+      if (rows.length === 0) return;
+      let groups = passing ? takeIntegers(allGroups, passing) : allGroups;
+      let vectors = evaluators.map((evaluate) => evaluate(rows));
+      if (seen) {
+        const { firsts } = seen.group([new Float64Array(groups), ...vectors], rows.length);
+        groups = takeIntegers(groups, firsts);
+        vectors = vectors.map((vector) => take(vector, firsts));
+      }
+      accumulator.add(groups, vectors, groupCount);
+    },
+    finish: (groupCount) => accumulator.finish(groupCount),
+  };
+}
+
+/** Groups come out in the order in which they first appear. */
+export async function* aggregate(plan: Aggregate, input: Chunks): Chunks {
+  const keyColumns = plan.keys.map(({ column }) => column);
+  const evaluators = plan.keys.map(({ expression }) => evaluatorOf(expression));
+  const running = plan.aggregates.map(({ expression }) => start(expression));
+  const groups = new KeyIds(evaluators.length);
+  const keyValues = new Gathering(keyColumns);
+  for await (const chunk of input) {
+    const keys = evaluators.map((evaluate) => evaluate(chunk));
+    const { ids, firsts } = groups.group(keys, chunk.length);
+    keyValues.add(Chunk.of(chunk.length, keyColumns, keys).pick(firsts));
+    for (const each of running) each.add(chunk, ids, groups.size);
+  }
+  const keys = keyValues.whole();
+  const vectors = [...keyColumns.map(({ id }) => keys.column(id)), ...running.map((each) => each.finish(groups.size))];
+  yield* Chunk.of(groups.size, outputsOf(plan), vectors).pieces();
+}

@@ -1,0 +1,23 @@
+import { type Cell, cellOf, type Type } from './values.js';
+import { type Vector, valueAt } from './vector.js';
+
+/** A query's answer, as columns. It is plain data, so it can pass between threads. */
+export interface QueryResult {
+  length: number;
+  /** No two have the same name. */
+  columns: { name: string; type: Type; values: Vector }[];
+  /** Whether it is the lines of an EXPLAIN. */
+  isPlan: boolean;
+}
+
+export function cellsAt({ columns }: QueryResult, row: number): Cell[] {
+  return columns.map(({ type, values }) => cellOf(valueAt(values, row), type));
+}
+
+export function rowObjectAt(result: QueryResult, row: number): Record<string, Cell> {
+  return Object.fromEntries(cellsAt(result, row).map((cell, index) => [result.columns[index].name, cell]));
+}
+
+export function rowObjects(result: QueryResult): Record<string, Cell>[] {
+  return Array.from({ length: result.length }, (_, row) => rowObjectAt(result, row));
+}

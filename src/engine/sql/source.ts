@@ -1,0 +1,82 @@
+/** The tables that a query can name, and what must supply their rows. The labels are in none of them. */
+import { type ColumnType, columnsOf, type TableName } from '../tables.js';
+import type { Type } from './values.js';
+import { Chunk, type Value, vectorOf } from './vector.js';
+
+const SQL_TYPES: Record<ColumnType, Type> = { time: 'time', number: 'number', flag: 'boolean', text: 'text' };
+
+function signalSchema(table: TableName): Record<string, Type> {
+  return Object.fromEntries(Object.entries(columnsOf(table)).map(([name, type]) => [name, SQL_TYPES[type]]));
+}
+
+export type QueryTable = TableName | 'incidents' | 'exceptions' | 'anomalies';
+
+export const SCHEMAS: Record<QueryTable, Record<string, Type>> = {
+  metrics: signalSchema('metrics'),
+  spans: signalSchema('spans'),
+  logs: signalSchema('logs'),
+  deployments: signalSchema('deployments'),
+  incidents: { name: 'text', title: 'text', start: 'time', end: 'time', alert: 'text', synthetic: 'boolean' },
+  exceptions: {
+    time: 'time',
+    service: 'text',
+    fingerprint: 'text',
+    language: 'text',
+    type: 'text',
+    message: 'text',
+    stack: 'text',
+    instance: 'text',
+    version: 'text',
+    trace_id: 'text',
+  },
+  anomalies: {
+    time: 'time',
+    service: 'text',
+    signal: 'text',
+    part: 'text',
+    measure: 'text',
+    value: 'number',
+    usual: 'number',
+    unit: 'text',
+    description: 'text',
+    instance: 'text',
+    trace_id: 'text',
+  },
+};
+
+/** What is known of a row group before it is read. */
+export interface PartSummary {
+  length: number;
+  /** The least and greatest `time`, where they are known. */
+  times: [min: number, max: number] | null;
+}
+
+export interface Table {
+  parts: PartSummary[];
+  /** A chunk for each of the parts at these places, in order. A column's id is its place in `columns`. */
+  read(places: readonly number[], columns: readonly string[]): AsyncIterable<Chunk> | Iterable<Chunk>;
+}
+
+export interface Source {
+  /** What `now()` gives. */
+  now: number;
+  /** The optional columns that no file of the table has. They read as NULL. */
+  absentColumns(name: QueryTable): string[];
+  table(name: QueryTable): Promise<Table>;
+}
+
+export type RowObject = Record<string, Value | undefined>;
+
+export function chunkOfRows(table: QueryTable, rows: readonly RowObject[], columns: readonly string[]): Chunk {
+  return new Chunk(rows.length, (id) => {
+    const values = rows.map((row) => row[columns[id]] ?? null);
+    return vectorOf(values, SCHEMAS[table][columns[id]] === 'text');
+  });
+}
+
+export function tableOfRows(table: QueryTable, rows: readonly RowObject[]): Table {
+  return {
+    parts: [{ length: rows.length, times: null }],
+    read: (places, columns) => places.map(() => chunkOfRows(table, rows, columns)),
+  };
+}

@@ -1,0 +1,44 @@
+/** A result as lines for a person to read in a fixed-width font. */
+import { cellsAt, type QueryResult } from './result.js';
+import type { Cell, Type } from './values.js';
+
+const NUMERIC: readonly Type[] = ['integer', 'number'];
+
+function shown(cell: Cell, widest: number): string {
+  if (cell === null) return 'NULL';
+  if (typeof cell === 'number' && !Number.isInteger(cell)) {
+    return String(Number(Math.abs(cell) < 1 ? cell.toPrecision(4) : cell.toFixed(3)));
+  }
+  // A log line may hold line breaks, and escapes that a terminal would obey.
+  const text = String(cell)
+    .slice(0, widest + 1)
+    .replace(/\r?\n/g, '↵')
+    .replace(/[\p{Cc}\p{Bidi_Control}]/gu, ' ');
+  return String(cell).length > widest ? `${text.slice(0, widest - 1).replace(/\p{Cs}/u, '')}…` : text;
+}
+
+/** A heading, a rule and the first `mostRows` rows. Fractions are rounded, and `isCut` says whether any text is. */
+export function textTable(
+  result: QueryResult,
+  mostRows: number,
+  widestCell: number,
+): { lines: string[]; isCut: boolean } {
+  const cells = Array.from({ length: Math.min(mostRows, result.length) }, (_, row) => cellsAt(result, row));
+  const rows = [result.columns.map(({ name }) => name), ...cells].map((row) =>
+    row.map((cell) => shown(cell, widestCell)),
+  );
+  const widths = result.columns.map((_, column) =>
+    rows.reduce((widest, row) => Math.max(widest, row[column].length), 0),
+  );
+  rows.splice(
+    1,
+    0,
+    widths.map((width) => '-'.repeat(width)),
+  );
+  const padded = (text: string, column: number): string =>
+    NUMERIC.includes(result.columns[column].type) ? text.padStart(widths[column]) : text.padEnd(widths[column]);
+  return {
+    lines: rows.map((row) => row.map(padded).join('  ').trimEnd()),
+    isCut: cells.some((row) => row.some((cell) => typeof cell === 'string' && cell.length > widestCell)),
+  };
+}

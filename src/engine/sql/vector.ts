@@ -1,0 +1,128 @@
+/** Columns of values, and the chunks of rows in which they pass from one operator to the next. */
+import { sequence } from '../typed-arrays.js';
+
+/** Row `i` is `dictionary[codes[i]]`. The dictionary may repeat itself, and may hold text that no row uses. */
+export interface TextVector {
+  codes: Int32Array;
+  dictionary: readonly (string | null)[];
+}
+
+/** Everything but text is doubles, with NaN for NULL and 1 for true. A vector is never changed once it is made. */
+export type Vector = Float64Array | TextVector;
+
+export type Value = number | string | null;
+
+/** Small enough for a chunk's working vectors to stay in the processor's cache. */
+export const CHUNK_ROWS = 16_384;
+
+export function lengthOf(vector: Vector): number {
+  return vector instanceof Float64Array ? vector.length : vector.codes.length;
+}
+
+export function valueAt(vector: Vector, row: number): Value {
+  if (vector instanceof Float64Array) return Number.isNaN(vector[row]) ? null : vector[row];
+  return vector.dictionary[vector.codes[row]];
+}
+
+export function textVector(texts: readonly (string | null)[]): TextVector {
+  return { codes: sequence(texts.length), dictionary: texts };
+}
+
+export function vectorOf(values: readonly Value[], isText: boolean): Vector {
+  return isText
+    ? textVector(values as (string | null)[])
+    : Float64Array.from(values, (value) => (value ?? Number.NaN) as number);
+}
+
+export function repeated(value: Value, isText: boolean, length: number): Vector {
+  if (isText) return { codes: new Int32Array(length), dictionary: [value as string | null] };
+  return new Float64Array(length).fill((value ?? Number.NaN) as number);
+}
+
+export function slice(vector: Vector, from: number, to: number): Vector {
+  if (vector instanceof Float64Array) return vector.subarray(from, to);
+  return { codes: vector.codes.subarray(from, to), dictionary: vector.dictionary };
+}
+
+export function take(vector: Vector, rows: Int32Array): Vector {
+  if (vector instanceof Float64Array) {
+    const taken = new Float64Array(rows.length);
+    for (let index = 0; index < rows.length; index++) taken[index] = vector[rows[index]];
+    return taken;
+  }
+  return { codes: takeIntegers(vector.codes, rows), dictionary: vector.dictionary };
+}
+
+export function takeIntegers(integers: Int32Array, rows: Int32Array): Int32Array {
+  const taken = new Int32Array(rows.length);
+  for (let index = 0; index < rows.length; index++) taken[index] = integers[rows[index]];
+  return taken;
+}
+
+/** The same text with a dictionary no longer than the vector, so that keeping a few rows keeps little else. */
+export function compact(vector: Vector): Vector {
+  if (vector instanceof Float64Array || vector.dictionary.length <= vector.codes.length) return vector;
+  return textVector(Array.from(vector.codes, (code) => vector.dictionary[code]));
+}
+
+export function concat(vectors: readonly Vector[], isText: boolean): Vector {
+  if (vectors.length === 1) return vectors[0];
+  const length = vectors.reduce((sum, vector) => sum + lengthOf(vector), 0);
+  let at = 0;
+  if (!isText) {
+    const whole = new Float64Array(length);
+    for (const part of vectors as Float64Array[]) {
+      whole.set(part, at);
+      at += part.length;
+    }
+    return whole;
+  }
+  const codes = new Int32Array(length);
+  const dictionary: (string | null)[] = [];
+  const offsets = new Map<TextVector['dictionary'], number>();
+  for (const part of vectors as TextVector[]) {
+    const offset = offsets.get(part.dictionary) ?? dictionary.length;
+    if (!offsets.has(part.dictionary)) for (const text of part.dictionary) dictionary.push(text);
+    offsets.set(part.dictionary, offset);
+    for (let row = 0; row < part.codes.length; row++) codes[at++] = part.codes[row] + offset;
+  }
+  return { codes, dictionary };
+}
+
+/** Rows whose columns, known by id, are worked out when first asked for: one that nothing reads costs nothing. */
+export class Chunk {
+  private readonly made = new Map<number, Vector>();
+
+  constructor(
+    readonly length: number,
+    private readonly make: (id: number) => Vector,
+  ) {}
+
+  static of(length: number, columns: readonly { id: number }[], vectors: readonly Vector[]): Chunk {
+    return new Chunk(length, (id) => vectors[columns.findIndex((column) => column.id === id)]);
+  }
+
+  column(id: number): Vector {
+    const vector = this.made.get(id) ?? this.make(id);
+    this.made.set(id, vector);
+    return vector;
+  }
+
+  pick(rows: Int32Array): Chunk {
+    return new Chunk(rows.length, (id) => take(this.column(id), rows));
+  }
+
+  /** `pick` for rows that ascend without repeating. */
+  keep(rows: Int32Array): Chunk {
+    return rows.length === this.length ? this : this.pick(rows);
+  }
+
+  slice(from: number, to: number): Chunk {
+    const end = Math.min(to, this.length);
+    return end - from === this.length ? this : new Chunk(end - from, (id) => slice(this.column(id), from, end));
+  }
+
+  *pieces(): Generator<Chunk> {
+    for (let from = 0; from < this.length; from += CHUNK_ROWS) yield this.slice(from, from + CHUNK_ROWS);
+  }
+}

@@ -1,0 +1,73 @@
+import { csvLines } from '../../engine/sql/csv.js';
+import type { QueryResult } from '../../engine/sql/result.js';
+import { textTable } from '../../engine/sql/text-table.js';
+import { timeSeriesOf } from '../../engine/sql/time-series.js';
+import { type Limits, type QueryRequest, runLimited } from '../../incident/query/limited.js';
+import type { Attachment, Picture } from '../../store/message.js';
+import type { TaskContext } from '../task.js';
+
+export interface SqlInput extends Omit<QueryRequest, 'threads' | 'mostRows'> {
+  limits: Limits;
+}
+
+export interface SqlOutput {
+  /** The heading, a rule and the first rows, or the lines of a plan. */
+  lines: string[];
+  rows: number;
+  /** Whether the query has more rows than even the file holds. */
+  hasMore: boolean;
+  picture?: Picture;
+  /** Set when the lines leave out rows or cut text short. */
+  csv?: Attachment;
+}
+
+const MOST_ROWS = 100_000;
+const MOST_CSV_CHARACTERS = 20_000_000;
+const SHOWN = { rows: 20, widestCell: 60 };
+const SHOWN_OF_PLAN = { rows: 40, widestCell: 200 };
+/** What one of Slack's sections holds, with room for the fence. `<`, `>` and `&` count as their escapes. */
+const TABLE_ROOM = 2900;
+
+function fitting(lines: string[]): string[] {
+  let room = TABLE_ROOM;
+  return lines.filter((line) => {
+    room -= line.replace(/[<>&]/g, '&amp;').length + 1;
+    return room >= 0;
+  });
+}
+
+function csvOf(result: QueryResult): { text: string; rows: number } {
+  // The byte-order mark makes Excel read it as UTF-8.
+  let text = '\ufeff';
+  let rows = -1;
+  for (const line of csvLines(result)) {
+    if (rows >= MOST_ROWS || text.length + line.length > MOST_CSV_CHARACTERS) break;
+    text += line;
+    rows++;
+  }
+  return { text, rows };
+}
+
+async function chartOf(result: QueryResult, attach: TaskContext['attach']): Promise<Picture | undefined> {
+  const series = timeSeriesOf(result);
+  if (!series) return undefined;
+  const [{ renderChart }, { seriesChart }] = await Promise.all([
+    import('../../render/image.js'),
+    import('../../render/series.js'),
+  ]);
+  const { png, title, altText } = await renderChart(seriesChart(series));
+  return { ...(await attach('query.png', png, title)), altText };
+}
+
+export async function run({ limits, ...request }: SqlInput, { attach }: TaskContext): Promise<SqlOutput> {
+  // One thread leaves the other cores to the replays.
+  const result = await runLimited({ ...request, threads: 1, mostRows: MOST_ROWS + 1 }, limits);
+  const { rows, widestCell } = result.isPlan ? SHOWN_OF_PLAN : SHOWN;
+  const table = textTable(result, rows, widestCell);
+  const lines = fitting(table.lines);
+  const output = { lines, rows: result.length, hasMore: false, picture: await chartOf(result, attach) };
+  if (!table.isCut && lines.length === result.length + 2) return output;
+  const csv = csvOf(result);
+  const file = await attach('query.csv', csv.text, 'Query result');
+  return { ...output, rows: csv.rows, hasMore: csv.rows < result.length, csv: file };
+}

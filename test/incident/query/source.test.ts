@@ -1,0 +1,99 @@
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { openIncident } from '../../../src/incident/incident.js';
+import { snapshotAt } from '../../../src/incident/playback.js';
+import { Decoders } from '../../../src/incident/query/decoders.js';
+import { duck, expected, fixture, querying, writeManifest } from '../../engine/sql/support.js';
+import { ROOT, scratch } from '../../support/paths.js';
+
+const GUIDED = join(ROOT, 'incidents', 'guided');
+const guided = await openIncident(GUIDED);
+const dir = await fixture();
+
+test.each([45_500, 120_000])("at %i ms a query's p99 and the heatmap's cell are the same number", async (since) => {
+  const cursor = guided.manifest.start + since;
+  const { heatmap, runtime } = await snapshotAt(guided, cursor);
+  const ask = await querying(GUIDED, { cursor });
+  const rows = await ask(
+    `select service, tumble(time, ${heatmap.windowMs}ms) w, p99(duration_ms) p from spans group by all`,
+  );
+  const latencies = heatmap.rows.filter(({ measure }) => measure === 'p99 latency');
+  expect(latencies.length).toBeGreaterThan(0);
+  for (const { service, values } of latencies) {
+    const cellAt = (column: number) =>
+      rows.find((row) => row.service === service && Date.parse(row.w) === heatmap.start + column * heatmap.windowMs);
+    expect(values.map((_, column) => cellAt(column)?.p ?? null)).toEqual(values);
+  }
+  for (const [table, n] of Object.entries(runtime.events))
+    expect(await ask(`select count(*) n from ${table}`)).toEqual([{ n }]);
+});
+
+test('at a cursor a span counts once it has ended, and a late row once it has arrived', async () => {
+  const ask = await querying(dir, { cursor: Date.parse('2026-03-02T10:02:00Z') });
+  const known = {
+    spans: 'time + to_milliseconds(coalesce(duration_ms, 0))',
+    metrics: 'coalesce(arrival_time, time)',
+    logs: 'time',
+  };
+  for (const [table, when] of Object.entries(known)) {
+    const query = `select count(*), max(time) from ${table}`;
+    expect((await ask(query)).map(Object.values)).toEqual(
+      await expected(`${query} where ${when} <= '2026-03-02 10:02:00'`),
+    );
+  }
+});
+
+test('exceptions and anomalies follow the cursor, and nothing depends on the labels', async () => {
+  const query = `select (select count(*) from exceptions where type like '%OutOfMemory%' and service = 'inventory') > 0 thrown,
+    (select count(*) from anomalies where service = 'inventory' and signal = 'deployments') > 0 blamed, * from incidents`;
+  const copy = join(scratch(), 'guided');
+  cpSync(GUIDED, copy, { recursive: true });
+  writeFileSync(join(copy, 'labels.json'), 'unreadable');
+  const [early] = await (await querying(copy, { cursor: guided.manifest.start + 30_000 }))(query);
+  const [late] = await (await querying(copy))(query);
+  expect(early).toMatchObject({ thrown: false, blamed: false });
+  expect(Object.keys(late)).toEqual(['thrown', 'blamed', 'name', 'title', 'start', 'end', 'alert', 'synthetic']);
+  expect(late).toMatchObject({ thrown: true, blamed: true, name: 'guided', synthetic: true });
+});
+
+test.each([
+  ["compression 'zstd'", 'time, duration_ms, error'],
+  ["compression 'uncompressed', dictionary_size_limit 1", 'time::timestamp_ns "time", duration_ms, error'],
+  ["parquet_version 'v2', compression 'gzip'", 'time, duration_ms, error'],
+  ['dictionary_size_limit 10000', 'tumble(time, interval 9 second)::timestamp_ms "time", duration_ms, error'],
+  ["compression 'snappy'", 'time, duration_ms::float duration_ms, error::int "error"'],
+])('a file written with %s, and %s, reads as DuckDB reads it', async (options, columns) => {
+  const other = scratch();
+  writeManifest(other);
+  const select = `select ${columns}, service, trace_id, span_id, operation, parent_id, kind from spans`;
+  await duck.run(`copy (${select} union all by name select null "time") to '${other}/spans.parquet' (${options})`);
+  const query = 'select time::timestamptz, duration_ms, error::boolean, service, operation, parent_id, kind from';
+  const rows = await (await querying(other))(`${query} spans`);
+  const wanted = await expected(`${query} '${other}/spans.parquet' where time is not null`);
+  expect(JSON.stringify(rows.map(Object.values))).toBe(JSON.stringify(wanted));
+});
+
+test('a damaged page is an error that names the file', async () => {
+  const other = scratch();
+  cpSync(dir, other, { recursive: true });
+  const path = join(other, 'spans.parquet');
+  writeFileSync(path, readFileSync(path).fill(0xff, 4, 60));
+  await expect((await querying(other))('select max(time) from spans')).rejects.toThrow(
+    /spans.parquet is truncated, damaged/,
+  );
+});
+
+test('decoding in other threads gives the same rows in the same order', async () => {
+  const decoders = new Decoders(2, 0);
+  const query = 'select time, service, span_id, duration_ms, error, instance from spans';
+  const wanted = JSON.stringify(await (await querying(dir))(query));
+  const ask = await querying(dir, { decoders });
+  const [thread] = await ask(query).then(() => (decoders as any).threads);
+  await expect.poll(() => thread.isReady, { timeout: 30_000 }).toBe(true);
+  let answers = 0;
+  thread.worker.on('message', (decoded: object) => (answers += +('duration_ms' in decoded)));
+  expect(JSON.stringify(await ask(query))).toBe(wanted);
+  await decoders.close();
+  expect(answers).toBe(3);
+});
