@@ -45,7 +45,13 @@ export async function run(report: (result: Result) => void): Promise<void> {
   const practice = await startPractice({ rateLimits: false, fileProcessingMs: 0 });
   const { driver: slack, botToken, appToken, apiUrl } = practice;
   const cwd = await mkdtemp(join(tmpdir(), 'faultline-bench-'));
-  const env = { SLACK_BOT_TOKEN: botToken, SLACK_APP_TOKEN: appToken, SLACK_API_URL: apiUrl, LOG_LEVEL: 'error' };
+  const env = {
+    HOME: process.env.HOME,
+    SLACK_BOT_TOKEN: botToken,
+    SLACK_APP_TOKEN: appToken,
+    SLACK_API_URL: apiUrl,
+    LOG_LEVEL: 'error',
+  };
   const server = spawn(process.execPath, [BIN, 'serve', '--port', '0', '--no-pacing'], {
     cwd,
     env,

@@ -65,7 +65,7 @@ export function header(text: string): Block {
 }
 
 /** A log line or a stack trace. */
-export function quotation(text: string, mostLines = 6): Block {
+export function quotation(text: string, mostLines = 3): Block {
   const lines = text.replaceAll('`', 'ˋ').split('\n');
   const shown = lines.length > mostLines ? [...lines.slice(0, mostLines), '…'] : lines;
   return markdown(`\`\`\`${escapeText(shown.join('\n'), 700) || ' '}\`\`\``);

@@ -5,6 +5,7 @@ import { removeDerived } from '../jobs/data-folder.js';
 import type { Moment } from '../jobs/playbacks.js';
 import type { Place } from '../store/message.js';
 import { channelHistory, deleteReplaysOf, type Replay, replayAt } from '../store/replays.js';
+import { threadLink } from '../store/thread-links.js';
 import type { Bot, Request } from './feature.js';
 
 export const UNTIL_THE_REVEAL =
@@ -31,7 +32,7 @@ export function momentOf(bot: Bot, { incident, cursor }: Replay): Moment & { cur
   return { dir: incident.dir, cursor, scorer: bot.scorer };
 }
 
-/** What a request is about: the named incident at its end, or else this thread's at its cursor. Both are guarded. */
+/** What a request is about: the named incident, this thread's replay at its cursor, or its linked incident. Guarded. */
 export async function subjectOf(request: Request, name = ''): Promise<(Moment & { name: string }) | undefined> {
   const { bot, place } = request;
   if (name) {
@@ -39,7 +40,10 @@ export async function subjectOf(request: Request, name = ''): Promise<(Moment & 
     return { name: entry.name, dir: entry.dir, scorer: bot.scorer };
   }
   const replay = await threadReplay(bot, place);
-  if (!replay) return undefined;
+  if (!replay) {
+    const link = await threadLink(bot.db, place);
+    return link && subjectOf(request, link.incidentId);
+  }
   await refuseIfInGame(bot, place, replay.incident.dir);
   return { name: replay.incident.name, ...momentOf(bot, replay) };
 }

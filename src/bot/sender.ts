@@ -5,7 +5,7 @@ import type { ConversationsHistoryResponse, WebClient } from '@slack/web-api';
 import type { Logger } from 'pino';
 import type { Attachment, Message } from '../store/message.js';
 import type { Edit, Outbox, Outgoing } from '../store/outbox.js';
-import { type Block, escapeText, markdown, paragraph, plain } from './blocks.js';
+import { type Block, escapeText, markdown, paragraph } from './blocks.js';
 import { postTo, refusalOf } from './slack-client.js';
 
 const EVENT_TYPE = 'faultline_post';
@@ -119,7 +119,7 @@ export class Sender {
       const id = await this.upload(row, picture);
       await this.untilProcessed(id);
       const alt_text = escapeText(picture.altText, 2000);
-      return [...words, { type: 'image', slack_file: { id }, alt_text, title: plain(picture.title, 200) }];
+      return [...words, { type: 'image', slack_file: { id }, alt_text }];
     } catch (error) {
       if (!refusalOf(error)) throw error;
       this.log.warn({ err: error }, 'Slack refused a chart');

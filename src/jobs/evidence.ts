@@ -52,9 +52,11 @@ export function presentEvidence(
   const [before, now] = [batchAt(told.through), batchAt(cursor)];
   told.through = cursor;
   if (now === before) return [];
+  const strays = straysIn(observations);
+  told.anomaly ||= strays.length > 0;
   const beats = [...deployBeats(told, observations.deployments), ...logBeats(told, observations.newLogs)];
   beats.sort((a, b) => a.at - b.at);
-  const lines = straysIn(observations)
+  const lines = strays
     .filter(({ service }) => !told.seen.includes(shortHash('stray', service)))
     .slice(0, MOST_READINGS)
     .filter(({ service }) => isNews(told, 'stray', service))
@@ -65,7 +67,8 @@ export function presentEvidence(
     beats.push({
       kind: 'evidence',
       at: cursor,
-      lines: lines.length > 0 ? lines : ['No new service has strayed.'],
+      lines:
+        lines.length > 0 ? lines : [told.anomaly ? 'No other service has strayed.' : 'Nothing has strayed far yet.'],
       view,
     });
   }

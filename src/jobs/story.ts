@@ -1,6 +1,6 @@
 /** What is worth a reply as a replay's cursor moves. Everything here is plain text; the bot escapes it. */
-import { formatList } from '../engine/format.js';
-import type { Deployment, NewLog, Snapshot } from '../engine/snapshot.js';
+import { formatClock, formatList } from '../engine/format.js';
+import type { Deployment, NewLog, Snapshot, Suspect } from '../engine/snapshot.js';
 import type { Manifest } from '../incident/manifest.js';
 import type { Told } from '../store/replays.js';
 import { shortHash } from './data-folder.js';
@@ -13,6 +13,8 @@ export interface Beat {
   /** A log line, as it was written. */
   quote?: string;
   view?: ViewName;
+  /** Whose evidence to link to. */
+  suspect?: Suspect;
 }
 
 /** A noisy incident must not bury its own story. The charts and the verdict still count everything. */
@@ -53,25 +55,36 @@ export function logSentence({ service, exception }: NewLog): string {
   return exception ? `${service} threw a new exception, ${exception.type}.` : `${service} logged a new error.`;
 }
 
+/** One failure makes every caller log an error, so a step's new errors are one reply, which quotes the first. */
 export function logBeats(told: Told, logs: NewLog[]): Beat[] {
-  const beats: Beat[] = [];
-  for (const log of logs) {
-    if (told.logs >= MOST_LOGS || !(log.isError || log.exception)) continue;
-    // A template's text changes as it meets more lines, so the service and the kind of exception identify it.
-    if (!isNews(told, 'log', log.service, log.exception?.fingerprint)) continue;
-    told.logs++;
-    beats.push({ kind: 'log', at: log.firstSeen, lines: [logSentence(log)], quote: log.example });
-  }
-  return beats;
+  // A template's text changes as it meets more lines, so the service and the kind of exception identify it.
+  const fresh = logs.filter(
+    (log) => (log.isError || log.exception) && isNews(told, 'log', log.service, log.exception?.fingerprint),
+  );
+  // Healthy services have rare errors too, and those must not use up the replies that the incident will need.
+  if (fresh.length === 0 || told.logs >= (told.anomaly ? MOST_LOGS : 1)) return [];
+  told.logs++;
+  const first = fresh.find(({ exception }) => exception) ?? fresh[0];
+  const others = [...new Set(fresh.map(({ service }) => service))].filter((service) => service !== first.service);
+  const lines = [logSentence(first), ...(others.length > 0 ? [`${formatList(others)} had new errors too.`] : [])];
+  return [{ kind: 'log', at: first.firstSeen, lines, quote: first.example }];
 }
 
-function anomalyBeats(told: Told, { onset, ranking }: Snapshot): Beat[] {
+function anomalyBeats(told: Told, { onset, ranking, cursor }: Snapshot): Beat[] {
+  if (told.anomaly || onset === null) return [];
   const [first] = ranking
     .filter(({ since, facts }) => since !== null && facts.length > 0)
-    .sort((a, b) => Number(a.since) - Number(b.since));
-  if (told.anomaly || onset === null || !first) return [];
+    .sort((a, b) => Math.abs(Number(a.since) - onset) - Math.abs(Number(b.since) - onset));
+  if (!first) return [];
   told.anomaly = true;
-  return [{ kind: 'anomaly', at: onset, lines: [`${first.facts[0].text}.`], view: 'heatmap' }];
+  return [
+    {
+      kind: 'anomaly',
+      at: cursor,
+      lines: [`${first.facts[0].text}. Trouble began at ${formatClock(onset)}.`],
+      view: 'heatmap',
+    },
+  ];
 }
 
 /** Notes who leads, and returns true if that has changed. */
@@ -84,9 +97,18 @@ export function followLead(told: Told, { verdict, cursor }: Snapshot): boolean {
   return true;
 }
 
-function strongestFacts({ ranking, verdict }: Snapshot, most: number): string[] {
-  const facts = verdict.contenders.length > 0 ? ranking[0].facts : [];
-  return [...new Set(facts.map((fact) => `• ${fact.text}`))].slice(0, most);
+export function leaderOf({ ranking, verdict }: Snapshot): Suspect | undefined {
+  return verdict.contenders.length > 0 ? ranking[0] : undefined;
+}
+
+/** The leader's, apart from any that the verdict's own sentence gives. */
+function strongestFacts(snapshot: Snapshot, most: number): string[] {
+  const facts = leaderOf(snapshot)?.facts ?? [];
+  const perPart = facts.filter((fact, index) => facts.findIndex(({ part }) => part === fact.part) === index);
+  return perPart
+    .filter(({ text }) => !snapshot.verdict.summary.includes(text))
+    .slice(0, most)
+    .map(({ text }) => `• ${text}`);
 }
 
 export function verdictLines(snapshot: Snapshot): string[] {
@@ -100,8 +122,8 @@ export function narrate(told: Told, snapshot: Snapshot, manifest: Manifest): Bea
   const ended = cursor >= manifest.end;
   const guide = (manifest.guide ?? []).filter(({ at }) => at > told.through && at <= cursor);
   const beats: Beat[] = [
-    ...deployBeats(told, snapshot.deployments),
     ...anomalyBeats(told, snapshot),
+    ...deployBeats(told, snapshot.deployments),
     ...logBeats(told, snapshot.newLogs),
     ...guide.map(({ at, text }): Beat => ({ kind: 'guide', at, lines: [text] })),
   ].sort((a, b) => a.at - b.at);
@@ -110,7 +132,13 @@ export function narrate(told: Told, snapshot: Snapshot, manifest: Manifest): Bea
   }
   if (ended && told.through < cursor) {
     beats.push({ kind: 'end', at: cursor, lines: ['That is all of the evidence.'], view: 'heatmap' });
-    beats.push({ kind: 'verdict', at: cursor, lines: verdictLines(snapshot), view: 'scores' });
+    beats.push({
+      kind: 'verdict',
+      at: cursor,
+      lines: verdictLines(snapshot),
+      view: 'scores',
+      suspect: leaderOf(snapshot),
+    });
   }
   told.through = cursor;
   return beats;

@@ -51,7 +51,7 @@ test('a round: private guesses, hints that cost, a reveal by majority, and stand
     'Only the host',
   );
   slack.post('@faultline seek 60s', { thread: root.ts });
-  await slack.waitForMessage(/Evidence[\s\S]*usually/, { thread: root.ts });
+  await slack.waitForMessage('*Evidence* · 14:01:00', { thread: root.ts });
   expect(await toldAfter(USERS.onCall, () => slack.post('@faultline seek 10s', { thread: root.ts }))).toContain(
     'only goes forwards',
   );
@@ -60,7 +60,7 @@ test('a round: private guesses, hints that cost, a reveal by majority, and stand
   await guess(root, USERS.owner, 'gateway');
   await guess(root, USERS.support, 'gateway');
   slack.post('@faultline seek 90s', { thread: root.ts });
-  await shows(root, /14:01:30/);
+  await slack.waitForMessage('*Evidence* · 14:01:30', { thread: root.ts });
   expect(await toldAfter(USERS.owner, () => slack.click(root, 'hint', { user: USERS.owner }))).toContain('Hint 1 of 3');
   await guess(root, USERS.owner, 'inventory');
   await guess(root, USERS.lead, 'inventory');

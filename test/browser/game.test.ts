@@ -26,6 +26,10 @@ browserTest('three people play a game, each seeing only their own guess until th
   await become(owner, 'Service owner');
   for (const page of [host, lead, owner]) await page.locator('#channel .replies').click();
 
+  await host
+    .locator('#thread')
+    .getByText(/Evidence · 14:01:/)
+    .waitFor();
   await guess(lead, 'inventory');
   await guess(owner, 'gateway');
   await host.locator('#thread').getByRole('button', { name: 'Hint' }).click();

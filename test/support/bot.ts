@@ -56,7 +56,10 @@ export function slackEnv({ botToken, appToken, apiUrl }: RunningPractice) {
 
 /** Starts `faultline serve` or `faultline worker` as a process, with only these settings, and waits until it is ready. */
 export async function launch(args: string[], env: Record<string, string> = {}, cwd = scratch()) {
-  const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { PATH: process.env.PATH, ...env } });
+  const child = spawn(process.execPath, [BIN, ...args], {
+    cwd,
+    env: { PATH: process.env.PATH, HOME: process.env.HOME, ...env },
+  });
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
   await printed(child, args[0] === 'serve' ? /(channel is|ready) at http/ : /"Ready"/);

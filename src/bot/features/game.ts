@@ -45,8 +45,9 @@ const guess = move(async ({ bot, user, text }, replay) => {
 });
 
 const hint = move(async ({ bot, user }, { id, progress, cursor }) => {
-  const hints = progress?.hints ?? [];
-  if (hints.length === 0) return 'Nothing has strayed yet, so there is no hint to give. That cost nothing.';
+  if (progress?.cursor !== cursor) return 'The evidence is still arriving. Try again in a moment; that cost nothing.';
+  const { hints } = progress;
+  if (hints.length === 0) return 'Nothing has strayed far yet, so there is no hint to give. That cost nothing.';
   const bought = (await playersOf(bot.db, id)).find(({ player }) => player === user)?.hints ?? 0;
   if (bought >= hints.length) return ['You have every hint, so here they are again for nothing:', ...hints].join('\n');
   await chargeHint(bot.db, id, user);

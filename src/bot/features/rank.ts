@@ -4,12 +4,13 @@ import type { RankOutput } from '../../jobs/tasks/rank.js';
 import { code, header, markdown, notice, paragraph, smallPrint } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
 import { refuseIfInGame, subjectOf } from '../incidents.js';
+import { linkBlocks } from '../links.js';
 import { offerIncidents } from '../picker.js';
 import { standings } from '../replay/root-message.js';
 
 const rankTask: Task<Moment & { name: string }, RankOutput> = {
   name: 'rank',
-  async done({ bot, input, place, output: { title, synthetic, progress, lines, picture } }) {
+  async done({ bot, input, place, output: { title, synthetic, progress, lines, leader, picture } }) {
     await refuseIfInGame(bot, place, input.dir);
     const blocks = [
       header(title),
@@ -20,6 +21,7 @@ const rankTask: Task<Moment & { name: string }, RankOutput> = {
       ),
       paragraph(...lines),
       ...(progress.leaders.length > 0 ? [markdown(standings(progress))] : []),
+      ...(leader ? linkBlocks(bot, leader) : []),
     ];
     await bot.outbox.post(place, { text: notice(lines[0]), blocks, picture });
   },

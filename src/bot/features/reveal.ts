@@ -1,6 +1,5 @@
-import type { Moment } from '../../jobs/playbacks.js';
 import { repeat } from '../../jobs/repeat.js';
-import type { RevealOutput } from '../../jobs/tasks/reveal.js';
+import type { RevealInput, RevealOutput } from '../../jobs/tasks/reveal.js';
 import { playersOf, savePoints, saveVote } from '../../store/players.js';
 import { forgottenGames, lockReplay, openGates, type Replay } from '../../store/replays.js';
 import { sentence } from '../blocks.js';
@@ -32,7 +31,7 @@ async function scoreGame(bot: Bot, replay: Replay, culprits: string[]): Promise<
   return results;
 }
 
-const revealTask: Task<Moment & { replay: string }, RevealOutput> = {
+const revealTask: Task<RevealInput & { replay: string }, RevealOutput> = {
   name: 'reveal',
   lane: 'replay',
   async done({ bot, input, place, output }) {
@@ -65,7 +64,9 @@ function revealIf(bot: Bot, id: string, agreed: (replay: Replay) => Promise<bool
     if (replay?.reveal !== 'hidden' || replay.status === 'failed' || !(await agreed(replay))) return;
     const status = replay.status === 'playing' ? 'paused' : replay.status;
     await publish(bot, { ...replay, reveal: 'revealing', status, generation: replay.generation + 1 }, true);
-    await bot.run(revealTask, { ...momentOf(bot, replay), replay: id }, threadOf(replay));
+    // A replay that has ended has just shown its scores.
+    const view = replay.mode === 'replay' && status === 'ended' ? 'timeline' : 'scores';
+    await bot.run(revealTask, { ...momentOf(bot, replay), view, replay: id }, threadOf(replay));
   });
 }
 

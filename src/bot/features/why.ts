@@ -2,13 +2,13 @@ import { formatClock, formatValue } from '../../engine/format.js';
 import { InputError } from '../../engine/input-error.js';
 import type { Suspect } from '../../engine/snapshot.js';
 import type { WhyInput, WhyOutput } from '../../jobs/tasks/why.js';
-import { type Block, markdown, notice, paragraph, quotation } from '../blocks.js';
+import { type Block, notice, paragraph, plain, quotation, smallPrint } from '../blocks.js';
 import type { Feature, Task } from '../feature.js';
 import { refuseIfInGame, subjectOf } from '../incidents.js';
+import { linkBlocks } from '../links.js';
 import { dateline } from '../replay/beat-message.js';
 
-const MOST_FACTS_PER_PART = 2;
-const LONGEST_FACT = 300;
+const LONGEST_FACT = 400;
 
 const STATES: Record<Suspect['state'], string> = {
   abnormal: 'Its own evidence is strong',
@@ -21,16 +21,19 @@ function signed(value: number): string {
   return `${value < 0 ? '−' : '+'}${formatValue(Math.abs(value), '')}`;
 }
 
+function partName(part: string): string {
+  return part.replaceAll('_', ' ');
+}
+
+/** Each part that counts, largest first, with the strongest fact behind it. */
 function partBlocks({ parts, facts }: Suspect): Block[] {
   return Object.entries(parts)
     .filter(([, value]) => value !== 0)
     .sort(([, a], [, b]) => b - a)
-    .flatMap(([part, value]) => {
-      const lines = facts
-        .filter((fact) => fact.part === part)
-        .slice(0, MOST_FACTS_PER_PART)
-        .map(({ text, time }) => `• ${text.slice(0, LONGEST_FACT)} (${formatClock(time)})`);
-      return [markdown(`*${signed(value)}  ${part}*`), ...(lines.length > 0 ? [paragraph(...lines)] : [])];
+    .flatMap(([part, value]): Block[] => {
+      const fact = facts.find((each) => each.part === part);
+      const heading = smallPrint(`*${signed(value)} ${partName(part)}*`, fact !== undefined && formatClock(fact.time));
+      return fact ? [heading, { type: 'section', text: plain(fact.text, LONGEST_FACT) }] : [heading];
     });
 }
 
@@ -40,7 +43,7 @@ function comparison({ suspect, rival, rank }: WhyOutput): string[] {
   const gap = (part: string): number => ahead.parts[part] - behind.parts[part];
   const [widest] = Object.keys(suspect.parts).sort((a, b) => gap(b) - gap(a));
   const margin = formatValue(ahead.score - behind.score, '');
-  return [`It ${rank === 1 ? 'leads' : 'trails'} ${rival.service} by ${margin}, most of all on ${widest}.`];
+  return [`It ${rank === 1 ? 'leads' : 'trails'} ${rival.service} by ${margin}, most of all on ${partName(widest)}.`];
 }
 
 const whyTask: Task<WhyInput, WhyOutput> = {
@@ -50,12 +53,13 @@ const whyTask: Task<WhyInput, WhyOutput> = {
     const { suspect, rank, services, cursor } = output;
     const standing = `${suspect.service} ranks ${rank} of ${services}, with a score of ${formatValue(suspect.score, '')}.`;
     const state = `${STATES[suspect.state]}${suspect.since === null ? '' : `, since ${formatClock(suspect.since)}`}.`;
-    const logLine = suspect.facts.find((fact) => fact.logLine)?.logLine;
+    const logLine = suspect.facts.slice(0, 3).find((fact) => fact.logLine)?.logLine;
     const blocks = [
       dateline('🧮', 'One score, taken apart', cursor),
       paragraph(standing, state, ...comparison(output)),
       ...partBlocks(suspect),
       ...(logLine ? [quotation(logLine)] : []),
+      ...linkBlocks(bot, suspect),
     ];
     await bot.outbox.post(place, { text: notice(standing), blocks });
   },
@@ -68,7 +72,7 @@ export const feature: Feature = {
       help: "Take one service's score apart",
       async run(request) {
         const subject = await subjectOf(request);
-        if (!subject) throw new InputError('Ask that in the thread of a replay.');
+        if (!subject) throw new InputError('Ask that in the thread of a replay, or one with an incident linked.');
         const service = request.text.replace(/\?$/, '').replace(/^`(.+)`$/, '$1');
         await request.bot.run(whyTask, { ...subject, service }, request.place);
       },

@@ -2,6 +2,8 @@ import { formatClock } from '../../engine/format.js';
 import type { Beat } from '../../jobs/story.js';
 import type { Message, Picture } from '../../store/message.js';
 import { type Block, notice, paragraph, quotation, smallPrint } from '../blocks.js';
+import type { Bot } from '../feature.js';
+import { linkBlocks } from '../links.js';
 
 const LABELS: Record<Beat['kind'], [emoji: string, label: string]> = {
   guide: ['💡', 'Guide'],
@@ -19,11 +21,19 @@ export function dateline(emoji: string, label: string, at: number): Block {
   return smallPrint(`${emoji} *${label}*`, formatClock(at));
 }
 
-export function beatMessage({ kind, at, lines, quote, picture }: Beat & { picture?: Picture }): Message {
+export function beatMessage(
+  bot: Bot,
+  { kind, at, lines, quote, picture, suspect }: Beat & { picture?: Picture },
+): Message {
   const [emoji, label] = LABELS[kind];
   return {
     text: notice(`${label}: ${lines[0]}`),
-    blocks: [dateline(emoji, label, at), paragraph(...lines), ...(quote ? [quotation(quote)] : [])],
+    blocks: [
+      dateline(emoji, label, at),
+      paragraph(...lines),
+      ...(quote ? [quotation(quote)] : []),
+      ...(suspect ? linkBlocks(bot, suspect) : []),
+    ],
     picture,
   };
 }

@@ -61,7 +61,7 @@ export const stepTask: Task<Step, StepOutput> = {
     if ((await bot.outbox.status(replay.id))?.state === 'failed')
       return saveReplay(bot.db, { ...replay, status: 'failed' });
     if (opening) await postGuessMenus(bot, replay, opening.services);
-    for (const beat of beats) await bot.outbox.post(place, beatMessage(beat));
+    for (const beat of beats) await bot.outbox.post(place, beatMessage(bot, beat));
     const status = input.cursor >= replay.incident.end ? 'ended' : replay.status;
     const moved = { ...replay, cursor: input.cursor, status, progress, told, opening: opening ?? replay.opening };
     await publish(bot, moved, status === 'ended' || replay.progress === null);

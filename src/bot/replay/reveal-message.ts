@@ -16,7 +16,8 @@ export function playerName(player: string): string {
 
 function engineReport({ verdict, rank, services }: RevealOutput, culprits: string[]): string {
   const [leader] = verdict.contenders;
-  const placed = rank === null ? 'never saw the culprit in the data' : `ranked the culprit ${rank} of ${services}`;
+  const placed =
+    rank === null ? 'never saw the culprit in the data' : `put the culprit at number ${rank} of ${services}`;
   if (leader === undefined) return `❌ The engine missed it: it named no service, and ${placed}.`;
   if (verdict.kind === 'culprit' && culprits.includes(leader)) return `✅ The engine was right: it ${placed}.`;
   if (verdict.kind === 'culprit') return `❌ The engine was wrong: it blamed ${leader}, and ${placed}.`;
@@ -68,6 +69,7 @@ export function revealMessage(replay: Replay, output: RevealOutput, results: Sco
       paragraph(...lines),
       ...(story.length > 0 ? [markdown('*What happened*'), paragraph(...story)] : []),
       ...(results.length > 0 ? resultBlocks(results, replay) : []),
+      smallPrint('Next: `@faultline summarize` here, or `/faultline game` in the channel'),
     ],
     picture,
   };

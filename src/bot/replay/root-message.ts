@@ -1,5 +1,5 @@
 /** The message at the top of a replay's thread, which is edited as the replay moves. */
-import { formatClock, formatDuration, formatValue } from '../../engine/format.js';
+import { formatClock, formatDuration } from '../../engine/format.js';
 import { VIEW_NAMES, type ViewName } from '../../jobs/view-names.js';
 import type { Message } from '../../store/message.js';
 import type { Player } from '../../store/players.js';
@@ -29,14 +29,14 @@ export function capitalised(text: string): string {
 
 export function standings({ leaders }: Progress): string {
   return leaders
-    .map(({ service, score }, index) => `${index + 1}. ${code(service, 60)} ${formatValue(score, '')}`)
+    .map(({ service, score }, index) => `${index + 1}. ${code(service, 60)} ${score.toFixed(2)}`)
     .join('\n');
 }
 
 function position(replay: Replay): Block {
   const { cursor, status, speed, progress } = replay;
   const { start, end } = replay.incident;
-  const pace = isHiddenGame(replay) ? '' : ` at ${formatValue(speed, '')}×`;
+  const pace = isHiddenGame(replay) ? '' : ` at ${speed < 10 ? Number(speed.toPrecision(2)) : Math.round(speed)}×`;
   const state = {
     playing: progress ? `▶️ *Playing${pace}*` : '⏳ *Loading*',
     paused: `⏸️ *Paused${pace}*`,
@@ -76,7 +76,9 @@ function replayBlocks(replay: Replay): Block[] {
     smallPrint(code(incident.name), incident.synthetic ? 'Synthetic data' : day, `started by ${mention(host)}`),
     ...(incident.alert ? [paragraph(`📟 ${incident.alert.slice(0, 500)}`)] : []),
     position(replay),
-    ...(progress ? [paragraph(progress.verdict)] : []),
+    ...(progress
+      ? [paragraph(`${progress.cursor < incident.end ? 'The engine, so far' : 'The engine'}: ${progress.verdict}`)]
+      : []),
     ...(progress?.leaders.length ? [markdown(standings(progress))] : []),
     ...transport(replay),
     ...viewButtons(replay, VIEW_NAMES, true),

@@ -1,9 +1,10 @@
+import type { Suspect } from '../../engine/snapshot.js';
 import type { Picture } from '../../store/message.js';
 import type { Progress } from '../../store/replays.js';
 import { draw } from '../pictures.js';
 import { type Moment, sight } from '../playbacks.js';
 import { progressOf } from '../progress.js';
-import { verdictLines } from '../story.js';
+import { leaderOf, verdictLines } from '../story.js';
 import type { TaskContext } from '../task.js';
 
 export interface RankOutput {
@@ -11,6 +12,7 @@ export interface RankOutput {
   synthetic: boolean;
   progress: Progress;
   lines: string[];
+  leader?: Suspect;
   picture: Picture;
 }
 
@@ -22,6 +24,7 @@ export async function run(input: Moment, { dataDir }: TaskContext): Promise<Rank
     synthetic,
     progress: progressOf(sighting.snapshot),
     lines: verdictLines(sighting.snapshot),
+    leader: leaderOf(sighting.snapshot),
     picture: await draw(dataDir, sighting, 'scores'),
   };
 }

@@ -1,4 +1,5 @@
-import type { Snapshot, Verdict } from '../../engine/snapshot.js';
+import { formatList } from '../../engine/format.js';
+import type { Snapshot, Suspect, Verdict } from '../../engine/snapshot.js';
 import { readLabels } from '../../incident/labels.js';
 import type { Picture } from '../../store/message.js';
 import type { Progress } from '../../store/replays.js';
@@ -7,10 +8,15 @@ import { type Moment, sight } from '../playbacks.js';
 import { progressOf } from '../progress.js';
 import { deploySentence, logSentence } from '../story.js';
 import type { TaskContext } from '../task.js';
+import type { ViewName } from '../view-names.js';
 
 export interface Happening {
   at: number;
   text: string;
+}
+
+export interface RevealInput extends Moment {
+  view?: ViewName;
 }
 
 export interface RevealOutput {
@@ -25,31 +31,56 @@ export interface RevealOutput {
   picture: Picture;
 }
 
-const MOST_SERVICES = 3;
+const MOST_CULPRITS = 3;
 const MOST_DEPLOYS = 2;
 
-/** What the culprits and the leading suspects did, and what users felt, in order. */
-function happeningsOf(snapshot: Snapshot, culprits: string[], onset: number | undefined): Happening[] {
-  const { ranking, deployments, newLogs, impact } = snapshot;
-  const troubled = ranking
-    .filter(({ since, facts }) => since !== null && facts.length > 0)
-    .sort((a, b) => Number(culprits.includes(b.service)) - Number(culprits.includes(a.service)))
-    .slice(0, MOST_SERVICES);
-  const deploys = deployments.filter(({ service, anomalyAt }) => anomalyAt !== null || culprits.includes(service));
-  const log = newLogs.find(({ service, isError }) => isError && culprits.includes(service));
-  const happenings = [
-    ...deploys.slice(0, MOST_DEPLOYS).map((deploy) => ({ at: deploy.time, text: deploySentence(deploy) })),
-    ...(onset === undefined ? [] : [{ at: onset, text: 'The fault began.' }]),
-    ...troubled.map(({ since, facts }) => ({ at: Number(since), text: `${facts[0].text}.` })),
-    ...(log ? [{ at: log.firstSeen, text: logSentence(log) }] : []),
-    ...(impact ? [{ at: impact.since, text: `Users felt it: ${impact.fact.text}.` }] : []),
-    ...(impact?.recoveredAt ? [{ at: impact.recoveredAt, text: `${impact.service} was back to usual.` }] : []),
-  ];
-  return happenings.sort((a, b) => a.at - b.at);
+/** A culprit's first sign of trouble, and its strongest. */
+function signsOf({ facts, since }: Suspect): Happening[] {
+  const measured = facts.filter(({ usual, time }) => usual !== null && time >= Number(since));
+  const signs =
+    measured.length > 0 ? [measured.toSorted((a, b) => a.time - b.time)[0], measured[0]] : facts.slice(0, 1);
+  return [...new Set(signs)].map(({ time, text }) => ({ at: time, text: `${text}.` }));
 }
 
-/** The only task that opens the labels, and it has ranked before it does. */
-export async function run({ dir, scorer }: Moment, { dataDir }: TaskContext): Promise<RevealOutput> {
+function spreadOf(others: Suspect[], began: number): Happening[] {
+  const troubled = others
+    .filter(({ since }) => since !== null && since >= began)
+    .sort((a, b) => Number(a.since) - Number(b.since));
+  if (troubled.length === 0) return [];
+  return [
+    {
+      at: Number(troubled[0].since),
+      text: `Trouble also showed in ${formatList(troubled.map(({ service }) => service))}.`,
+    },
+  ];
+}
+
+/** What the culprits did, who else suffered and what users felt, in order. */
+function happeningsOf(snapshot: Snapshot, culprits: string[], onset: number | undefined): Happening[] {
+  const { ranking, deployments, newLogs, impact } = snapshot;
+  const began = onset ?? snapshot.onset ?? snapshot.start;
+  const isCulprit = ({ service }: { service: string }): boolean => culprits.includes(service);
+  const deploys = deployments.filter(isCulprit).filter(({ time, anomalyAt }) => anomalyAt !== null || time <= began);
+  const log = newLogs.filter(isCulprit).find(({ isError, firstSeen }) => isError && firstSeen >= began);
+  return [
+    ...deploys.slice(-MOST_DEPLOYS).map((deploy) => ({ at: deploy.time, text: deploySentence(deploy) })),
+    ...(onset === undefined ? [] : [{ at: onset, text: 'The fault began.' }]),
+    ...ranking.filter(isCulprit).slice(0, MOST_CULPRITS).flatMap(signsOf),
+    ...(log ? [{ at: log.firstSeen, text: logSentence(log) }] : []),
+    ...spreadOf(
+      ranking.filter((suspect) => !isCulprit(suspect)),
+      began,
+    ),
+    ...(impact ? [{ at: impact.since, text: `Users felt it: ${impact.fact.text}.` }] : []),
+    ...(impact?.recoveredAt ? [{ at: impact.recoveredAt, text: `${impact.service} was back to usual.` }] : []),
+  ].sort((a, b) => a.at - b.at);
+}
+
+/** The ranking is made before the labels are opened. */
+export async function run(
+  { dir, scorer, view = 'scores' }: RevealInput,
+  { dataDir }: TaskContext,
+): Promise<RevealOutput> {
   const sighting = await sight(dataDir, { dir, scorer });
   const { snapshot } = sighting;
   const labels = await readLabels(dir);
@@ -61,6 +92,6 @@ export async function run({ dir, scorer }: Moment, { dataDir }: TaskContext): Pr
     services: snapshot.ranking.length,
     happenings: happeningsOf(snapshot, labels?.culprits ?? snapshot.verdict.contenders, labels?.onset),
     progress: progressOf(snapshot),
-    picture: await draw(dataDir, sighting, 'scores'),
+    picture: await draw(dataDir, sighting, view),
   };
 }
