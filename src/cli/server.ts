@@ -1,5 +1,6 @@
 /** Wires up `faultline serve`. */
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { resolve } from 'node:path';
@@ -93,6 +94,8 @@ export async function startServer(
   shutdown.add(() => server.close().closeAllConnections());
   const { port } = server.address() as AddressInfo;
 
+  if (!settings.databaseUrl && !existsSync(dataDir))
+    log.info({ dataDir }, 'Creating the store, which takes a few seconds');
   const onError = (err: Error): void => log.warn({ err }, 'Lost a connection to PostgreSQL');
   const store = await openStore({ dataDir, databaseUrl: settings.databaseUrl, onError });
   shutdown.add(() => store.close());

@@ -1,4 +1,6 @@
 import type { Logger } from 'pino';
+import { createLog } from './log.js';
+import { loadDotEnv, readSettings, type Settings } from './settings.js';
 
 const DEADLINE_MS = 8000;
 
@@ -29,7 +31,12 @@ export class Shutdown {
 }
 
 /** Runs `start`, waits for SIGINT or SIGTERM, and stops. A second signal, or the deadline, ends the process at once. */
-export async function runUntilSignal(log: Logger, start: (shutdown: Shutdown) => Promise<unknown>): Promise<never> {
+export async function runUntilSignal(
+  start: (settings: Settings, log: Logger, shutdown: Shutdown) => Promise<unknown>,
+): Promise<never> {
+  loadDotEnv();
+  const settings = readSettings();
+  const log = createLog(settings);
   const shutdown = new Shutdown(log);
   let firstSignalAt: number | undefined;
   const signalled = new Promise<void>((resolve) => {
@@ -45,7 +52,7 @@ export async function runUntilSignal(log: Logger, start: (shutdown: Shutdown) =>
   // Libraries reconnect in the background, and a rejection there should not end every replay.
   process.on('unhandledRejection', (err) => log.error({ err }, 'A background operation failed'));
   try {
-    await start(shutdown);
+    await start(settings, log, shutdown);
     await signalled;
     log.info('Stopping');
   } finally {

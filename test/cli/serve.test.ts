@@ -63,6 +63,8 @@ describe.each(['PGlite', ...(redis && postgres ? ['Redis and PostgreSQL'] : [])]
     await end(child, 'SIGKILL');
     corruptNewestCheckpoint(data);
     ({ child } = await serve(data, env));
+    // With a shared store there can be a second bot, which must not post what the first does.
+    if (env.DATABASE_URL) await serve(data, env);
 
     const undisturbed = await ask(slack, 'replay guided 15x');
     const expected = await wholeStory(slack, undisturbed);

@@ -22,12 +22,8 @@ export function define(command: Command): void {
     .option('--concurrency <n>', 'child processes for replays, and as many for other work', wholeNumber(1, 256))
     .option('--no-pacing', 'post as fast as the server allows, for a stand-in with no rate limits')
     .action(async (options: ServeOptions) => {
-      const { loadDotEnv, readSettings } = await import('../settings.js');
-      loadDotEnv();
-      const settings = readSettings();
-      const log = (await import('../log.js')).createLog(settings);
       const { runUntilSignal } = await import('../shutdown.js');
-      await runUntilSignal(log, async (shutdown) => {
+      await runUntilSignal(async (settings, log, shutdown) => {
         const { startServer } = await import('../server.js');
         const { url, practice } = await startServer(options, settings, log, shutdown);
         console.log(

@@ -6,12 +6,8 @@ export function define(command: Command): void {
     .description('run one more worker, on the configured Redis')
     .option('--concurrency <n>', 'child processes for replays, and as many for other work', wholeNumber(1, 256))
     .action(async ({ concurrency }: { concurrency?: number }) => {
-      const { loadDotEnv, readSettings } = await import('../settings.js');
-      loadDotEnv();
-      const settings = readSettings();
-      const log = (await import('../log.js')).createLog(settings);
       const { runUntilSignal } = await import('../shutdown.js');
-      await runUntilSignal(log, async (shutdown) => {
+      await runUntilSignal(async (settings, log, shutdown) => {
         const queues = await (await import('../../jobs/queues.js')).Queues.open(settings, log);
         shutdown.add(() => queues.close());
         await (await import('../../jobs/workers.js')).startWorkers(queues, concurrency);
