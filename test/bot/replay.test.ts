@@ -1,11 +1,12 @@
 import { cpSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { readManifest } from '../../src/incident/manifest.js';
 import { VIEW_NAMES } from '../../src/jobs/view-names.js';
 import { CHANNELS, directChannel, USERS } from '../../src/practice/directory.js';
 import { type Driver, textOf } from '../../src/practice/driver.js';
 import type { Message } from '../../src/practice/model.js';
+import { linkThread } from '../../src/store/thread-links.js';
 import { ask, GUIDED, type Served, serveHere } from '../support/bot.js';
 import { scratch } from '../support/paths.js';
 
@@ -32,6 +33,8 @@ beforeAll(async () => {
     const manifest = JSON.parse(readFileSync(join(dir, 'incident.json'), 'utf8'));
     writeFileSync(join(dir, 'incident.json'), JSON.stringify({ ...manifest, format: 2 }));
   });
+  writeFileSync(join(folder, 'faultline.yaml'), 'links:\n  metrics: https://grafana.example.com/{service}\n');
+  vi.stubEnv('FAULTLINE_CONFIG', join(folder, 'faultline.yaml'));
   served = await serveHere({ incidents: [folder] });
   slack = served.slack;
 });
@@ -48,6 +51,7 @@ test('the guided incident tells its story in order, and two reactions at once re
   );
   const order = ['Deploy', 'First anomaly', 'New in the logs', "The engine's verdict"];
   expect([...new Set(story.map((text) => text.split(':')[0]))].filter((label) => order.includes(label))).toEqual(order);
+  expect(story.at(-1)).toContain('<https://grafana.example.com/inventory|');
   expect(textOf(slack.current(root))).toContain('Synthetic data');
   expect(slack.current(root).reactions).toEqual([expect.objectContaining({ name: 'mag', users: [USERS.bot] })]);
   expect(JSON.stringify(slack.calls)).not.toContain('memory leak after a deploy');
@@ -119,6 +123,14 @@ test('every view, by button and by mention, and the crash test, work at the curs
 });
 
 describe('finding an incident', () => {
+  test('a thread that is linked to one can ask about it', async () => {
+    const thread = slack.post('Pages are slow').ts;
+    const place = { workspace: served.bot.workspace, channel: CHANNELS.public, threadTs: thread };
+    await linkThread(served.bot.db, place, await served.bot.catalogue.find(place, 'guided'));
+    slack.post('@faultline why Inventory?', { thread });
+    await slack.waitForMessage(/inventory ranks 1 of 5[\s\S]*grafana.example.com\/inventory/, { thread });
+  });
+
   test('with no name there is a picker, which goes once it is used', async () => {
     const picker = await ask(slack, 'replay 500x');
     expect(picker.visibleTo).toBe(USERS.onCall);
