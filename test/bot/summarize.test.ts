@@ -66,6 +66,12 @@ test('a thread alone is summarised by shortcut, and linking an incident adds its
   expect(await postmortemAfter(await say(root, 'summarise this please', /Summary:/))).toBe(postmortem);
 });
 
+test('the shortcut works in a public channel that the bot has not joined', async () => {
+  const root = threadOf(['Checkout is down'], { channel: CHANNELS.unjoined });
+  await slack.shortcut(root, 'summarize');
+  expect(textOf(await slack.waitForMessage(/Summary:/, { thread: root.ts }))).toContain('“Checkout is down”');
+});
+
 test('text stays text, and the message fits however long the thread’s words are', async () => {
   const nasty = `@channel <script> <!here> *bold* ${'<&> '.repeat(900)}`;
   const acts = ['Errors', 'Users affected', "Let's roll back", 'Rolled back', 'Root cause: x', 'All clear'];

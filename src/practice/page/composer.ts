@@ -11,7 +11,7 @@ export class Composer {
 
   /** Fills `pane`'s form, and takes files dropped anywhere on the pane. */
   constructor(
-    pane: HTMLElement,
+    private readonly pane: HTMLElement,
     private readonly inThread: boolean,
     private readonly watch: (sending: Promise<void>) => void,
   ) {
@@ -19,6 +19,7 @@ export class Composer {
     this.form.append(find<HTMLTemplateElement>('#composer').content.cloneNode(true));
     this.input = find('textarea', this.form);
     this.input.ariaLabel = inThread ? 'Reply' : 'Message';
+    this.input.placeholder = inThread ? 'Reply, or @ to ask faultline' : 'Message, or / for commands';
     this.input.addEventListener('input', () => this.offerHints());
     this.input.addEventListener('keydown', (event) => this.onKey(event));
     this.input.addEventListener('blur', () => this.showHints([]));
@@ -57,6 +58,8 @@ export class Composer {
     this.input.value = '';
     this.showFiles([]);
     this.showHints([]);
+    // The list is reversed, so 0 is its newest end.
+    find('.scroller', this.pane).scrollTop = 0;
     this.watch(this.deliver(text, files));
   }
 

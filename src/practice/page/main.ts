@@ -142,5 +142,4 @@ function connect(): void {
   });
 }
 
-replyComposer.input.placeholder = 'Reply, or type @ to ask faultline';
 connect();

@@ -23,7 +23,6 @@ export function render(): void {
   drawSidebar(channels);
   find('#channel h1').textContent = label(channel);
   find('#channel .topic').textContent = channel.topic;
-  find<HTMLTextAreaElement>('#channel textarea').placeholder = `Message ${label(channel)}, or type / for commands`;
   find('#thread .topic').textContent = label(channel);
   find('#thread').hidden = !root;
   channelList.show(
