@@ -1,6 +1,6 @@
 /** Sums trials up into the figures that `faultline eval` reports. */
 import { groupBy } from '../engine/group-by.js';
-import { compareText, quantileOfSorted, sorted } from '../engine/robust.js';
+import { compareText, quantile } from '../engine/robust.js';
 import { SCORERS, type Scorer, type Trial } from './trial.js';
 
 export interface Accuracy {
@@ -50,9 +50,8 @@ function grouped(trials: Trial[], keyOf: (trial: Trial) => string): Record<strin
 export function tally(trials: Trial[]): Evaluation {
   const named = trials.filter(({ verdict }) => verdict === 'culprit');
   const alarms = trials.filter(({ beforeOnset }) => beforeOnset?.verdict === 'culprit');
-  const leadTimes = sorted(trials.flatMap(({ leadTimeMs }) => leadTimeMs ?? []));
-  const leadTimeAt = (q: number): number | null =>
-    leadTimes.length > 0 ? Math.round(quantileOfSorted(leadTimes, q)) : null;
+  const leadTimes = trials.flatMap(({ leadTimeMs }) => leadTimeMs ?? []);
+  const leadTimeAt = (q: number): number | null => (leadTimes.length > 0 ? Math.round(quantile(leadTimes, q)) : null);
   const parts = [...new Set(trials.flatMap(({ placesWithout }) => Object.keys(placesWithout)))];
   return {
     cases: trials.length,

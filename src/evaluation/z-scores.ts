@@ -1,5 +1,5 @@
 /** The two published baselines. They see raw metric samples only, and score a service by its furthest series. */
-import { compareText, quantileOfSorted, sorted } from '../engine/robust.js';
+import { compareText, median, quantile } from '../engine/robust.js';
 import type { Incident } from '../incident/incident.js';
 import type { TablePart } from '../incident/table-reader.js';
 
@@ -52,10 +52,7 @@ export function assumedOnset({ manifest, baselineParts }: Incident): number {
 }
 
 function centreAndSpread(normal: number[], scorer: ZScorer): [centre: number, spread: number] {
-  if (scorer === 'baro') {
-    const inOrder = sorted(normal);
-    return [quantileOfSorted(inOrder, 0.5), quantileOfSorted(inOrder, 0.75) - quantileOfSorted(inOrder, 0.25)];
-  }
+  if (scorer === 'baro') return [median(normal), quantile(normal, 0.75) - quantile(normal, 0.25)];
   const mean = normal.reduce((total, value) => total + value, 0) / normal.length;
   return [mean, Math.sqrt(normal.reduce((total, value) => total + (value - mean) ** 2, 0) / normal.length)];
 }

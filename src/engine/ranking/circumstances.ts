@@ -135,6 +135,7 @@ export class Circumstances {
   }
 
   downstream(service: Service): Answer {
+    if (this.troubled.size === 0) return NOTHING;
     const dependants = this.scene.graph.above(service.id);
     const related = this.troubledAmong(dependants);
     const text = `is needed by ${dependants.size}, of which ${formatList(related)} suffered`;

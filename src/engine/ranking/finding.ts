@@ -56,6 +56,9 @@ export interface Scene {
 /** A finding this strong makes its service count as having gone wrong. */
 export const TROUBLE = 1;
 
+/** Weaker than this, a shift is not worth putting into words. */
+export const NEGLIGIBLE = 0.05;
+
 export function isResourceFault({ fault }: Finding): boolean {
   return fault === 'cpu' || fault === 'memory' || fault === 'disk';
 }

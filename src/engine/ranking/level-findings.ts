@@ -3,7 +3,7 @@ import { formatValue } from '../format.js';
 import type { Series } from '../series.js';
 import type { Source } from '../state.js';
 import type { TableName } from '../tables.js';
-import { examplesOf, type Finding, instanceOf, type Scene, subjectOf } from './finding.js';
+import { examplesOf, type Finding, instanceOf, NEGLIGIBLE, type Scene, subjectOf } from './finding.js';
 import { pooledStandIns, wholeHistory } from './instances.js';
 import { analyseLevel, type LevelOptions, type LevelShift, levelOf } from './level-shift.js';
 import { levelStrength, UNSEEN_CHANGE } from './strength.js';
@@ -27,16 +27,21 @@ export interface LevelQuestion extends Pick<Finding, 'part' | 'fault' | 'explain
 /** A new instance is slow and busy while it warms up, so its difference counts in full only after this long. */
 const WARM_UP_MS = 60_000;
 
+/** Most series are flat, and this spares making a question for each of those. */
+export function mayHaveShifted({ standIns }: Scene, source: Source, series: Series, options: LevelOptions): boolean {
+  return series.count > 0 && (standIns.has(source) || levelOf(series, options).shifts.length > 0);
+}
+
 /** The strongest shift of a series as a finding against its own service, or null if it has none. */
 export function levelFinding(scene: Scene, question: LevelQuestion): Finding | null {
   const { source, series, options, unit } = question;
-  if (series.count === 0) return null;
+
   const siblings = pooledStandIns(scene, source, question.sibling);
   const { shifts } = siblings ? analyseLevel(series, wholeHistory(siblings), options) : levelOf(series, options);
   // Where the older instances are known only from the baseline, this is the same service at another time.
   const started = siblings !== null && siblings.count > 0;
   let best: LevelShift | null = null;
-  let strength = 0;
+  let strength = NEGLIGIBLE;
   for (const shift of shifts) {
     const doubt = !shift.fromStart ? 1 : started ? Math.min(1, shift.seenForMs / WARM_UP_MS + 0.25) : UNSEEN_CHANGE;
     const yardstick = {

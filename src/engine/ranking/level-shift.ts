@@ -1,5 +1,5 @@
 /** Finds where a series left its usual level, and measures that against the series' own noise. */
-import { clamp, median, quantileOfSorted, sorted } from '../robust.js';
+import { clamp, median, quantile } from '../robust.js';
 import { COUNT, meansOf, type Series, SQUARES, STRIDE, SUM } from '../series.js';
 import { tumble } from '../windows.js';
 import { highStretch, type Stretch } from './stretch.js';
@@ -60,18 +60,25 @@ const MEAN_STEP = 1.128;
 const LINEAR_BELOW = 1 / 50;
 
 /** The standard deviation that the steps between neighbours imply. An earlier fault adds only two steps to these. */
-function stepNoise(...runs: number[][]): number {
+function stepNoise(
+  values: number[],
+  from: number,
+  to: number,
+  skipFrom = to,
+  skipTo = to,
+  more: number[] = [],
+): number {
   let total = 0;
   let steps = 0;
-  for (const run of runs) for (let i = 1; i < run.length; i++, steps++) total += Math.abs(run[i] - run[i - 1]);
+  for (let i = from + 1; i < skipFrom; i++, steps++) total += Math.abs(values[i] - values[i - 1]);
+  for (let i = skipTo + 1; i < to; i++, steps++) total += Math.abs(values[i] - values[i - 1]);
+  for (let i = 1; i < more.length; i++, steps++) total += Math.abs(more[i] - more[i - 1]);
   return steps > 0 ? total / steps / MEAN_STEP : 0;
 }
 
-/** The standard deviation that one side of the values implies, which also catches a slow wander. */
-function sideNoise(values: number[], side: Direction): number {
-  if (values.length < 3) return 0;
-  const inOrder = sorted(values);
-  return Math.abs(quantileOfSorted(inOrder, 0.5 + 0.35 * side) - quantileOfSorted(inOrder, 0.5));
+/** The standard deviation that one side of the first `end` values implies, which also catches a slow wander. */
+function sideNoise(values: number[], end: number, side: number): number {
+  return end < 3 ? 0 : Math.abs(quantile(values, 0.5 + 0.35 * side, 0, end) - median(values, 0, end));
 }
 
 /** The standard deviation of single events around their window's mean, over the first `end` windows. */
@@ -93,6 +100,8 @@ class Profile {
   readonly values: number[];
   readonly reference: number[];
   readonly referenceLevel: number;
+  private readonly lowest: number;
+  private readonly highest: number;
 
   constructor(
     private readonly series: Series,
@@ -101,14 +110,16 @@ class Profile {
   ) {
     this.values = meansOf(series.windows, options.logarithmic);
     this.reference = meansOf(referenceWindows, options.logarithmic);
-    this.referenceLevel = this.reference.length > 0 ? median(this.reference) : Number.NaN;
+    this.referenceLevel = median(this.reference);
+    this.lowest = Math.min(...this.values);
+    this.highest = Math.max(...this.values);
   }
 
   /** A change that we saw happen: the series was at one level, then at another. */
   changeWithin(direction: Direction, opening: number): LevelShift | null {
     const stretch = this.stretchBeyond(opening, direction, true);
     if (!stretch) return null;
-    const before = median(this.values.slice(0, stretch[0]));
+    const before = median(this.values, 0, stretch[0]);
     const usual =
       stretch[0] < ENOUGH_WINDOWS && this.reference.length > 0
         ? further(direction, before, this.referenceLevel)
@@ -119,14 +130,18 @@ class Profile {
   /** A change from the reference, for a series that shows too little of its own normal, or none. */
   changeFromReference(direction: Direction): LevelShift | null {
     // A level that the reference had already settled at by its end is not news.
-    const usual = further(direction, this.referenceLevel, median(this.reference.slice(-3)));
+    const usual = further(
+      direction,
+      this.referenceLevel,
+      median(this.reference, Math.max(0, this.reference.length - 3)),
+    );
     const stretch = this.stretchBeyond(usual, direction, false);
     return stretch && stretch[0] < ENOUGH_WINDOWS ? this.describe(direction, stretch, usual, 0) : null;
   }
 
   private stretchBeyond(level: number, direction: Direction, afterCalm: boolean): Stretch | null {
     const least = this.options.leastChange * Math.abs(level) * (direction > 0 ? 1 : 0.75);
-    if (!this.values.some((value) => direction * (value - level) > least)) return null;
+    if (direction * ((direction > 0 ? this.highest : this.lowest) - level) <= least) return null;
     const excess = this.values.map((value) => direction * (value - level));
     return highStretch(excess, afterCalm ? excess.findIndex((value) => value <= least) + 1 : 0, Math.abs(level), least);
   }
@@ -138,7 +153,7 @@ class Profile {
   private describe(direction: Direction, stretch: Stretch, usual: number, earliest: number): LevelShift | null {
     const { values, series, options } = this;
     let [start, end] = stretch;
-    const level = quantileOfSorted(sorted(values.slice(start, end)), 0.5 + 0.1 * direction);
+    const level = quantile(values, 0.5 + 0.1 * direction, start, end);
     if (direction * (level - usual) <= (options.leastChange * Math.abs(usual)) / 2) return null;
     const knee = LINEAR_BELOW * Math.max(Math.abs(level), Math.abs(usual));
     const scale = options.logarithmic ? Math.log : (value: number): number => Math.asinh(value / knee);
@@ -147,13 +162,14 @@ class Profile {
     const contrast = Math.abs(scale(level) - scale(usual));
     const noiseOutside = (): number =>
       Math.max(
-        stepNoise(reference, scaled.slice(0, start), scaled.slice(end)),
-        sideNoise(scaled.slice(0, start), direction),
+        stepNoise(scaled, 0, scaled.length, start, end, reference),
+        sideNoise(scaled, start, direction),
         // A baseline may hold earlier faults, so only its calm side counts.
-        sideNoise(reference, -direction as Direction) * (start < ENOUGH_WINDOWS ? 1 : 0.5),
+        sideNoise(reference, reference.length, -direction) * (start < ENOUGH_WINDOWS ? 1 : 0.5),
       );
     // A ramp crosses the threshold long after it began, so follow it back to the band of normal, and likewise onwards.
-    const band = Math.max(2 * noiseOutside(), contrast / 8);
+    const noise = noiseOutside();
+    const band = Math.max(2 * noise, contrast / 8);
     while (start > earliest && direction * (scaled[start - 1] - scale(usual)) > band) start--;
     while (end < values.length && direction * (scaled[end] - scale(usual)) > band) end++;
 
@@ -166,15 +182,14 @@ class Profile {
     const scatter = Math.max(scatterOf(series.windows, start), scatterOf(this.referenceWindows, reference.length));
     // A few events scatter more than the windows of many that the noise was measured on.
     const fewEvents = (options.logarithmic ? scatter : scatter / Math.hypot(usual, knee)) / Math.sqrt(samples);
-    const unsteady =
-      end - start > 3 ? stepNoise(scaled.slice(start + 1, end)) / Math.sqrt(Math.min(end - start, 9)) : 0;
+    const unsteady = end - start > 3 ? stepNoise(scaled, start + 1, end) / Math.sqrt(Math.min(end - start, 9)) : 0;
     const last = values.length - 1;
     return {
       direction,
       level,
       usual,
       contrast,
-      noise: noiseOutside(),
+      noise: start === stretch[0] && end === stretch[1] ? noise : noiseOutside(),
       wobble: Math.max(fewEvents, unsteady),
       since: this.beginning(start, usual, level),
       until: end <= last ? this.timeOf(end) : null,
@@ -199,45 +214,55 @@ class Profile {
   }
 }
 
-function roughnessOf(values: number[]): number {
+function roughnessOf(...runs: number[][]): number {
   const steps: number[] = [];
-  for (let i = 1; i < values.length; i++) {
-    if (values[i] > 0 && values[i - 1] > 0)
-      steps.push(values[i] > values[i - 1] ? values[i] / values[i - 1] : values[i - 1] / values[i]);
+  for (const values of runs) {
+    for (let i = 1; i < values.length; i++) {
+      const ratio = values[i] / values[i - 1];
+      if (values[i] > 0 && values[i - 1] > 0) steps.push(ratio > 1 ? ratio : 1 / ratio);
+    }
   }
   return steps.length >= ENOUGH_WINDOWS ? Math.log(median(steps)) : Number.NaN;
+}
+
+function backgroundOf({ values, reference }: Profile, { windows, width }: Series, shifts: LevelShift[]): number {
+  let total = 0;
+  let count = reference.length;
+  for (const value of reference) total += value;
+  for (let window = 0; window < values.length; window++) {
+    const time = windows[window * STRIDE];
+    if (shifts.some(({ since, until }) => time + width > since && (until === null || time < until))) continue;
+    total += values[window];
+    count++;
+  }
+  return total / count;
 }
 
 /** `reference` is windows from another time, or from other instances, that count as normal. */
 export function analyseLevel(series: Series, reference: readonly number[], options: LevelOptions): LevelAnalysis {
   const profile = new Profile(series, reference, options);
   const { values } = profile;
-  const opening = median(values.slice(0, clamp(values.length >> 2, 1, 2 * ENOUGH_WINDOWS)));
+  const opening = median(values, 0, Math.min(values.length, clamp(values.length >> 2, 1, 2 * ENOUGH_WINDOWS)));
   const middle = median(values);
-  const shifts = (values.length > 0 ? options.directions : [])
-    .flatMap((direction) => [
-      // Taking the calmer of the two levels keeps a warm-up at the start from hiding a later fault.
-      profile.changeWithin(direction, further(-direction as Direction, opening, middle)) ??
-        // A fault in the first few samples has already moved both.
-        (values.length > ENOUGH_WINDOWS
-          ? profile.changeWithin(direction, further(direction, values[0], values[1]))
-          : null),
-      reference.length > 0 ? profile.changeFromReference(direction) : null,
-    ])
-    .filter((shift) => shift !== null);
-  const calm = [
-    ...profile.reference,
-    ...values.filter((_, window) =>
-      shifts.every(({ since, until }) => {
-        const time = series.windows[window * STRIDE];
-        return time + series.width <= since || time >= (until ?? Number.POSITIVE_INFINITY);
-      }),
-    ),
-  ];
+  const shifts: LevelShift[] = [];
+  for (const direction of values.length > 0 ? options.directions : []) {
+    // Taking the calmer of the two levels keeps a warm-up at the start from hiding a later fault.
+    const calm = further(-direction as Direction, opening, middle);
+    // A fault in the first few samples has already moved both, so those get a second look.
+    const first = further(direction, values[0], values[1]);
+    const beganEarly =
+      values.length > ENOUGH_WINDOWS && direction * (calm - first) > options.leastChange * Math.abs(first);
+    const within =
+      profile.changeWithin(direction, calm) ?? (beganEarly ? profile.changeWithin(direction, first) : null);
+    const fromReference = reference.length > 0 ? profile.changeFromReference(direction) : null;
+    if (within) shifts.push(within);
+    if (fromReference) shifts.push(fromReference);
+  }
   return {
     typical: reference.length > 0 ? profile.referenceLevel : opening,
-    roughness: roughnessOf([...profile.reference, ...values]),
-    background: calm.reduce((total, value) => total + value, 0) / calm.length,
+    // Spans have a floor of their own under their noise, so only metrics are compared across the fleet.
+    roughness: options.logarithmic ? Number.NaN : roughnessOf(profile.reference, values),
+    background: backgroundOf(profile, series, shifts),
     shifts,
   };
 }

@@ -7,7 +7,7 @@ import type { FaultKind } from '../snapshot.js';
 import type { Metric, Source } from '../state.js';
 import { type Finding, type Scene, TROUBLE } from './finding.js';
 import { joinedLate } from './instances.js';
-import { levelFinding } from './level-findings.js';
+import { levelFinding, mayHaveShifted } from './level-findings.js';
 import { type LevelOptions, levelOf } from './level-shift.js';
 
 interface Reading {
@@ -101,6 +101,7 @@ function findingOf(scene: Scene, source: Source, metric: Metric, peer: Peers): F
   if (nature === 'inert') return null;
   const { rise, fall, ownFloor, peerFloor, fault, explainedBy = null } = READINGS[nature];
   const { series, unit } = readingsOf(metric);
+  if (!mayHaveShifted(scene, source, series, OPTIONS[nature])) return null;
   return levelFinding(scene, {
     source,
     series,

@@ -1,6 +1,6 @@
 import { formatValue } from '../format.js';
 import type { Fact } from '../snapshot.js';
-import type { Finding } from './finding.js';
+import { type Finding, NEGLIGIBLE } from './finding.js';
 import { type ShareShift, shareOf } from './share-shift.js';
 import { UNSEEN_CHANGE } from './strength.js';
 
@@ -16,7 +16,7 @@ export function shareFinding(
   shift: ShareShift,
   { againstSiblings = false, describe, ...meaning }: ShareMeaning,
 ): Finding | null {
-  if (meaning.strength <= 0) return null;
+  if (meaning.strength < NEGLIGIBLE) return null;
   const fromStart = shift.fromStart && !againstSiblings;
   const [value, usual] = [shareOf(shift.during), shareOf(shift.usual)];
   const { lead, ...details } = describe(formatValue(value, 'share'));

@@ -3,7 +3,7 @@ import { median } from '../robust.js';
 
 import type { CallEvidence } from './call-blame.js';
 import type { Finding, Scene } from './finding.js';
-import { type LevelQuestion, levelFinding } from './level-findings.js';
+import { type LevelQuestion, levelFinding, mayHaveShifted } from './level-findings.js';
 import { type LevelOptions, type LevelShift, levelOf } from './level-shift.js';
 
 const OPTIONS: LevelOptions = { logarithmic: true, leastChange: 0.3, directions: [1] };
@@ -26,8 +26,11 @@ type TimingQuestion = Omit<LevelQuestion, 'options' | 'signal' | 'unit' | 'floor
 function asker(scene: Scene): (question: TimingQuestion) => Finding | null {
   const leastFloor = RESPONSE_FLOOR * typicalResponse(scene);
   const floor = ({ usual }: LevelShift): number => Math.max(OWN_FLOOR * usual, leastFloor);
+  const common = { options: OPTIONS, leastNoise: LEAST_NOISE, signal: 'spans', unit: 'ms', floor } as const;
   return (question) =>
-    levelFinding(scene, { options: OPTIONS, leastNoise: LEAST_NOISE, signal: 'spans', unit: 'ms', floor, ...question });
+    mayHaveShifted(scene, question.source, question.series, OPTIONS)
+      ? levelFinding(scene, Object.assign(question, common))
+      : null;
 }
 
 export function timingFindings(scene: Scene): Finding[] {
