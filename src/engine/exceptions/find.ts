@@ -11,9 +11,8 @@ import type { Language, Trace } from './trace.js';
 /** A trace, and where it was. */
 export interface Found {
   trace: Trace;
-  /** The indexes of its first and last lines. Others' lines may lie between. */
-  first: number;
-  last: number;
+  /** The indexes of its lines, in order. Others' lines may lie between. */
+  lines: number[];
   /** Its own lines, without their prefix. */
   text(): string;
 }
@@ -48,14 +47,18 @@ function unescaped(text: string): string {
 /** The traces in a line that has its line breaks escaped, as in a JSON or logfmt value under any name. */
 function findEscaped(line: string, wrappings: number): Found[] {
   if (wrappings >= MOST_WRAPPINGS || !(line.includes('\\') || line.includes('#012'))) return [];
-  const values = line.includes('\\n') ? line.split(/(?<!\\)"/) : [line];
-  for (const value of values) {
-    const found =
-      ESCAPED_FRAME.test(value.replaceAll('\\\\', '\\')) && findTraces(linesOf(unescaped(value)), wrappings + 1);
-    // Loggers repeat one trace under several names.
-    if (found && found.length > 0) return found;
+  const found: Found[] = [];
+  let isRecordDone = false;
+  for (const value of line.includes('\\n') ? line.split(/(?<!\\)"/) : [line]) {
+    // Loggers repeat one trace under several names, but an export may hold many records on one line.
+    if (isRecordDone) isRecordDone = !/[}\]], ?[{[]/.test(value);
+    else if (ESCAPED_FRAME.test(value.replaceAll('\\\\', '\\'))) {
+      const within = findTraces(linesOf(unescaped(value)), wrappings + 1);
+      for (const each of within) found.push(each);
+      isRecordDone = within.length > 0;
+    }
   }
-  return [];
+  return found;
 }
 
 /** Every stack trace among the lines, in the order of their frames. */
@@ -66,7 +69,7 @@ export function findTraces(whole: readonly string[], wrappings = 0): Found[] {
   for (let at = 0; at < lines.length; at++) {
     if (taken[at] !== 0) continue;
     const escaped = findEscaped(whole[at], wrappings);
-    for (const each of escaped) found.push({ ...each, first: at, last: at });
+    for (const each of escaped) found.push({ ...each, lines: [at] });
     if (escaped.length > 0) taken[at] = TAKEN;
     else if (HINT.test(lines[at])) readAt(at);
   }
@@ -84,13 +87,7 @@ export function findTraces(whole: readonly string[], wrappings = 0): Found[] {
       const isQuoted = format === python && /(Exception|Error): $/.test(lines[at].slice(0, prefixEnd));
       for (const index of claimed) taken[index] = isQuoted ? QUOTED : TAKEN;
       if (isQuoted) taken[at] = 0;
-      if (trace)
-        found.push({
-          trace,
-          first: claimed[0],
-          last: claimed[claimed.length - 1],
-          text: () => own.join('\n').trimEnd(),
-        });
+      if (trace) found.push({ trace, lines: claimed, text: () => own.join('\n').trimEnd() });
       if (claimed.length > 0) return;
     }
   }

@@ -1,4 +1,4 @@
-import { patternOf, saysWhatHappened, WILDCARD } from '../templates/pattern.js';
+import { patternOf, patternText, saysWhatHappened, WILDCARD } from '../templates/pattern.js';
 import { baseName } from './frames.js';
 import { FAMILIES, type Frame, type Owner, type Thrown, type Trace } from './trace.js';
 
@@ -29,6 +29,11 @@ export function digest(text: string): string {
   }
   const hex = (lane: number): string => (lane >>> 0).toString(16).padStart(8, '0');
   return hex(b ^ Math.imul(a ^ (a >>> 16), 0x85ebca6b)) + hex(a);
+}
+
+/** A message as it is shown, with `<*>` for its values. */
+export function maskedMessage({ type, message }: Thrown): string {
+  return patternText(patternOf(QUOTES_CODE.test(type) ? message.replace(/['"]/g, '`') : message));
 }
 
 /** The words of a message that are not values. */

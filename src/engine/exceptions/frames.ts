@@ -39,14 +39,14 @@ function scriptName(url: string): string {
 }
 
 const javascript: Rule = ({ name, file, line }) => {
-  // Engines disagree on these decorations, and Firefox names an anonymous function after the one around it.
+  // Engines disagree on these decorations and on naming the receiver, and Firefox names an anonymous function after the one around it.
   const bare = name.replace(
-    /^(async[ *]|new )|^(Object|Module|Function|exports)\.| \[as .*|^(global|module|eval) code$/g,
+    /^(async[ *]|new )| \[as .*|^(global|module|eval) code$/g,
     '',
   );
   const isAnonymous = bare === '' || bare.endsWith('<') || bare.endsWith('<anonymous>');
   return {
-    identity: isAnonymous ? scriptName(file) : `${scriptName(file)}:${bare.slice(bare.lastIndexOf('/') + 1)}`,
+    identity: isAnonymous ? scriptName(file) : `${scriptName(file)}:${bare.replace(/^.*[./]/, '')}`,
     owner: ownerBy(
       line === undefined || /^(node:|internal[\\/]|self-hosted|resource:)/.test(file),
       /node_modules|extension:\/\//.test(file),
@@ -82,8 +82,8 @@ const native: Rule = ({ name, file, address }) => {
 
 const RULES: Record<Family, Rule> = { jvm, python, javascript, go, native };
 
-export function frameAt(family: Family, site: Site): Frame {
+export function frameAt(family: Family, site: Site, text = ''): Frame {
   const { name, file, line, column, address } = site;
   const { identity, owner } = RULES[family](site);
-  return { name, file, line, column, address, family, identity, owner };
+  return { name, file, line, column, address, text, identity, owner };
 }

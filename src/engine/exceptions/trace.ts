@@ -30,7 +30,8 @@ export interface Site {
 export type Owner = 'application' | 'library' | 'plumbing';
 
 export interface Frame extends Site {
-  family: Family;
+  /** The line as printed, or empty where the report is not text. */
+  text: string;
   owner: Owner;
   /** The frame without whatever changes from one build, host or run to the next. */
   identity: string;

@@ -125,7 +125,7 @@ export function frameParser(family: Family, parse: (line: string) => Site | null
     const site = parse(text);
     if (site === null) return null;
     if (known.size >= MOST_REMEMBERED_FRAMES) known.clear();
-    const parsed = frameAt(family, site);
+    const parsed = frameAt(family, site, text);
     known.set(text, parsed);
     return parsed;
   };

@@ -11,6 +11,8 @@ export interface Dialect {
 }
 
 const THROWABLE = /(Exception|Error|Throwable|Failure)(\$\w+)?$/;
+/** In a package of exceptions, or obfuscated. A logger's name is neither. */
+const LIKELY_THROWABLE = /exception|\.\w{1,2}$/i;
 const RELATED =
   /^\s*(?:(Caused by|caused by|\[cause\])|Suppressed|Wrapped by): (?:\[CIRCULAR REFERENCE: ?)?([\w$.]+)(?: \[\w+\])?:? ?(.*)/;
 const ELISION = /^\s*(\.\.\. ?\d+ |\[?(\.\.\.|…)|- (locked|waiting|sleeping) )/;
@@ -30,7 +32,7 @@ export function findHeading(passage: Passage, at: number, dialect: Dialect): Thr
       guess = [index, whole];
       if (THROWABLE.test(whole[1]) || whole[1].includes('.')) break;
     }
-    const within = dialect.headingWithin.exec(line) ?? (whole?.[1].includes('.') ? whole : null);
+    const within = dialect.headingWithin.exec(line) ?? (whole && LIKELY_THROWABLE.test(whole[1]) ? whole : null);
     if (within) guess ??= [index, within];
     if (isLogLine(line) ? guess || ++interruptions > MOST_INTERRUPTIONS : dialect.frame(line)) break;
     adjacent &&= isLogLine(line);

@@ -1,0 +1,66 @@
+/** What is left of a log once it is reduced to what, where and when. Plain JSON. */
+import type { Device, Language } from './trace.js';
+
+/** Stands for a service, host or version that the log does not give. */
+export const UNKNOWN = 'unknown';
+export const MINUTE_MS = 60_000;
+
+export interface UniqueException {
+  fingerprint: string;
+  /** Other fingerprints that it is known by. A template's changes as more of its values are recognised. */
+  aliases: string[];
+  /** `log` for error lines that have no stack trace. */
+  language: Language | 'log';
+  type: string;
+  /** The message, or the template of error lines, with `<*>` for values. */
+  message: string;
+  /** The application's function that threw, or empty. */
+  frame: string;
+  count: number;
+  /** Null where the log has no times. */
+  firstSeen: number | null;
+  lastSeen: number | null;
+  sample: string;
+  /** Where a mobile app crashed, most frequent first. */
+  devices?: (Device & { count: number })[];
+}
+
+export interface Instance {
+  service: string;
+  host: string;
+  version: string;
+}
+
+export interface InstanceTraffic extends Instance {
+  /** Spans, and log events that are not errors. Both are 0 where they were not counted. */
+  spans: number;
+  lines: number;
+}
+
+export interface MinuteCount {
+  /** Indexes into the other two tables. */
+  exception: number;
+  instance: number;
+  /** Minutes since the epoch, or null where the time is unknown. */
+  minute: number | null;
+  count: number;
+}
+
+export interface ExceptionTables {
+  /** Most frequent first. */
+  exceptions: UniqueException[];
+  instances: InstanceTraffic[];
+  counts: MinuteCount[];
+}
+
+/** One line that names an exception, such as `KeyError: <*> in stock.take`. */
+export function titleOf({ language, type, message, frame }: Pick<UniqueException, 'language' | 'type' | 'message' | 'frame'>): string {
+  if (language === 'log') return message;
+  return `${type.slice(type.lastIndexOf('.') + 1)}${message && `: ${message}`}${frame && ` in ${frame}`}`;
+}
+
+/** Such as `iPhone14,2, iPhone OS 17.4, Example Mobile`, or empty. */
+export function describeDevices(devices: Device[] | null = null): string {
+  const names = (devices ?? []).map(({ model, os, carrier }) => [model, os, carrier].filter(Boolean).join(', '));
+  return names.length > 1 ? `${names[0]} and ${names.length - 1} more` : names.join('');
+}

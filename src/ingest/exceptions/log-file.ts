@@ -1,0 +1,60 @@
+import { UNKNOWN } from '../../engine/exceptions/tables.js';
+import type { Tally } from '../../engine/exceptions/tally.js';
+import { InputError } from '../../engine/input-error.js';
+import type { LogEvent } from '../logs/event.js';
+import { LogReader } from '../logs/reader.js';
+import { decodeText, forEachLine } from '../text.js';
+import { TimeReader } from '../time.js';
+import { Sieve } from './sieve.js';
+
+export interface LogFileOptions {
+  /** For events that name none. */
+  service?: string;
+  version?: string;
+  /** The zone of times that name none. UTC by default. */
+  zone?: string;
+  /** Parses every line, to count each instance's traffic. That takes several times as long. */
+  countTraffic?: boolean;
+}
+
+/** The reader takes NaN to mean that a line has no header at all. */
+const AMBIGUOUS_TIME = 0;
+
+/** Counts do not depend on times, so a date such as 03/04/2026 is left unknown and stops nothing. */
+class LenientTimes extends TimeReader {
+  override read(value: unknown): number {
+    try {
+      return super.read(value);
+    } catch (error) {
+      if (error instanceof InputError) return AMBIGUOUS_TIME;
+      throw error;
+    }
+  }
+}
+
+/** A structured log may keep its trace in a field of any name. */
+export function withTraceFields(message: string, attributesJson: string | null | undefined): string {
+  return attributesJson?.includes('\\n') && !message.includes('\n') ? `${message}\n${attributesJson}` : message;
+}
+
+/** Adds a log file, or a file of bare stack traces, to the tally. */
+export async function tallyLogFile(
+  tally: Tally,
+  chunks: AsyncIterable<Buffer>,
+  { service, version, zone = 'UTC', countTraffic }: LogFileOptions,
+): Promise<void> {
+  const onEvent = (event: LogEvent): void => {
+    const name = event.service ?? service ?? event.guess ?? UNKNOWN;
+    const instance = tally.instanceOf(name, event.instance ?? UNKNOWN, event.version ?? version ?? UNKNOWN);
+    const isError = event.level === 'error' || event.level === 'fatal';
+    if (countTraffic && !isError) tally.addTraffic(instance, 'lines');
+    const message = withTraceFields(event.message, event.attributes && JSON.stringify(event.attributes));
+    tally.add(instance, event.time === AMBIGUOUS_TIME ? Number.NaN : event.time, message, isError);
+  };
+  const reader = new LogReader(onEvent, new LenientTimes({ zone }));
+  const sieve = new Sieve((lines) => reader.line(lines));
+  await forEachLine(decodeText(chunks), countTraffic ? (line) => reader.line(line) : (line) => sieve.line(line));
+  sieve.flush();
+  reader.end();
+  tally.endOfInput();
+}
