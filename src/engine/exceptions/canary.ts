@@ -1,15 +1,15 @@
 import { formatList, formatValue } from '../format.js';
 import { InputError } from '../input-error.js';
-import type { ExceptionTables, UniqueException } from './tables.js';
+import type { ExceptionTables } from './tables.js';
 
-export interface VersionTraffic {
+interface VersionTraffic {
   version: string;
   spans: number;
   lines: number;
 }
 
 /** How often one exception occurred in each version of a service. */
-export interface Occurrences<Subject> {
+interface Occurrences<Subject> {
   subject: Subject;
   byVersion: ReadonlyMap<string, number>;
   /** Whether it is known from before the new version: another version had it first, or somebody resolved it. */
@@ -58,8 +58,7 @@ function trafficOf(service: string, versions: readonly VersionTraffic[], wanted:
   throw new InputError(`There is nothing from version ${wanted} of ${service}. The versions seen are ${known}.`);
 }
 
-/** Compares two versions of a service, exception by exception, allowing for how much traffic each had. */
-export function compareVersions<Subject>(
+function compareVersions<Subject>(
   service: string,
   [oldVersion, newVersion]: [string, string],
   versions: readonly VersionTraffic[],
@@ -99,19 +98,20 @@ export function compareVersions<Subject>(
   return { passed: tallies.length === 0, summary: `${service} ${newVersion} ${verdict}. ${basis}`, traffic, findings };
 }
 
-/** The same, from the tables of some logs. */
-export function canaryOf(
-  { exceptions, instances, counts }: ExceptionTables,
+/** Compares two versions of a service, exception by exception, allowing for how much traffic each had. */
+export function canaryOf<Subject>(
+  { exceptions, instances, counts }: ExceptionTables<Subject>,
   service: string,
   compared: [string, string],
-): Canary<UniqueException> {
+  wasResolved: (subject: Subject) => boolean = () => false,
+): Canary<Subject> {
   const own = counts.filter(({ instance }) => instances[instance].service === service);
   const versions = new Map<string, VersionTraffic>();
   for (const { version, spans, lines } of instances.filter((each) => each.service === service)) {
     const sum = versions.get(version) ?? { spans: 0, lines: 0 };
     versions.set(version, { version, spans: sum.spans + spans, lines: sum.lines + lines });
   }
-  const occurrences = exceptions.map((subject) => ({ subject, byVersion: new Map<string, number>(), seenBefore: false }));
+  const occurrences = exceptions.map((subject) => ({ subject, byVersion: new Map<string, number>(), seenBefore: wasResolved(subject) }));
   const firstInNew = new Map<number, number>();
   for (const { exception, instance, minute, count } of own) {
     const [{ byVersion }, { version }] = [occurrences[exception], instances[instance]];

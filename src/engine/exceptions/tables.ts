@@ -46,9 +46,9 @@ export interface MinuteCount {
   count: number;
 }
 
-export interface ExceptionTables {
+export interface ExceptionTables<Exception = UniqueException> {
   /** Most frequent first. */
-  exceptions: UniqueException[];
+  exceptions: Exception[];
   instances: InstanceTraffic[];
   counts: MinuteCount[];
 }
@@ -60,7 +60,7 @@ export function titleOf({ language, type, message, frame }: Pick<UniqueException
 }
 
 /** Such as `iPhone14,2, iPhone OS 17.4, Example Mobile`, or empty. */
-export function describeDevices(devices: Device[] | null = null): string {
+export function describeDevices(devices: Device[] | null | undefined): string {
   const names = (devices ?? []).map(({ model, os, carrier }) => [model, os, carrier].filter(Boolean).join(', '));
   return names.length > 1 ? `${names[0]} and ${names.length - 1} more` : names.join('');
 }

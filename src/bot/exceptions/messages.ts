@@ -1,0 +1,118 @@
+import type { Canary } from '../../engine/exceptions/canary.js';
+import { describeDevices, titleOf } from '../../engine/exceptions/tables.js';
+import { formatList } from '../../engine/format.js';
+import type { TestRunOutput } from '../../jobs/tasks/test-run.js';
+import type { Group } from '../../store/exceptions/report.js';
+import type { Message } from '../../store/message.js';
+import { type Block, code, header, markdown, notice, paragraph, plain, quotation, smallPrint } from '../blocks.js';
+import { formatMinute, shortFingerprint, whereOf } from './wording.js';
+
+export const GROUPS_SHOWN = 6;
+const ERROR_LINES_SHOWN = 3;
+const FAILURES_SHOWN = 10;
+
+const counted = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;
+const isTrace = ({ language }: Group): boolean => language !== 'log';
+
+function whenOf({ firstSeen, lastSeen }: Group): string {
+  const [first, last] = [formatMinute(firstSeen), formatMinute(lastSeen)];
+  if (first === last) return `${first} UTC`;
+  return `${first} to ${last.startsWith(first.slice(0, 10)) ? last.slice(11) : last} UTC`;
+}
+
+function groupBlocks(group: Group, lead: string, hasJira: boolean): Block[] {
+  const { fingerprint, standing, issue, aliases } = group;
+  const choices = [
+    ['show', 'Show a sample'],
+    standing === 'resolved' ? ['reopen', 'Reopen'] : ['resolve', 'Resolve'],
+    ['mute', 'Mute'],
+    ...(hasJira && issue === null ? [['ticket', 'File a ticket']] : []),
+  ];
+  const options = choices.map(([verb, label]) => ({ text: plain(label, 75), value: `${verb} ${fingerprint}` }));
+  return [
+    { type: 'section', text: { type: 'mrkdwn', verbatim: true, text: `${lead} ${code(titleOf(group), 200)}` }, accessory: { type: 'overflow', action_id: `exception:${fingerprint}`, options } },
+    smallPrint(
+      code(shortFingerprint(fingerprint)),
+      code(whereOf(group), 120),
+      whenOf(group),
+      standing !== 'open' && `*${standing}*`,
+      aliases.length > 0 && `${aliases.length} merged`,
+      issue !== null && code(issue, 40),
+    ),
+  ];
+}
+
+/** The groups that a report shows. Error lines are many, and must not push a rare exception out of sight. */
+export function shownGroups(groups: Group[]): Group[] {
+  const audible = groups.filter(({ standing }) => standing !== 'muted');
+  const lines = audible.filter((group) => !isTrace(group));
+  const traces = audible.filter(isTrace).slice(0, GROUPS_SHOWN);
+  return [...traces, ...lines.slice(0, Math.max(ERROR_LINES_SHOWN, GROUPS_SHOWN - traces.length))];
+}
+
+/** `subject` is such as `cart in the last 1 h`, and `notes` are our own mrkdwn. */
+export function reportMessage(subject: string, groups: Group[], notes: string[], hasJira: boolean): Message {
+  const audible = groups.filter(({ standing }) => standing !== 'muted');
+  const muted = groups.filter(({ standing }) => standing === 'muted').map(({ fingerprint }) => code(shortFingerprint(fingerprint)));
+  const traces = audible.filter(isTrace).length;
+  const lines = audible.length > traces ? ` and ${counted(audible.length - traces, 'kind')} of error line` : '';
+  const title = `${traces === 0 ? 'No exceptions' : counted(traces, 'exception')}${lines} ${subject}`.trim();
+  const shown = shownGroups(groups);
+  const small = [
+    ...(audible.length > shown.length ? [`${audible.length - shown.length} rarer ones are not shown: name a service or a shorter time`] : []),
+    ...(muted.length > 0 ? [`Muted: ${formatList(muted)}`] : []),
+    ...notes,
+  ];
+  return {
+    text: notice(title),
+    blocks: [header(title), ...shown.flatMap((group) => groupBlocks(group, `*${group.count}×*`, hasJira)), ...(small.length > 0 ? [smallPrint(...small)] : [])],
+  };
+}
+
+export function sampleMessage(group: Group): Pick<Message, 'text' | 'blocks'> {
+  const places = group.places.slice(0, 8).map(({ service, version, host, count }) => `${count}× ${service} ${version} on ${host}`);
+  const lines = group.sample.split('\n');
+  // The top says what was thrown, and the end has the root cause or, in Python, the throwing frame.
+  const parts = lines.length <= 6 ? [lines] : [lines.slice(0, 6), lines.slice(Math.max(6, lines.length - 6))];
+  const merged = group.aliases.map((alias) => code(shortFingerprint(alias)));
+  return {
+    text: notice(titleOf(group)),
+    blocks: [
+      paragraph(titleOf(group)),
+      ...parts.map((part) => quotation(part.join('\n'))),
+      paragraph(...places, describeDevices(group.devices)),
+      smallPrint(code(group.fingerprint), group.language, whenOf(group), lines.length > 12 && `${lines.length - 12} lines left out`, merged.length > 0 && `merged with ${formatList(merged, 10)}`),
+    ],
+  };
+}
+
+export function canaryMessage({ passed, summary, findings }: Canary<Group>, notes: string[], hasJira: boolean): Message {
+  const shown = findings.slice(0, GROUPS_SHOWN + 2);
+  const small = [...(findings.length > shown.length ? [`and ${findings.length - shown.length} more`] : []), ...notes];
+  return {
+    text: notice(summary),
+    blocks: [
+      paragraph(`${passed ? '✅' : '❌'} ${summary}`),
+      ...shown.flatMap(({ subject, change, text }) => groupBlocks(subject, `*${change}*, ${code(text)}\n`, hasJira)),
+      ...(small.length > 0 ? [smallPrint(...small)] : []),
+    ],
+  };
+}
+
+export function testMessage(id: string, { name, traces, services, failures, partial }: TestRunOutput): Message {
+  const verdict = failures.length === 0 ? `Nothing failed downstream of test ${id}.` : `The deepest failure under test ${id} is in ${failures[0].service}.`;
+  const blocks = failures.slice(0, FAILURES_SHOWN).flatMap(({ service, path, operation, detail, passedOn }, index) => [
+    markdown(
+      `*${index + 1}.* ${code(service)} ${passedOn ? 'passed a failure on' : 'failed'}${operation ? ` in ${code(operation)}` : ''}${detail ? `\n${code(detail, 300)}` : ''}`,
+    ),
+    ...(path.length > 1 ? [smallPrint(code(path.join(' → '), 200))] : []),
+  ]);
+  const example = failures[0]?.traceId;
+  const small = smallPrint(
+    `${counted(traces, 'trace')} through ${counted(services, 'service')} in ${code(name)}`,
+    example ? `trace ${code(example)}` : null,
+    failures.length > FAILURES_SHOWN && `${failures.length - FAILURES_SHOWN} more services failed`,
+    partial && 'the id is on too many rows to read them all',
+  );
+  return { text: notice(verdict), blocks: [paragraph(verdict), ...blocks, small] };
+}

@@ -1,0 +1,167 @@
+/** `/faultline exceptions` and `/faultline canary`: bring the tables up to date, then answer from them. */
+import { canaryOf } from '../../engine/exceptions/canary.js';
+import { MINUTE_MS, titleOf } from '../../engine/exceptions/tables.js';
+import { formatDuration, formatList } from '../../engine/format.js';
+import { InputError } from '../../engine/input-error.js';
+import { didYouMean, type Entry } from '../../incident/catalogue.js';
+import { parseDuration } from '../../incident/incident.js';
+import type { run as drawChart } from '../../jobs/tasks/exception-chart.js';
+import type { ScanOutput } from '../../jobs/tasks/exception-scan.js';
+import { countsOverTime, exceptionGroups, type Group, instancesIn, type Scope, tablesIn } from '../../store/exceptions/report.js';
+import type { Message, Picture, Place } from '../../store/message.js';
+import { code, sentence } from '../blocks.js';
+import type { Bot, Request, Task } from '../feature.js';
+import { findIncident } from '../incidents.js';
+import { canaryMessage, reportMessage, shownGroups } from './messages.js';
+import { exceptionSettings } from './settings.js';
+import { openIncidents, recordScan, type Scan, scanOf, scopeOf, unscanned } from './sources.js';
+import { formatMinute, shortFingerprint } from './wording.js';
+
+interface Question {
+  /** The folder and name of the one incident that it is about. */
+  incident?: { dir: string; name: string };
+  service?: string;
+  windowMs?: number;
+  versions?: [string, string];
+}
+
+type Series = Parameters<typeof drawChart>[0]['series'];
+
+const MOST_STEPS = 120;
+const STEP_MINUTES = [1, 5, 15, 60, 360, 1440];
+
+const chartTask: Task<{ series: Series; message: Message }, Picture> = {
+  name: 'exception-chart',
+  done: ({ bot, place, input, output }) => bot.outbox.post(place, { ...input.message, picture: output }),
+  failed: ({ bot, place, input }) => bot.outbox.post(place, input.message),
+};
+
+/** With no question it is the background's scan, and says nothing. */
+export const scanTask: Task<Scan & { question?: Question }, ScanOutput> = {
+  name: 'exception-scan',
+  async done(result) {
+    const { bot, place, input } = result;
+    const rest = await recordScan(result);
+    if (rest.dirs.length > 0) await bot.run(scanTask, { ...rest, question: input.question }, place);
+    else if (input.question) {
+      // Caught here, since an error would undo the recording above.
+      await answer(bot, place, input.question, rest.unread).catch((error) => {
+        if (!(error instanceof InputError)) throw error;
+        return bot.outbox.post(place, sentence(error.message));
+      });
+    }
+  },
+  async failed({ bot, place, input, reason }) {
+    if (input.question) await bot.outbox.post(place, sentence(reason));
+    else bot.log.warn({ reason }, 'Could not look for exceptions');
+  },
+};
+
+export const questionTasks = [scanTask, chartTask];
+
+async function entriesFor(bot: Bot, place: Place, { incident }: Question): Promise<Entry[]> {
+  return (await openIncidents(bot, place)).filter(({ dir }) => !incident || dir === incident.dir);
+}
+
+/** Synthetic incidents would pass for production, so they count only when named or when there is nothing real. */
+async function scopeFor(bot: Bot, place: Place, question: Question): Promise<{ scope: Scope; isSynthetic: boolean }> {
+  const entries = await entriesFor(bot, place, question);
+  if (question.incident) {
+    return { scope: { workspace: bot.workspace, sources: entries.map(({ dir }) => dir) }, isSynthetic: entries.some(({ manifest }) => manifest.synthetic) };
+  }
+  const real = scopeOf(bot, entries.filter(({ manifest }) => !manifest.synthetic));
+  const hasReal = (await instancesIn(bot.db, real)).length > 0;
+  return { scope: hasReal ? real : scopeOf(bot, entries), isSynthetic: !hasReal };
+}
+
+async function serviceNamed(bot: Bot, scope: Scope, typed: string): Promise<string> {
+  const services = [...new Set((await instancesIn(bot.db, scope)).map(({ service }) => service))];
+  const found = services.find((name) => name === typed) ?? services.find((name) => name.toLowerCase() === typed.toLowerCase());
+  if (found) return found;
+  const advice = didYouMean(typed, services) || (services.length > 0 ? ` There are ${formatList(services, 8)}.` : '');
+  throw new InputError(`There are no logs or spans from a service called "${typed.slice(0, 80)}" here.${advice}`);
+}
+
+async function seriesOf(bot: Bot, scope: Scope, groups: Group[]): Promise<Series> {
+  const first = Math.min(...groups.map(({ firstSeen }) => firstSeen));
+  const last = Math.max(...groups.map(({ lastSeen }) => lastSeen));
+  const needed = (last - first) / MINUTE_MS / MOST_STEPS;
+  const minutes = STEP_MINUTES.find((step) => step >= needed) ?? Math.ceil(needed / 1440) * 1440;
+  const stepMs = minutes * MINUTE_MS;
+  const cells = await countsOverTime(bot.db, scope, groups.map(({ id }) => id), minutes);
+  const counts = new Map(cells.map(({ id, time, count }) => [`${id} ${time}`, count]));
+  // One step before the first shows the rise from nothing.
+  const start = (Math.floor(first / stepMs) - 1) * stepMs;
+  const times = Array.from({ length: Math.floor((last - start) / stepMs) + 1 }, (_, index) => start + index * stepMs);
+  const top = cells.reduce((a, b) => (b.count > a.count ? b : a));
+  const per = minutes === 1 ? 'minute' : formatDuration(stepMs);
+  const leader = groups.find(({ id }) => id === top.id) ?? groups[0];
+  const name = leader.language === 'log' ? `Error line ${shortFingerprint(leader.fingerprint)}` : titleOf({ ...leader, message: '', frame: '' });
+  return {
+    measure: `occurrences per ${per}`,
+    title: `${name} peaked at ${top.count} per ${per}`,
+    subtitle: `From ${formatMinute(first)} to ${formatMinute(last)} UTC`,
+    lines: groups.map((group) => ({
+      name: `${shortFingerprint(group.fingerprint)} ${titleOf(group)}`,
+      points: times.map((time) => ({ time, value: counts.get(`${group.id} ${time}`) ?? 0 })),
+    })),
+  };
+}
+
+async function answer(bot: Bot, place: Place, question: Question, unread: string[]): Promise<void> {
+  const { incident, windowMs, versions } = question;
+  const { scope: everything, isSynthetic } = await scopeFor(bot, place, question);
+  const service = question.service && (await serviceNamed(bot, everything, question.service));
+  const scope = { ...everything, service };
+  const hasJira = exceptionSettings(bot).jira !== undefined;
+  const notes = [...(isSynthetic ? ['Synthetic data'] : []), ...(unread.length > 0 ? [`Could not read ${formatList(unread.map((name) => code(name)))}`] : [])];
+  if (service && versions) {
+    const canary = canaryOf(await tablesIn(bot.db, scope), service, versions, ({ standing }) => standing === 'came back');
+    return void (await bot.outbox.post(place, canaryMessage(canary, notes, hasJira)));
+  }
+  const windowed = { ...scope, since: windowMs === undefined ? undefined : Date.now() - windowMs };
+  const groups = await exceptionGroups(bot.db, windowed);
+  if (groups.length === 0 && windowMs !== undefined) {
+    const earlier = await exceptionGroups(bot.db, scope);
+    if (earlier.length > 0) notes.push(`The latest was at ${formatMinute(Math.max(...earlier.map(({ lastSeen }) => lastSeen)))} UTC`);
+  }
+  const subject = [service && `in ${service}`, incident && `during ${incident.name}`, windowMs && `in the last ${formatDuration(windowMs)}`];
+  const message = reportMessage(subject.filter(Boolean).join(' '), groups, notes, hasJira);
+  const shown = shownGroups(groups);
+  if (shown.length === 0) await bot.outbox.post(place, message);
+  else await bot.run(chartTask, { message, series: await seriesOf(bot, windowed, shown) }, place);
+}
+
+async function ask({ bot, place }: Request, question: Question): Promise<void> {
+  const waiting = await unscanned(bot, await entriesFor(bot, place, question));
+  if (waiting.length === 0) await answer(bot, place, question, []);
+  else await bot.run(scanTask, { ...scanOf(bot, waiting), question }, place);
+}
+
+function wordsOf(text: string): string[] {
+  return text.match(/[^\s`"“”]+/g) ?? [];
+}
+
+export async function askForExceptions(request: Request): Promise<void> {
+  const question: Question = {};
+  // `last 2 h` is `2h`.
+  const text = request.text.replace(/\b(?:in )?(?:the )?(?:last|past) (?=\d)/i, '').replace(/\b(\d+) ([a-z]+)$/i, '$1$2');
+  for (const word of wordsOf(text)) {
+    const windowMs = parseDuration(word);
+    if (windowMs && !question.windowMs) question.windowMs = windowMs;
+    else if (!question.incident && (await request.bot.catalogue.has(request.place, word))) {
+      const { dir, name } = await findIncident(request, word);
+      question.incident = { dir, name };
+    } else if (!question.service) question.service = word;
+    else throw new InputError('Give a service, an incident or a time such as 2h, as in /faultline exceptions cart 2h.');
+  }
+  await ask(request, question);
+}
+
+export async function askForCanary(request: Request): Promise<void> {
+  const [service, older, newer, ...extra] = wordsOf(request.text);
+  if (newer === undefined || extra.length > 0) {
+    throw new InputError('Give a service and two of its versions, as in /faultline canary cart 1.4.0 1.5.0.');
+  }
+  await ask(request, { service, versions: [older, newer] });
+}

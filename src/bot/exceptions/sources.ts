@@ -1,0 +1,69 @@
+/** Keeps the exception tables up with the incidents that a channel can see. */
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { TABLE_NAMES } from '../../engine/tables.js';
+import type { Entry, Viewer } from '../../incident/catalogue.js';
+import type { ScanInput, ScanOutput } from '../../jobs/tasks/exception-scan.js';
+import { RECORDING, recordExceptions, sourcePositions } from '../../store/exceptions/record.js';
+import type { Scope } from '../../store/exceptions/report.js';
+import { channelHistory } from '../../store/replays.js';
+import type { Bot, Settled } from '../feature.js';
+import { exceptionSettings } from './settings.js';
+
+/** An incident as it is on disk now. */
+export interface Stamped {
+  name: string;
+  dir: string;
+  position: number;
+}
+
+export interface Scan extends ScanInput {
+  /** Those in `dirs` come first. */
+  waiting: Stamped[];
+  /** Incidents that could not be read. */
+  unread: string[];
+}
+
+/** One task's result is recorded in one transaction, and this keeps that short. */
+const INCIDENTS_PER_TASK = 20;
+
+/** The incidents that a channel can see, but for any that it is playing a game on. */
+export async function openIncidents(bot: Bot, viewer: Viewer): Promise<Entry[]> {
+  const [{ entries }, history] = [await bot.catalogue.list(viewer), await channelHistory(bot.db, viewer)];
+  return entries.filter(({ dir }) => !history.get(dir)?.inGame);
+}
+
+export function scopeOf(bot: Bot, entries: { dir: string }[]): Scope {
+  return { workspace: bot.workspace, sources: [RECORDING, ...entries.map(({ dir }) => dir)] };
+}
+
+async function stamped({ name, dir }: Entry): Promise<Stamped> {
+  const paths = ['incident.json', 'baseline', ...TABLE_NAMES.map((table) => `${table}.parquet`)];
+  const times = paths.map((path) => stat(join(dir, path)).then(({ mtimeMs }) => mtimeMs, () => 0));
+  return { name, dir, position: Math.max(...(await Promise.all(times))) };
+}
+
+/** The incidents that the tables lack, or have from before a change. */
+export async function unscanned(bot: Bot, entries: Entry[]): Promise<Stamped[]> {
+  const positions = await sourcePositions(bot.db, bot.workspace);
+  return (await Promise.all(entries.map(stamped))).filter(({ dir, position }) => positions.get(dir) !== position);
+}
+
+export function scanOf(bot: Bot, waiting: Stamped[], unread: string[] = []): Scan {
+  const dirs = waiting.slice(0, INCIDENTS_PER_TASK).map(({ dir }) => dir);
+  return { dirs, symbols: exceptionSettings(bot).symbols, waiting, unread };
+}
+
+/** Records what a scan found, and gives the scan of what is left. */
+export async function recordScan({ bot, input, output }: Settled<Scan> & { output: ScanOutput }): Promise<Scan> {
+  const unread = [...input.unread];
+  for (const [index, tables] of output.entries()) {
+    const { name, dir, position } = input.waiting[index];
+    if (typeof tables !== 'string') await recordExceptions(bot.db, { workspace: bot.workspace, source: dir, position }, tables);
+    else {
+      unread.push(name);
+      bot.log.warn({ reason: tables }, 'Could not read the exceptions of an incident');
+    }
+  }
+  return scanOf(bot, input.waiting.slice(output.length), unread);
+}

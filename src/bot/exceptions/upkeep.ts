@@ -1,0 +1,52 @@
+/** The background work: forgetting removed incidents, and everything to do with Jira. */
+import { existsSync } from 'node:fs';
+import { repeat } from '../../jobs/repeat.js';
+import { forgetSource, RECORDING, sourcePositions } from '../../store/exceptions/record.js';
+import type { Bot } from '../feature.js';
+import { Jira } from './jira.js';
+import { scanTask } from './questions.js';
+import { exceptionSettings } from './settings.js';
+import { scanOf, scopeOf, unscanned } from './sources.js';
+import { applyRule, noteRegressions } from './ticket-rule.js';
+import { sendTickets } from './ticket-sender.js';
+
+const REVIEW_MS = 5 * 60_000;
+const SEND_MS = 30_000;
+/** No channel has this id, so it sees only what the whole workspace can. */
+const NO_CHANNEL = 'none';
+
+const senders = new WeakMap<Bot, () => void>();
+
+export function wakeTicketSender(bot: Bot): void {
+  senders.get(bot)?.();
+}
+
+async function forgetRemoved(bot: Bot): Promise<void> {
+  for (const source of (await sourcePositions(bot.db, bot.workspace)).keys()) {
+    if (source !== RECORDING && !existsSync(source)) await forgetSource(bot.db, source);
+  }
+}
+
+export async function startUpkeep(bot: Bot): Promise<() => Promise<void>> {
+  const settings = exceptionSettings(bot).jira;
+  const jira = settings && new Jira(settings);
+  const everyone = { workspace: bot.workspace, channel: NO_CHANNEL };
+  const queued = new Map<string, number>();
+  const sender = repeat('send tickets', SEND_MS, bot.log, async () => jira && sendTickets(bot, jira));
+  const reviewer = repeat('review exceptions', REVIEW_MS, bot.log, async () => {
+    await forgetRemoved(bot);
+    if (!jira) return;
+    // Nothing private or made up goes to Jira unless a person asks for it.
+    const entries = (await bot.catalogue.list(everyone)).entries.filter(({ manifest }) => !manifest.synthetic);
+    const waiting = (await unscanned(bot, entries)).filter(({ dir, position }) => queued.get(dir) !== position);
+    if (waiting.length > 0) await bot.run(scanTask, scanOf(bot, waiting), everyone);
+    for (const { dir, position } of waiting) queued.set(dir, position);
+    const scope = scopeOf(bot, entries);
+    if (settings.rule) await applyRule(bot.db, scope, settings.rule, Date.now());
+    sender.wake();
+    await noteRegressions(bot.db, scope, jira, Date.now());
+  });
+  senders.set(bot, sender.wake);
+  reviewer.wake();
+  return () => reviewer.stop().then(sender.stop);
+}

@@ -1,0 +1,22 @@
+import { UNKNOWN } from '../../engine/exceptions/tables.js';
+import { formatList } from '../../engine/format.js';
+import type { Group } from '../../store/exceptions/report.js';
+
+export function formatMinute(time: number): string {
+  return new Date(time).toISOString().slice(0, 16).replace('T', ' ');
+}
+
+export function shortFingerprint(fingerprint: string): string {
+  return fingerprint.slice(0, 8);
+}
+
+export function releaseOf({ service, version }: { service: string; version: string }): string {
+  return version === UNKNOWN ? service : `${service} ${version}`;
+}
+
+/** Such as `cart 1.4 and cart 1.5, on 3 hosts`. */
+export function whereOf({ places }: Group): string {
+  const hosts = [...new Set(places.map(({ host }) => host))].filter((host) => host !== UNKNOWN);
+  const on = hosts.length > 1 ? `, on ${hosts.length} hosts` : hosts.map((host) => `, on ${host}`).join('');
+  return formatList([...new Set(places.map(releaseOf))]) + on;
+}

@@ -1,0 +1,128 @@
+import { titleOf } from '../../engine/exceptions/tables.js';
+import { InputError } from '../../engine/input-error.js';
+import type { TestRunInput, TestRunOutput } from '../../jobs/tasks/test-run.js';
+import { exceptionGroups, findException, type Group } from '../../store/exceptions/report.js';
+import { deciding } from '../../store/exceptions/tickets.js';
+import { mergeExceptions, setStanding, splitException } from '../../store/exceptions/triage.js';
+import { code, markdown, mention, notice } from '../blocks.js';
+import { Jira } from '../exceptions/jira.js';
+import { sampleMessage, testMessage } from '../exceptions/messages.js';
+import { askForCanary, askForExceptions, questionTasks } from '../exceptions/questions.js';
+import { exceptionSettings } from '../exceptions/settings.js';
+import { openIncidents, scopeOf } from '../exceptions/sources.js';
+import { openTicket } from '../exceptions/ticket-rule.js';
+import { issueLink } from '../exceptions/ticket-sender.js';
+import { startUpkeep, wakeTicketSender } from '../exceptions/upkeep.js';
+import { shortFingerprint } from '../exceptions/wording.js';
+import type { Feature, Handler, Request, Task } from '../feature.js';
+import { refuseIfInGame } from '../incidents.js';
+
+const SHORTEST_TEST_ID = 3;
+const LONGEST_TEST_ID = 200;
+
+/** An exception that this channel can see, by the start of its fingerprint, with its group. */
+async function named({ bot, place }: Request, typed: string): Promise<{ id: number; group: Group }> {
+  const scope = scopeOf(bot, await openIncidents(bot, place));
+  const found = await findException(bot.db, scope, typed);
+  const [group] = await exceptionGroups(bot.db, { ...scope, group: found.group });
+  return { id: found.id, group };
+}
+
+function nameOf(group: Group): string {
+  return `${code(shortFingerprint(group.fingerprint))} ${code(titleOf(group), 150)}`;
+}
+
+/** These changes are for the whole workspace, so they are said in public. */
+async function announce({ bot, place, user }: Request, what: string): Promise<void> {
+  const text = `${mention(user)} ${what}`;
+  await bot.outbox.post(place, { text: notice('An exception group was changed'), blocks: [markdown(text)] });
+}
+
+function changeStanding(verb: string, muted: boolean, resolves: boolean): Handler {
+  return async (request) => {
+    const { id, group } = await named(request, request.text);
+    await setStanding(request.bot.db, id, muted, resolves ? Date.now() : null);
+    await announce(request, `${verb} ${nameOf(group)}`);
+  };
+}
+
+async function merge(request: Request): Promise<void> {
+  const words = request.text.split(/[\s,]+/).filter((word) => word !== 'into');
+  if (words.length !== 2) throw new InputError('Give two fingerprints. The first becomes part of the second.');
+  const [merged, kept] = [await named(request, words[0]), await named(request, words[1])];
+  if (merged.group.id === kept.group.id) throw new InputError('Those are one group already.');
+  await deciding(request.bot.db, () => mergeExceptions(request.bot.db, merged.id, kept.id));
+  await announce(request, `merged ${nameOf(merged.group)} into ${nameOf(kept.group)}`);
+}
+
+async function split(request: Request): Promise<void> {
+  const { id, group } = await named(request, request.text);
+  const freed = await splitException(request.bot.db, id);
+  if (freed === 0) throw new InputError('That group has one fingerprint, and no log lines are kept to split it by.');
+  await announce(request, `split ${freed} off from ${nameOf(group)}`);
+}
+
+async function ticket(request: Request): Promise<void> {
+  const { bot, place } = request;
+  const { jira } = exceptionSettings(bot);
+  if (!jira) throw new InputError('No Jira is set up. docs/exceptions.md tells the operator how.');
+  const group = await deciding(bot.db, async () => {
+    const { group } = await named(request, request.text);
+    if (group.ticket === null) await openTicket(bot.db, bot.workspace, 'asked', [group], Date.now(), place);
+    return group;
+  });
+  wakeTicketSender(bot);
+  if (group.ticket === null) return;
+  const text = group.issue === null ? 'Its ticket is on its way to Jira.' : `It has a ticket: ${issueLink(new Jira(jira), group.issue)}`;
+  await request.tell({ text, blocks: [markdown(text)] });
+}
+
+const TRIAGE: Record<string, Handler> = {
+  show: async (request) => request.tell(sampleMessage((await named(request, request.text)).group)),
+  mute: changeStanding('muted', true, false),
+  resolve: changeStanding('resolved', false, true),
+  reopen: changeStanding('reopened', false, false),
+  unmute: changeStanding('unmuted', false, false),
+  merge,
+  split,
+  ticket,
+};
+
+const testTask: Task<TestRunInput, TestRunOutput> = {
+  name: 'test-run',
+  async done({ bot, place, input, output }) {
+    await refuseIfInGame(bot, place, output.dir);
+    await bot.outbox.post(place, testMessage(input.id, output));
+  },
+};
+
+async function traceTest({ bot, place, text }: Request): Promise<void> {
+  const id = text.replace(/^["`“](.*)["`”]$/, '$1');
+  if (id.length < SHORTEST_TEST_ID || id.length > LONGEST_TEST_ID) {
+    throw new InputError(`Give the test's id or a trace id, of ${SHORTEST_TEST_ID} to ${LONGEST_TEST_ID} characters, as in /faultline test checkout-412.`);
+  }
+  const entries = (await openIncidents(bot, place)).sort((a, b) => b.manifest.end - a.manifest.end);
+  await bot.run(testTask, { id, incidents: entries.map(({ name, dir }) => ({ name, dir })) }, place);
+}
+
+export const feature: Feature = {
+  commands: {
+    exceptions: { usage: '[service] [window]', help: 'Distinct exceptions, by time and place', run: askForExceptions },
+    ...Object.fromEntries(Object.entries(TRIAGE).map(([verb, run]) => [`exceptions ${verb}`, { run }])),
+    'exceptions merge': {
+      usage: 'A B',
+      help: 'Joins two groups. Also `show`, `split`, `mute`, `resolve`, `reopen` and `ticket`, with one fingerprint',
+      run: merge,
+    },
+    canary: { usage: 'SERVICE OLD NEW', help: 'Whether a release added exceptions', run: askForCanary },
+    test: { usage: 'ID', help: 'The services that broke a test, deepest first', run: traceTest },
+  },
+  actions: {
+    async exception(request) {
+      const [verb, text = ''] = request.text.split(' ');
+      if (Object.hasOwn(TRIAGE, verb)) await TRIAGE[verb]({ ...request, text });
+    },
+  },
+  tasks: [...questionTasks, testTask],
+  start: startUpkeep,
+};
