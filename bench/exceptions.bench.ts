@@ -23,7 +23,8 @@ const SERVICES = 8;
 /** The messages are prepared once, with this many sets of values each. Headers and traces differ on every line. */
 const VARIANTS = 4;
 
-const letters = (n: number): string => n.toString(26).replace(/./g, (digit) => String.fromCharCode(97 + Number.parseInt(digit, 26)));
+const letters = (n: number): string =>
+  n.toString(26).replace(/./g, (digit) => String.fromCharCode(97 + Number.parseInt(digit, 26)));
 
 /** Each system's messages, which are one service's. */
 function sampleMessages(random: Random): string[][] {
@@ -39,18 +40,27 @@ function traceOf(kind: number, id: number): string[] {
   const name = letters(kind);
   const depths = Array.from({ length: 10 + (kind % 21) }, (_, depth) => depth);
   if (kind % 4 === 2) {
-    const frames = depths.flatMap((depth) => [`  File "/srv/shop/${name}.py", line ${depth + 9}, in step_${letters(depth)}`, '    return following(order)']);
+    const frames = depths.flatMap((depth) => [
+      `  File "/srv/shop/${name}.py", line ${depth + 9}, in step_${letters(depth)}`,
+      '    return following(order)',
+    ]);
     return ['Traceback (most recent call last):', ...frames, `ValueError: order ${id} is not valid`];
   }
   if (kind % 4 === 3) {
-    return [`RangeError: order ${id} is too large`, ...depths.map((depth) => `    at step${letters(depth)} (/srv/shop/${name}.js:${depth + 9}:17)`)];
+    return [
+      `RangeError: order ${id} is too large`,
+      ...depths.map((depth) => `    at step${letters(depth)} (/srv/shop/${name}.js:${depth + 9}:17)`),
+    ];
   }
   const frames = depths.map((depth) =>
     depth < 5
       ? `\tat com.example.shop.${name}.OrderService.step${letters(depth)}(OrderService.java:${depth + 40})`
       : `\tat org.springframework.web.filter.Filter${letters(depth)}.doFilter(Filter.java:${depth + 100})`,
   );
-  const cause = kind % 4 === 0 ? [`Caused by: java.io.IOException: cannot reach 10.0.0.${id % 250}`, ...frames.slice(0, 3), '\t... 12 more'] : [];
+  const cause =
+    kind % 4 === 0
+      ? [`Caused by: java.io.IOException: cannot reach 10.0.0.${id % 250}`, ...frames.slice(0, 3), '\t... 12 more']
+      : [];
   return [`java.lang.IllegalStateException: order ${id} is locked`, ...frames, ...cause];
 }
 
@@ -97,9 +107,16 @@ async function speed(folder: string, report: (result: Result) => void): Promise<
   });
   const lines = await countLines(path);
   const megabytes = Math.round(statSync(path).size / 1e6);
-  report(ratioResult(`${megabytes} MB of raw lines to tables, against decoding and finding line ends`, ours, reading, 4));
+  report(
+    ratioResult(`${megabytes} MB of raw lines to tables, against decoding and finding line ends`, ours, reading, 4),
+  );
   const rate = lines / ours / 1000;
-  report({ work: 'the same, as a rate', figure: `${rate.toFixed(2)} million lines/s`, target: 'at least 1.1', met: rate >= 1.1 });
+  report({
+    work: 'the same, as a rate',
+    figure: `${rate.toFixed(2)} million lines/s`,
+    target: 'at least 1.1',
+    met: rate >= 1.1,
+  });
 }
 
 async function mining(report: (result: Result) => void): Promise<void> {
@@ -107,7 +124,10 @@ async function mining(report: (result: Result) => void): Promise<void> {
   const miner = createMiner();
   const { mine } = await alternate({ mine: () => lines.map((line) => mineTemplate(miner, line)) });
   const length = Math.round(lines.join('').length / lines.length);
-  report({ work: `the template of a known line of ${length} characters`, figure: `${Math.round((mine * 1e6) / lines.length)} ns` });
+  report({
+    work: `the template of a known line of ${length} characters`,
+    figure: `${Math.round((mine * 1e6) / lines.length)} ns`,
+  });
 }
 
 async function space(folder: string, report: (result: Result) => void): Promise<void> {
@@ -160,7 +180,8 @@ async function memory(report: (result: Result) => void): Promise<void> {
 }
 
 export async function run(report: (result: Result) => void): Promise<void> {
-  if (!existsSync(SAMPLES)) return report({ work: 'exceptions', figure: 'skipped: ../shared/samples/logs is not here' });
+  if (!existsSync(SAMPLES))
+    return report({ work: 'exceptions', figure: 'skipped: ../shared/samples/logs is not here' });
   const folder = mkdtempSync(join(tmpdir(), 'faultline-bench-'));
   try {
     await speed(folder, report);

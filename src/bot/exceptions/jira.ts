@@ -45,7 +45,9 @@ export class Jira {
   }
 
   async addLabels(issue: string, labels: string[]): Promise<void> {
-    await this.call('PUT', `issue/${encodeURIComponent(issue)}`, { update: { labels: labels.map((add) => ({ add })) } });
+    await this.call('PUT', `issue/${encodeURIComponent(issue)}`, {
+      update: { labels: labels.map((add) => ({ add })) },
+    });
   }
 
   async comment(issue: string, body: string): Promise<void> {
@@ -78,6 +80,8 @@ export class Jira {
     if (response.ok && isJson) return JSON.parse(text);
     const { errorMessages = [], errors = {} } = isJson ? JSON.parse(text) : {};
     const reasons = [...errorMessages, ...Object.values(errors)].join(' ').slice(0, 300);
-    throw new InputError(`Jira answered ${response.status}${response.ok ? ', but not with JSON' : ''}. ${reasons}`.trim());
+    throw new InputError(
+      `Jira answered ${response.status}${response.ok ? ', but not with JSON' : ''}. ${reasons}`.trim(),
+    );
   }
 }

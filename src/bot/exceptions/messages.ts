@@ -30,7 +30,11 @@ function groupBlocks(group: Group, lead: string, hasJira: boolean): Block[] {
   ];
   const options = choices.map(([verb, label]) => ({ text: plain(label, 75), value: `${verb} ${fingerprint}` }));
   return [
-    { type: 'section', text: { type: 'mrkdwn', verbatim: true, text: `${lead} ${code(titleOf(group), 200)}` }, accessory: { type: 'overflow', action_id: `exception:${fingerprint}`, options } },
+    {
+      type: 'section',
+      text: { type: 'mrkdwn', verbatim: true, text: `${lead} ${code(titleOf(group), 200)}` },
+      accessory: { type: 'overflow', action_id: `exception:${fingerprint}`, options },
+    },
     smallPrint(
       code(shortFingerprint(fingerprint)),
       code(whereOf(group), 120),
@@ -53,24 +57,34 @@ export function shownGroups(groups: Group[]): Group[] {
 /** `subject` is such as `cart in the last 1 h`, and `notes` are our own mrkdwn. */
 export function reportMessage(subject: string, groups: Group[], notes: string[], hasJira: boolean): Message {
   const audible = groups.filter(({ standing }) => standing !== 'muted');
-  const muted = groups.filter(({ standing }) => standing === 'muted').map(({ fingerprint }) => code(shortFingerprint(fingerprint)));
+  const muted = groups
+    .filter(({ standing }) => standing === 'muted')
+    .map(({ fingerprint }) => code(shortFingerprint(fingerprint)));
   const traces = audible.filter(isTrace).length;
   const lines = audible.length > traces ? ` and ${counted(audible.length - traces, 'kind')} of error line` : '';
   const title = `${traces === 0 ? 'No exceptions' : counted(traces, 'exception')}${lines} ${subject}`.trim();
   const shown = shownGroups(groups);
   const small = [
-    ...(audible.length > shown.length ? [`${audible.length - shown.length} rarer ones are not shown: name a service or a shorter time`] : []),
+    ...(audible.length > shown.length
+      ? [`${audible.length - shown.length} rarer ones are not shown: name a service or a shorter time`]
+      : []),
     ...(muted.length > 0 ? [`Muted: ${formatList(muted)}`] : []),
     ...notes,
   ];
   return {
     text: notice(title),
-    blocks: [header(title), ...shown.flatMap((group) => groupBlocks(group, `*${group.count}×*`, hasJira)), ...(small.length > 0 ? [smallPrint(...small)] : [])],
+    blocks: [
+      header(title),
+      ...shown.flatMap((group) => groupBlocks(group, `*${group.count}×*`, hasJira)),
+      ...(small.length > 0 ? [smallPrint(...small)] : []),
+    ],
   };
 }
 
 export function sampleMessage(group: Group): Pick<Message, 'text' | 'blocks'> {
-  const places = group.places.slice(0, 8).map(({ service, version, host, count }) => `${count}× ${service} ${version} on ${host}`);
+  const places = group.places
+    .slice(0, 8)
+    .map(({ service, version, host, count }) => `${count}× ${service} ${version} on ${host}`);
   const lines = group.sample.split('\n');
   // The top says what was thrown, and the end has the root cause or, in Python, the throwing frame.
   const parts = lines.length <= 6 ? [lines] : [lines.slice(0, 6), lines.slice(Math.max(6, lines.length - 6))];
@@ -81,12 +95,22 @@ export function sampleMessage(group: Group): Pick<Message, 'text' | 'blocks'> {
       paragraph(titleOf(group)),
       ...parts.map((part) => quotation(part.join('\n'))),
       paragraph(...places, describeDevices(group.devices)),
-      smallPrint(code(group.fingerprint), group.language, whenOf(group), lines.length > 12 && `${lines.length - 12} lines left out`, merged.length > 0 && `merged with ${formatList(merged, 10)}`),
+      smallPrint(
+        code(group.fingerprint),
+        group.language,
+        whenOf(group),
+        lines.length > 12 && `${lines.length - 12} lines left out`,
+        merged.length > 0 && `merged with ${formatList(merged, 10)}`,
+      ),
     ],
   };
 }
 
-export function canaryMessage({ passed, summary, findings }: Canary<Group>, notes: string[], hasJira: boolean): Message {
+export function canaryMessage(
+  { passed, summary, findings }: Canary<Group>,
+  notes: string[],
+  hasJira: boolean,
+): Message {
   const shown = findings.slice(0, GROUPS_SHOWN + 2);
   const small = [...(findings.length > shown.length ? [`and ${findings.length - shown.length} more`] : []), ...notes];
   return {
@@ -100,13 +124,18 @@ export function canaryMessage({ passed, summary, findings }: Canary<Group>, note
 }
 
 export function testMessage(id: string, { name, traces, services, failures, partial }: TestRunOutput): Message {
-  const verdict = failures.length === 0 ? `Nothing failed downstream of test ${id}.` : `The deepest failure under test ${id} is in ${failures[0].service}.`;
-  const blocks = failures.slice(0, FAILURES_SHOWN).flatMap(({ service, path, operation, detail, passedOn }, index) => [
-    markdown(
-      `*${index + 1}.* ${code(service)} ${passedOn ? 'passed a failure on' : 'failed'}${operation ? ` in ${code(operation)}` : ''}${detail ? `\n${code(detail, 300)}` : ''}`,
-    ),
-    ...(path.length > 1 ? [smallPrint(code(path.join(' → '), 200))] : []),
-  ]);
+  const verdict =
+    failures.length === 0
+      ? `Nothing failed downstream of test ${id}.`
+      : `The deepest failure under test ${id} is in ${failures[0].service}.`;
+  const blocks = failures
+    .slice(0, FAILURES_SHOWN)
+    .flatMap(({ service, path, operation, detail, passedOn }, index) => [
+      markdown(
+        `*${index + 1}.* ${code(service)} ${passedOn ? 'passed a failure on' : 'failed'}${operation ? ` in ${code(operation)}` : ''}${detail ? `\n${code(detail, 300)}` : ''}`,
+      ),
+      ...(path.length > 1 ? [smallPrint(code(path.join(' → '), 200))] : []),
+    ]);
   const example = failures[0]?.traceId;
   const small = smallPrint(
     `${counted(traces, 'trace')} through ${counted(services, 'service')} in ${code(name)}`,

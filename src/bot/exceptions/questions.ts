@@ -7,7 +7,14 @@ import { didYouMean, type Entry } from '../../incident/catalogue.js';
 import { parseDuration } from '../../incident/incident.js';
 import type { run as drawChart } from '../../jobs/tasks/exception-chart.js';
 import type { ScanOutput } from '../../jobs/tasks/exception-scan.js';
-import { countsOverTime, exceptionGroups, type Group, instancesIn, type Scope, tablesIn } from '../../store/exceptions/report.js';
+import {
+  countsOverTime,
+  exceptionGroups,
+  type Group,
+  instancesIn,
+  type Scope,
+  tablesIn,
+} from '../../store/exceptions/report.js';
 import type { Message, Picture, Place } from '../../store/message.js';
 import { code, sentence } from '../blocks.js';
 import type { Bot, Request, Task } from '../feature.js';
@@ -67,16 +74,23 @@ async function entriesFor(bot: Bot, place: Place, { incident }: Question): Promi
 async function scopeFor(bot: Bot, place: Place, question: Question): Promise<{ scope: Scope; isSynthetic: boolean }> {
   const entries = await entriesFor(bot, place, question);
   if (question.incident) {
-    return { scope: { workspace: bot.workspace, sources: entries.map(({ dir }) => dir) }, isSynthetic: entries.some(({ manifest }) => manifest.synthetic) };
+    return {
+      scope: { workspace: bot.workspace, sources: entries.map(({ dir }) => dir) },
+      isSynthetic: entries.some(({ manifest }) => manifest.synthetic),
+    };
   }
-  const real = scopeOf(bot, entries.filter(({ manifest }) => !manifest.synthetic));
+  const real = scopeOf(
+    bot,
+    entries.filter(({ manifest }) => !manifest.synthetic),
+  );
   const hasReal = (await instancesIn(bot.db, real)).length > 0;
   return { scope: hasReal ? real : scopeOf(bot, entries), isSynthetic: !hasReal };
 }
 
 async function serviceNamed(bot: Bot, scope: Scope, typed: string): Promise<string> {
   const services = [...new Set((await instancesIn(bot.db, scope)).map(({ service }) => service))];
-  const found = services.find((name) => name === typed) ?? services.find((name) => name.toLowerCase() === typed.toLowerCase());
+  const found =
+    services.find((name) => name === typed) ?? services.find((name) => name.toLowerCase() === typed.toLowerCase());
   if (found) return found;
   const advice = didYouMean(typed, services) || (services.length > 0 ? ` There are ${formatList(services, 8)}.` : '');
   throw new InputError(`There are no logs or spans from a service called "${typed.slice(0, 80)}" here.${advice}`);
@@ -88,7 +102,12 @@ async function seriesOf(bot: Bot, scope: Scope, groups: Group[]): Promise<Series
   const needed = (last - first) / MINUTE_MS / MOST_STEPS;
   const minutes = STEP_MINUTES.find((step) => step >= needed) ?? Math.ceil(needed / 1440) * 1440;
   const stepMs = minutes * MINUTE_MS;
-  const cells = await countsOverTime(bot.db, scope, groups.map(({ id }) => id), minutes);
+  const cells = await countsOverTime(
+    bot.db,
+    scope,
+    groups.map(({ id }) => id),
+    minutes,
+  );
   const counts = new Map(cells.map(({ id, time, count }) => [`${id} ${time}`, count]));
   // One step before the first shows the rise from nothing.
   const start = (Math.floor(first / stepMs) - 1) * stepMs;
@@ -96,7 +115,10 @@ async function seriesOf(bot: Bot, scope: Scope, groups: Group[]): Promise<Series
   const top = cells.reduce((a, b) => (b.count > a.count ? b : a));
   const per = minutes === 1 ? 'minute' : formatDuration(stepMs);
   const leader = groups.find(({ id }) => id === top.id) ?? groups[0];
-  const name = leader.language === 'log' ? `Error line ${shortFingerprint(leader.fingerprint)}` : titleOf({ ...leader, message: '', frame: '' });
+  const name =
+    leader.language === 'log'
+      ? `Error line ${shortFingerprint(leader.fingerprint)}`
+      : titleOf({ ...leader, message: '', frame: '' });
   return {
     measure: `occurrences per ${per}`,
     title: `${name} peaked at ${top.count} per ${per}`,
@@ -114,18 +136,31 @@ async function answer(bot: Bot, place: Place, question: Question, unread: string
   const service = question.service && (await serviceNamed(bot, everything, question.service));
   const scope = { ...everything, service };
   const hasJira = exceptionSettings(bot).jira !== undefined;
-  const notes = [...(isSynthetic ? ['Synthetic data'] : []), ...(unread.length > 0 ? [`Could not read ${formatList(unread.map((name) => code(name)))}`] : [])];
+  const notes = [
+    ...(isSynthetic ? ['Synthetic data'] : []),
+    ...(unread.length > 0 ? [`Could not read ${formatList(unread.map((name) => code(name)))}`] : []),
+  ];
   if (service && versions) {
-    const canary = canaryOf(await tablesIn(bot.db, scope), service, versions, ({ standing }) => standing === 'came back');
+    const canary = canaryOf(
+      await tablesIn(bot.db, scope),
+      service,
+      versions,
+      ({ standing }) => standing === 'came back',
+    );
     return void (await bot.outbox.post(place, canaryMessage(canary, notes, hasJira)));
   }
   const windowed = { ...scope, since: windowMs === undefined ? undefined : Date.now() - windowMs };
   const groups = await exceptionGroups(bot.db, windowed);
   if (groups.length === 0 && windowMs !== undefined) {
     const earlier = await exceptionGroups(bot.db, scope);
-    if (earlier.length > 0) notes.push(`The latest was at ${formatMinute(Math.max(...earlier.map(({ lastSeen }) => lastSeen)))} UTC`);
+    if (earlier.length > 0)
+      notes.push(`The latest was at ${formatMinute(Math.max(...earlier.map(({ lastSeen }) => lastSeen)))} UTC`);
   }
-  const subject = [service && `in ${service}`, incident && `during ${incident.name}`, windowMs && `in the last ${formatDuration(windowMs)}`];
+  const subject = [
+    service && `in ${service}`,
+    incident && `during ${incident.name}`,
+    windowMs && `in the last ${formatDuration(windowMs)}`,
+  ];
   const message = reportMessage(subject.filter(Boolean).join(' '), groups, notes, hasJira);
   const shown = shownGroups(groups);
   if (shown.length === 0) await bot.outbox.post(place, message);
@@ -144,8 +179,10 @@ function wordsOf(text: string): string[] {
 
 export async function askForExceptions(request: Request): Promise<void> {
   const question: Question = {};
-  // `last 2 h` is `2h`.
-  const text = request.text.replace(/\b(?:in )?(?:the )?(?:last|past) (?=\d)/i, '').replace(/\b(\d+) ([a-z]+)$/i, '$1$2');
+  // `last 2 hours` is `2h`.
+  const text = request.text
+    .replace(/\b(?:in )?(?:the )?(?:last|past) (?=\d)/i, '')
+    .replace(/\b(\d+) ?(min|[mhd])(?:ute|our|ay)?s?$/i, '$1$2');
   for (const word of wordsOf(text)) {
     const windowMs = parseDuration(word);
     if (windowMs && !question.windowMs) question.windowMs = windowMs;

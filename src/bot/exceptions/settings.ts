@@ -11,13 +11,19 @@ const rule = z.strictObject({
 const jira = z.strictObject({
   url: z
     .url({ protocol: /^https?$/ })
-    .refine((url) => /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])([:/]|$))/.test(url), 'Use https: the token goes with every request')
+    .refine(
+      (url) => /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])([:/]|$))/.test(url),
+      'Use https: the token goes with every request',
+    )
     .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), 'Give credentials as email and token, not in the URL'),
   project: z.string().regex(/^[A-Z][A-Z\d_]*$/, "Give the project's key, such as SHOP"),
   issueType: z.string().default('Bug'),
   /** Jira Cloud takes an address and an API token, and Data Center a personal access token alone. */
   email: z.string().optional(),
-  token: z.string().trim().regex(/^[!-~]+$/, 'A token has no spaces'),
+  token: z
+    .string()
+    .trim()
+    .regex(/^[!-~]+$/, 'A token has no spaces'),
   rule: rule.optional(),
 });
 

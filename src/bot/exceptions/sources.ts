@@ -39,7 +39,12 @@ export function scopeOf(bot: Bot, entries: { dir: string }[]): Scope {
 
 async function stamped({ name, dir }: Entry): Promise<Stamped> {
   const paths = ['incident.json', 'baseline', ...TABLE_NAMES.map((table) => `${table}.parquet`)];
-  const times = paths.map((path) => stat(join(dir, path)).then(({ mtimeMs }) => mtimeMs, () => 0));
+  const times = paths.map((path) =>
+    stat(join(dir, path)).then(
+      ({ mtimeMs }) => mtimeMs,
+      () => 0,
+    ),
+  );
   return { name, dir, position: Math.max(...(await Promise.all(times))) };
 }
 
@@ -59,7 +64,8 @@ export async function recordScan({ bot, input, output }: Settled<Scan> & { outpu
   const unread = [...input.unread];
   for (const [index, tables] of output.entries()) {
     const { name, dir, position } = input.waiting[index];
-    if (typeof tables !== 'string') await recordExceptions(bot.db, { workspace: bot.workspace, source: dir, position }, tables);
+    if (typeof tables !== 'string')
+      await recordExceptions(bot.db, { workspace: bot.workspace, source: dir, position }, tables);
     else {
       unread.push(name);
       bot.log.warn({ reason: tables }, 'Could not read the exceptions of an incident');

@@ -2,7 +2,17 @@
 import { titleOf, UNKNOWN } from '../../engine/exceptions/tables.js';
 import type { Database } from '../../store/database.js';
 import { exceptionGroups, type Group, type Scope } from '../../store/exceptions/report.js';
-import { addTicket, addWrite, assignTicket, deciding, hasHeldBefore, holdForDigest, type Reason, releaseHeld, ticketsSince } from '../../store/exceptions/tickets.js';
+import {
+  addTicket,
+  addWrite,
+  assignTicket,
+  deciding,
+  hasHeldBefore,
+  holdForDigest,
+  type Reason,
+  releaseHeld,
+  ticketsSince,
+} from '../../store/exceptions/tickets.js';
 import type { Place } from '../../store/message.js';
 import { type Jira, MOST_LABELS_PER_SEARCH } from './jira.js';
 import type { Rule } from './settings.js';
@@ -18,12 +28,28 @@ function deployOf({ places }: Group): string | null {
 }
 
 async function attach(db: Database, ticket: number, lead: string, groups: Group[], place?: Place): Promise<void> {
-  await assignTicket(db, ticket, groups.map(({ id }) => id));
-  await addWrite(db, ticket, { key: groups[0].fingerprint, body: bodyOf(lead, groups), labels: groups.flatMap(labelsOf), place });
+  await assignTicket(
+    db,
+    ticket,
+    groups.map(({ id }) => id),
+  );
+  await addWrite(db, ticket, {
+    key: groups[0].fingerprint,
+    body: bodyOf(lead, groups),
+    labels: groups.flatMap(labelsOf),
+    place,
+  });
 }
 
 /** Call it inside `deciding`, with groups that have no ticket. */
-export async function openTicket(db: Database, workspace: string, reason: Reason, groups: Group[], now: number, place?: Place): Promise<void> {
+export async function openTicket(
+  db: Database,
+  workspace: string,
+  reason: Reason,
+  groups: Group[],
+  now: number,
+  place?: Place,
+): Promise<void> {
   const deploy = reason === 'rule' ? deployOf(groups[0]) : null;
   const summary =
     reason === 'digest'
@@ -45,10 +71,15 @@ export function applyRule(db: Database, scope: Scope, rule: Rule, now: number): 
     const today = now - (now % DAY_MS);
     const recent = await exceptionGroups(db, { ...scope, since: now - DAY_MS });
     const due = recent.filter(
-      (group) => wantsTicket(group) && group.heldAt === null && group.count >= rule.threshold && (rule.errorLines || group.language !== 'log'),
+      (group) =>
+        wantsTicket(group) &&
+        group.heldAt === null &&
+        group.count >= rule.threshold &&
+        (rule.errorLines || group.language !== 'log'),
     );
     const tickets = await ticketsSince(db, scope.workspace, now - DAY_MS);
-    let room = rule.dailyCap - tickets.filter(({ reason, createdAt }) => reason === 'rule' && createdAt >= today).length;
+    let room =
+      rule.dailyCap - tickets.filter(({ reason, createdAt }) => reason === 'rule' && createdAt >= today).length;
     // Where an exception began can only be told from its whole history.
     const history = due.length > 0 ? await exceptionGroups(db, scope) : [];
     const related = new Map<string | number, Group[]>();
@@ -60,10 +91,17 @@ export function applyRule(db: Database, scope: Scope, rule: Rule, now: number): 
       const earlier = tickets.find((ticket) => ticket.deploy === deploy);
       if (earlier) await attach(db, earlier.id, 'The same release has more new exceptions.', groups);
       else if (room-- > 0) await openTicket(db, scope.workspace, 'rule', groups, now);
-      else await holdForDigest(db, groups.map(({ id }) => id), now);
+      else
+        await holdForDigest(
+          db,
+          groups.map(({ id }) => id),
+          now,
+        );
     }
     if (!(await hasHeldBefore(db, scope.workspace, today))) return;
-    const held = (await exceptionGroups(db, scope)).filter((group) => wantsTicket(group) && group.heldAt !== null && group.heldAt < today);
+    const held = (await exceptionGroups(db, scope)).filter(
+      (group) => wantsTicket(group) && group.heldAt !== null && group.heldAt < today,
+    );
     if (held.length > 0) await openTicket(db, scope.workspace, 'digest', held, now);
     await releaseHeld(db, scope.workspace, today);
   });
@@ -77,7 +115,10 @@ export async function noteRegressions(db: Database, scope: Scope, jira: Jira, no
     const groups = filed.slice(from, from + MOST_LABELS_PER_SEARCH);
     const issues = await jira.withLabels(groups.map((group) => labelsOf(group)[0]));
     for (const group of groups) {
-      const resolvedAt = Math.max(group.resolvedAt ?? 0, issues.find(({ key }) => key === group.issue)?.resolvedAt ?? 0);
+      const resolvedAt = Math.max(
+        group.resolvedAt ?? 0,
+        issues.find(({ key }) => key === group.issue)?.resolvedAt ?? 0,
+      );
       if (group.ticket === null || resolvedAt === 0 || group.lastSeen <= resolvedAt) continue;
       const body = bodyOf(`This was resolved at ${formatMinute(resolvedAt)} UTC and has come back.`, [group]);
       await addWrite(db, group.ticket, { key: `${group.fingerprint}-back-${resolvedAt}`, body, labels: [] });

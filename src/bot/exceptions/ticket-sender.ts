@@ -28,7 +28,11 @@ async function deliver(jira: Jira, { summary, issue, key, body, labels, attempts
 }
 
 /** Sends what is due. It stops at the first failure, since the rest would most likely fail alike. */
-export async function sendTickets(bot: Pick<Bot, 'db' | 'workspace' | 'outbox' | 'log'>, jira: Jira, clock: () => number = Date.now): Promise<void> {
+export async function sendTickets(
+  bot: Pick<Bot, 'db' | 'workspace' | 'outbox' | 'log'>,
+  jira: Jira,
+  clock: () => number = Date.now,
+): Promise<void> {
   for (;;) {
     const write = await leaseWrite(bot.db, bot.workspace, clock(), RETRY_MS);
     if (!write) return;

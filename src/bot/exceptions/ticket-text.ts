@@ -13,7 +13,11 @@ export function labelsOf({ fingerprint, aliases }: Group): string[] {
 }
 
 export function summaryOf(text: string): string {
-  return [...text.replace(/[\s\p{Cc}]+/gu, ' ')].slice(0, LONGEST_SUMMARY).join('').slice(0, LONGEST_SUMMARY).replace(/\p{Cs}/u, '');
+  return [...text.replace(/[\s\p{Cc}]+/gu, ' ')]
+    .slice(0, LONGEST_SUMMARY)
+    .join('')
+    .slice(0, LONGEST_SUMMARY)
+    .replace(/\p{Cs}/u, '');
 }
 
 export function bodyOf(lead: string, groups: Group[]): string {
@@ -21,7 +25,9 @@ export function bodyOf(lead: string, groups: Group[]): string {
   const parts = shown.map((group) => {
     const { fingerprint, count, firstSeen, lastSeen, devices, sample } = group;
     const facts = [titleOf(group), whereOf(group), describeDevices(devices)].filter(Boolean).join('\n');
-    const quoted = `${facts}\n\n${sample}`.slice(0, ROOM_FOR_GROUPS / shown.length - 150).replace(/\{(?=noformat)/gi, '{ ');
+    const quoted = `${facts}\n\n${sample}`
+      .slice(0, ROOM_FOR_GROUPS / shown.length - 150)
+      .replace(/\{(?=noformat)/gi, '{ ');
     const when = `${formatMinute(firstSeen)} to ${formatMinute(lastSeen)} UTC`;
     return `*${fingerprint}*: ${count} from ${when}\n{noformat}\n${quoted}\n{noformat}`;
   });

@@ -73,7 +73,10 @@ async function ticket(request: Request): Promise<void> {
   });
   wakeTicketSender(bot);
   if (group.ticket === null) return;
-  const text = group.issue === null ? 'Its ticket is on its way to Jira.' : `It has a ticket: ${issueLink(new Jira(jira), group.issue)}`;
+  const text =
+    group.issue === null
+      ? 'Its ticket is on its way to Jira.'
+      : `It has a ticket: ${issueLink(new Jira(jira), group.issue)}`;
   await request.tell({ text, blocks: [markdown(text)] });
 }
 
@@ -99,7 +102,9 @@ const testTask: Task<TestRunInput, TestRunOutput> = {
 async function traceTest({ bot, place, text }: Request): Promise<void> {
   const id = text.replace(/^["`“](.*)["`”]$/, '$1');
   if (id.length < SHORTEST_TEST_ID || id.length > LONGEST_TEST_ID) {
-    throw new InputError(`Give the test's id or a trace id, of ${SHORTEST_TEST_ID} to ${LONGEST_TEST_ID} characters, as in /faultline test checkout-412.`);
+    throw new InputError(
+      `Give the test's id or a trace id, of ${SHORTEST_TEST_ID} to ${LONGEST_TEST_ID} characters, as in /faultline test checkout-412.`,
+    );
   }
   const entries = (await openIncidents(bot, place)).sort((a, b) => b.manifest.end - a.manifest.end);
   await bot.run(testTask, { id, incidents: entries.map(({ name, dir }) => ({ name, dir })) }, place);

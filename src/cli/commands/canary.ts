@@ -11,23 +11,46 @@ interface Flags extends InputFlags {
   ignore?: string[];
 }
 
-async function canary(service: string, oldVersion: string, newVersion: string, paths: string[], flags: Flags, command: Command): Promise<void> {
-  if (paths.length === 0 && !(flags.old && flags.new)) command.error('error: give paths to read, or both --old and --new');
+async function canary(
+  service: string,
+  oldVersion: string,
+  newVersion: string,
+  paths: string[],
+  flags: Flags,
+  command: Command,
+): Promise<void> {
+  if (paths.length === 0 && !(flags.old && flags.new))
+    command.error('error: give paths to read, or both --old and --new');
   const tally = await tallyFor(flags);
   const options = { service, zone: flags.tz, countTraffic: true };
   await tallyPaths(tally, paths, { ...options, service: undefined });
   await tallyPaths(tally, flags.old ?? [], { ...options, version: oldVersion });
   await tallyPaths(tally, flags.new ?? [], { ...options, version: newVersion });
   const tables = redactedTables(tally);
-  const counts = tables.counts.filter(({ exception }) => !flags.ignore?.includes(tables.exceptions[exception].fingerprint));
+  const counts = tables.counts.filter(
+    ({ exception }) => !flags.ignore?.includes(tables.exceptions[exception].fingerprint),
+  );
   const { passed, summary, traffic, findings } = canaryOf({ ...tables, counts }, service, [oldVersion, newVersion]);
   if (flags.json) {
-    const rows = findings.map(({ subject: { fingerprint, language, type, message, frame, sample }, change, oldCount, newCount }) => ({
-      change, fingerprint, language, type, message, frame, oldCount, newCount, sample,
-    }));
+    const rows = findings.map(
+      ({ subject: { fingerprint, language, type, message, frame, sample }, change, oldCount, newCount }) => ({
+        change,
+        fingerprint,
+        language,
+        type,
+        message,
+        frame,
+        oldCount,
+        newCount,
+        sample,
+      }),
+    );
     console.log(JSON.stringify({ passed, summary, traffic, findings: rows }));
   } else {
-    const lines = findings.map(({ subject, change, text }) => `${change.padEnd(9)}  ${titleOf(subject)}\n${' '.repeat(11)}${subject.fingerprint} · ${text}`);
+    const lines = findings.map(
+      ({ subject, change, text }) =>
+        `${change.padEnd(9)}  ${titleOf(subject)}\n${' '.repeat(11)}${subject.fingerprint} · ${text}`,
+    );
     console.log(printable([summary, ...lines].join('\n')));
   }
   if (!passed) process.exitCode = 1;

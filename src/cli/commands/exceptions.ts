@@ -47,14 +47,21 @@ function reportText(report: ReturnType<typeof reportOf>, all: boolean): string {
     .map(({ name, groups, of = '' }) => {
       const lines = (all ? groups : groups.slice(0, GROUPS_SHOWN)).flatMap((group) => {
         const { count, fingerprint, language, firstSeen, lastSeen, instances, devices, sample } = group;
-        const services = instances.map(({ service, version }) => (version === UNKNOWN ? service : `${service} ${version}`));
+        const services = instances.map(({ service, version }) =>
+          version === UNKNOWN ? service : `${service} ${version}`,
+        );
         const when = firstSeen === lastSeen ? firstSeen : `${firstSeen} to ${lastSeen}`;
         const where = formatList([...new Set(services)].filter((service) => service !== UNKNOWN));
         const facts = [fingerprint, !isLine(group) && language, where, describeDevices(devices), when].filter(Boolean);
         const quoted = all ? sample.replaceAll('\t', '    ').split('\n') : [];
-        return [`${String(count).padStart(width)}  ${titleOf(group)}`, indent + facts.join(' · '), ...quoted.map((line) => `${indent}| ${line}`)];
+        return [
+          `${String(count).padStart(width)}  ${titleOf(group)}`,
+          indent + facts.join(' · '),
+          ...quoted.map((line) => `${indent}| ${line}`),
+        ];
       });
-      const rest = all || groups.length <= GROUPS_SHOWN ? [] : [`and ${groups.length - GROUPS_SHOWN} more; --all lists them`];
+      const rest =
+        all || groups.length <= GROUPS_SHOWN ? [] : [`and ${groups.length - GROUPS_SHOWN} more; --all lists them`];
       return [`${groups.length} ${name}${groups.length === 1 ? '' : 's'}${of}`, ...lines, ...rest].join('\n');
     })
     .join('\n\n');

@@ -19,7 +19,11 @@ async function templates(path: string, { json }: { json?: boolean }): Promise<vo
   const groups = new Map<number, { id: string; text: string; count: number }>();
   const groupOf = counts.map((count, id) => {
     const key = templateGroup(miner, id);
-    const group = groups.get(key) ?? { id: `T${groups.size + 1}`, text: redactTemplate(templateText(miner, key)), count: 0 };
+    const group = groups.get(key) ?? {
+      id: `T${groups.size + 1}`,
+      text: redactTemplate(templateText(miner, key)),
+      count: 0,
+    };
     groups.set(key, group);
     group.count += count;
     return group;
@@ -31,7 +35,9 @@ async function templates(path: string, { json }: { json?: boolean }): Promise<vo
   else {
     const sorted = [...groups.values()].sort((a, b) => b.count - a.count);
     const width = String(sorted[0].count).length;
-    console.log(printable(sorted.map(({ count, text }) => `${String(count).padStart(width)}  ${text || '(blank)'}`).join('\n')));
+    console.log(
+      printable(sorted.map(({ count, text }) => `${String(count).padStart(width)}  ${text || '(blank)'}`).join('\n')),
+    );
   }
 }
 

@@ -84,14 +84,19 @@ function compareVersions<Subject>(
     }
     const rise = newCount / share / (oldCount / (1 - share));
     if (rise < LEAST_RISE || chance > MOST_CHANCE_OF_RISE) return [];
-    return [{ subject, change: 'rose', oldCount, newCount, text: `${counts}: ${formatValue(rise, '')} times the rate` }];
+    return [
+      { subject, change: 'rose', oldCount, newCount, text: `${counts}: ${formatValue(rise, '')} times the rate` },
+    ];
   });
   findings.sort((a, b) => CHANGES.indexOf(a.change) - CHANGES.indexOf(b.change) || b.newCount - a.newCount);
   const tallies = CHANGES.slice(0, -1).flatMap((change) => {
     const count = findings.filter((finding) => finding.change === change).length;
     return count === 0 ? [] : [`${count} ${change}`];
   });
-  const verdict = tallies.length === 0 ? `passes: no exception is new, came back or rose` : `fails on its exceptions: ${formatList(tallies)}`;
+  const verdict =
+    tallies.length === 0
+      ? `passes: no exception is new, came back or rose`
+      : `fails on its exceptions: ${formatList(tallies)}`;
   const basis = isKnown
     ? `It had ${formatValue(traffic.new, traffic.unit)} to ${formatValue(traffic.old, '')} for ${oldVersion}.`
     : 'The traffic is unknown, so it was taken to be equal.';
@@ -111,12 +116,17 @@ export function canaryOf<Subject>(
     const sum = versions.get(version) ?? { spans: 0, lines: 0 };
     versions.set(version, { version, spans: sum.spans + spans, lines: sum.lines + lines });
   }
-  const occurrences = exceptions.map((subject) => ({ subject, byVersion: new Map<string, number>(), seenBefore: wasResolved(subject) }));
+  const occurrences = exceptions.map((subject) => ({
+    subject,
+    byVersion: new Map<string, number>(),
+    seenBefore: wasResolved(subject),
+  }));
   const firstInNew = new Map<number, number>();
   for (const { exception, instance, minute, count } of own) {
     const [{ byVersion }, { version }] = [occurrences[exception], instances[instance]];
     byVersion.set(version, (byVersion.get(version) ?? 0) + count);
-    if (version === compared[1] && minute !== null) firstInNew.set(exception, Math.min(minute, firstInNew.get(exception) ?? minute));
+    if (version === compared[1] && minute !== null)
+      firstInNew.set(exception, Math.min(minute, firstInNew.get(exception) ?? minute));
   }
   for (const { exception, minute } of own) {
     if (minute !== null && minute < (firstInNew.get(exception) ?? minute)) occurrences[exception].seenBefore = true;

@@ -20,7 +20,7 @@ export interface Found {
 const FORMATS = [jvm, v8, python, goroutine, goError, native, firefoxOrSafari, appleReport, appleIps];
 /** Every format's telltale line has one of these, and few other lines do. */
 const HINT =
-  /at \S+ ?\(|at \S+:\d+:\d|Traceback \(|File "|Group: |goroutine |\.go:\d+$|\.kt:|#\d+ |@|Identifier: |Model: |Process: |Type: |Terminating|bug_type/;
+  /at \S+ ?\(|:\d+:\d+\)?(?: \{)?$|Traceback \(|File "|Group: |goroutine |\.go:\d+$|\.kt:|#\d+ |@|Identifier: |Model: |Process: |Type: |Terminating|bug_type/;
 /** No frame is longer, and the patterns then take bounded time on any line. */
 const LONGEST_LINE = 1000;
 const LONGEST_PREFIX = 300;

@@ -40,10 +40,7 @@ function scriptName(url: string): string {
 
 const javascript: Rule = ({ name, file, line }) => {
   // Engines disagree on these decorations and on naming the receiver, and Firefox names an anonymous function after the one around it.
-  const bare = name.replace(
-    /^(async[ *]|new )| \[as .*|^(global|module|eval) code$/g,
-    '',
-  );
+  const bare = name.replace(/^(async[ *]|new )| \[as .*|^(global|module|eval) code$/g, '');
   const isAnonymous = bare === '' || bare.endsWith('<') || bare.endsWith('<anonymous>');
   return {
     identity: isAnonymous ? scriptName(file) : `${scriptName(file)}:${bare.replace(/^.*[./]/, '')}`,

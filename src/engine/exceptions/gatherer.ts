@@ -73,7 +73,8 @@ export class Gatherer {
     for (let index = 0; index < end; index++) {
       const occasion = occasions[index];
       if (occasion !== stream.previous) {
-        if (occasion.isError && inTrace[index] === 0 && lines[index] !== '') this.sink.errorLine(lines[index], occasion);
+        if (occasion.isError && inTrace[index] === 0 && lines[index] !== '')
+          this.sink.errorLine(lines[index], occasion);
         stream.previous = occasion;
       }
       this.waitingChars -= lines[index].length + 1;

@@ -54,7 +54,12 @@ export interface ExceptionTables<Exception = UniqueException> {
 }
 
 /** One line that names an exception, such as `KeyError: <*> in stock.take`. */
-export function titleOf({ language, type, message, frame }: Pick<UniqueException, 'language' | 'type' | 'message' | 'frame'>): string {
+export function titleOf({
+  language,
+  type,
+  message,
+  frame,
+}: Pick<UniqueException, 'language' | 'type' | 'message' | 'frame'>): string {
   if (language === 'log') return message;
   return `${type.slice(type.lastIndexOf('.') + 1)}${message && `: ${message}`}${frame && ` in ${frame}`}`;
 }

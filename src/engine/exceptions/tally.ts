@@ -31,16 +31,29 @@ const kept = (text: string, most = LONGEST_NAME): string => ownCopy(text.slice(0
 const masked = (message: string): string => patternText(patternOf(message));
 
 function templateFingerprint(template: string): string {
-  return digest(`log\n${template.replace(/<\*>|[^\p{L}\p{N}]+/gu, ' ').replace(/ +/g, ' ').trim()}`);
+  return digest(
+    `log\n${template
+      .replace(/<\*>|[^\p{L}\p{N}]+/gu, ' ')
+      .replace(/ +/g, ' ')
+      .trim()}`,
+  );
 }
 
 /** The fingerprints that today's algorithm gives to a stored sample. */
-export function fingerprintsOfSample({ language, message, sample }: Pick<UniqueException, 'language' | 'message' | 'sample'>): string[] {
+export function fingerprintsOfSample({
+  language,
+  message,
+  sample,
+}: Pick<UniqueException, 'language' | 'message' | 'sample'>): string[] {
   if (language === 'log') return [message, masked(sample)].map(templateFingerprint);
-  return findTraces(linesOf(sample)).slice(0, 1).map(({ trace }) => fingerprintOf(trace));
+  return findTraces(linesOf(sample))
+    .slice(0, 1)
+    .map(({ trace }) => fingerprintOf(trace));
 }
 
-function newGroup(fields: Pick<UniqueException, 'fingerprint' | 'language' | 'type' | 'message' | 'frame' | 'sample'>): Group {
+function newGroup(
+  fields: Pick<UniqueException, 'fingerprint' | 'language' | 'type' | 'message' | 'frame' | 'sample'>,
+): Group {
   return { exception: { ...fields, aliases: [], count: 0, firstSeen: null, lastSeen: null }, counts: new Map() };
 }
 
@@ -84,7 +97,9 @@ export class Tally {
       return this.instanceOf(hasRoom ? service : OTHERS, OTHERS, hasRoom ? version : UNKNOWN);
     }
     this.instanceIds.set(ownCopy(key), this.instances.length);
-    return this.instances.push({ service: kept(service), host: kept(host), version: kept(version), spans: 0, lines: 0 }) - 1;
+    return (
+      this.instances.push({ service: kept(service), host: kept(host), version: kept(version), spans: 0, lines: 0 }) - 1
+    );
   }
 
   add(instance: number, time: number, message: string, isError: boolean): void {
@@ -102,7 +117,9 @@ export class Tally {
 
   finish(): ExceptionTables {
     this.endOfInput();
-    const groups = [...this.traces.values(), ...this.mergedErrorLines()].sort((a, b) => b.exception.count - a.exception.count);
+    const groups = [...this.traces.values(), ...this.mergedErrorLines()].sort(
+      (a, b) => b.exception.count - a.exception.count,
+    );
     for (const { exception } of groups) exception.devices?.sort((a, b) => b.count - a.count);
     const counts = groups.flatMap((group, exception) =>
       [...group.counts].flatMap(([instance, minutes]) =>
@@ -152,7 +169,12 @@ export class Tally {
     else {
       const { service, version } = this.instances[instance];
       const hasRoom = this.cells < 2 * MOST_COUNTS;
-      this.addCount(group, this.instanceOf(hasRoom ? service : OTHERS, OTHERS, hasRoom ? version : UNKNOWN), hasRoom ? minute : null, 1);
+      this.addCount(
+        group,
+        this.instanceOf(hasRoom ? service : OTHERS, OTHERS, hasRoom ? version : UNKNOWN),
+        hasRoom ? minute : null,
+        1,
+      );
     }
   }
 

@@ -29,7 +29,8 @@ export function testFailures(spans: readonly TestSpan[], logs: readonly TestLog[
   /** A span and its ancestors, nearest first. The set ends a cycle of parents. */
   const lineOf = (span: TestSpan | undefined): TestSpan[] => {
     const line = new Set<TestSpan>();
-    for (let next = span; next && !line.has(next); next = byKey.get(keyOf(next.trace_id, next.parent_id))) line.add(next);
+    for (let next = span; next && !line.has(next); next = byKey.get(keyOf(next.trace_id, next.parent_id)))
+      line.add(next);
     return [...line];
   };
   const signs = [
@@ -47,7 +48,10 @@ export function testFailures(spans: readonly TestSpan[], logs: readonly TestLog[
   const aboveAnother = new Set(signs.flatMap(({ service, line }) => line.filter((span) => span.service !== service)));
   const failures = new Map<string, TestFailure>();
   for (const { service, line, detail, trace_id } of signs.sort((a, b) => b.weight - a.weight)) {
-    const path = line.map((span) => span.service).filter((name, at, names) => name !== names[at + 1]).reverse();
+    const path = line
+      .map((span) => span.service)
+      .filter((name, at, names) => name !== names[at + 1])
+      .reverse();
     const failure: TestFailure = {
       service,
       depth: line.length === 0 ? null : path.length - 1,

@@ -43,6 +43,8 @@ export interface Thrown {
   message: string;
   /** The throwing frame first. */
   frames: Frame[];
+  /** The frames of exceptions that were suppressed along the way. */
+  suppressed?: Frame[];
 }
 
 export interface Trace {

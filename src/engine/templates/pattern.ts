@@ -18,6 +18,7 @@ const LONGEST_PIECE = 120;
 /** Words that say what happened. Lines that differ in one of these never share a template. */
 const OUTCOME =
   /^(trace|debug|info|warn|warning|true|false|not?|cannot|on|off|up|down|ok|start|stop|begin|end|open|close|success|successful|(un)?(available|healthy|reachable)|(in)?valid|[a-z]{3,}ed|running|starting|stopping|pending|missing)$/i;
+const HTTP = /^(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|5\d\d)$/;
 const TROUBLE =
   /^(fatal|severe|critical|panic|fail|failed|failure|timeout|refused|denied|crashed)$|(error|exception)$/i;
 
@@ -26,7 +27,7 @@ export function isTrouble(word: string): boolean {
 }
 
 export function saysWhatHappened(word: string): boolean {
-  return OUTCOME.test(word) || TROUBLE.test(word);
+  return OUTCOME.test(word) || HTTP.test(word) || TROUBLE.test(word);
 }
 
 function copyOf(line: string, start: number, end: number): string {

@@ -55,10 +55,14 @@ function hashesOf(words: string): Set<number> {
 }
 
 const CALENDAR = hashesOf('Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec');
-const UNITS = hashesOf('B KB MB GB TB kB KiB MiB GiB TiB ns us µs ms s sec min h AM PM UTC GMT');
+const UNITS = hashesOf('B bytes KB MB GB TB kB KiB MiB GiB TiB ns us µs ms s sec min h AM PM UTC GMT');
 const SOURCE_SUFFIXES = hashesOf('java scala kt go py js mjs ts rb rs c cc cpp h cs php ex erl swift');
 /** Quoted text after one of these keys is the message itself, not a value in it. */
 const PROSE_KEYS = hashesOf('msg message Message event err error Error reason level severity');
+
+const DOMAINS = hashesOf('com org net edu gov io local internal svc');
+const STATUS_KEYS = hashesOf('status Status code statusCode status_code');
+const REQUEST_LINE = /(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) /y;
 
 const QUOTE = 34;
 const HASH = 35;
@@ -73,12 +77,28 @@ function classAt(line: string, at: number): number {
   return code < 128 ? CLASSES[code] : LOWER | NOT_HEX;
 }
 
+/** The hash of what follows the last dot of the word that ends at `end`. */
+function suffixOf(line: string, end: number): number {
+  let hash = 0;
+  for (let at = line.lastIndexOf('.', end - 1) + 1; at < end; at++) hash = (hash * 31 + line.charCodeAt(at)) | 0;
+  return hash;
+}
+
 /** Whether a dotted word names a source file or a class. */
 function namesCode(line: string, end: number): boolean {
-  const from = line.lastIndexOf('.', end - 1) + 1;
-  let hash = 0;
-  for (let at = from; at < end; at++) hash = (hash * 31 + line.charCodeAt(at)) | 0;
-  return (classAt(line, from) & UPPER && classAt(line, end - 1) & LOWER) !== 0 || SOURCE_SUFFIXES.has(hash);
+  const isClass = classAt(line, line.lastIndexOf('.', end - 1) + 1) & UPPER && classAt(line, end - 1) & LOWER;
+  return isClass !== 0 || SOURCE_SUFFIXES.has(suffixOf(line, end));
+}
+
+/** Whether three digits are an HTTP status from 500 up: after a key that says so, or after an access log's request. */
+function isServerError(line: string, start: number, previousWord: number): boolean {
+  if (line.charCodeAt(start) !== 53) return false;
+  return STATUS_KEYS.has(previousWord) || (start >= 10 && line.startsWith('HTTP/', start - 10));
+}
+
+function opensProse(line: string, quote: number, previousWord: number): boolean {
+  REQUEST_LINE.lastIndex = quote + 1;
+  return PROSE_KEYS.has(previousWord) || (classAt(line, quote + 1) & UPPER ? REQUEST_LINE.test(line) : false);
 }
 
 /** Whether a word is a name such as `OAuth2Client`, in spite of a digit. */
@@ -131,7 +151,7 @@ export function scan(line: string): void {
         continue;
       }
       if (start > 0 && classAt(line, start - 1) !== 0) continue;
-      const end = PROSE_KEYS.has(previousWord) && code === QUOTE ? -1 : quotedValueEnd(line, start, limit);
+      const end = code === QUOTE && opensProse(line, start, previousWord) ? -1 : quotedValueEnd(line, start, limit);
       if (end < 0) {
         inQuotes = code === QUOTE;
         continue;
@@ -161,12 +181,16 @@ export function scan(line: string): void {
       } else if (bits & DIGIT) {
         const mixedCase = (bits & (LOWER | UPPER | JOINER | PATH)) === (LOWER | UPPER);
         if (mixedCase && length >= 8 && isNameWithDigit(line, start, at)) kind = WORD;
+        else if (bits === DIGIT && length === 3 && isServerError(line, start, previousWord)) kind = WORD;
       } else if (bits & PATH) {
         // `I/O` is a word.
         if (length <= 3) kind = WORD;
+      } else if (bits & DOT) {
+        const hasPort = code === COLON && classAt(line, at + 1) === DIGIT && (bits & UPPER) === 0;
+        if (!hasPort && !DOMAINS.has(suffixOf(line, at))) kind = WORD;
       } else if (bits & NOT_HEX || length < 8) {
         const isDate = length === 3 && bits & UPPER && CALENDAR.has(word);
-        if (!isDate && !(afterValue && length <= 3 && UNITS.has(word))) kind = WORD;
+        if (!isDate && !(afterValue && length <= 5 && UNITS.has(word))) kind = WORD;
       }
     }
     previousWord = kind === VALUE ? 0 : word;

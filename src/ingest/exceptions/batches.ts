@@ -34,12 +34,14 @@ export async function tallyIncident(tally: Tally, dir: string, countTraffic: boo
   for (const folder of [join(dir, 'baseline'), dir]) {
     const versions = new Versions();
     for await (const { service, instance, time, version } of readTable(folder, 'deployments')) {
-      for (const [row, name] of service.entries()) versions.deployed(name, instance?.[row] ?? null, time[row], version[row]);
+      for (const [row, name] of service.entries())
+        versions.deployed(name, instance?.[row] ?? null, time[row], version[row]);
     }
     const columns = ['service', 'instance', 'version', 'level', 'message', 'attributes'];
     for await (const logs of readTable(folder, 'logs', { columns })) tallyLogs(tally, logs, versions);
     tally.endOfInput();
     if (!countTraffic) continue;
-    for await (const spans of readTable(folder, 'spans', { columns: ['service', 'instance'] })) tallySpans(tally, spans, versions);
+    for await (const spans of readTable(folder, 'spans', { columns: ['service', 'instance'] }))
+      tallySpans(tally, spans, versions);
   }
 }

@@ -23,7 +23,8 @@ export async function tallyPaths(tally: Tally, paths: readonly string[], options
     const isParquet = head.toString('latin1', 0, 4) === 'PAR1';
     const incident = isParquet || /(incident|labels)\.json$/.test(name) ? incidentAround(name) : undefined;
     if (incident) incidents.add(incident);
-    else if (isParquet) throw new InputError('it is Parquet, but not in an incident folder. Run `faultline import` on it first');
+    else if (isParquet)
+      throw new InputError('it is Parquet, but not in an incident folder. Run `faultline import` on it first');
     else await tallyLogFile(tally, chunks, options);
   });
   for (const dir of incidents) {

@@ -34,7 +34,8 @@ export async function findTestRun(dir: string, id: string): Promise<TestRun | nu
       const messages = 'message' in batch ? batch.message : undefined;
       batch.trace_id?.forEach((trace, row) => {
         if (!trace || traces.size >= MOST_ROWS) return;
-        if (trace.toLowerCase() === traceId || mentions(batch.attributes?.[row]) || mentions(messages?.[row])) traces.add(trace);
+        if (trace.toLowerCase() === traceId || mentions(batch.attributes?.[row]) || mentions(messages?.[row]))
+          traces.add(trace);
       });
     }
   }
@@ -43,7 +44,14 @@ export async function findTestRun(dir: string, id: string): Promise<TestRun | nu
     for (const [row, trace_id] of batch.trace_id.entries()) {
       if (!traces.has(trace_id) || spans.length >= MOST_ROWS) continue;
       const [service, span_id, operation] = [batch.service[row], batch.span_id[row], batch.operation[row]];
-      spans.push({ service, trace_id, span_id, operation, parent_id: batch.parent_id?.[row], error: batch.error?.[row] === 1 });
+      spans.push({
+        service,
+        trace_id,
+        span_id,
+        operation,
+        parent_id: batch.parent_id?.[row],
+        error: batch.error?.[row] === 1,
+      });
     }
   }
   const logs: TestLog[] = [];

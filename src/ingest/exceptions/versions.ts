@@ -21,7 +21,8 @@ export class Versions {
   /** An instance's own word outranks a service's deployment, since old and new instances overlap during one. */
   reported(service: string, instance: string, time: number, version: string): void {
     const timeline = this.timelines.get(`${service}\n${instance}`);
-    if (versionAt(timeline, time) !== version) this.deployed(service, instance, timeline ? time : Number.NEGATIVE_INFINITY, version);
+    if (versionAt(timeline, time) !== version)
+      this.deployed(service, instance, timeline ? time : Number.NEGATIVE_INFINITY, version);
   }
 
   at(service: string, instance: string | null, time: number): string {

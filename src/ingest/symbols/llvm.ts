@@ -21,9 +21,13 @@ export class Symbolizer {
   lines(binary: string, frames: Frame[]): (string | null)[] {
     if (this.known.size > MOST_REMEMBERED) this.known.clear();
     const addresses = frames.map(({ address }) => `0x${address?.toString(16)}`);
-    this.lookUp(binary, addresses.filter((address) => !this.known.has(address + binary)));
+    this.lookUp(
+      binary,
+      addresses.filter((address) => !this.known.has(address + binary)),
+    );
     return frames.map(({ text }, index) => {
-      const symbols = this.known.get(addresses[index] + binary)?.filter(({ FunctionName }) => FunctionName !== '') ?? [];
+      const symbols =
+        this.known.get(addresses[index] + binary)?.filter(({ FunctionName }) => FunctionName !== '') ?? [];
       const tombstone = /^\s*#\d+ pc \w+ +\S+/.exec(text)?.[0];
       const lines = symbols.map(({ FunctionName, FileName, Line }) =>
         tombstone
@@ -37,19 +41,26 @@ export class Symbolizer {
   private lookUp(binary: string, addresses: string[]): void {
     if (addresses.length === 0 || this.failed.has(binary)) return;
     try {
-      const output = execFileSync('llvm-symbolizer', ['--output-style=JSON', '--relativenames', `--obj=${binary}`, ...addresses], {
-        encoding: 'utf8',
-        timeout: TIMEOUT_MS,
-        stdio: ['ignore', 'pipe', 'ignore'],
-        // Left set, this would send the binary's build id to a server.
-        env: { ...process.env, DEBUGINFOD_URLS: '' },
-      });
+      const output = execFileSync(
+        'llvm-symbolizer',
+        ['--output-style=JSON', '--relativenames', `--obj=${binary}`, ...addresses],
+        {
+          encoding: 'utf8',
+          timeout: TIMEOUT_MS,
+          stdio: ['ignore', 'pipe', 'ignore'],
+          // Left set, this would send the binary's build id to a server.
+          env: { ...process.env, DEBUGINFOD_URLS: '' },
+        },
+      );
       const answers: { Symbol?: Symbol[] }[] = JSON.parse(output);
-      for (const [index, address] of addresses.entries()) this.known.set(address + binary, answers[index]?.Symbol ?? []);
+      for (const [index, address] of addresses.entries())
+        this.known.set(address + binary, answers[index]?.Symbol ?? []);
     } catch (error) {
       this.failed.add(binary);
       const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
-      this.warn(`Addresses in ${binary} stay unnamed: llvm-symbolizer ${isMissing ? 'is not installed' : 'could not read it'}.`);
+      this.warn(
+        `Addresses in ${binary} stay unnamed: llvm-symbolizer ${isMissing ? 'is not installed' : 'could not read it'}.`,
+      );
     }
   }
 }

@@ -18,7 +18,10 @@ function forVersion(paths: string[] | undefined, version: string): string | unde
 }
 
 /** Reads each file when it is first needed. */
-function loader<Content>(kind: string, parse: (text: string) => Content): (path: string | undefined) => Content | undefined {
+function loader<Content>(
+  kind: string,
+  parse: (text: string) => Content,
+): (path: string | undefined) => Content | undefined {
   const loaded = new Map<string, Content>();
   return (path) => {
     if (path === undefined) return undefined;
@@ -54,7 +57,9 @@ export async function loadSymbols(paths: readonly string[], warn: (text: string)
     else if (CLASS_LINE.test(head.toString())) mappings.push(path);
   });
   if (byName.size + mappings.length === 0) {
-    throw new InputError(`There is no source map, R8 mapping or ELF binary in ${paths.join(', ')}. Archives must be unpacked.`);
+    throw new InputError(
+      `There is no source map, R8 mapping or ELF binary in ${paths.join(', ')}. Archives must be unpacked.`,
+    );
   }
   const sourceMapAt = loader('a source map', readSourceMap);
   const mappingAt = loader('an R8 mapping', readMapping);
@@ -62,19 +67,31 @@ export async function loadSymbols(paths: readonly string[], warn: (text: string)
 
   function javascript(frames: Frame[], text: string, version: string): string {
     const mapName = (url: string): string => `${baseName(url.replace(/[?#].*/, ''))}.map`;
-    return withLines(text, frames, unminify(frames, (url) => sourceMapAt(forVersion(byName.get(mapName(url)), version))));
+    return withLines(
+      text,
+      frames,
+      unminify(frames, (url) => sourceMapAt(forVersion(byName.get(mapName(url)), version))),
+    );
   }
 
   function jvm({ chain }: Trace, frames: Frame[], text: string, version: string): string {
     const mapping = mappingAt(forVersion(mappings, version));
     if (!mapping) return text;
     const types = new Set(chain.map(({ type }) => type));
-    const retyped = text.replace(/[\w$.]+(?=:|$)/gm, (name) => (types.has(name) && mapping.classes.get(name)?.name) || name);
-    return withLines(retyped, frames, frames.map((frame) => retrace(mapping, frame)));
+    const retyped = text.replace(
+      /[\w$.]+(?=:|$)/gm,
+      (name) => (types.has(name) && mapping.classes.get(name)?.name) || name,
+    );
+    return withLines(
+      retyped,
+      frames,
+      frames.map((frame) => retrace(mapping, frame)),
+    );
   }
 
   function native(frames: Frame[], text: string, version: string): string {
-    const binaryOf = ({ file }: Frame): string | undefined => forVersion(file ? byName.get(baseName(file)) : binaries, version);
+    const binaryOf = ({ file }: Frame): string | undefined =>
+      forVersion(file ? byName.get(baseName(file)) : binaries, version);
     const unnamed = frames.filter(({ name, address }) => name === '' && address !== undefined);
     let named = text;
     for (const binary of new Set(unnamed.map(binaryOf))) {
@@ -85,7 +102,7 @@ export async function loadSymbols(paths: readonly string[], warn: (text: string)
   }
 
   return (trace, text, version) => {
-    const frames = trace.chain.flatMap((thrown) => thrown.frames);
+    const frames = trace.chain.flatMap(({ frames, suppressed = [] }) => [...frames, ...suppressed]);
     let resolved = text;
     if (trace.language === 'javascript') resolved = javascript(frames, text, version);
     else if (trace.language === 'cpp' || frames[0]?.address !== undefined) resolved = native(frames, text, version);

@@ -22,12 +22,18 @@ export interface Delivery {
 
 /** Rows as one parameter. PostgreSQL's text holds neither NUL nor half a surrogate pair, and logs have both. */
 function rowsParameter(rows: object[]): string {
-  return JSON.stringify(rows, (_, value) => (typeof value === 'string' ? value.replace(/[\0\p{Cs}]/gu, '\uFFFD') : value));
+  return JSON.stringify(rows, (_, value) =>
+    typeof value === 'string' ? value.replace(/[\0\p{Cs}]/gu, '\uFFFD') : value,
+  );
 }
 
 async function openSource(db: Database, { workspace, source, position }: Delivery): Promise<number | undefined> {
   if (source !== RECORDING) {
-    await db.query('delete from exception_sources where workspace = $1 and name = $2 and position <> $3', [workspace, source, position]);
+    await db.query('delete from exception_sources where workspace = $1 and name = $2 and position <> $3', [
+      workspace,
+      source,
+      position,
+    ]);
   }
   const opened = await db.first<{ id: number }>(
     `insert into exception_sources (workspace, name, position) values ($1, $2, $3)
@@ -45,7 +51,11 @@ async function idsByFingerprint(db: Database, workspace: string, fingerprints: s
   return new Map(rows.map(({ fingerprint, exception }) => [fingerprint, exception]));
 }
 
-async function addFingerprints(db: Database, workspace: string, rows: { fingerprint: string; exception: number }[]): Promise<void> {
+async function addFingerprints(
+  db: Database,
+  workspace: string,
+  rows: { fingerprint: string; exception: number }[],
+): Promise<void> {
   await db.query(
     `insert into exception_fingerprints
      select $1, * from json_to_recordset($2::text::json) as row (fingerprint text, exception int) on conflict do nothing`,
@@ -67,7 +77,11 @@ async function groupIds(db: Database, workspace: string, exceptions: UniqueExcep
   );
   for (const { id, fingerprint } of made) known.set(fingerprint, id);
   const ids = names.map((each) => each.map((name) => known.get(name)).find((id) => id !== undefined) as number);
-  await addFingerprints(db, workspace, names.flatMap((each, index) => each.map((fingerprint) => ({ fingerprint, exception: ids[index] }))));
+  await addFingerprints(
+    db,
+    workspace,
+    names.flatMap((each, index) => each.map((fingerprint) => ({ fingerprint, exception: ids[index] }))),
+  );
   return ids;
 }
 
@@ -89,7 +103,12 @@ async function instanceIds(db: Database, source: number, { instances }: Exceptio
   return rows.map(({ id }) => id);
 }
 
-async function addCounts(db: Database, { counts }: ExceptionTables, exceptions: number[], instances: number[]): Promise<void> {
+async function addCounts(
+  db: Database,
+  { counts }: ExceptionTables,
+  exceptions: number[],
+  instances: number[],
+): Promise<void> {
   const rows = new Map<string, { instance: number; exception: number; hour: number; minutes: (number | null)[] }>();
   for (const cell of counts) {
     // Only counts past the tally's limits have no time. Dating them to the epoch keeps the totals right.
@@ -123,7 +142,16 @@ export function recordExceptions(db: Database, delivery: Delivery, tables: Excep
        select $1, exception, decode(sample, 'base64'), devices
        from json_to_recordset($2::text::json) as row (exception int, sample text, devices json)
        on conflict do nothing`,
-      [source, rowsParameter(tables.exceptions.map(({ sample, devices }, index) => ({ exception: ids[index], sample: deflateRawSync(sample).toString('base64'), devices })))],
+      [
+        source,
+        rowsParameter(
+          tables.exceptions.map(({ sample, devices }, index) => ({
+            exception: ids[index],
+            sample: deflateRawSync(sample).toString('base64'),
+            devices,
+          })),
+        ),
+      ],
     );
     await addCounts(db, tables, ids, await instanceIds(db, source, tables));
     return true;
@@ -141,14 +169,22 @@ async function regroup(db: Database, workspace: string): Promise<void> {
   );
   for (const group of outdated) {
     const fingerprints = fingerprintsOfSample({ ...group, sample: inflateRawSync(group.sample).toString() });
-    for (const other of (await idsByFingerprint(db, workspace, fingerprints)).values()) await mergeExceptions(db, group.id, other);
-    await addFingerprints(db, workspace, fingerprints.map((fingerprint) => ({ fingerprint, exception: group.id })));
+    for (const other of (await idsByFingerprint(db, workspace, fingerprints)).values())
+      await mergeExceptions(db, group.id, other);
+    await addFingerprints(
+      db,
+      workspace,
+      fingerprints.map((fingerprint) => ({ fingerprint, exception: group.id })),
+    );
   }
 }
 
 /** Where each source has got to. */
 export async function sourcePositions(db: Database, workspace: string): Promise<Map<string, number>> {
-  const rows = await db.query<{ name: string; position: number }>('select name, position from exception_sources where workspace = $1', [workspace]);
+  const rows = await db.query<{ name: string; position: number }>(
+    'select name, position from exception_sources where workspace = $1',
+    [workspace],
+  );
   return new Map(rows.map(({ name, position }) => [name, position]));
 }
 

@@ -1,6 +1,11 @@
 /** The three tables, joined. Every query takes the sources that the person asking may see. */
 import { inflateRawSync } from 'node:zlib';
-import { type ExceptionTables, type InstanceTraffic, MINUTE_MS, type UniqueException } from '../../engine/exceptions/tables.js';
+import {
+  type ExceptionTables,
+  type InstanceTraffic,
+  MINUTE_MS,
+  type UniqueException,
+} from '../../engine/exceptions/tables.js';
 import { InputError } from '../../engine/input-error.js';
 import type { Database } from '../database.js';
 
@@ -53,7 +58,13 @@ const cells = (overlap: 'max' | 'sum'): string => `${VISIBLE}, cells as (
 )`;
 
 function parametersOf({ workspace, sources, service, since, group }: Scope): unknown[] {
-  return [workspace, sources, service ?? null, since === undefined ? -1e9 : Math.floor(since / MINUTE_MS), group ?? null];
+  return [
+    workspace,
+    sources,
+    service ?? null,
+    since === undefined ? -1e9 : Math.floor(since / MINUTE_MS),
+    group ?? null,
+  ];
 }
 
 async function groupsIn(db: Database, scope: Scope, overlap: 'max' | 'sum'): Promise<Group[]> {
@@ -93,7 +104,12 @@ export function exceptionGroups(db: Database, scope: Scope): Promise<Group[]> {
 }
 
 /** The groups' counts in steps of some minutes. Empty steps are left out. */
-export function countsOverTime(db: Database, scope: Scope, ids: number[], stepMinutes: number): Promise<{ id: number; time: number; count: number }[]> {
+export function countsOverTime(
+  db: Database,
+  scope: Scope,
+  ids: number[],
+  stepMinutes: number,
+): Promise<{ id: number; time: number; count: number }[]> {
   return db.query(
     `with ${cells('max')}
      select id, floor(minute::float8 / $7::int) * $7::int * ${MINUTE_MS} as time, sum(count)::float8 as count
@@ -114,7 +130,9 @@ export function instancesIn(db: Database, { workspace, sources }: Scope): Promis
 /** For comparing versions. Each count is dated by its first minute, and overlaps add up, as they do in the traffic. */
 export async function tablesIn(db: Database, scope: Scope): Promise<ExceptionTables<Group>> {
   const [exceptions, instances] = [await groupsIn(db, scope, 'sum'), await instancesIn(db, scope)];
-  const indexes = new Map(instances.map(({ service, host, version }, index) => [`${service}\n${host}\n${version}`, index]));
+  const indexes = new Map(
+    instances.map(({ service, host, version }, index) => [`${service}\n${host}\n${version}`, index]),
+  );
   const counts = exceptions.flatMap(({ places, standing }, exception) =>
     (standing === 'muted' ? [] : places).map(({ service, host, version, firstSeen, count }) => ({
       exception,
@@ -127,10 +145,16 @@ export async function tablesIn(db: Database, scope: Scope): Promise<ExceptionTab
 }
 
 /** The exception whose fingerprint starts with `typed`, and the group that it is in. */
-export async function findException(db: Database, { workspace, sources }: Scope, typed: string): Promise<{ id: number; group: number }> {
+export async function findException(
+  db: Database,
+  { workspace, sources }: Scope,
+  typed: string,
+): Promise<{ id: number; group: number }> {
   const start = typed.toLowerCase().replaceAll('`', '');
   if (!/^[\da-f]{6,16}$/.test(start)) {
-    throw new InputError(`"${typed.slice(0, 40)}" is not a fingerprint. /faultline exceptions shows each one's, such as 3f9a1c7e.`);
+    throw new InputError(
+      `"${typed.slice(0, 40)}" is not a fingerprint. /faultline exceptions shows each one's, such as 3f9a1c7e.`,
+    );
   }
   const found = await db.query<{ id: number; group: number }>(
     `with ${VISIBLE}
@@ -140,5 +164,9 @@ export async function findException(db: Database, { workspace, sources }: Scope,
     [workspace, sources, start],
   );
   if (found.length === 1) return found[0];
-  throw new InputError(found.length === 0 ? `No exception here has the fingerprint ${start}.` : `Several fingerprints start with ${start}. Type more of it.`);
+  throw new InputError(
+    found.length === 0
+      ? `No exception here has the fingerprint ${start}.`
+      : `Several fingerprints start with ${start}. Type more of it.`,
+  );
 }

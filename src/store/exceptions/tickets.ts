@@ -34,7 +34,14 @@ export function deciding<Result>(db: Database, decide: () => Promise<Result>): P
   });
 }
 
-export async function addTicket(db: Database, workspace: string, reason: Reason, summary: string, deploy: string | null, now: number): Promise<number> {
+export async function addTicket(
+  db: Database,
+  workspace: string,
+  reason: Reason,
+  summary: string,
+  deploy: string | null,
+  now: number,
+): Promise<number> {
   const [{ id }] = await db.query<{ id: number }>(
     'insert into exception_tickets (workspace, reason, summary, deploy, created_at) values ($1, $2, $3, $4, $5) returning id',
     [workspace, reason, summary, deploy, now],
@@ -54,7 +61,11 @@ export async function holdForDigest(db: Database, groups: number[], now: number)
   await db.query('update exceptions set held_at = $2 where id = any($1) and held_at is null', [groups, now]);
 }
 
-export function ticketsSince(db: Database, workspace: string, time: number): Promise<{ id: number; reason: Reason; deploy: string | null; createdAt: number }[]> {
+export function ticketsSince(
+  db: Database,
+  workspace: string,
+  time: number,
+): Promise<{ id: number; reason: Reason; deploy: string | null; createdAt: number }[]> {
   return db.query(
     'select id, reason, deploy, created_at as "createdAt" from exception_tickets where workspace = $1 and created_at >= $2',
     [workspace, time],
@@ -69,7 +80,12 @@ export async function addWrite(db: Database, ticket: number, { key, body, labels
 }
 
 /** Takes the oldest write that is due and whose ticket has no earlier one waiting, and keeps others off it for a while. */
-export function leaseWrite(db: Database, workspace: string, now: number, leaseMs: number): Promise<LeasedWrite | undefined> {
+export function leaseWrite(
+  db: Database,
+  workspace: string,
+  now: number,
+  leaseMs: number,
+): Promise<LeasedWrite | undefined> {
   return db.first(
     `update ticket_writes set attempts = attempts + 1, not_before = $2::float8 + $3::float8 * least(attempts + 1, 30)
      from exception_tickets tickets
@@ -91,7 +107,9 @@ export async function finishWrite(db: Database, { id, ticket }: LeasedWrite, iss
 }
 
 export async function hasHeldBefore(db: Database, workspace: string, time: number): Promise<boolean> {
-  return (await db.first('select from exceptions where workspace = $1 and held_at < $2', [workspace, time])) !== undefined;
+  return (
+    (await db.first('select from exceptions where workspace = $1 and held_at < $2', [workspace, time])) !== undefined
+  );
 }
 
 /** Lets go of what a digest left out, such as a group that was muted while it waited. */

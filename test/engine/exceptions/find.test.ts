@@ -83,6 +83,18 @@ describe('finding traces', () => {
     expect(exceptionIn(`java.lang.Error\n\t${frame}`)).toMatchObject({ language, type: 'java.lang.Error' });
   });
 
+  it.each([
+    ['(node:1) UnhandledPromiseRejectionWarning: Error: no\n    at A.b [as c] (net.js:1:2)', 'Error'],
+    ['error: duplicate key\n    at async save (/app/a.js:1:2)', 'error'],
+    ['Exception in thread "main" SoldOut: none\n\tat Main.main(Main.java:3)', 'SoldOut'],
+    ['[info]   a.b.TestFailedException: 1\n[info]   at a.Spec.f(Spec.scala:4)', 'a.b.TestFailedException'],
+    ['==1==ERROR: AddressSanitizer: heap-use-after-free on 0x6\n    #0 0x4f in use() a.cc:5:1', 'heap-use-after-free'],
+    ['http: panic serving [::1]:5: no\ngoroutine 5 [running]:\nmain.f()\n\t/a.go:1 +0x1', 'panic'],
+    ['cannot pay\nmain.pay\n\t/src/pay.go:12', 'error'],
+  ])('reads %j', (text, type) => {
+    expect(exceptionIn(text)?.type).toBe(type);
+  });
+
   it('reads the device, system and carrier of an iOS report', () => {
     const [trace] = tracesIn(fixture('ios-report.crash'));
     expect(trace.device).toMatchObject({

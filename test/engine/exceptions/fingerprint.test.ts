@@ -114,7 +114,7 @@ describe('fingerprints', () => {
         "e8708b06cbd992e4",
         "40e4d023d0667fb7",
         "67ec4b9542b0578f",
-        "d0a8ce98debb401e",
+        "493cafa17cb65c46",
         "b0dec5bef37815cf",
         "be60828724bb3651",
         "a434d9d6cc23f97f",

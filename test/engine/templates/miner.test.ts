@@ -24,6 +24,7 @@ describe('the template miner', () => {
   it.each([
     ['sizes', ['wrote 12 KB to /var/a', 'wrote 3.5 MB to /tmp/b/c'], 'wrote <*> to <*>'],
     ['dates', ['login at Fri Jun 17 07:07:00 2005', 'login at Sat Jul  2 01:00:00 2005'], 'login at <*>'],
+    ['hosts', ['db.shop:5432 is slow', 'www.example.com is slow'], '<*> is slow'],
     ['assigned words', ['paid with method=card', 'paid with method=cash'], 'paid with method=<*>'],
     ['three names', ['ann', 'bob', 'cy'].map((name) => `session for ${name} is over`), 'session for <*> is over'],
     ['JSON values', ['{"msg":"paid","by":"ann lee"}', '{"msg":"paid","by":"bob"}'], '{"msg":"paid","by":<*>}'],
@@ -41,6 +42,10 @@ describe('the template miner', () => {
     ['levels', ['10:00 INFO cache is cold', '10:01 WARN cache is cold', '10:02 ERROR cache is cold']],
     ['source lines', ['10:00 a.Cart#1 saving it', '10:00 a.Cart#2 saving it', '10:00 cart.go:3 saving it']],
     ['exception types', ['IOException', 'KeyError', 'TypeError'].map((type) => `request threw ${type} again`)],
+    [
+      'requests',
+      ['GET', 'PUT', 'POST'].flatMap((verb) => [200, 503].map((status) => `::1 "${verb} /a HTTP/1.1" ${status} 12`)),
+    ],
     ['quoted messages', ['level=info msg="cache hit"', 'level=info msg="queue is full"']],
   ])('keeps %s apart', (_, lines) => {
     expect(mine(lines).texts).toHaveLength(lines.length);

@@ -19,7 +19,7 @@ function siteOf(name: string | undefined, place: string): Site | null {
 
 const HEADINGS = {
   heading:
-    /^\s*(?:Uncaught (?:\(in promise\) )?)?(?:([A-Z][\w$.]*)(?: \[\w+\])?(?::\s*(.*)|(?<=Error|Exception|\])\s*))$/,
+    /^\s*(?:Uncaught (?:\(in promise\) )?)?(?:([A-Z][\w$.]*|error(?=:))(?: \[\w+\])?(?::\s*(.*)|(?<=Error|Exception|\])\s*))$/,
   headingWithin: /(?<![\w$.])((?:[A-Z]\w*)?(?:Error|Exception))(?: \[\w+\])?(?::\s*(.*)|\s*)$/,
 };
 

@@ -13,7 +13,7 @@ const DIALECT: Dialect = {
     return match && { name: match[1], file: match[2], line: numberOf(match[3]) };
   }),
   heading:
-    /^[\s:]*(?:Exception in thread ".*?" |Caused by: |Fatal Exception: )?((?:[a-zA-Z_][\w$]*\.)+[a-zA-Z_][\w$]*|[A-Z][\w$]*(?:Exception|Error))(?::\s+(.*)|:?\s*)$/,
+    /^[\s:]*(?:Exception in thread ".*?" |Caused by: |Fatal Exception: )?((?:[a-zA-Z_][\w$]*\.)+[a-zA-Z_][\w$]*|[A-Z][\w$]*(?:Exception|Error)|(?<=" )[A-Z][\w$]*)(?::\s+(.*)|:?\s*)$/,
   headingWithin: /(?<![\w$.])((?:[a-z]\w*\.)+[A-Z][\w$]*(?:Exception|Error|Throwable))(?::\s+(.*)|:?\s*)$/,
 };
 

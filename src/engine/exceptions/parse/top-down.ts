@@ -49,9 +49,11 @@ export function findHeading(passage: Passage, at: number, dialect: Dialect): Thr
   return thrown;
 }
 
-/** Reads frames and causes from `at` on. Suppressed exceptions are claimed but left out: they are consequences. */
+/** Reads frames and causes from `at` on. Suppressed exceptions are no part of the chain: they are consequences. */
 export function readChain(passage: Passage, at: number, first: Thrown, dialect: Dialect): Thrown[] {
   const chain = [first];
+  const suppressed: Frame[] = [];
+  first.suppressed = suppressed;
   let current: Thrown | null = first;
   /** Where a suppressed exception is indented to. Its own causes are at least as deep. */
   let asideDepth = Number.POSITIVE_INFINITY;
@@ -61,7 +63,7 @@ export function readChain(passage: Passage, at: number, first: Thrown, dialect: 
     if (line === null) continue;
     const frame = dialect.frame(line);
     const related = frame ? null : RELATED.exec(line);
-    if (frame) current?.frames.push(frame);
+    if (frame) (current?.frames ?? suppressed).push(frame);
     else if (related) {
       const depth = line.search(/\S/);
       if (related[1] === undefined) asideDepth = Math.min(asideDepth, depth);
