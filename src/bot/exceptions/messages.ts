@@ -20,7 +20,7 @@ function whenOf({ firstSeen, lastSeen }: Group): string {
   return `${first} to ${last.startsWith(first.slice(0, 10)) ? last.slice(11) : last} UTC`;
 }
 
-function groupBlocks(group: Group, lead: string, hasJira: boolean): Block[] {
+function groupBlock(group: Group, lead: string, hasJira: boolean): Block {
   const { fingerprint, standing, issue, aliases } = group;
   const choices = [
     ['show', 'Show a sample'],
@@ -29,21 +29,20 @@ function groupBlocks(group: Group, lead: string, hasJira: boolean): Block[] {
     ...(hasJira && issue === null ? [['ticket', 'File a ticket']] : []),
   ];
   const options = choices.map(([verb, label]) => ({ text: plain(label, 75), value: `${verb} ${fingerprint}` }));
-  return [
-    {
-      type: 'section',
-      text: { type: 'mrkdwn', verbatim: true, text: `${lead} ${code(titleOf(group), 200)}` },
-      accessory: { type: 'overflow', action_id: `exception:${fingerprint}`, options },
-    },
-    smallPrint(
-      code(shortFingerprint(fingerprint)),
-      code(whereOf(group), 120),
-      whenOf(group),
-      standing !== 'open' && `*${standing}*`,
-      aliases.length > 0 && `${aliases.length} merged`,
-      issue !== null && code(issue, 40),
-    ),
+  const facts = [
+    code(shortFingerprint(fingerprint)),
+    code(whereOf(group), 120),
+    whenOf(group),
+    standing !== 'open' && `*${standing}*`,
+    aliases.length > 0 && `${aliases.length} merged`,
+    issue !== null && code(issue, 40),
   ];
+  const text = `${lead}${code(titleOf(group), 200)}\n${facts.filter(Boolean).join(' · ')}`;
+  return {
+    type: 'section',
+    text: { type: 'mrkdwn', verbatim: true, text },
+    accessory: { type: 'overflow', action_id: `exception:${fingerprint}`, options },
+  };
 }
 
 /** The groups that a report shows. Error lines are many, and must not push a rare exception out of sight. */
@@ -75,7 +74,7 @@ export function reportMessage(subject: string, groups: Group[], notes: string[],
     text: notice(title),
     blocks: [
       header(title),
-      ...shown.flatMap((group) => groupBlocks(group, `*${group.count}×*`, hasJira)),
+      ...shown.map((group) => groupBlock(group, `*${group.count}×* `, hasJira)),
       ...(small.length > 0 ? [smallPrint(...small)] : []),
     ],
   };
@@ -117,7 +116,7 @@ export function canaryMessage(
     text: notice(summary),
     blocks: [
       paragraph(`${passed ? '✅' : '❌'} ${summary}`),
-      ...shown.flatMap(({ subject, change, text }) => groupBlocks(subject, `*${change}*, ${code(text)}\n`, hasJira)),
+      ...shown.map(({ subject, change, text }) => groupBlock(subject, `*${change}*, ${code(text)}\n`, hasJira)),
       ...(small.length > 0 ? [smallPrint(...small)] : []),
     ],
   };

@@ -77,7 +77,7 @@ function compareVersions<Subject>(
     const [oldCount, newCount] = [byVersion.get(oldVersion) ?? 0, byVersion.get(newVersion) ?? 0];
     if (newCount === 0) return [];
     const chance = chanceOf(newCount, oldCount + newCount, share);
-    const counts = `${newCount} in ${newVersion}, ${oldCount || 'none'} in ${oldVersion}`;
+    const counts = `${newCount} in version ${newVersion}, ${oldCount || 'none'} in ${oldVersion}`;
     if (oldCount === 0) {
       const change = chance > MOST_CHANCE_OF_ABSENCE ? 'unproven' : seenBefore ? 'came back' : 'new';
       return [{ subject, change, oldCount, newCount, text: counts }];
@@ -98,7 +98,7 @@ function compareVersions<Subject>(
       ? `passes: no exception is new, came back or rose`
       : `fails on its exceptions: ${formatList(tallies)}`;
   const basis = isKnown
-    ? `It had ${formatValue(traffic.new, traffic.unit)} to ${formatValue(traffic.old, '')} for ${oldVersion}.`
+    ? `It had ${formatValue(traffic.new, traffic.unit)}, against ${formatValue(traffic.old, '')} in version ${oldVersion}.`
     : 'The traffic is unknown, so it was taken to be equal.';
   return { passed: tallies.length === 0, summary: `${service} ${newVersion} ${verdict}. ${basis}`, traffic, findings };
 }
