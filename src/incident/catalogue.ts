@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -54,11 +54,6 @@ async function incidentsIn(root: string): Promise<string[]> {
   return names.map((name) => join(root, name)).filter(looksLikeIncident);
 }
 
-async function entryOf(folder: Folder): Promise<Entry> {
-  const labelled = existsSync(join(folder.dir, 'labels.json'));
-  return { ...folder, id: idOf(folder.dir), manifest: await readManifest(folder.dir), labelled };
-}
-
 /** Up to three names that `typed` may have meant, likeliest first. */
 function nearestNames(typed: string, names: readonly string[]): string[] {
   const wanted = typed.toLowerCase().slice(0, 200);
@@ -83,6 +78,8 @@ export function didYouMean(typed: string, names: readonly string[]): string {
  */
 export class Catalogue {
   private readonly folders: string[];
+  /** Every list would otherwise read every manifest, on the thread that answers Slack. */
+  private readonly manifests = new Map<string, { stamp: string; manifest: Manifest }>();
 
   /** Each of `folders` holds incidents or is one. Everyone can see those. */
   constructor(
@@ -119,10 +116,20 @@ export class Catalogue {
     return [...byName.values()];
   }
 
+  private async entryOf(folder: Folder): Promise<Entry> {
+    const { dir } = folder;
+    const file = statSync(join(dir, 'incident.json'), { throwIfNoEntry: false });
+    const stamp = `${file?.ctimeMs} ${file?.size}`;
+    const known = this.manifests.get(dir);
+    const manifest = known?.stamp === stamp ? known.manifest : await readManifest(dir);
+    this.manifests.set(dir, { stamp, manifest });
+    return { ...folder, id: idOf(dir), manifest, labelled: existsSync(join(dir, 'labels.json')) };
+  }
+
   /** Imported incidents first. One that cannot be read is listed apart, with the reason. */
   async list(viewer: Viewer): Promise<{ entries: Entry[]; broken: { name: string; reason: string }[] }> {
     const folders = await this.visibleTo(viewer);
-    const results = await Promise.allSettled(folders.map(entryOf));
+    const results = await Promise.allSettled(folders.map((folder) => this.entryOf(folder)));
     return {
       entries: results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : [])),
       broken: results.flatMap((result, index) =>
@@ -147,7 +154,7 @@ export class Catalogue {
 
   /** By name, in any letter case, or by id. */
   async find(viewer: Viewer, name: string): Promise<Entry> {
-    return entryOf(await this.folderNamed(viewer, name));
+    return this.entryOf(await this.folderNamed(viewer, name));
   }
 
   /**
@@ -170,6 +177,7 @@ export class Catalogue {
     const bin = await mkdtemp(join(dirname(dir), '.removed-'));
     await rename(dir, join(bin, 'incident'));
     await rm(bin, { recursive: true });
+    this.manifests.delete(dir);
     return dir;
   }
 }

@@ -1,4 +1,4 @@
-import { cpSync, existsSync } from 'node:fs';
+import { cpSync, existsSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Catalogue, SHIPPED_INCIDENTS, type Visibility } from '../../src/incident/catalogue.js';
@@ -37,6 +37,15 @@ test('a new name is safe and free, and only what was imported can be removed', a
   await expect(catalogue.remove(here, 'guided')).rejects.toThrow('only the operator');
   await catalogue.remove(here, 'guided-2');
   expect([existsSync(first.dir), existsSync(second.dir)]).toEqual([false, true]);
+});
+
+test('an edited manifest is seen at once', async () => {
+  const catalogue = new Catalogue([], scratch());
+  const { dir } = await add(catalogue, 'workspace', 'outage');
+  await catalogue.find(here, 'outage');
+  const manifest = { format: 1, title: 'Renamed', start: '2026-01-01T00:00:00Z', end: '2026-01-01T00:01:00Z' };
+  writeFileSync(join(dir, 'incident.json'), JSON.stringify(manifest));
+  expect((await catalogue.find(here, 'outage')).manifest.title).toBe('Renamed');
 });
 
 test('two folders of one name can both be reached, and one given twice counts once', async () => {
