@@ -33,7 +33,9 @@ const MOST_WRAPPINGS = 3;
 
 export function linesOf(text: string): string[] {
   const plain = text.includes('\u001b') ? text.replace(COLOUR, '') : text;
-  return plain.includes('\r') ? plain.split(/\r*\n|\r$/) : plain.split('\n');
+  // A trace pasted from a web page has no-break spaces.
+  const spaced = plain.includes('\u00a0') ? plain.replaceAll('\u00a0', ' ') : plain;
+  return spaced.includes('\r') ? spaced.split(/\r?\n|\r/) : spaced.split('\n');
 }
 
 function unescaped(text: string): string {
@@ -63,7 +65,7 @@ function findEscaped(line: string, wrappings: number): Found[] {
 
 /** Every stack trace among the lines, in the order of their frames. */
 export function findTraces(whole: readonly string[], wrappings = 0): Found[] {
-  const lines = whole.map((line) => (line.length > LONGEST_LINE ? line.slice(0, LONGEST_LINE) : line));
+  const lines = whole.map((line) => (line.length > LONGEST_LINE ? line.slice(0, LONGEST_LINE) : line).trimEnd());
   const taken = new Uint8Array(lines.length);
   const found: Found[] = [];
   for (let at = 0; at < lines.length; at++) {

@@ -51,5 +51,8 @@ export function patternOf(line: string): Pattern {
 
 export function patternText({ words, gaps, open }: Pattern): string {
   const text = gaps.map((gap, index) => gap + (words[index] ?? '')).join('');
-  return `${text.replace(/\s+/g, ' ').trim()}${open ? ' …' : ''}`;
+  return `${text
+    .replace(/\p{Cc}\[[\d;]*m/gu, '')
+    .replace(/\s+/g, ' ')
+    .trim()}${open ? ' …' : ''}`;
 }

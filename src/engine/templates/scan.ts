@@ -34,8 +34,8 @@ const PATH = 16;
 const JOINER = 32;
 const NOT_HEX = 64;
 
-/** What each ASCII character adds to a word. Zero separates words. */
-const CLASSES = new Uint8Array(128);
+/** What each Latin-1 character adds to a word. Zero separates words, as a no-break space does. */
+const CLASSES = new Uint8Array(256).fill(LOWER | NOT_HEX, 161);
 for (const [characters, bits] of [
   ['abcdef', LOWER],
   ['ghijklmnopqrstuvwxyz', LOWER | NOT_HEX],
@@ -64,6 +64,9 @@ const DOMAINS = hashesOf('com org net edu gov io local internal svc');
 const STATUS_KEYS = hashesOf('status Status code statusCode status_code');
 const REQUEST_LINE = /(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) /y;
 
+const COLOUR = /\[[\d;]{0,20}m/y;
+
+const ESCAPE = 27;
 const QUOTE = 34;
 const HASH = 35;
 const APOSTROPHE = 39;
@@ -74,7 +77,7 @@ const SPACE = 32;
 function classAt(line: string, at: number): number {
   if (at >= line.length) return 0;
   const code = line.charCodeAt(at);
-  return code < 128 ? CLASSES[code] : LOWER | NOT_HEX;
+  return code < 256 ? CLASSES[code] : LOWER | NOT_HEX;
 }
 
 /** The hash of what follows the last dot of the word that ends at `end`. */
@@ -94,6 +97,11 @@ function namesCode(line: string, end: number): boolean {
 function isServerError(line: string, start: number, previousWord: number): boolean {
   if (line.charCodeAt(start) !== 53) return false;
   return STATUS_KEYS.has(previousWord) || (start >= 10 && line.startsWith('HTTP/', start - 10));
+}
+
+function colourEnd(line: string, at: number): number {
+  COLOUR.lastIndex = at;
+  return COLOUR.test(line) ? COLOUR.lastIndex : at;
 }
 
 function opensProse(line: string, quote: number, previousWord: number): boolean {
@@ -143,8 +151,9 @@ export function scan(line: string): void {
     let start = at;
     let word = 0;
     let kind = VALUE;
-    if (code < 128 && (CLASSES[code] & ~(DOT | NOT_HEX)) === 0) {
+    if (code < 256 && (CLASSES[code] & ~(DOT | NOT_HEX)) === 0) {
       at++;
+      if (code === ESCAPE) at = colourEnd(line, at);
       if (code !== QUOTE && code !== APOSTROPHE) continue;
       if (inQuotes) {
         inQuotes = code !== QUOTE;
@@ -161,7 +170,7 @@ export function scan(line: string): void {
       let bits = 0;
       for (; at < limit; at++) {
         code = line.charCodeAt(at);
-        const added = code < 128 ? CLASSES[code] : LOWER | NOT_HEX;
+        const added = code < 256 ? CLASSES[code] : LOWER | NOT_HEX;
         // A full stop belongs to a word only if more of the word follows.
         if (added === 0 || (code === PERIOD && (classAt(line, at + 1) & ~(DOT | NOT_HEX)) === 0)) break;
         bits |= added;

@@ -25,6 +25,8 @@ describe.each(SINGLE_TRACES)('trace %#', (text, language, types, thrower) => {
     ['among log lines', () => `2026-03-02 10:00:00 ERROR it failed\n${text}\n2026-03-02 10:00:01 INFO next`],
     ['after a header on its first line', () => `2026-03-02 10:00:00 ERROR [main] ${text}`],
     ['with Windows line ends', () => text.replaceAll('\n', '\r\n')],
+    ['with trailing and no-break spaces', () => eachLine(text, (line) => `${line} `.replaceAll(' ', '\u00a0'))],
+    ['with carriage returns alone', () => text.replaceAll('\n', '\r')],
     ['in colour', () => eachLine(text, (line) => `\u001b[31m${line}\u001b[0m`)],
     ['in JSON', () => JSON.stringify({ level: 'error', oops: { detail: text }, again: text })],
     ['in JSON in JSON', () => JSON.stringify({ log: JSON.stringify({ detail: text }) })],

@@ -24,6 +24,7 @@ describe('the template miner', () => {
   it.each([
     ['sizes', ['wrote 12 KB to /var/a', 'wrote 3.5 MB to /tmp/b/c'], 'wrote <*> to <*>'],
     ['dates', ['login at Fri Jun 17 07:07:00 2005', 'login at Sat Jul  2 01:00:00 2005'], 'login at <*>'],
+    ['colours and odd spaces', ['\u001b[31mERROR\u001b[0m\u00a0at 3', 'ERROR at 4'], 'ERROR at <*>'],
     ['hosts', ['db.shop:5432 is slow', 'www.example.com is slow'], '<*> is slow'],
     ['assigned words', ['paid with method=card', 'paid with method=cash'], 'paid with method=<*>'],
     ['three names', ['ann', 'bob', 'cy'].map((name) => `session for ${name} is over`), 'session for <*> is over'],
