@@ -70,17 +70,18 @@ export function logBeats(told: Told, logs: NewLog[]): Beat[] {
   return [{ kind: 'log', at: first.firstSeen, lines, quote: first.example }];
 }
 
-function anomalyBeats(told: Told, { onset, ranking, cursor }: Snapshot): Beat[] {
+function anomalyBeats(told: Told, { onset, ranking }: Snapshot): Beat[] {
   if (told.anomaly || onset === null) return [];
   const [first] = ranking
     .filter(({ since, facts }) => since !== null && facts.length > 0)
     .sort((a, b) => Math.abs(Number(a.since) - onset) - Math.abs(Number(b.since) - onset));
   if (!first) return [];
   told.anomaly = true;
+  // An onset is only known later, and the thread's clock must not run backwards.
   return [
     {
       kind: 'anomaly',
-      at: cursor,
+      at: Math.max(onset, told.through),
       lines: [`${first.facts[0].text}. Trouble began at ${formatClock(onset)}.`],
       view: 'heatmap',
     },
