@@ -26,9 +26,9 @@ function anyWord(words: string): RegExp {
 
 const OUTGOING = anyWord('client out outgoing outbound egress upstream downstream dependency');
 const ERRORS = anyWord(
-  'err error fail failed failure 5xx 5\\sxx exception timeout drop dropped refused rejected reject loss panic fault',
+  'err error\\w* fail failed failure 5xx 5\\sxx exception timeout drop dropped refused rejected reject loss panic fault',
 );
-const LATENCY = anyWord('latency latencie lat duration delay elapsed rt mrt rtt resp(?:onse)?\\stime t?p\\s\\d+ ttfb');
+const LATENCY = anyWord('\\w*latenc\\w+ lat duration delay elapsed rt mrt rtt resp(?:onse)?\\s?time t?p\\s\\d+ ttfb');
 const FAILED_STATUS =
   /"[^"]*(?:status|code|outcome|result)[^"]*"\s*:\s*"?(?:5\d\d|5xx|[a-z_]*error|fail|unavailable|internal|deadline)/i;
 
@@ -39,11 +39,11 @@ const RULES: [RegExp, Nature][] = [
     'inert',
   ],
   [anyWord('node host machine cluster system'), 'node'],
-  [anyWord('cpu processor millicore core throttled throttling'), 'cpu'],
-  [anyWord('mem memory rss heap ram working\\sset gc oom swap'), 'memory'],
+  [anyWord('cpu\\w* processor millicore core throttled throttling'), 'cpu'],
+  [anyWord('mem memory\\w* rss heap ram working\\sset gc oom swap'), 'memory'],
   [anyWord('disk diskio iops iowait fs filesystem blkio'), 'disk'],
   [ERRORS, 'errors'],
-  [anyWord('success succ successful succeeded sr availability available healthy health ready up ok apdex'), 'success'],
+  [anyWord('success\\w* succ succeeded sr availability available healthy health ready up ok apdex'), 'success'],
   [
     anyWord(
       'queue queued backlog lag pending pool thread goroutine socket connection conn fd restart inflight in\\sflight wait waiting lock',
