@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { linkSettings } from '../engine/links.js';
 import type { Snapshot } from '../engine/snapshot.js';
 import { openIncident, parseCursor } from '../incident/incident.js';
 import { Playback } from '../incident/playback.js';
@@ -8,6 +9,7 @@ import { serviceNamed } from '../incident/service-name.js';
 import { summaryMarkdown } from '../summary/markdown.js';
 import type { Summary } from '../summary/model.js';
 import { summarize } from '../summary/summarize.js';
+import { loadConfig } from './config.js';
 
 export interface ReportOptions {
   out: string;
@@ -16,6 +18,7 @@ export interface ReportOptions {
 }
 
 export async function writeReport(dir: string, { out, at, culprit }: ReportOptions): Promise<Summary> {
+  const links = loadConfig().section('links', linkSettings);
   const incident = await openIncident(dir);
   const { manifest } = incident;
   const cursor = parseCursor(at, manifest);
@@ -30,7 +33,7 @@ export async function writeReport(dir: string, { out, at, culprit }: ReportOptio
   }
   const snapshot = snapshots.at(-1) as Snapshot;
   const summary = summarize({
-    telemetry: { ...manifest, snapshot },
+    telemetry: { ...manifest, snapshot, links },
     confirmation: culprit ? { service: serviceNamed(culprit, snapshot), by: null, url: null } : undefined,
   });
   await mkdir(dirname(out), { recursive: true });

@@ -29,9 +29,9 @@ export function summaryMarkdown(summary: Summary): string {
     `# Postmortem: ${literal(summary.title)}`,
     ...sectionsOf(summary).flatMap((section) => [`## ${section.heading}`, bodyOf(section).join('\n')]),
     ...(summary.evidence.length > 0 ? ['## Evidence'] : []),
-    ...summary.evidence.flatMap(({ id, text, details }) => [
+    ...summary.evidence.flatMap(({ id, details, ...line }) => [
       `### ${id}`,
-      literal(text),
+      cited(line),
       details.map(([name, value]) => `- ${literal(name)}: ${literal(value)}`).join('\n'),
     ]),
   ];

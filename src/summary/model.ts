@@ -1,3 +1,4 @@
+import type { LinkTemplates } from '../engine/links.js';
 import type { Snapshot } from '../engine/snapshot.js';
 
 /** One message from a person or another app, as plain text. */
@@ -24,6 +25,7 @@ export interface Telemetry {
   /** Where the incident's data ends. The snapshot's cursor may be earlier. */
   end: number;
   snapshot: Snapshot;
+  links?: LinkTemplates;
 }
 
 /** The answer as a person gave it. */
@@ -64,10 +66,9 @@ export interface Entry extends Line {
   who: string | null;
 }
 
-/** A measurement that lines rest on. */
-export interface Evidence {
+/** A measurement that lines rest on. Its sources open it in the team's own tools. */
+export interface Evidence extends Line {
   id: string;
-  text: string;
   details: [name: string, value: string][];
 }
 

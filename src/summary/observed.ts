@@ -1,5 +1,6 @@
 /** What the telemetry shows, as lines that each cite their evidence. */
 import { formatDuration, formatList, formatValue } from '../engine/format.js';
+import { type LinkTemplates, linksOf } from '../engine/links.js';
 import type { Deployment, Fact, NewLog, Snapshot } from '../engine/snapshot.js';
 import type { Entry, Evidence, Line, Source } from './model.js';
 import { excerpt, formatMoment, quoted } from './wording.js';
@@ -14,7 +15,10 @@ type Details = Record<string, string | null | undefined>;
 export class Observed {
   private readonly cited = new Map<string, Evidence>();
 
-  constructor(readonly snapshot: Snapshot) {}
+  constructor(
+    readonly snapshot: Snapshot,
+    private readonly links: LinkTemplates = {},
+  ) {}
 
   /** What has been cited so far, numbered in that order. */
   evidence(): Evidence[] {
@@ -95,7 +99,7 @@ export class Observed {
 
   private fact(service: string, fact: Fact): Line {
     const text = excerpt(fact.text, 500);
-    const source = this.cite(text, {
+    const details = {
       Source: `${fact.signal} of ${service}`,
       Measure: fact.measure,
       Time: formatMoment(fact.time),
@@ -108,8 +112,8 @@ export class Observed {
       Trace: fact.traceId,
       'Usual trace': fact.usualTraceId,
       'Log line': fact.logLine,
-    });
-    return { text, sources: [source] };
+    };
+    return { text, sources: [this.cite(text, details, linksOf(service, fact, this.links))] };
   }
 
   /** Who deployed is left out on purpose. */
@@ -142,11 +146,12 @@ export class Observed {
     };
   }
 
-  private cite(text: string, details: Details): Source {
+  private cite(text: string, details: Details, sources: Source[] = []): Source {
     const key = JSON.stringify([text, details]);
     const evidence = this.cited.get(key) ?? {
       id: `E${this.cited.size + 1}`,
       text,
+      sources,
       details: Object.entries(details).flatMap(([name, value]): Evidence['details'] =>
         value ? [[name, excerpt(value, 600)]] : [],
       ),

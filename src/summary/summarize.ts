@@ -16,7 +16,7 @@ function unknown(why: string): Measured {
 
 /** One account of an incident, from its telemetry, its thread, or both. The same input gives the same summary. */
 export function summarize({ thread, telemetry, confirmation }: SummaryInput): Summary {
-  const observed = telemetry ? new Observed(telemetry.snapshot) : null;
+  const observed = telemetry ? new Observed(telemetry.snapshot, telemetry.links) : null;
   const conversation = thread ? readConversation(thread) : null;
   const sharesClock = !thread || !telemetry || isResponse(thread, telemetry);
   const response = sharesClock ? conversation : null;

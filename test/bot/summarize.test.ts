@@ -129,10 +129,8 @@ test('a confirmed culprit makes a drill and an eval case, and leaves the operato
   expect(JSON.parse(readFileSync(join(home, 'outage-confirmed', 'labels.json'), 'utf8'))).toEqual({
     culprits: ['inventory'],
   });
-  expect(await faultline(['rank', join(home, 'outage-confirmed')])).toMatchObject({
-    status: 0,
-    stdout: expect.stringContaining('inventory'),
-  });
+  const { stdout } = await faultline(['eval', join(served.data, 'incidents'), '--json']);
+  expect(JSON.parse(stdout).scorers.default.top1).toBe(1);
 
   expect((await ask(slack, 'game outage-confirmed')).visibleTo).toBeUndefined();
   await say(root, 'summarize', /wait for the reveal/);

@@ -37,6 +37,15 @@ test('--at counts nothing later, and --culprit is checked', async () => {
   });
 });
 
+test('evidence links to the tools that faultline.yaml names', async () => {
+  const cwd = scratch();
+  writeFileSync(join(cwd, 'faultline.yaml'), 'links:\n  trace: https://jaeger.example.test/trace/{traceId}\n');
+  await faultline(['report', GUIDED, '--out', 'report.md'], { cwd });
+  expect(readFileSync(join(cwd, 'report.md'), 'utf8')).toMatch(
+    /\[trace\]\(https:\/\/jaeger\.example\.test\/trace\/\w{32}\)/,
+  );
+});
+
 test('another kind of file is bad usage, and a missing folder is bad input', async () => {
   expect((await faultline(['report', GUIDED, '--out', join(scratch(), 'report.pdf')])).status).toBe(2);
   expect(await report(join(scratch(), 'none'))).toMatchObject({

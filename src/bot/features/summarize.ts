@@ -1,4 +1,5 @@
 import { InputError } from '../../engine/input-error.js';
+import { linkSettings } from '../../engine/links.js';
 import type { Entry } from '../../incident/catalogue.js';
 import { type Repeating, repeat } from '../../jobs/repeat.js';
 import type { SummarizeInput, SummarizeOutput } from '../../jobs/tasks/summarize.js';
@@ -55,7 +56,8 @@ async function summarizeReading(bot: Bot, reading: Reading): Promise<void> {
       throw new InputError('There is nothing here to summarize. Ask in the thread of an incident or of a replay.');
     }
     const confirmation = confirmationIn(reading, bot.userId, link);
-    await bot.run(summarizeTask, { thread, moment, confirmation, revealed: replay?.reveal === 'shown' }, place);
+    const links = bot.config.section('links', linkSettings);
+    await bot.run(summarizeTask, { thread, moment, confirmation, links, revealed: replay?.reveal === 'shown' }, place);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     await bot.outbox.post(place, sentence(error.message));

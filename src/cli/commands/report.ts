@@ -20,6 +20,7 @@ export function define(command: Command): void {
     .option('--culprit <service>', 'the confirmed answer, to set beside the verdict')
     .option('--json', 'also print the summary as JSON')
     .action(async (dir: string, options: ReportOptions & { json?: boolean }) => {
+      (await import('../settings.js')).loadDotEnv();
       const { writeReport } = await import('../report.js');
       const summary = await writeReport(dir, options);
       console.log(options.json ? JSON.stringify(summary) : `Wrote ${options.out}`);

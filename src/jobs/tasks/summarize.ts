@@ -1,4 +1,5 @@
 import { formatList } from '../../engine/format.js';
+import type { LinkTemplates } from '../../engine/links.js';
 import type { Attachment, Picture } from '../../store/message.js';
 import { summaryMarkdown } from '../../summary/markdown.js';
 import type { Confirmation, Summary, Thread } from '../../summary/model.js';
@@ -14,6 +15,7 @@ export interface SummarizeInput {
   confirmation?: Confirmation;
   /** The thread is a replay's, and has been shown the answer. */
   revealed: boolean;
+  links: LinkTemplates;
 }
 
 export interface SummarizeOutput {
@@ -32,11 +34,11 @@ async function revealedAnswer(moment: Moment, context: TaskContext): Promise<Con
 }
 
 export async function run(input: SummarizeInput, context: TaskContext): Promise<SummarizeOutput> {
-  const { thread, moment, revealed } = input;
+  const { thread, moment, revealed, links } = input;
   const { dataDir, attach } = context;
   const confirmation = input.confirmation ?? (moment && revealed ? await revealedAnswer(moment, context) : undefined);
   const sighting = moment && (await sight(dataDir, moment));
-  const telemetry = sighting && { ...sighting.incident.manifest, snapshot: sighting.snapshot };
+  const telemetry = sighting && { ...sighting.incident.manifest, snapshot: sighting.snapshot, links };
   const summary = summarize({ thread, telemetry, confirmation });
   // The chart's title is the engine's verdict, which would only confuse beside another answer.
   const isOverruled = confirmation && !sighting?.snapshot.verdict.contenders.includes(confirmation.service);

@@ -48,9 +48,9 @@ function bodyOf(section: Section): Html {
   return html`<table><thead><tr>${head}</tr></thead><tbody>${rows}</tbody></table>`;
 }
 
-function evidenceOf({ id, text, details }: Evidence): Html {
+function evidenceOf({ id, details, ...line }: Evidence): Html {
   const terms = details.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`);
-  return html`<article id="${id.toLowerCase()}"><h3>${id}. ${text}</h3><dl>${terms}</dl></article>`;
+  return html`<article id="${id.toLowerCase()}"><h3>${id}. ${cited(line)}</h3><dl>${terms}</dl></article>`;
 }
 
 /** `snapshots` are the slider's stops, oldest first. */
