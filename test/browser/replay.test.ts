@@ -28,8 +28,9 @@ browserTest('an incident plays in the practice channel, through a kill -9, to th
   await page.getByText('faultline has stopped').waitFor();
   await serve(first.url.port);
   await replies.getByText("The engine's verdict", { exact: true }).waitFor();
-  const chart = replies.locator('.picture img').last();
-  await expect.poll(() => chart.evaluate((image: HTMLImageElement) => image.naturalWidth)).toBeGreaterThan(500);
+  const charts = replies.locator('.picture img');
+  const allDrawn = (images: HTMLImageElement[]) => images.length > 1 && images.every((each) => each.naturalWidth > 500);
+  await expect.poll(() => charts.evaluateAll(allDrawn), { timeout: 30_000 }).toBe(true);
   const told = await replies.allInnerTexts();
   expect(told).toEqual([...new Set(told)]);
   expect(told.join()).not.toContain('The culprit was');

@@ -121,6 +121,13 @@ function openFreshThread({ user: sender, channel, thread_ts: thread, visibleTo }
   if (startedSince || !state.thread) state.thread = thread;
 }
 
+/** A chart that was on its way when the server stopped would otherwise stay broken. */
+function reloadBrokenImages(): void {
+  for (const image of [...document.images]) {
+    if (image.complete && image.naturalWidth === 0) image.replaceWith(image.cloneNode());
+  }
+}
+
 function connect(): void {
   const socket = new WebSocket(`ws://${location.host}/practice/feed`);
   socket.addEventListener('message', ({ data }) => {
@@ -129,6 +136,7 @@ function connect(): void {
       load(update);
       find('#offline').hidden = true;
       follow(location);
+      reloadBrokenImages();
       return;
     }
     if ('message' in update && !state.messages.has(update.message.ts)) openFreshThread(update.message);
