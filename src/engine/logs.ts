@@ -1,4 +1,5 @@
 /** Takes log lines in, as counts of their templates. */
+import { isErrorLine } from './error-line.js';
 import { exceptionIn } from './exceptions/find.js';
 import { clockIn, serviceNamed, sourceOf } from './fleet.js';
 import { idKey, openTrace } from './open-traces.js';
@@ -11,26 +12,17 @@ import { mineTemplate } from './templates/miner.js';
 const LONGEST_EXAMPLE = 500;
 /** Past this many kinds of line in a service, further exceptions are grouped by template like any other line. */
 const MOST_KINDS = 5000;
-const ERROR_LEVEL = /^(?:e|f|err.*|fatal|crit.*|severe|panic|alert|emerg.*|[56]0)$/i;
-/** Where there is no level column, the first level word in the line's header decides. */
-const LEVEL_IN_TEXT =
-  /\b(?:(ERROR|FATAL|CRITICAL|SEVERE|PANIC)|WARN|WARNING|INFO|DEBUG|TRACE)\b|level"?[=:] ?"?(error|fatal)/;
-const HEADER_LENGTH = 120;
 
+/** A table has a handful of levels, so each is judged once. */
 const errorLevels = new Map<string, boolean>();
 
 function isErrorLevel(level: string): boolean {
   let isError = errorLevels.get(level);
   if (isError === undefined) {
-    isError = ERROR_LEVEL.test(level.trim());
+    isError = isErrorLine('', level);
     if (errorLevels.size < 100) errorLevels.set(level, isError);
   }
   return isError;
-}
-
-function saysError(message: string): boolean {
-  const match = LEVEL_IN_TEXT.exec(message.slice(0, HEADER_LENGTH));
-  return Boolean(match?.[1] ?? match?.[2]);
 }
 
 function kindOf(state: State, service: Service, message: string, level: string | null): LogKind {
@@ -46,7 +38,7 @@ function kindOf(state: State, service: Service, message: string, level: string |
     id: state.logKinds.length,
     service: service.id,
     template,
-    isError: roomy || (level === null ? saysError(message) : atErrorLevel),
+    isError: roomy || isErrorLine(message, level),
     exception: roomy ? { fingerprint: thrown.fingerprint, type: ownCopy(thrown.type) } : null,
     example: ownCopy(message.slice(0, LONGEST_EXAMPLE)),
     lines: createSeries(),

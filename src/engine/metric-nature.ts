@@ -38,7 +38,7 @@ const RULES: [RegExp, Nature][] = [
     / (?:limits?|quota|reserved|capacity|info|timestamp|uptime|start time|version|replicas?)(?: (?:bytes|seconds|cores))? $/,
     'inert',
   ],
-  [anyWord('node host machine cluster system'), 'node'],
+  [/ (?:node|host|machine) |^ system /, 'node'],
   [anyWord('cpu\\w* processor millicore core throttled throttling'), 'cpu'],
   [anyWord('mem memory\\w* rss heap ram working\\sset gc oom swap'), 'memory'],
   [anyWord('disk diskio iops iowait fs filesystem blkio'), 'disk'],

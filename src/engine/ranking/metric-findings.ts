@@ -40,6 +40,8 @@ const READINGS: Record<Exclude<Nature, 'inert'>, Reading> = {
 /** Traces show latency and traffic request by request, so where there are traces a summary of those adds little. */
 const BESIDE_TRACES = 0.5;
 const SUMMARISED_BY_TRACES: Nature[] = ['latency', 'outgoing-latency', 'traffic'];
+/** A service with no CPU metric but its machine's probably has that machine to itself. */
+const OWN_MACHINE = 3;
 /** When instances come and go, each one's traffic changes for no worse reason than that. */
 const TRAFFIC_IN_ROLLOUT = 0.15;
 /** Something from nothing has no scale but its own, so no change counts as more than this many floors. */
@@ -85,12 +87,14 @@ function peersByName({ state, standIns }: Scene): Map<string, Peers> {
   );
 }
 
-/** How much less a metric says than its nature alone suggests, given what else we know of its service. */
+/** How much more or less a metric says than its nature alone suggests, given what else we know of its service. */
 function relevanceOf(scene: Scene, source: Source, nature: Nature): number {
   const { state } = scene;
   const service = state.services[source.service];
   if (nature === 'traffic' && [...service.sources.values()].some((other) => joinedLate(scene, other)))
     return TRAFFIC_IN_ROLLOUT;
+  if (nature === 'node' && ![...service.sources.values()].flatMap(metricsOf).some((metric) => metric.nature === 'cpu'))
+    return OWN_MACHINE;
   if (state.requests.count === 0 || !SUMMARISED_BY_TRACES.includes(nature)) return 1;
   // A service that no traced request passed through slowed none of them.
   return service.criticalPath.count > 0 ? BESIDE_TRACES : BESIDE_TRACES ** 2;
