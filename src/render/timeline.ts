@@ -71,9 +71,14 @@ function drawLeader(shapes: Shapes, { heatmap, ranking, cursor }: Snapshot, mome
   return plot;
 }
 
+/** Many times are a window's start, so order within a second means nothing, and the more important event goes first. */
+function secondOf(time: number): number {
+  return Math.floor(time / 1000);
+}
+
 function sinceOnset(time: number, onset: number | null): string {
   if (onset === null) return '';
-  const seconds = Math.round((time - onset) / 1000);
+  const seconds = secondOf(time) - secondOf(onset);
   return seconds === 0 ? 'onset' : `${seconds < 0 ? '−' : '+'}${formatDuration(Math.abs(seconds) * 1000)}`;
 }
 
@@ -84,7 +89,9 @@ export function timelineChart(snapshot: Snapshot): Chart {
   if (all.length === 0) {
     return notice(titleOf(snapshot), subtitle, 'There has been no deploy, anomaly or new log message by this time.');
   }
-  const moments = (telling.length > 0 ? telling : chatter).slice(0, MOST_MOMENTS).sort((a, b) => a.time - b.time);
+  const moments = (telling.length > 0 ? telling : chatter)
+    .slice(0, MOST_MOMENTS)
+    .sort((a, b) => secondOf(a.time) - secondOf(b.time));
   const shapes = new Shapes();
   const plot = drawLeader(shapes, snapshot, moments);
   const height = plot.length > 0 ? PLOT_HEIGHT : 0;
