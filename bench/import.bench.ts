@@ -89,9 +89,9 @@ async function measureLarge(
   const [input, out] = [join(folder, 'large'), mkdtempSync(join(folder, 'large-'))];
   await writeFile(input, contentOf(format, bytes));
   const script = `const { importFiles } = await import(process.argv[1]);
-    const began = performance.now();
+    const began = process.cpuUsage();
     await importFiles([process.argv[2]], process.argv[3]);
-    console.log(JSON.stringify({ seconds: (performance.now() - began) / 1000, megabytes: process.resourceUsage().maxRSS * 1024 / 1e6 }));`;
+    console.log(JSON.stringify({ seconds: process.cpuUsage(began).user / 1e6, megabytes: process.resourceUsage().maxRSS * 1024 / 1e6 }));`;
   const output = execFileSync(process.execPath, ['--input-type=module', '-e', script, BUILT, input, out], {
     encoding: 'utf8',
   });
@@ -123,7 +123,7 @@ export async function run(report: (result: Result) => void): Promise<void> {
       const growth = (whole.seconds / quarter.seconds).toFixed(1);
       report({
         work: `import ${LARGE_BYTES / MB} MB of ${name}`,
-        figure: `${whole.megabytes.toFixed(0)} MB at most; ${whole.seconds.toFixed(1)} s, ${growth}× the time of a quarter`,
+        figure: `${whole.megabytes.toFixed(0)} MB at most; ${whole.seconds.toFixed(1)} s of CPU, ${growth}× that for a quarter`,
         target: 'under 500 MB',
         met: whole.megabytes < 500,
       });

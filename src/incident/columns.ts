@@ -1,4 +1,7 @@
+import { deserialize, serialize } from 'node:v8';
 import type { ColumnType } from '../engine/tables.js';
+
+const SAMPLED_TEXTS = 2000;
 
 /** Times, numbers and flags are doubles, NaN where missing. Missing text is null. */
 export type Column = Float64Array | (string | null)[];
@@ -96,4 +99,48 @@ export function bytesOf(block: Block): number {
     for (const text of column) if (text !== null) bytes += 16 + text.length;
   }
   return bytes;
+}
+
+/** Whether a column has so few different texts that listing them once is worth it. */
+export function repeats(texts: readonly (string | null)[]): boolean {
+  const step = Math.ceil(texts.length / SAMPLED_TEXTS);
+  const sample: string[] = [];
+  for (let index = 0; index < texts.length; index += step) {
+    const text = texts[index];
+    if (text !== null) sample.push(text);
+  }
+  return new Set(sample).size * 2 <= sample.length;
+}
+
+interface Listed {
+  texts: (string | null)[];
+  codes: Uint32Array;
+}
+
+function listed(column: (string | null)[]): Listed {
+  const known = new Map<string | null, number>();
+  const codes = new Uint32Array(column.length);
+  for (let index = 0; index < column.length; index++) {
+    codes[index] = known.get(column[index]) ?? known.set(column[index], known.size).size - 1;
+  }
+  return { texts: [...known.keys()], codes };
+}
+
+/** For a temporary file: only this process can be relied on to read it back. */
+export function packBlock({ length, columns }: Block): Buffer {
+  const packed = Object.entries(columns).map(([name, column]) => [
+    name,
+    Array.isArray(column) && repeats(column) ? listed(column) : column,
+  ]);
+  return serialize([length, packed]);
+}
+
+export function unpackBlock(bytes: Buffer): Block {
+  const [length, packed]: [number, [string, Column | Listed][]] = deserialize(bytes);
+  const columns: Record<string, Column> = {};
+  for (const [name, column] of packed) {
+    columns[name] =
+      'codes' in column ? new Array(length).fill(null).map((_, index) => column.texts[column.codes[index]]) : column;
+  }
+  return { length, columns };
 }

@@ -1,14 +1,13 @@
 import { open } from 'node:fs/promises';
 import { ByteWriter, type ColumnSource, ParquetWriter } from 'hyparquet-writer';
 import { type ColumnType, columnsOf, TABLES, type TableName } from '../engine/tables.js';
-import { type Block, bytesOf, type Column, joinBlocks } from './columns.js';
+import { type Block, bytesOf, type Column, joinBlocks, repeats } from './columns.js';
 
 /** The writer brings its own version of hyparquet, whose types differ a little from ours. */
 type SchemaElement = ParquetWriter['schema'][number];
 
 const ROWS_PER_GROUP = 65_536;
-const SAMPLED_TEXTS = 2000;
-const BYTES_PER_GROUP = 24 * 1024 * 1024;
+const BYTES_PER_GROUP = 16 * 1024 * 1024;
 
 const PARQUET_TYPES: Record<ColumnType, Partial<SchemaElement>> = {
   time: {
@@ -87,16 +86,6 @@ function sourceOf(name: string, type: ColumnType, column: Column | undefined, le
     data[index] = Number.isNaN(cell) ? null : type === 'flag' ? cell === 1 : BigInt(Math.round(cell * 1000));
   }
   return { name, data, encoding: 'PLAIN' };
-}
-
-function repeats(texts: readonly (string | null)[]): boolean {
-  const step = Math.ceil(texts.length / SAMPLED_TEXTS);
-  const sample: string[] = [];
-  for (let index = 0; index < texts.length; index += step) {
-    const text = texts[index];
-    if (text !== null) sample.push(text);
-  }
-  return new Set(sample).size * 2 <= sample.length;
 }
 
 /** The library gives each text a buffer of its own, which takes longer than all else that it does. */

@@ -1,23 +1,25 @@
 import { type FileHandle, open, rm, writeFile } from 'node:fs/promises';
-import { deserialize, serialize } from 'node:v8';
 import type { ColumnType } from '../engine/tables.js';
-import { type Block, blockOf, bytesOf, joinBlocks, pickRows, sliceBlock } from './columns.js';
+import { type Block, blockOf, bytesOf, joinBlocks, packBlock, pickRows, sliceBlock, unpackBlock } from './columns.js';
 
 /** Few enough that row objects die young, which is what makes them cheap. */
 const ROWS_PER_BLOCK = 2048;
-/** Merging holds one piece of every run, so this bounds its memory. */
+/** Merging holds at most one piece of every run, so this bounds its memory. */
 const PIECE_BYTES = 512 * 1024;
 
 interface Piece {
   position: number;
   size: number;
+  /** Its earliest and latest key. */
+  first: number;
+  last: number;
 }
 
 /** A sorted stretch of the spill file, read a piece at a time. */
 interface Run {
   pieces: Piece[];
-  rest: Block;
-  keys: Float64Array;
+  /** What is left of the first piece, once it has been read. */
+  rest?: Block;
 }
 
 /**
@@ -58,9 +60,10 @@ export class TimeSorter {
     const encoded: Buffer[] = [];
     const pieces: Piece[] = [];
     for (const block of this.takeSorted()) {
-      const bytes = serialize(block);
+      const bytes = packBlock(block);
       encoded.push(bytes);
-      pieces.push({ position: this.spilled, size: bytes.length });
+      const keys = keysOf(block);
+      pieces.push({ position: this.spilled, size: bytes.length, first: keys[0], last: keys[keys.length - 1] });
       this.spilled += bytes.length;
     }
     if (pieces.length === 0) return;
@@ -120,31 +123,31 @@ function sorted(block: Block): Block {
   return pickRows(block, Uint32Array.from(order));
 }
 
-/** Each round gives out all rows up to the earliest end among the pieces in hand: nothing unread comes before it. */
+/** Each round gives out all rows up to the earliest end among the runs' next pieces: nothing else comes before it. */
 async function* merge(file: FileHandle, spilled: Piece[][]): AsyncGenerator<Block> {
-  let runs: Run[] = spilled.map((pieces) => ({ pieces, rest: { length: 0, columns: {} }, keys: new Float64Array() }));
-  for (;;) {
-    for (const run of runs) {
-      const piece = run.rest.length === 0 && run.pieces.shift();
-      if (!piece) continue;
-      const { buffer } = await file.read(Buffer.allocUnsafeSlow(piece.size), 0, piece.size, piece.position);
-      run.rest = deserialize(buffer);
-      run.keys = keysOf(run.rest);
-    }
-    runs = runs.filter((run) => run.rest.length > 0);
-    if (runs.length === 0) return;
-    const ends = runs.map((run) => run.keys[run.keys.length - 1]);
+  for (
+    let runs: Run[] = spilled.map((pieces) => ({ pieces }));
+    runs.length > 0;
+    runs = runs.filter(({ pieces }) => pieces.length > 0)
+  ) {
+    const ends = runs.map(({ pieces }) => pieces[0].last);
     const frontier = Math.min(...ends);
-    const first = ends.indexOf(frontier);
+    const leader = ends.indexOf(frontier);
     const parts: Block[] = [];
     for (const [index, run] of runs.entries()) {
-      // Later runs keep their rows at the frontier back, since the first may have more of that instant to come.
-      const beyond = run.keys.findIndex((key) => (index <= first ? key > frontier : key >= frontier));
-      const count = beyond < 0 ? run.keys.length : beyond;
-      if (count === 0) continue;
-      parts.push(sliceBlock(run.rest, 0, count));
-      run.rest = sliceBlock(run.rest, count, run.rest.length);
-      run.keys = run.keys.subarray(count);
+      // Later runs keep their rows at the frontier back, since the leader may have more of that instant to come.
+      const isBeyond = (key: number): boolean => (index <= leader ? key > frontier : key >= frontier);
+      const [piece] = run.pieces;
+      if (isBeyond(piece.first)) continue;
+      const rest =
+        run.rest ??
+        unpackBlock((await file.read(Buffer.allocUnsafeSlow(piece.size), 0, piece.size, piece.position)).buffer);
+      const keys = keysOf(rest);
+      const count = keys.findIndex(isBeyond);
+      parts.push(count < 0 ? rest : sliceBlock(rest, 0, count));
+      run.rest = count < 0 ? undefined : sliceBlock(rest, count, rest.length);
+      if (count < 0) run.pieces.shift();
+      else piece.first = keys[count];
     }
     yield sorted(joinBlocks(parts));
   }

@@ -8,7 +8,7 @@ import { INCIDENT_FORMAT, type Manifest, manifestJson } from './manifest.js';
 import { writeTable } from './table-writer.js';
 import { TimeSorter } from './time-sorter.js';
 
-const MEMORY_BYTES = 48 * 1024 * 1024;
+const MEMORY_BYTES = 24 * 1024 * 1024;
 
 /** The manifest of the new incident. By default it runs from its first event until its last is known. */
 export type IncidentDetails = Omit<Manifest, 'format' | 'start' | 'end'> & Partial<Pick<Manifest, 'start' | 'end'>>;

@@ -15,7 +15,7 @@ import { type MergeOptions, mergeSpellings } from './spellings.js';
 const MAX_TOTALS = 250_000;
 const MAX_SERVICES = 10_000;
 const MAX_REASONS_PER_FILE = 50;
-const TOTALS_MEMORY_BYTES = 16 * 1024 * 1024;
+const TOTALS_MEMORY_BYTES = 8 * 1024 * 1024;
 
 export interface CollectOptions extends MergeOptions {
   /** Rows from before this time go to the baseline. */

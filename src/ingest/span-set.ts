@@ -1,31 +1,40 @@
-const FIRST_SLOTS = 1 << 12;
+/** Many small tables grow one at a time, where a single one would need twice its size at once. */
+const SHARD_BITS = 6;
+const FIRST_SLOTS = 64;
+const FULLEST = 0.85;
 
 /**
  * The spans seen so far, as 63-bit hashes with a bit for whether the span failed: 8 bytes a slot, where the ids as
  * strings would take twenty times that. Two of ten million spans collide in about one import in 200,000.
  */
 export class SpanSet {
-  private slots = new Int32Array(2 * FIRST_SLOTS);
-  private size = 0;
+  private readonly shards = Array.from({ length: 1 << SHARD_BITS }, () => ({
+    slots: new Int32Array(2 * FIRST_SLOTS),
+    size: 0,
+  }));
   private high = 0;
   private low = 0;
 
   /** False if the span was there already. A repeat that failed marks the span as failed. */
   add(trace: string, id: string, service: string, kind: string, failed: boolean): boolean {
-    if (this.size * 3 > this.slots.length) this.grow();
-    const at = this.locate(trace, id, service, kind);
-    const isNew = this.slots[at] === 0;
-    this.slots[at] = this.high;
-    this.slots[at + 1] |= this.low | Number(failed);
-    if (isNew) this.size++;
+    const shard = this.hash(trace, id, service, kind);
+    if (2 * shard.size > FULLEST * shard.slots.length) shard.slots = grown(shard.slots);
+    const { slots } = shard;
+    const at = slotOf(slots, this.high, this.low);
+    const isNew = slots[at] === 0;
+    slots[at] = this.high;
+    slots[at + 1] |= this.low | Number(failed);
+    if (isNew) shard.size++;
     return isNew;
   }
 
   hasFailed(trace: string, id: string, service: string, kind: string): boolean {
-    return (this.slots[this.locate(trace, id, service, kind) + 1] & 1) === 1;
+    const { slots } = this.hash(trace, id, service, kind);
+    return (slots[slotOf(slots, this.high, this.low) + 1] & 1) === 1;
   }
 
-  private locate(trace: string, id: string, service: string, kind: string): number {
+  /** Sets `high` and `low`, and gives their shard. */
+  private hash(trace: string, id: string, service: string, kind: string): { slots: Int32Array; size: number } {
     this.high = 0x811c9dc5;
     this.low = 0x2545f491;
     this.mix(trace);
@@ -34,7 +43,7 @@ export class SpanSet {
     this.mix(kind);
     this.high ||= 1;
     this.low &= ~1;
-    return this.slotOf(this.high, this.low);
+    return this.shards[this.high >>> (32 - SHARD_BITS)];
   }
 
   private mix(text: string): void {
@@ -49,22 +58,21 @@ export class SpanSet {
     this.high = high;
     this.low = low;
   }
+}
 
-  private slotOf(high: number, low: number): number {
-    const { slots } = this;
-    let at = low & (slots.length - 2);
-    while (slots[at] !== 0 && (slots[at] !== high || (slots[at + 1] & ~1) !== low)) at = (at + 2) & (slots.length - 2);
-    return at;
-  }
+function slotOf(slots: Int32Array, high: number, low: number): number {
+  let at = low & (slots.length - 2);
+  while (slots[at] !== 0 && (slots[at] !== high || (slots[at + 1] & ~1) !== low)) at = (at + 2) & (slots.length - 2);
+  return at;
+}
 
-  private grow(): void {
-    const old = this.slots;
-    this.slots = new Int32Array(old.length * 2);
-    for (let from = 0; from < old.length; from += 2) {
-      if (old[from] === 0) continue;
-      const to = this.slotOf(old[from], old[from + 1] & ~1);
-      this.slots[to] = old[from];
-      this.slots[to + 1] = old[from + 1];
-    }
+function grown(old: Int32Array): Int32Array {
+  const slots = new Int32Array(old.length * 2);
+  for (let from = 0; from < old.length; from += 2) {
+    if (old[from] === 0) continue;
+    const to = slotOf(slots, old[from], old[from + 1] & ~1);
+    slots[to] = old[from];
+    slots[to + 1] = old[from + 1];
   }
+  return slots;
 }
