@@ -44,13 +44,24 @@ function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
-/** Fills `out` from runs that either repeat one value or pack `width` bits for each. */
-function unpackRuns(bytes: Uint8Array, width: number, out: Int32Array): void {
+function unpackBits(view: DataView, at: number, width: number, out: Int32Array, from: number, to: number): number {
+  const mask = (1 << width) - 1;
+  let greatest = 0;
+  for (let index = from, bit = 0; index < to; index++, bit += width) {
+    const value = (view.getInt32(at + (bit >> 3), true) >> (bit & 7)) & mask;
+    out[index] = value;
+    if (value > greatest) greatest = value;
+  }
+  return greatest;
+}
+
+/** Fills `out` from runs that either repeat one value or pack `width` bits for each. Gives the greatest. */
+function unpackRuns(bytes: Uint8Array, width: number, out: Int32Array): number {
   if (width > WIDEST_CODE) throw new Error(`codes of ${width} bits`);
   const padded = new Uint8Array(bytes.length + 4);
   padded.set(bytes);
   const view = viewOf(padded);
-  const mask = (1 << width) - 1;
+  let greatest = 0;
   for (let at = 0, filled = 0; filled < out.length && width > 0; ) {
     if (at >= bytes.length) throw new Error('a page ends early');
     let header = 0;
@@ -61,15 +72,17 @@ function unpackRuns(bytes: Uint8Array, width: number, out: Int32Array): void {
     const count = header >>> 1;
     const end = Math.min(out.length, filled + (header & 1 ? 8 * count : count));
     if (header & 1) {
-      for (let bit = 0; filled < end; bit += width)
-        out[filled++] = (view.getInt32(at + (bit >>> 3), true) >>> (bit & 7)) & mask;
+      greatest = Math.max(greatest, unpackBits(view, at, width, out, filled, end));
       at += count * width;
     } else {
-      const value = view.getInt32(at, true) & mask;
-      while (filled < end) out[filled++] = value;
+      const value = view.getInt32(at, true) & ((1 << width) - 1);
+      out.fill(value, filled, end);
+      greatest = Math.max(greatest, value);
       at += (width + 7) >> 3;
     }
+    filled = end;
   }
+  return greatest;
 }
 
 function readTimes(bytes: Uint8Array, element: SchemaElement, out: Float64Array): void {
@@ -168,11 +181,9 @@ function spread(rows: Float64Array | Int32Array, present: Int32Array, count: num
   for (let row = rows.length - 1; row >= count; row--) rows[row] = present[row] ? rows[--count] : missing;
 }
 
-function readCodes({ values }: Page, dictionarySize: number, codes: Int32Array, first: number): void {
-  unpackRuns(values.subarray(1), values[0], codes);
-  for (let row = 0; row < codes.length; row++) {
-    if (codes[row] >= dictionarySize) throw new Error('a code is not in the dictionary');
-    codes[row] += first;
+function readCodes({ values }: Page, dictionarySize: number, codes: Int32Array): void {
+  if (codes.length > 0 && unpackRuns(values.subarray(1), values[0], codes) >= dictionarySize) {
+    throw new Error('a code is not in the dictionary');
   }
 }
 
@@ -184,6 +195,7 @@ export function decodeColumn(
   length: number,
 ): Vector {
   const out = element.type === 'BYTE_ARRAY' ? new Int32Array(length) : new Float64Array(length);
+  /** The dictionary, then null, then any text that the dictionary had no room for. */
   const texts: (string | null)[] = [null];
   let numbers = new Float64Array(0);
   let dictionarySize = 0;
@@ -191,8 +203,11 @@ export function decodeColumn(
   for (const page of pagesOf(bytes, element.repetition_type !== 'REQUIRED', codec)) {
     if (page.encoding === 'DICTIONARY') {
       dictionarySize = page.length;
-      if (out instanceof Int32Array) readTexts(page.values, page.length, texts);
-      else {
+      if (out instanceof Int32Array) {
+        texts.length = 0;
+        readTexts(page.values, page.length, texts);
+        texts.push(null);
+      } else {
         numbers = new Float64Array(page.length);
         readNumbers(page, element, numbers);
       }
@@ -204,18 +219,19 @@ export function decodeColumn(
     const values = out.subarray(filled, filled + (presence?.count ?? page.length));
     const isCoded = page.encoding.endsWith('_DICTIONARY');
     if (values instanceof Int32Array) {
-      if (isCoded) readCodes(page, dictionarySize, values, 1);
+      if (isCoded) readCodes(page, dictionarySize, values);
       else {
         for (let row = 0; row < values.length; row++) values[row] = texts.length + row;
         readTexts(page.values, values.length, texts);
       }
     } else if (isCoded) {
       const codes = new Int32Array(values.length);
-      readCodes(page, dictionarySize, codes, 0);
+      readCodes(page, dictionarySize, codes);
       for (let row = 0; row < codes.length; row++) values[row] = numbers[codes[row]];
     } else readNumbers(page, element, values);
     const rows = out.subarray(filled, filled + page.length);
-    if (presence) spread(rows, presence.present, presence.count, out instanceof Int32Array ? 0 : Number.NaN);
+    if (presence)
+      spread(rows, presence.present, presence.count, out instanceof Int32Array ? dictionarySize : Number.NaN);
     filled += page.length;
     if (filled === length) return out instanceof Int32Array ? { codes: out, dictionary: texts } : out;
   }

@@ -1,6 +1,6 @@
 /** Aggregates. Each keeps its state for all groups in a few flat arrays, and takes a column at a time. */
 import { quantileOfSorted } from '../../robust.js';
-import { SketchColumn } from '../../sketch.js';
+import { SketchColumn } from '../../sketch-column.js';
 import { grown } from '../../typed-arrays.js';
 import type { AggregateCall, Literal } from '../expression.js';
 import { type Value, type Vector, valueAt, vectorOf } from '../vector.js';

@@ -4,18 +4,21 @@ import type { TextVector, Vector } from '../vector.js';
 
 /**
  * `group`: NULL is a value like any other. `index`: it equals nothing, so its row gets -1.
- * `probe`: as `index`, and a combination that has not been seen gets -1 too.
+ * `probe`: as `index`, and a combination that has not been seen gets -1 too. Nothing may be added after it.
  */
 export type KeyUse = 'group' | 'index' | 'probe';
 
 const NONE = -1;
 const UNTRANSLATED = -2;
+const RECENT_PAIRS = 4096;
 
 /** A hash table from two integers to an id, with open addressing. A slot is the two, then the id plus one. */
 class PairIds {
   size = 0;
   private slots = new Int32Array(3 << 10);
   private bits = 10;
+  /** Small ids, such as a window's and a service's, seldom collide here, so finding them again takes no search. */
+  private readonly recent = new Int32Array(4 * RECENT_PAIRS).fill(NONE);
 
   private slotOf(a: number, b: number): number {
     const { slots, bits } = this;
@@ -52,8 +55,19 @@ class PairIds {
 
   /** Replaces each of `ids` by the id of its pair with the same row of `others`. */
   combine(ids: Int32Array, others: Int32Array, adds: boolean): void {
+    const { recent } = this;
     for (let row = 0; row < ids.length; row++) {
-      ids[row] = (ids[row] | others[row]) < 0 ? NONE : this.idOf(ids[row], others[row], adds);
+      const a = ids[row];
+      const b = others[row];
+      const at = ((Math.imul(a, 257) + b) & (RECENT_PAIRS - 1)) << 2;
+      if (recent[at] === a && recent[at + 1] === b) {
+        ids[row] = recent[at + 2];
+        continue;
+      }
+      ids[row] = (a | b) < 0 ? NONE : this.idOf(a, b, adds);
+      recent[at] = a;
+      recent[at + 1] = b;
+      recent[at + 2] = ids[row];
     }
   }
 }
@@ -93,9 +107,9 @@ class ValueIds {
     this.dictionary = dictionary;
     const { translation } = this;
     for (let row = 0; row < codes.length; row++) {
-      const code = codes[row];
-      if (translation[code] === UNTRANSLATED) translation[code] = this.ofText(dictionary[code], use);
-      ids[row] = translation[code];
+      let id = translation[codes[row]];
+      if (id === UNTRANSLATED) id = translation[codes[row]] = this.ofText(dictionary[codes[row]], use);
+      ids[row] = id;
     }
   }
 
