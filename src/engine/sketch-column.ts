@@ -14,40 +14,42 @@ import { grown, HIGH_WORD, wordsOf } from './typed-arrays.js';
 
 /**
  * A logarithm costs more than all the rest of adding a value. So doubles from 2^-32 to 2^32 are cut into cells by their
- * exponent and first ten bits, and the mapping is asked once for each cell. One cell in 30 straddles two bins.
+ * exponent and first six bits, and the next 14 bits are a place in the cell. A cell is narrower than a bin, so its
+ * places have one code up to some edge, and the next code after it. A cell's entry is that code, shifted, plus what
+ * makes a place past the edge carry into it. Only for a value at the edge itself must the mapping be asked.
  */
-const CELL_SHIFT = 10;
-const FIRST_CELL = (1023 - 32) << 10;
-const CELLS = 64 << 10;
-const UNASKED = 0;
-const STRADDLES = 1;
-const cellCodes = new Int32Array(CELLS);
-const cellEdges = new Float64Array(2);
+const PLACE_BITS = 14;
+const LAST_PLACE = (1 << PLACE_BITS) - 1;
+const FIRST_CELL = (1023 - 32) << 6;
+const CELLS = 64 << 6;
+/** 0 until a value first falls in the cell. */
+const cellEntries = new Int32Array(CELLS);
+const double = new Float64Array(1);
 
-function askAboutCell(cell: number): void {
-  const words = wordsOf(cellEdges);
-  words[HIGH_WORD] = (cell + FIRST_CELL) << CELL_SHIFT;
-  words[2 + HIGH_WORD] = (cell + FIRST_CELL + 1) << CELL_SHIFT;
-  const code = codeOf(cellEdges[0]);
-  cellCodes[cell] = code === codeOf(cellEdges[1]) ? code : STRADDLES;
+/** The code of any double with this high word, or 0 where the cells cannot tell. */
+const codeInCell = (highWord: number): number => {
+  const cell = (highWord >> PLACE_BITS) - FIRST_CELL;
+  if (cell >>> 0 >= CELLS) return 0;
+  const sum = (cellEntries[cell] + (highWord & LAST_PLACE)) | 0;
+  return (sum & LAST_PLACE) === LAST_PLACE ? 0 : sum >> PLACE_BITS;
+};
+
+function fillCellOf(highWord: number): void {
+  const cell = (highWord >> PLACE_BITS) - FIRST_CELL;
+  if (cell < 0 || cell >= CELLS || cellEntries[cell] !== 0) return;
+  const codeAt = (place: number): number => {
+    wordsOf(double)[HIGH_WORD] = (highWord & ~LAST_PLACE) + place;
+    return codeOf(double[0]);
+  };
+  const code = codeAt(0);
+  let edge = 0;
+  for (let step = 1 << (PLACE_BITS - 1); step > 0; step >>= 1) if (codeAt(edge + step) === code) edge += step;
+  cellEntries[cell] = (code << PLACE_BITS) + LAST_PLACE - edge;
 }
 
-const NO_CODE = 0x7fffffff >> 1;
-
-/** NaN and the infinities get NO_CODE. */
-function writeCodes(values: Float64Array, codes: Int32Array): void {
-  const words = wordsOf(values);
-  const table = cellCodes;
-  const high = HIGH_WORD;
-  for (let row = 0; row < values.length; row++) {
-    const cell = (words[2 * row + high] >> CELL_SHIFT) - FIRST_CELL;
-    let code = cell >= 0 && cell < CELLS ? table[cell] : STRADDLES;
-    if (code <= STRADDLES) {
-      if (code === UNASKED) askAboutCell(cell);
-      code = Number.isFinite(values[row]) ? codeOf(values[row]) : NO_CODE;
-    }
-    codes[row] = code;
-  }
+/** Memory that is never touched costs nothing, while copying does, so these arrays grow in great leaps. */
+function roomy(pool: Int32Array<ArrayBuffer>, length: number): Int32Array<ArrayBuffer> {
+  return length <= pool.length ? pool : grown(pool, Math.min(32 * length, length + 2 ** 25));
 }
 
 /** A group's fields: the code of its first bin, how many bins, where they are, and where its list ends. */
@@ -61,10 +63,27 @@ const BLOCK = 16;
 /** Up to this many blocks take less room than bins would. */
 const MOST_BLOCKS = 6;
 
+/** `valueOfCode` takes a power, and many groups share each answer. */
+const codeValues = new Float64Array(2 * CODE_OF_KEY_0);
 const listed = new Int32Array(BLOCK * MOST_BLOCKS);
+
+/** A list's p99 is its second greatest. Finding that with no branch is twice as fast. */
+function secondGreatestListed(length: number): number {
+  let first = -2 * CODE_OF_KEY_0;
+  let second = first;
+  for (let index = 0; index < length; index++) {
+    const rise = (listed[index] - first) | 0;
+    const gain = rise & ~(rise >> 31);
+    const secondRise = (listed[index] - gain - second) | 0;
+    first = (first + gain) | 0;
+    second = (second + (secondRise & ~(secondRise >> 31))) | 0;
+  }
+  return second;
+}
 
 /** The code that would be at `rank` if the first `length` of `listed` were sorted. It works from the nearer end. */
 function listedAt(length: number, rank: number): number {
+  if (rank === length - 2) return secondGreatestListed(length);
   const sign = 2 * rank < length ? 1 : -1;
   const last = sign > 0 ? rank : length - 1 - rank;
   for (let next = 0; next < length; next++) {
@@ -90,32 +109,46 @@ export class SketchColumn {
   private readonly freeBlocks: number[] = [];
   /** Zeros and negative values from full lists, which would stretch the bins too far. */
   private readonly notPositive = new Map<number, Sketch>();
-  private codes = new Int32Array(0);
 
   /** The same as `addToSketch` of each value to the sketch of its group. */
   add(groups: Int32Array, values: Float64Array, groupCount: number): void {
     this.fields = grown(this.fields, FIELDS * groupCount);
-    this.codes = grown(this.codes, values.length);
-    writeCodes(values, this.codes);
-    for (let row = this.count(groups, 0); row < groups.length; row = this.count(groups, row))
-      this.extendList(groups[row]);
+    const words = wordsOf(values).subarray(HIGH_WORD);
+    for (let row = 0; row < groups.length; row++) {
+      row = this.addUsual(groups, words, row);
+      if (row === groups.length || !Number.isFinite(values[row])) continue;
+      const code = codeInCell(words[2 * row]);
+      if (code === 0) fillCellOf(words[2 * row]);
+      this.addOne(groups[row], code || codeOf(values[row]));
+    }
   }
 
-  /** Counts rows until one needs a new block, and says which. With no call in it, the loop keeps all in registers. */
-  private count(groups: Int32Array, from: number): number {
-    const { fields, codes, bins, blocks } = this;
+  /** Adds rows until one needs more than a lookup, and says which. With no call in it, the loop stays in registers. */
+  private addUsual(groups: Int32Array, words: Int32Array, from: number): number {
+    const { fields, bins, blocks } = this;
     for (let row = from; row < groups.length; row++) {
-      const at = FIELDS * groups[row];
-      const bin = codes[row] - fields[at + LOW];
-      if (bin >= 0 && bin < fields[at + WIDTH]) bins[fields[at + BINS] + bin]++;
-      else if (codes[row] !== NO_CODE) {
-        const end = fields[at + END];
+      const code = codeInCell(words[row << 1]);
+      if (code === 0) return row;
+      const at = groups[row] << 2;
+      const bin = (code - fields[at | LOW]) | 0;
+      if (bin >>> 0 < fields[at | WIDTH] >>> 0) bins[(fields[at | BINS] + bin) | 0]++;
+      else {
+        const end = fields[at | END];
         if ((end & (BLOCK - 1)) === 0) return row;
-        blocks[end] = codes[row];
-        fields[at + END] = end + 1;
+        blocks[end] = code;
+        fields[at | END] = end + 1;
       }
     }
     return groups.length;
+  }
+
+  private addOne(group: number, code: number): void {
+    const { fields } = this;
+    const at = FIELDS * group;
+    if ((fields[at + END] & (BLOCK - 1)) === 0) this.extendList(group);
+    const bin = code - fields[at + LOW];
+    if (bin >= 0 && bin < fields[at + WIDTH]) this.bins[fields[at + BINS] + bin]++;
+    else this.blocks[fields[at + END]++] = code;
   }
 
   private extendList(group: number): void {
@@ -124,7 +157,7 @@ export class SketchColumn {
     for (let end = this.fields[at + END]; end > 0; end = this.blocks[end - BLOCK]) length++;
     if (length === MOST_BLOCKS) this.binList(group);
     const block = this.freeBlocks.pop() ?? BLOCK * this.blocksUsed++;
-    if (block >= this.blocks.length) this.blocks = grown(this.blocks, block + BLOCK);
+    this.blocks = roomy(this.blocks, block + BLOCK);
     this.blocks[block] = this.fields[at + END];
     this.fields[at + END] = block + 1;
   }
@@ -147,15 +180,17 @@ export class SketchColumn {
     const length = this.readList(group);
     for (let end = fields[at + END]; end > 0; end = this.blocks[end - BLOCK]) this.freeBlocks.push(end - BLOCK);
     fields[at + END] = 0;
-    let low = NO_CODE;
+    let low = 2 * CODE_OF_KEY_0;
     let high = 0;
     for (let index = 0; index < length; index++) {
       if (listed[index] > 0) low = Math.min(low, listed[index]);
       high = Math.max(high, listed[index]);
     }
     if (high > 0) this.cover(at, low, high);
+    const { bins } = this;
+    const origin = fields[at + BINS] - fields[at + LOW];
     for (let index = 0; index < length; index++) {
-      if (listed[index] > 0) this.bins[fields[at + BINS] + listed[index] - fields[at + LOW]]++;
+      if (listed[index] > 0) bins[origin + listed[index]]++;
       else {
         const sketch = this.notPositive.get(group) ?? createSketch();
         this.notPositive.set(group, sketch);
@@ -172,7 +207,7 @@ export class SketchColumn {
     const slack = Math.max(SLACK, oldWidth);
     const low = oldWidth > 0 && lowCode >= oldLow ? oldLow : Math.max(1, lowCode - slack);
     const end = highCode < oldLow + oldWidth ? oldLow + oldWidth : highCode + slack;
-    this.bins = grown(this.bins, this.binsUsed + end - low);
+    this.bins = roomy(this.bins, this.binsUsed + end - low);
     if (oldWidth > 0) this.bins.copyWithin(this.binsUsed + oldLow - low, oldStart, oldStart + oldWidth);
     fields[at + LOW] = low;
     fields[at + WIDTH] = end - low;
@@ -185,15 +220,22 @@ export class SketchColumn {
     const { fields } = this;
     const at = FIELDS * group;
     if (at >= fields.length) return Number.NaN;
-    const others = this.notPositive.get(group);
+    const others = this.notPositive.size > 0 ? this.notPositive.get(group) : undefined;
     if (fields[at + WIDTH] === 0 && !others) {
       const length = this.readList(group);
-      return length === 0 ? Number.NaN : valueOfCode(listedAt(length, Math.floor(q * (length - 1))));
+      if (length === 0) return Number.NaN;
+      const code = listedAt(length, Math.floor(q * (length - 1)));
+      if (code <= 0) return valueOfCode(code);
+      codeValues[code] ||= valueOfCode(code);
+      return codeValues[code];
     }
-    const counts = new Uint32Array(this.bins.buffer, 4 * fields[at + BINS], fields[at + WIDTH]).slice();
+    // Every listed code lies outside the bins, so the sketch copies them before it adds one.
+    const counts = new Uint32Array(this.bins.buffer, 4 * fields[at + BINS], fields[at + WIDTH]);
     const sketch = createSketch();
-    for (let bin = 0; bin < counts.length; bin++) sketch.count += counts[bin];
-    sketch.positive = { offset: fields[at + LOW] - CODE_OF_KEY_0, counts, total: sketch.count };
+    let total = 0;
+    for (let bin = 0; bin < counts.length; bin++) total += counts[bin];
+    sketch.count = total;
+    sketch.positive = { offset: fields[at + LOW] - CODE_OF_KEY_0, counts, total };
     for (let index = this.readList(group) - 1; index >= 0; index--) addCode(sketch, listed[index]);
     if (others) mergeSketch(sketch, others);
     return quantileOf(sketch, q);

@@ -8,15 +8,36 @@ export function tumble(time: number, size: number): number {
   return Math.floor(time / size) * size;
 }
 
-/** `tumble` for a column. Neighbouring rows mostly share a window, which spares the division. */
+/** Stretches of neighbouring rows that share a value. Each lasts up to its end. */
+export interface Runs {
+  values: Float64Array;
+  ends: Int32Array;
+}
+
+function endOfRun(times: Float64Array, from: number, start: number, end: number): number {
+  let row = from;
+  while (row < times.length && times[row] >= start && times[row] < end) row++;
+  return row;
+}
+
+/** `tumble` for a column, as runs, or null if it is so far out of order that there would be more than `most`. */
+export function tumbleRuns(times: Float64Array, size: number, most: number): Runs | null {
+  const starts: number[] = [];
+  const ends: number[] = [];
+  for (let row = 0; row < times.length; ) {
+    if (starts.length >= most) return null;
+    const start = tumble(times[row], size);
+    row = endOfRun(times, row + 1, start, start + size);
+    starts.push(start);
+    ends.push(row);
+  }
+  return { values: new Float64Array(starts), ends: new Int32Array(ends) };
+}
+
+/** `tumble` for a column. */
 export function tumbleAll(times: Float64Array, size: number): Float64Array {
   const starts = new Float64Array(times.length);
-  let start = Number.NaN;
-  for (let row = 0; row < times.length; row++) {
-    const time = times[row];
-    if (!(time >= start && time < start + size)) start = tumble(time, size);
-    starts[row] = start;
-  }
+  for (let row = 0; row < times.length; row++) starts[row] = tumble(times[row], size);
   return starts;
 }
 

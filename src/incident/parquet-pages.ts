@@ -88,17 +88,20 @@ function unpackRuns(bytes: Uint8Array, width: number, out: Int32Array): number {
 function readTimes(bytes: Uint8Array, element: SchemaElement, out: Float64Array): void {
   const { logical_type: logical, converted_type: converted } = element;
   const unit = logical?.type === 'TIMESTAMP' ? logical.unit : converted?.slice('TIMESTAMP_'.length);
-  const perMs = unit === 'MILLIS' ? 1 : 1000;
-  const isNanos = unit === 'NANOS';
   const view = viewOf(bytes);
+  if (unit === 'NANOS') {
+    for (let row = 0; row < out.length; row++) {
+      // Nanoseconds since 1970 do not fit in a double, so they are divided a word at a time.
+      const high = view.getInt32(8 * row + 4, true);
+      const rest = (high % 1000) * WORD + view.getUint32(8 * row, true);
+      out[row] = (Math.trunc(high / 1000) * WORD + Math.floor(rest / 1000)) / 1000;
+    }
+  } else divideIntegers(view, unit === 'MILLIS' ? 1 : 1000, out);
+}
+
+function divideIntegers(view: DataView, divisor: number, out: Float64Array): void {
   for (let row = 0; row < out.length; row++) {
-    const low = view.getUint32(8 * row, true);
-    const high = view.getInt32(8 * row + 4, true);
-    // Nanoseconds since 1970 do not fit in a double, so they are divided a word at a time.
-    const ticks = isNanos
-      ? Math.trunc(high / 1000) * WORD + Math.floor(((high % 1000) * WORD + low) / 1000)
-      : high * WORD + low;
-    out[row] = ticks / perMs;
+    out[row] = (view.getInt32((row << 3) | 4, true) * WORD + view.getUint32(row << 3, true)) / divisor;
   }
 }
 
@@ -187,14 +190,22 @@ function readCodes({ values }: Page, dictionarySize: number, codes: Int32Array):
   }
 }
 
-/** `bytes` are one column of one row group, for which `isDecodable` holds. */
+/** Allocating costs as much as decoding, so a column of one decompressed page of 8-byte values is decoded in place. */
+function roomFor(page: Page, { type }: SchemaElement, bytes: Uint8Array, length: number): Int32Array | Float64Array {
+  if (type === 'BYTE_ARRAY') return new Int32Array(length);
+  const { buffer, length: size } = page.values;
+  const isReusable = page.values.buffer !== bytes.buffer && page.encoding === 'PLAIN' && page.length === length;
+  return isReusable && size >= 8 * length ? new Float64Array(buffer, 0, length) : new Float64Array(length);
+}
+
+/** `bytes` are one column of one row group, for which `isDecodable` holds. The result shares no memory with them. */
 export function decodeColumn(
   bytes: Uint8Array,
   element: SchemaElement,
   codec: CompressionCodec,
   length: number,
 ): Vector {
-  const out = element.type === 'BYTE_ARRAY' ? new Int32Array(length) : new Float64Array(length);
+  let out: Int32Array | Float64Array | undefined;
   /** The dictionary, then null, then any text that the dictionary had no room for. */
   const texts: (string | null)[] = [null];
   let numbers = new Float64Array(0);
@@ -203,7 +214,7 @@ export function decodeColumn(
   for (const page of pagesOf(bytes, element.repetition_type !== 'REQUIRED', codec)) {
     if (page.encoding === 'DICTIONARY') {
       dictionarySize = page.length;
-      if (out instanceof Int32Array) {
+      if (element.type === 'BYTE_ARRAY') {
         texts.length = 0;
         readTexts(page.values, page.length, texts);
         texts.push(null);
@@ -216,6 +227,7 @@ export function decodeColumn(
     if (!ENCODINGS.has(page.encoding)) throw new Error(`a page has the unannounced encoding ${page.encoding}`);
     if (filled + page.length > length) throw new Error(`column ${element.name} has more than ${length} rows`);
     const presence = presenceOf(page);
+    out ??= roomFor(page, element, bytes, length);
     const values = out.subarray(filled, filled + (presence?.count ?? page.length));
     const isCoded = page.encoding.endsWith('_DICTIONARY');
     if (values instanceof Int32Array) {

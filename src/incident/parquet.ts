@@ -64,12 +64,16 @@ async function byteSource(path: string): Promise<AsyncBuffer> {
   };
 }
 
+/** Most chunks fit here, which spares an allocation for each. It is overwritten by the next. */
+const chunkBuffer = Buffer.allocUnsafeSlow(4 << 20);
+
 function bytesOfChunk(path: string, fileSize: number, chunk: ColumnMetaData): Uint8Array {
   const start = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
-  const bytes = Buffer.allocUnsafeSlow(Math.min(Number(chunk.total_compressed_size), fileSize - start));
+  const size = Math.min(Number(chunk.total_compressed_size), fileSize - start);
+  const bytes = size <= chunkBuffer.length ? chunkBuffer : Buffer.allocUnsafeSlow(size);
   const descriptor = openSync(path, 'r');
   try {
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, start));
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, size, start));
   } finally {
     closeSync(descriptor);
   }

@@ -1,13 +1,16 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { hop, tumble, tumbleAll, widthToCover } from '../../src/engine/windows.js';
+import { hop, tumble, tumbleAll, tumbleRuns, widthToCover } from '../../src/engine/windows.js';
 
 const time = fc.integer({ min: -40_000, max: 40_000 }).map((quarters) => quarters / 4);
 const length = fc.integer({ min: 1, max: 3000 });
 
 test('a column tumbles as its rows do', () => {
   const property = fc.property(fc.array(fc.oneof(time, fc.constant(Number.NaN))), length, (times, size) => {
-    expect([...tumbleAll(Float64Array.from(times), size)]).toEqual(times.map((each) => tumble(each, size)));
+    const starts = times.map((each) => tumble(each, size));
+    expect([...tumbleAll(Float64Array.from(times), size)]).toEqual(starts);
+    const { values, ends } = tumbleRuns(Float64Array.from(times), size, times.length)!;
+    expect(times.map((_, row) => values[ends.findIndex((end) => end > row)])).toEqual(starts);
   });
   fc.assert(property);
 });

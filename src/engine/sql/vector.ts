@@ -1,5 +1,6 @@
 /** Columns of values, and the chunks of rows in which they pass from one operator to the next. */
 import { sequence } from '../typed-arrays.js';
+import type { Runs } from '../windows.js';
 
 /** Row `i` is `dictionary[codes[i]]`. The dictionary may repeat itself, and may hold text that no row uses. */
 export interface TextVector {
@@ -96,6 +97,8 @@ export class Chunk {
   constructor(
     readonly length: number,
     private readonly make: (id: number) => Vector,
+    /** One of the columns in a shorter form, for an operator that can work a run at a time. */
+    readonly runs?: Runs & { id: number },
   ) {}
 
   static of(length: number, columns: readonly { id: number }[], vectors: readonly Vector[]): Chunk {

@@ -1,3 +1,4 @@
+import type { Runs } from '../../windows.js';
 import { evaluatorOf, selectorOf } from '../evaluate.js';
 import { type AggregateCall, isTrue } from '../expression.js';
 import { AGGREGATES } from '../functions/aggregates.js';
@@ -37,6 +38,15 @@ function start(call: AggregateCall): Running {
   };
 }
 
+function takeFromRuns({ values, ends }: Runs, ascendingRows: Int32Array): Float64Array {
+  const taken = new Float64Array(ascendingRows.length);
+  for (let index = 0, run = 0; index < taken.length; index++) {
+    while (ends[run] <= ascendingRows[index]) run++;
+    taken[index] = values[run];
+  }
+  return taken;
+}
+
 /** Groups come out in the order in which they first appear. */
 export async function* aggregate(plan: Aggregate, input: Chunks): Chunks {
   const keyColumns = plan.keys.map(({ column }) => column);
@@ -45,9 +55,13 @@ export async function* aggregate(plan: Aggregate, input: Chunks): Chunks {
   const groups = new KeyIds(evaluators.length);
   const keyValues = new Gathering(keyColumns);
   for await (const chunk of input) {
-    const keys = evaluators.map((evaluate) => evaluate(chunk));
+    const { runs } = chunk;
+    const keys = plan.keys.map(({ expression }, index) =>
+      expression.kind === 'column' && runs && expression.id === runs.id ? runs : evaluators[index](chunk),
+    );
     const { ids, firsts } = groups.group(keys, chunk.length);
-    keyValues.add(Chunk.of(chunk.length, keyColumns, keys).pick(firsts));
+    const values = keys.map((key) => ('ends' in key ? takeFromRuns(key, firsts) : take(key, firsts)));
+    keyValues.add(Chunk.of(firsts.length, keyColumns, values));
     for (const each of running) each.add(chunk, ids, groups.size);
   }
   const keys = keyValues.whole();

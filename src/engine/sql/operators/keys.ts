@@ -1,6 +1,8 @@
 /** Numbers the different combinations of key values 0, 1, 2… in order of appearance, with no object or string per row. */
-import { wordsOf } from '../../typed-arrays.js';
+import { grown, wordsOf } from '../../typed-arrays.js';
+import type { Runs } from '../../windows.js';
 import type { TextVector, Vector } from '../vector.js';
+import { NONE, PairIds } from './pair-ids.js';
 
 /**
  * `group`: NULL is a value like any other. `index`: it equals nothing, so its row gets -1.
@@ -8,72 +10,25 @@ import type { TextVector, Vector } from '../vector.js';
  */
 export type KeyUse = 'group' | 'index' | 'probe';
 
-const NONE = -1;
-const UNTRANSLATED = -2;
-const RECENT_PAIRS = 4096;
-
-/** A hash table from two integers to an id, with open addressing. A slot is the two, then the id plus one. */
-class PairIds {
-  size = 0;
-  private slots = new Int32Array(3 << 10);
-  private bits = 10;
-  /** Small ids, such as a window's and a service's, seldom collide here, so finding them again takes no search. */
-  private readonly recent = new Int32Array(4 * RECENT_PAIRS).fill(NONE);
-
-  private slotOf(a: number, b: number): number {
-    const { slots, bits } = this;
-    let slot = Math.imul(Math.imul(a, 0x85ebca6b) ^ b, 0x9e3779b1) >>> (32 - bits);
-    while (slots[3 * slot + 2] !== 0 && (slots[3 * slot] !== a || slots[3 * slot + 1] !== b)) {
-      slot = (slot + 1) & ((1 << bits) - 1);
-    }
-    return 3 * slot;
-  }
-
-  private put(slot: number, a: number, b: number, idPlusOne: number): void {
-    this.slots[slot] = a;
-    this.slots[slot + 1] = b;
-    this.slots[slot + 2] = idPlusOne;
-  }
-
-  private add(slot: number, a: number, b: number): number {
-    this.put(slot, a, b, ++this.size);
-    if (2 * this.size > 1 << this.bits) {
-      const old = this.slots;
-      this.slots = new Int32Array(3 << ++this.bits);
-      for (let at = 0; at < old.length; at += 3) {
-        if (old[at + 2] !== 0) this.put(this.slotOf(old[at], old[at + 1]), old[at], old[at + 1], old[at + 2]);
-      }
-    }
-    return this.size - 1;
-  }
-
-  idOf(a: number, b: number, adds: boolean): number {
-    const slot = this.slotOf(a, b);
-    const id = this.slots[slot + 2] - 1;
-    return id === NONE && adds ? this.add(slot, a, b) : id;
-  }
-
-  /** Replaces each of `ids` by the id of its pair with the same row of `others`. */
-  combine(ids: Int32Array, others: Int32Array, adds: boolean): void {
-    const { recent } = this;
-    for (let row = 0; row < ids.length; row++) {
-      const a = ids[row];
-      const b = others[row];
-      const at = ((Math.imul(a, 257) + b) & (RECENT_PAIRS - 1)) << 2;
-      if (recent[at] === a && recent[at + 1] === b) {
-        ids[row] = recent[at + 2];
-        continue;
-      }
-      ids[row] = (a | b) < 0 ? NONE : this.idOf(a, b, adds);
-      recent[at] = a;
-      recent[at + 1] = b;
-      recent[at + 2] = ids[row];
-    }
-  }
+interface Grouping {
+  ids: Int32Array;
+  firsts: Int32Array;
 }
+
+const UNTRANSLATED = -2;
 
 const double = new Float64Array(1);
 const doubleWords = wordsOf(double);
+
+/** Writes ids until a code has none yet, and says where. With no call in it, the loop stays in registers. */
+function translate(codes: Int32Array, translation: Int32Array, ids: Int32Array, from: number, to: number): number {
+  for (let row = from; row < to; row++) {
+    const id = translation[codes[row]];
+    if (id === UNTRANSLATED) return row;
+    ids[row] = id;
+  }
+  return to;
+}
 
 /** The ids of one column's values. */
 class ValueIds {
@@ -102,14 +57,22 @@ class ValueIds {
     }
   }
 
-  ofTexts({ codes, dictionary }: TextVector, ids: Int32Array, use: KeyUse): void {
+  /** Gives the id of a code of this dictionary. */
+  translatorOf(dictionary: TextVector['dictionary'], use: KeyUse): (code: number) => number {
     if (dictionary !== this.dictionary) this.translation = new Int32Array(dictionary.length).fill(UNTRANSLATED);
     this.dictionary = dictionary;
     const { translation } = this;
+    return (code) => {
+      if (translation[code] === UNTRANSLATED) translation[code] = this.ofText(dictionary[code], use);
+      return translation[code];
+    };
+  }
+
+  ofTexts({ codes, dictionary }: TextVector, ids: Int32Array, use: KeyUse): void {
+    const idOf = this.translatorOf(dictionary, use);
     for (let row = 0; row < codes.length; row++) {
-      let id = translation[codes[row]];
-      if (id === UNTRANSLATED) id = translation[codes[row]] = this.ofText(dictionary[codes[row]], use);
-      ids[row] = id;
+      row = translate(codes, this.translation, ids, row, codes.length);
+      if (row < codes.length) ids[row] = idOf(codes[row]);
     }
   }
 
@@ -126,6 +89,7 @@ export class KeyIds {
   private readonly pairs: PairIds[];
   private ids = new Int32Array(0);
   private others = new Int32Array(0);
+  private groupOfCode = new Int32Array(0);
 
   constructor(keyCount: number) {
     this.values = Array.from({ length: keyCount }, () => new ValueIds());
@@ -137,25 +101,72 @@ export class KeyIds {
     return (this.pairs.at(-1) ?? this.values.at(0))?.size ?? 1;
   }
 
-  /** The result is overwritten by the next call. */
-  idsOf(keys: readonly Vector[], length: number, use: KeyUse): Int32Array {
+  private room(length: number): Int32Array {
     if (this.ids.length < length) [this.ids, this.others] = [new Int32Array(length), new Int32Array(length)];
-    const ids = this.ids.subarray(0, length);
+    return this.ids.subarray(0, length);
+  }
+
+  /** The result is overwritten by the next call. */
+  idsOf(keys: readonly (Vector | Runs)[], length: number, use: KeyUse): Int32Array {
+    const ids = this.room(length);
     keys.forEach((key, index) => {
       const into = index === 0 ? ids : this.others;
       if (key instanceof Float64Array) this.values[index].ofNumbers(key, into, use);
-      else this.values[index].ofTexts(key, into, use);
+      else if ('codes' in key) this.values[index].ofTexts(key, into, use);
+      else {
+        const runIds = this.runIdsOf(key, index, use);
+        for (let run = 0; run < runIds.length; run++)
+          into.fill(runIds[run], run > 0 ? key.ends[run - 1] : 0, key.ends[run]);
+      }
       if (index > 0) this.pairs[index - 1].combine(ids, into, use !== 'probe');
     });
     return ids;
   }
 
+  private runIdsOf({ values }: Runs, index: number, use: KeyUse): Int32Array {
+    const runIds = new Int32Array(values.length);
+    this.values[index].ofNumbers(values, runIds, use);
+    return runIds;
+  }
+
   /** Groups rows, and also gives those at which a combination appears for the first time. */
-  group(keys: readonly Vector[], length: number): { ids: Int32Array; firsts: Int32Array } {
+  group(keys: readonly (Vector | Runs)[], length: number): Grouping {
+    const [runs, text] = [keys.find((key) => 'ends' in key), keys.find((key) => 'codes' in key)];
+    if (keys.length === 2 && runs && text) return this.groupTextInRuns(text, runs, keys.indexOf(text));
     const known = this.size;
     const ids = this.idsOf(keys, length, 'group');
     const firsts = new Int32Array(this.size - known);
     for (let row = 0, found = 0; found < firsts.length; row++) if (ids[row] === known + found) firsts[found++] = row;
     return { ids, firsts };
+  }
+
+  /** By service and window, say. Within a run a code always means the same group, so a row costs one lookup. */
+  private groupTextInRuns({ codes, dictionary }: TextVector, runs: Runs, textIndex: number): Grouping {
+    const ids = this.room(codes.length);
+    const textIdOf = this.values[textIndex].translatorOf(dictionary, 'group');
+    const runIds = this.runIdsOf(runs, 1 - textIndex, 'group');
+    this.groupOfCode = grown(this.groupOfCode, dictionary.length, UNTRANSLATED);
+    const { groupOfCode } = this;
+    const [pairs] = this.pairs;
+    const met = this.others;
+    const firsts: number[] = [];
+    for (let run = 0, row = 0; run < runIds.length; run++) {
+      const end = runs.ends[run];
+      let metCount = 0;
+      for (
+        row = translate(codes, groupOfCode, ids, row, end);
+        row < end;
+        row = translate(codes, groupOfCode, ids, row, end)
+      ) {
+        const known = pairs.size;
+        const textId = textIdOf(codes[row]);
+        groupOfCode[codes[row]] =
+          textIndex === 0 ? pairs.idOf(textId, runIds[run], true) : pairs.idOf(runIds[run], textId, true);
+        met[metCount++] = codes[row];
+        if (pairs.size > known) firsts.push(row);
+      }
+      while (metCount > 0) groupOfCode[met[--metCount]] = UNTRANSLATED;
+    }
+    return { ids, firsts: new Int32Array(firsts) };
   }
 }

@@ -1,9 +1,12 @@
 /** The operators that hold nothing: each chunk in gives its chunks out. */
-import { hop, tumbleAll } from '../../windows.js';
+import { hop, tumbleAll, tumbleRuns } from '../../windows.js';
 import { evaluatorOf, selectorOf } from '../evaluate.js';
 import type { Filter, Limit, Project, Window } from '../plan.js';
-import { CHUNK_ROWS, Chunk } from '../vector.js';
+import { CHUNK_ROWS, Chunk, type Vector } from '../vector.js';
 import type { Chunks } from './gather.js';
+
+/** Runs of fewer rows than this, on average, save nothing. */
+const SHORTEST_RUN = 8;
 
 export async function* filter({ condition }: Filter, input: Chunks): Chunks {
   const select = selectorOf(condition);
@@ -35,7 +38,9 @@ export async function* window({ column, time, size, slide }: Window, input: Chun
   for await (const chunk of input) {
     const times = evaluate(chunk) as Float64Array;
     if (size === slide) {
-      yield withStarts(chunk, tumbleAll(times, size));
+      const runs = tumbleRuns(times, size, times.length / SHORTEST_RUN);
+      const make = (id: number): Vector => (id === column.id ? tumbleAll(times, size) : chunk.column(id));
+      yield new Chunk(chunk.length, make, runs ? { ...runs, id: column.id } : undefined);
       continue;
     }
     for (let row = 0; row < times.length; ) {
