@@ -22,7 +22,7 @@ interface Grid {
 /** A p99 of a few spans is noisy, so it must stray further than a metric before it shows. */
 const P99_FLOOR = 0.5;
 const METRIC_FLOOR = 0.15;
-/** Another measure takes a row from p99 latency when its finding is at least this strong. */
+/** Another measure takes a row from the usual one when its finding is at least this strong. */
 const WORTH_A_ROW = 1;
 /** For a healthy service with no spans, most telling first. */
 const SHOWN_FIRST: Nature[] = ['latency', 'cpu', 'errors', 'success', 'memory', 'traffic'];
@@ -98,9 +98,7 @@ function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | 
       ? Math.max(0, Math.floor((findings[0].since - grid.start) / grid.windowMs))
       : grid.columns;
   const hasSpans = service.latency.size > 0;
-  const found = firstOfTheStrong(
-    findings.filter(({ plot, strength }) => plot && (!hasSpans || strength >= WORTH_A_ROW)),
-  );
+  const found = firstOfTheStrong(findings.filter(({ plot, strength }) => plot && strength >= WORTH_A_ROW));
   if (found?.plot) {
     const { measure, unit, usual, signal, related } = found.fact;
     const values = seriesCells(found.plot.series, grid, signal === 'metrics', found.plot.logarithmic);

@@ -129,7 +129,12 @@ function changeOf(scene: Scene, operation: Operation, { key, step, shift }: Step
       };
     },
   });
-  return finding && { finding, lastCallee: novel >= reshuffled && shift.direction < 0 ? paths.lastCallee : null };
+  return (
+    finding && {
+      finding,
+      lastCallee: novel >= reshuffled && shift.direction < 0 && !isLogStep(key) ? paths.lastCallee : null,
+    }
+  );
 }
 
 export function behaviourFindings(scene: Scene): Finding[] {

@@ -169,9 +169,13 @@ class Profile {
       );
     // A ramp crosses the threshold long after it began, so follow it back to the band of normal, and likewise onwards.
     const noise = noiseOutside();
+    const rise = (window: number): number => direction * (scaled[window] - scale(usual));
     const band = Math.max(2 * noise, contrast / 8);
-    while (start > earliest && direction * (scaled[start - 1] - scale(usual)) > band) start--;
-    while (end < values.length && direction * (scaled[end] - scale(usual)) > band) end++;
+    while (start > earliest && rise(start - 1) > band) start--;
+    const stillClimbing = (window: number): boolean =>
+      rise(window) < contrast / 3 && rise(window - 1) > noise && rise(window - 1) < rise(window);
+    while (start > earliest && stillClimbing(start)) start--;
+    while (end < values.length && rise(end) > band) end++;
 
     let samples = 0;
     let nearest = start;
