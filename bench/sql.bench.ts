@@ -1,6 +1,7 @@
 /**
  * Our SQL against DuckDB, on spans that DuckDB generates and writes. Each side's timed work ends with its result in
- * its own columnar form. SQL_ROWS sets the number of spans.
+ * its own columnar form. Both sides' threads are running before the timing starts.
+ * SQL_ROWS sets the number of spans.
  */
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -108,8 +109,8 @@ function rowsOf(result: QueryResult): unknown[][] {
 
 async function checkSame(duck: DuckDBConnection, source: Source, query: string): Promise<void> {
   const spelt = (cell: unknown): string => {
-    if (cell instanceof Date) return cell.toISOString().slice(0, 19);
-    if (typeof cell === 'string') return cell.slice(0, 19);
+    if (cell instanceof Date) return cell.toISOString().slice(0, 23);
+    if (typeof cell === 'string') return cell.slice(0, 23);
     return Number(cell).toPrecision(10);
   };
   const [ours, theirs] = [rowsOf(await ask(source, query)), (await duck.runAndReadAll(query)).getRowsJS()].map((rows) =>

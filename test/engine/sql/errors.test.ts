@@ -50,6 +50,7 @@ test.each([
   ['select tumble(time, 0s) from spans', 'tumble(time, 0s)', 'constant interval'],
   ['select hop(time, 1d, 1s) from spans', 'hop(time, 1d, 1s)', 'at most 1000 times'],
   ['select (select time from logs)', '(select time from logs)', 'several rows'],
+  ['select (select 1 from logs l where l.time = s.time) from spans s', 's.time', 'query around it'],
   ['select 1 limit -1', '-1', 'not negative'],
   ["select 'open", "'", 'never closed'],
   ['delete from spans', 'delete', 'read-only'],

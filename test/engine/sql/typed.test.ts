@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { expectAgreement, expected, fixture, querying } from './support.js';
+import { scratch } from '../../support/paths.js';
+import { duck, expectAgreement, expected, fixture, querying, writeManifest } from './support.js';
 
 const ask = await querying(await fixture());
 
@@ -51,7 +52,7 @@ select interval '1 hour 30 minutes', interval '90' second, interval 2 days + int
 select service, median(value), quantile_cont(value, 0.25), quantile_disc(value, 0.99), percentile_cont(0.5) within group (order by value) from metrics group by 1
 select service, round(stddev(value), 6), round(var_pop(value), 6), count_if(value > 0), bool_or(value > 149), bool_and(value > -50) from metrics group by 1
 select service, arg_max(span_id, time), min_by(duration_ms, time), any_value(service), min(operation), max(kind) from spans group by 1
-select string_agg(version, ', '), string_agg(distinct 'a', '') from deployments
+select string_agg(version, ', '), string_agg(version), string_agg(distinct 'a', '') from deployments
 with slow as (select * from spans where duration_ms > 400), by_service as (select service, count(*) n from slow group by 1) select max(n) from by_service
 with w as (select service, tumble(time, interval '1 minute') t, count(*) n from spans group by 1, 2) select a.service, a.t, a.n - b.n from w a left join w b on a.service = b.service and b.t = a.t - interval '1 minute'
 select tumble(min(time), interval '10 seconds'), count(*) from spans where tumble(time, interval '1 minute') = '2026-03-02 10:01:00'
@@ -90,6 +91,28 @@ test('columns are named as they were typed, and never twice', async () => {
       'select SERVICE, count( * ), 1 as a, 2 as a, 3 as "__proto__" from deployments where version = \'v0\' group by 1',
     ).then(([row]) => Object.keys(row)),
   ).toEqual(['service', 'count( * )', 'a', 'a:1', '__proto__']);
+});
+
+test('a window that is called time is what GROUP BY time means', async () => {
+  expect(await ask('select tumble(time, 1m) as time, count(*) from logs group by time')).toHaveLength(5);
+});
+
+test('sorting, grouping and joining agree across many chunks of one row group', async () => {
+  const dir = scratch();
+  writeManifest(dir);
+  await duck.run(`create table big as select moment(i * 1000 + dice(i, 't', 9000)) "time", 's' || dice(i, 's', 30) service,
+    'n' || dice(i, 'n', 30000) "name", if(i % 9 = 0, null, (dice(i, 'v', 99999) - 500) / 8)::double "value" from range(70000) t(i);
+    copy big to '${dir}/metrics.parquet'`);
+  const askBig = await querying(dir);
+  for (const query of [
+    'select * from metrics order by time desc, name, value limit 30',
+    'select value, name from metrics order by value nulls first, name desc limit 9000 offset 20000',
+    'select service, tumble(time, interval 2 second), sum(value), count(distinct name) from metrics group by all',
+    'select tumble(time, interval 20 millisecond), service, count(*) from metrics where value > 9000 group by all',
+    'select a.service, count(*), count(b.name) from metrics a left join metrics b on a.name = b.name and b.time > a.time group by 1',
+  ]) {
+    await expectAgreement(await askBig(query), query.replaceAll('metrics', 'big'));
+  }
 });
 
 test('curly quotes work, and are ordinary text inside straight ones', async () => {

@@ -178,9 +178,19 @@ function exact(pick: (ascending: Float64Array, q: number) => number): AggregateO
     )(call);
 }
 
+function joining(fixedSeparator?: string): AggregateOverload['create'] {
+  return folding<string>(
+    (joined, text: string, separator: string) =>
+      joined === undefined ? text : joined + (fixedSeparator ?? separator) + text,
+    (joined) => joined,
+  );
+}
+
 const sum = (): Accumulator => new Sum((total) => total);
 const mean = (): Accumulator => new Sum((total, count) => total / count);
-const average = [overload('number -> number', mean), overload('interval -> interval', mean)];
+const average = ['number -> number', 'boolean -> number', 'interval -> interval'].map((declared) =>
+  overload(declared, mean),
+);
 const quantile = [overload('number number -> number', sketched, true)];
 const continuous = [overload('number number -> number', exact(quantileOfSorted), true)];
 const discrete = [
@@ -207,7 +217,8 @@ export const AGGREGATES = new Map<string, AggregateOverload[]>(
     sum: ['integer -> integer', 'number -> number', 'boolean -> integer', 'interval -> interval'].map((declared) =>
       overload(declared, sum),
     ),
-    avg: [...average, overload('boolean -> number', mean)],
+    avg: average,
+    mean: average,
     min: extreme(-1),
     max: extreme(1),
     bool_and: [overload('boolean -> boolean', () => new Extreme(-1))],
@@ -233,14 +244,6 @@ export const AGGREGATES = new Map<string, AggregateOverload[]>(
     min_by: argumentOfExtreme(-1),
     arg_max: argumentOfExtreme(1),
     max_by: argumentOfExtreme(1),
-    string_agg: [
-      overload(
-        'shown text -> text',
-        folding<string>(
-          (joined, text: string, separator: string) => (joined === undefined ? text : joined + separator + text),
-          (joined) => joined,
-        ),
-      ),
-    ],
+    string_agg: [overload('shown -> text', joining(',')), overload('shown text -> text', joining())],
   }),
 );

@@ -68,9 +68,9 @@ function extreme(sign: number): Overload[] {
 export function membership(values: readonly Value[]): Scalar {
   const members = new Set(values);
   const otherwise = members.has(null) ? null : false;
-  return seeingNulls('any -> boolean', (value: Value) =>
-    value === null && members.size > 0 ? null : members.has(value) || otherwise,
-  );
+  // With an empty subquery not even NULL is in doubt.
+  if (members.size === 0) return seeingNulls('any -> boolean', () => false);
+  return byRow('any -> boolean', (value: Value) => members.has(value) || otherwise);
 }
 
 export const COMPARISONS: Library = {

@@ -37,12 +37,31 @@ export function signature(text: string): Signature {
 
 type RowFunction = (...args: never[]) => Value | boolean;
 
+function overNumbers(call: (...args: number[]) => Value | boolean, a: Float64Array, b?: Float64Array): Float64Array {
+  const out = new Float64Array(a.length);
+  for (let row = 0; row < out.length; row++) {
+    if (Number.isNaN(a[row]) || (b && Number.isNaN(b[row]))) out[row] = Number.NaN;
+    else out[row] = +((b ? call(a[row], b[row]) : call(a[row])) ?? Number.NaN);
+  }
+  return out;
+}
+
 /** A function of one row's values that sees NULL for itself. */
 export function seeingNulls(declared: string, ofRow: RowFunction, skipsNulls = false): Overload {
   const call = ofRow as (...args: Value[]) => Value | boolean;
   return {
     ...signature(declared),
     run(args: Vector[], length: number, returns: Type): Vector {
+      const [a, b = a] = args;
+      if (
+        skipsNulls &&
+        returns !== 'text' &&
+        args.length <= 2 &&
+        a instanceof Float64Array &&
+        b instanceof Float64Array
+      ) {
+        return overNumbers(call, a, args.length === 2 ? b : undefined);
+      }
       const values: Value[] = args.map(() => null);
       const resultAt = (row: number): Value | boolean => {
         for (let index = 0; index < args.length; index++) {

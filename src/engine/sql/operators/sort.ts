@@ -1,38 +1,63 @@
-import { compareText } from '../../robust.js';
-import { sequence } from '../../typed-arrays.js';
+import { HIGH_WORD, sequence, wordsOf } from '../../typed-arrays.js';
 import { selectorOf } from '../evaluate.js';
 import { type Expression, literal } from '../expression.js';
 import { call } from '../functions/resolve.js';
 import { outputsOf, type Sort, type SortKey } from '../plan.js';
-import { type Chunk, compact, type Vector, valueAt } from '../vector.js';
+import { type Chunk, compact, take, type Vector, valueAt } from '../vector.js';
 import { type Chunks, Gathering, gather } from './gather.js';
 
 /** Numbers that order as the values do, NaN for NULL. */
 function ranksOf(given: Vector): Float64Array {
   const vector = compact(given);
   if (vector instanceof Float64Array) return vector;
-  const texts = [...new Set(vector.dictionary)].filter((text) => text !== null).sort(compareText);
-  const rankOf = new Map<string | null, number>(texts.map((text, rank) => [text, rank]));
-  const ranks = vector.dictionary.map((text) => rankOf.get(text) ?? Number.NaN);
-  return new Float64Array(vector.codes).map((code) => ranks[code]);
+  const texts = [...new Set(vector.dictionary)].filter((text) => text !== null).sort();
+  const rankOf = new Map<string | null, number>();
+  for (const text of texts) rankOf.set(text, rankOf.size);
+  const ranks = new Float64Array(vector.dictionary.map((text) => rankOf.get(text) ?? Number.NaN));
+  return take(ranks, vector.codes) as Float64Array;
+}
+
+/** Two words for each rank, which order as unsigned integers as the key orders its rows. */
+function sortWordsOf(ranks: Float64Array, { descending, nullsFirst }: SortKey): Int32Array {
+  const doubles = new Float64Array(ranks.length);
+  const words = wordsOf(doubles);
+  for (let row = 0; row < ranks.length; row++) {
+    doubles[row] = (descending ? -ranks[row] : ranks[row]) + 0;
+    const flip = words[2 * row + HIGH_WORD] >> 31;
+    words[2 * row + HIGH_WORD] ^= flip | (1 << 31);
+    words[2 * row + 1 - HIGH_WORD] ^= flip;
+    if (Number.isNaN(ranks[row])) words.fill(nullsFirst ? 0 : -1, 2 * row, 2 * row + 2);
+  }
+  return words;
+}
+
+const DIGIT_BITS = 11;
+const DIGITS = 1 << DIGIT_BITS;
+const places = new Int32Array(DIGITS + 1);
+
+/** One stable pass of a radix sort. Gives false, and moves nothing, when all rows have the same digit. */
+function sortByDigit(order: Int32Array, into: Int32Array, words: Int32Array, word: number, shift: number): boolean {
+  places.fill(0);
+  for (let at = word; at < words.length; at += 2) places[((words[at] >>> shift) & (DIGITS - 1)) + 1]++;
+  if (places.includes(order.length)) return false;
+  for (let digit = 1; digit < DIGITS; digit++) places[digit] += places[digit - 1];
+  for (let at = 0; at < order.length; at++)
+    into[places[(words[2 * order[at] + word] >>> shift) & (DIGITS - 1)]++] = order[at];
+  return true;
 }
 
 /** The rows in order. Ties stay as they were. */
 function orderOf(chunk: Chunk, keys: readonly SortKey[]): Int32Array {
-  const ranks = keys.map(({ column }) => ranksOf(chunk.column(column.id)));
-  const compare = (a: number, b: number): number => {
-    for (let key = 0; key < keys.length; key++) {
-      const x = ranks[key][a];
-      const y = ranks[key][b];
-      if (x === y) continue;
-      if (x < y) return keys[key].descending ? 1 : -1;
-      if (x > y) return keys[key].descending ? -1 : 1;
-      if (Number.isNaN(x) !== Number.isNaN(y)) return Number.isNaN(x) === keys[key].nullsFirst ? -1 : 1;
+  let [order, spare] = [sequence(chunk.length), sequence(chunk.length)];
+  for (const key of keys.toReversed()) {
+    const words = sortWordsOf(ranksOf(chunk.column(key.column.id)), key);
+    for (const word of [1 - HIGH_WORD, HIGH_WORD]) {
+      for (let shift = 0; shift < 32; shift += DIGIT_BITS) {
+        if (sortByDigit(order, spare, words, word, shift)) [order, spare] = [spare, order];
+      }
     }
-    return 0;
-  };
-  // A plain array's sort takes advantage of runs, and telemetry is mostly in order of time already.
-  return new Int32Array(Array.from(sequence(chunk.length)).sort(compare));
+  }
+  return order;
 }
 
 /** Drops the rows that come after `row` of `chunk` by this key and, unless `keepsTies`, those level with it. */

@@ -9,10 +9,12 @@ import { among, call, choose, convert, FUNCTIONS, unify } from '../functions/res
 import { signature } from '../functions/scalar.js';
 import type { CallNode, Node, Query } from '../syntax/tree.js';
 import type { Type } from '../values.js';
-import { findColumn, isNamed, type Scope, unknownColumn } from './scope.js';
+import { findColumn, isNamed, type Scope, type ScopeEntry, unknownColumn } from './scope.js';
 
 export interface Context {
   scope: Scope;
+  /** What the queries around a subquery offer. It is out of reach, and is known only in order to say so. */
+  outer: Scope;
   now: number;
   /** The SELECT list so far. A column of the same name wins, unless `isUsable` says that it cannot be meant. */
   aliases: { name: string; expression: Expression }[];
@@ -146,6 +148,11 @@ function callOf(node: CallNode, context: Context): Expression {
 
 function nameOf({ table, column: name, from, to }: Node & { kind: 'name' }, context: Context): Expression {
   const { scope, aliases, isUsable } = context;
+  const offers = (entry: ScopeEntry): boolean =>
+    isNamed(entry.column.name, name) && (!table || isNamed(entry.table, table));
+  if (!scope.some(offers) && context.outer.some(offers) && !aliases.some((each) => isNamed(each.name, name))) {
+    throw new InputError('A subquery cannot use a column of the query around it. Join to it instead.');
+  }
   const { column, absent } = findColumn(scope, name, table) ?? {};
   const alias = table ? undefined : aliases.findLast((each) => isNamed(each.name, name));
   if (column && !(alias && (absent || isUsable?.(column) === false))) return { ...column, span: { from, to } };

@@ -46,6 +46,7 @@ class Planner {
   readonly subqueries: PlannedSubquery[] = [];
   private columnCount = 0;
   private tableUses = 0;
+  private readonly outer: Scope[] = [];
 
   constructor(
     private readonly text: string,
@@ -59,12 +60,15 @@ class Planner {
   private contextOf(scope: Scope, named: Named[]): SelectContext {
     return {
       scope,
+      outer: this.outer.flat(),
       now: this.source.now,
       aliases: [],
       newColumn: (name, type) => this.newColumn(name, type),
       textOf: ({ from, to }) => this.text.slice(from, to).replace(/\s+/g, ' '),
       subquery: (query, span, isList) => {
+        this.outer.push(scope);
         const plan = sinkOf(this.query(query, named));
+        this.outer.pop();
         if (plan.columns.length !== 1) throw new QueryError('A subquery used as a value must give one column.', span);
         return { index: this.subqueries.push({ plan, span, isList }) - 1, type: plan.columns[0].type };
       },

@@ -81,12 +81,23 @@ function itemAt(node: Node, items: Item[]): Item | undefined {
   return item;
 }
 
+function itemNamed(node: Node, items: Item[]): Item | undefined {
+  return node.kind === 'name' && !node.table ? items.find(({ name }) => isNamed(name, node.column)) : undefined;
+}
+
+function isWindow(expression: Expression): boolean {
+  return isCall(expression, 'tumble') || isCall(expression, 'hop');
+}
+
 function bindGroups({ groupBy }: Select, items: Item[], context: Context): Expression[] {
   if (groupBy === 'all') {
     return items.map(({ expression }) => expression).filter((each) => !aggregateIn(each) && each.kind !== 'literal');
   }
   return groupBy.map((node) => {
-    const expression = itemAt(node, items)?.expression ?? bindForRows(node, context, 'GROUP BY');
+    // A column wins over an alias, but nobody who selects `tumble(time, …) AS time` means to group by the bare time.
+    const named = itemNamed(node, items);
+    const window = named && isWindow(named.expression) ? named : undefined;
+    const expression = (window ?? itemAt(node, items))?.expression ?? bindForRows(node, context, 'GROUP BY');
     if (aggregateIn(expression)) throw new QueryError('GROUP BY cannot hold an aggregate.', node);
     return expression;
   });
@@ -94,8 +105,7 @@ function bindGroups({ groupBy }: Select, items: Item[], context: Context): Expre
 
 function bindOrder(node: Node, items: Item[], context: Context): Expression[] {
   if (node.kind === 'star') return items.map(({ expression }) => expression);
-  const named = node.kind === 'name' && !node.table ? items.find(({ name }) => isNamed(name, node.column)) : undefined;
-  return [(named ?? itemAt(node, items))?.expression ?? bind(node, context)];
+  return [(itemNamed(node, items) ?? itemAt(node, items))?.expression ?? bind(node, context)];
 }
 
 export function planSelect(select: Select, orderBy: Ordering[], from: Plan, context: SelectContext): Planned {
@@ -113,17 +123,12 @@ export function planSelect(select: Select, orderBy: Ordering[], from: Plan, cont
 
   let plan = from;
   // A tumble that nothing groups by stays an ordinary function.
-  const grouped = new Set(
-    groups
-      .flatMap(partsOf)
-      .filter((part) => isCall(part, 'tumble'))
-      .map(keyOf),
-  );
+  const grouped = new Set(groups.flatMap(partsOf).filter(isWindow).map(keyOf));
   const windows = new Definitions<Call>(context);
   const windowed = (expression: Expression): Expression => {
     const inner = mapArguments(expression, windowed);
-    const isWindow = isCall(expression, 'hop') || (isCall(expression, 'tumble') && grouped.has(keyOf(expression)));
-    return isWindow ? windows.columnFor(inner as Call) : inner;
+    const needsNode = isCall(expression, 'hop') || (isWindow(expression) && grouped.has(keyOf(expression)));
+    return needsNode ? windows.columnFor(inner as Call) : inner;
   };
   const condition = where && windowed(where);
 

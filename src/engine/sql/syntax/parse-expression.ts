@@ -48,6 +48,7 @@ export class ExpressionParser {
     return tokens.nested(() => {
       let node = this.prefixed();
       for (;;) {
+        if (tokens.sees('at', 'time', 'zone')) tokens.refuse('AT TIME ZONE is not supported: every time is in UTC.');
         const level = LEVEL_OF.get(tokens.peek().key) ?? -1;
         if (level < lowest) return node;
         tokens.deepen();
@@ -235,7 +236,10 @@ export class ExpressionParser {
       return { ...this.closed(this.castTo(operand, name === 'try_cast', first)), ...tokens.since(first) };
     }
     const distinct = tokens.accept('distinct');
-    const args = this.closed(this.argumentsOf(name));
+    const args = this.argumentsOf(name);
+    if (tokens.sees('order', 'by'))
+      tokens.refuse('ORDER BY inside an aggregate is not supported. Order a subquery instead.');
+    tokens.expect(')');
     if (tokens.accept('within', 'group', '(', 'order', 'by')) args.unshift(this.closed(this.parse()));
     let filter: Node | undefined;
     if (tokens.accept('filter', '(')) {

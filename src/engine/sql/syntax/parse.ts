@@ -72,7 +72,11 @@ class Parser {
   private select(): Select {
     const { tokens } = this;
     if (WRITES.test(tokens.peek().key)) tokens.refuse('Queries are read-only, and start with SELECT, WITH or EXPLAIN.');
+    if (/^(show|describe)$/.test(tokens.peek().key))
+      tokens.refuse('To see what a table holds, try SELECT * FROM spans LIMIT 5.');
     tokens.expect('select');
+    if (tokens.sees('distinct', 'on'))
+      tokens.refuse('DISTINCT ON is not supported. Use GROUP BY with arg_min or arg_max.');
     const distinct = !tokens.accept('all') && tokens.accept('distinct');
     const items: Select['items'] = [];
     do items.push({ node: this.expressions.parse(), alias: this.alias() });
