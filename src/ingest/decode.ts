@@ -1,7 +1,7 @@
 import type { Feed } from './feed.js';
 import type { InputFile } from './files.js';
 import { isDerivedTable } from './formats/benchmarks.js';
-import { decodeCsv, findCsvLayout } from './formats/csv.js';
+import { decodeCsv, findCsvLayout, isBareRow } from './formats/csv.js';
 import { DocumentDecoder } from './formats/documents.js';
 import { decodeJsonText, startsAsJson } from './formats/json-file.js';
 import { decodeOtlp } from './formats/otlp.js';
@@ -18,10 +18,7 @@ const CONTROL_CHARACTERS = /[\u0000-\u0008\u000e-\u001a]/g;
 /** Recognises a file's format by its content, and reads all of it into the feed. */
 export async function decodeFile(file: InputFile, feed: Feed, snapshots: Snapshots): Promise<void> {
   const documents = new DocumentDecoder(feed, snapshots);
-  const written = textOfHead(file.head);
-  // Old Macs and some spreadsheets end lines with a carriage return alone.
-  const withLineFeeds = (text: string): string => (written.includes('\n') ? text : text.replace(/\r(?!\n)/g, '\n'));
-  const head = withLineFeeds(written);
+  const head = textOfHead(file.head);
   const start = head.slice(0, 2000);
   if (file.head.toString('latin1', 0, 4) === 'PAR1') {
     const { decodeParquet } = await import('./formats/parquet.js');
@@ -31,7 +28,7 @@ export async function decodeFile(file: InputFile, feed: Feed, snapshots: Snapsho
   } else if (looksBinary(file.head, start)) await decodeBinary(file, feed);
   else if (head.trim() === '' && file.head.length < 100_000) feed.skip('empty file');
   else if (isDerivedTable(feed.stem)) feed.skip('file of counts that were derived from the logs or traces');
-  else await decodeTextFile(head, paced(decodeText(file.chunks), withLineFeeds, feed), feed, documents);
+  else await decodeTextFile(head, paced(decodeText(file.chunks), feed), feed, documents);
   documents.end();
 }
 
@@ -70,6 +67,7 @@ async function decodeTextFile(
   if (isPrometheusText(lines)) return forEachLine(text, prometheusTextReader(feed));
   const layout = findCsvLayout(head);
   if (layout) return decodeCsv(head, text, layout, feed, documents.logs);
+  if (lines.slice(0, 5).every(isBareRow)) return feed.skip('a table with no header. Add a row that names its columns');
   if (/^\s*\d\d?[-/]\d\d?[-/]|^\[\d\d?[-/]/m.test(head))
     feed.times.study(Array.from(head.matchAll(TIMES), (match) => match[1]));
   return forEachLine(text, (line) => documents.logs.line(line));
@@ -77,12 +75,12 @@ async function decodeTextFile(
 
 async function* paced(
   text: AsyncIterable<string>,
-  tidy: (chunk: string) => string,
+
   feed: Feed,
 ): AsyncGenerator<string> {
   for await (const chunk of text) {
     if (chunk.includes('\uFFFD')) feed.sink.note('It has \uFFFD in it, which stands for bytes that are not UTF-8.');
-    yield tidy(chunk);
+    yield chunk;
     await feed.sink.flush();
   }
 }

@@ -5,22 +5,28 @@ export const MAX_DOCUMENT_CHARS = 256 * 1024 * 1024;
 
 const ENCODING_BY_MARK: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
-/** UTF-8, unless a byte-order mark says otherwise. */
-function decoderFor(head: Uint8Array): InstanceType<typeof TextDecoder> {
-  return new TextDecoder(ENCODING_BY_MARK[Buffer.from(head.subarray(0, 2)).toString('hex')]);
+/** UTF-8, unless a byte-order mark says otherwise. Called with no bytes, it gives what is left. */
+function decoderFor(head: Uint8Array): (bytes?: Uint8Array) => string {
+  const decoder = new TextDecoder(ENCODING_BY_MARK[Buffer.from(head.subarray(0, 2)).toString('hex')]);
+  // Old Macs and some spreadsheets end lines with a carriage return alone.
+  const returnsOnly = !head.includes(10) && head.subarray(0, -2).includes(13);
+  return (bytes) => {
+    const text = decoder.decode(bytes, { stream: bytes !== undefined });
+    return returnsOnly ? text.replace(/\r(?!\n)/g, '\n') : text;
+  };
 }
 
 export function textOfHead(head: Buffer): string {
-  return decoderFor(head).decode(head, { stream: true });
+  return decoderFor(head)(head);
 }
 
 export async function* decodeText(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<string> {
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  let decode: ReturnType<typeof decoderFor> | undefined;
   for await (const chunk of chunks) {
-    decoder ??= decoderFor(chunk);
-    yield decoder.decode(chunk, { stream: true });
+    decode ??= decoderFor(chunk);
+    yield decode(chunk);
   }
-  if (decoder) yield decoder.decode();
+  if (decode) yield decode();
 }
 
 export function checkDocumentSize(length: number): void {

@@ -177,3 +177,10 @@ test.each([
   const { receipt } = await imported({ a: text }, { zone: 'UTC' });
   expect([receipt.metrics + receipt.logs, receipt.services, Date.parse(receipt.start)]).toEqual([rows, ['cart'], T]);
 });
+
+test('a table with no header is refused, and a log with a comma in its times is not', async () => {
+  await expect(imported({ a: `${ISO},cart,1.5\n${ISO},cart,2` }, { service: 'a' })).rejects.toThrow('no header');
+  expect((await imported({ a: '2026-03-02 10:00:00,139 INFO up' }, { service: 'a', zone: 'UTC' })).receipt.logs).toBe(
+    1,
+  );
+});

@@ -84,6 +84,21 @@ export function findCsvLayout(head: string): CsvLayout | undefined {
   return best;
 }
 
+/** Whether a line is a time followed by words and numbers, which would otherwise pass for a log line. */
+export function isBareRow(line: string): boolean {
+  const [first, ...others] = line
+    .slice(0, 1000)
+    .replaceAll('"', '')
+    .trim()
+    .split(/[,;\t]/);
+  return (
+    (isDate(first) || isEpoch(first)) &&
+    others.some(isQuantity) &&
+    others.every((cell) => isQuantity(cell) || !/\S\s\S/.test(cell)) &&
+    !/^\d+ [A-Z[]/.test(others[0])
+  );
+}
+
 /** `text` is the whole file, and `head` its beginning. */
 export async function decodeCsv(
   head: string,

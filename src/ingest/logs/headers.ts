@@ -14,7 +14,7 @@ export interface Headed {
 type Reader = (line: string, times: TimeReader) => Headed | undefined;
 
 const LEADING_TIME = new RegExp(
-  `(?:\\[?([A-Za-z]{3,9})\\]?[ :\\t]+|[A-Z], )??\\[?(${TIME_PATTERN}|1\\d{9}(?:\\.\\d+|\\d{3})?(?=[ \\]]))(?: #\\d+)?\\]?:?`,
+  `(?:\\[?([A-Za-z]{3,9})\\]?[ :\\t]+|[A-Z], )??\\[?(${TIME_PATTERN}|1\\d{9}(?:\\.\\d+|\\d{3})?(?=[\\s\\]]))(?: #\\d+)?\\]?:?`,
   'y',
 );
 const CLOCK_OR_EPOCH = /^[\d<[]|\d:\d\d/;
