@@ -1,4 +1,5 @@
 import { InputError } from '../../engine/input-error.js';
+import { forgetSource } from '../../store/exceptions/record.js';
 import { deleteLinksTo } from '../../store/thread-links.js';
 import { code, markdown, mention, notice } from '../blocks.js';
 import type { Feature, Request } from '../feature.js';
@@ -8,8 +9,10 @@ async function remove(request: Request): Promise<void> {
   const { bot, place, user } = request;
   const name = request.text.replace(/^`(.+)`$/, '$1');
   if (!name) throw new InputError('Name the incident to delete. /faultline list shows them all.');
-  await deleteLinksTo(bot.db, await removeIncident(request, name));
-  const said = `${mention(user)} deleted ${code(name)}, with its replays, checkpoints and charts. Messages already in Slack stay.`;
+  const dir = await removeIncident(request, name);
+  await deleteLinksTo(bot.db, dir);
+  await forgetSource(bot.db, dir);
+  const said = `${mention(user)} deleted ${code(name)}, with its replays, checkpoints, charts and exception samples. Messages already in Slack stay.`;
   await bot.outbox.post(place, { text: notice(`Deleted ${name}.`), blocks: [markdown(said)] });
 }
 
