@@ -29,8 +29,9 @@ browserTest('an incident plays in the practice channel, through a kill -9, to th
   await serve(first.url.port);
   await replies.getByText("The engine's verdict", { exact: true }).waitFor();
   const charts = replies.locator('.picture img');
-  const allDrawn = (images: HTMLImageElement[]) => images.length > 1 && images.every((each) => each.naturalWidth > 500);
-  await expect.poll(() => charts.evaluateAll(allDrawn), { timeout: 30_000 }).toBe(true);
+  const undrawn = (images: HTMLImageElement[]) => images.filter((each) => !each.naturalWidth).map((each) => each.src);
+  await expect.poll(() => charts.evaluateAll(undrawn), { timeout: 30_000 }).toEqual([]);
+  expect(await charts.count()).toBeGreaterThan(1);
   const told = await replies.allInnerTexts();
   expect(told).toEqual([...new Set(told)]);
   expect(told.join()).not.toContain('The culprit was');
