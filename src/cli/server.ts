@@ -81,8 +81,8 @@ export async function startServer(
     if (request.url?.split('?')[0] === '/healthz')
       return answer(response, ready ? 200 : 503, ready ? 'ok' : 'not ready');
     if (services.some((service) => service.handle?.(request, response))) return;
-    // The bot reaches the practice channel's API through this port while it starts and stops.
-    if (practice && (ready || /^\/(api|upload|respond)\//.test(request.url ?? '')))
+    // While it starts and stops, the bot calls the practice channel's API, and an open page fetches what it posts.
+    if (practice && (ready || /^\/(api|upload|respond|files-pri|practice)\//.test(request.url ?? '')))
       return practice.handleRequest(request, response);
     answer(response, ready ? 404 : 503, ready ? 'Not found' : 'Not ready');
   });
