@@ -31,7 +31,7 @@ export class IncidentWriter {
   private readonly incident: Sorters;
   private readonly baseline: Sorters;
   /** When the last row is known: a span once it ends, any row once it arrives. */
-  private known = Number.NEGATIVE_INFINITY;
+  known = Number.NEGATIVE_INFINITY;
 
   private constructor(
     private readonly dir: string,

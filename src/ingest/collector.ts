@@ -24,6 +24,8 @@ export interface CollectOptions extends MergeOptions {
 
 /** One file's part of the receipt. */
 export interface Account extends RowSink {
+  /** Also takes a gauge's row as it is, for a source that knows when it arrived. */
+  add<T extends TableName>(table: T, row: Row<T>): void;
   file: string;
   /** How many rows and samples it gave. */
   taken: number;

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { parseDuration } from '../../incident/incident.js';
 
-const duration = z.union([z.literal(0), z.string()]).transform((text, context) => {
+export const duration = z.union([z.literal(0), z.string()]).transform((text, context) => {
   const ms = text === 0 ? 0 : parseDuration(text);
   if (ms === null) context.addIssue({ code: 'custom', message: 'Expected a duration such as 30s or 15m' });
   return ms ?? 0;
 });
 
-const server = {
+export const server = {
   /** What the receipt calls it. Its type unless set. */
   name: z.string().min(1).optional(),
   url: z

@@ -1,0 +1,106 @@
+/** Makes an incident of a window of the recording. */
+import { join } from 'node:path';
+import { InputError } from '../engine/input-error.js';
+import type { Row, TableName } from '../engine/tables.js';
+import type { Block } from '../incident/columns.js';
+import { type Account, Collector } from '../ingest/collector.js';
+import type { Receipt } from '../ingest/receipt.js';
+import { redact } from '../ingest/redact.js';
+import type { CaptureOptions } from '../ingest/servers/capture.js';
+import { describePeriod, type Period } from '../ingest/servers/pull.js';
+import { fetchWindow } from './http/transfer.js';
+import { SELF } from './payload.js';
+import { readRecording, type Selection } from './storage/reader.js';
+
+export interface WindowOptions extends CaptureOptions {
+  /** How much of the time before the window counts as normal. By default as much as the window, up to 15 minutes. */
+  baseline?: number;
+  /** The recorder's own vitals, in place of the fleet's. */
+  self?: boolean;
+  alert?: string;
+}
+
+/** A folder on this machine, or another faultline. */
+export type RecordingPlace = { dir: string } | { server: string; token?: string };
+
+const LONGEST_BASELINE_MS = 15 * 60_000;
+const LIVE_LAG_SHARE = 0.1;
+
+/** An outage makes the recorder busy too, so it is never among the suspects. */
+export function isOfTheFleet(service: string): boolean {
+  return service !== SELF;
+}
+
+/**
+ * The span of the selected events, and whether they came as they happened. History that was sent in one go all
+ * arrived at its end, and to replay it by arrival would show nothing until then.
+ */
+export async function surveyWindow(dir: string, selection: Selection): Promise<{ first: number; live: boolean } | null> {
+  let [first, last, lag, rows] = [Number.POSITIVE_INFINITY, 0, 0, 0];
+  for await (const { blocks } of readRecording(dir, { ...selection, columns: [] })) {
+    for (const [, { length, columns }] of blocks) {
+      const { time, arrival_time: arrival } = columns as Record<string, Float64Array>;
+      for (let row = 0; row < length; row++) {
+        first = Math.min(first, time[row]);
+        last = Math.max(last, time[row]);
+        lag += Math.abs(arrival[row] - time[row]);
+      }
+      rows += length;
+    }
+  }
+  return rows === 0 ? null : { first, live: lag / rows <= (last - first) * LIVE_LAG_SHARE };
+}
+
+function collect(account: Account, table: TableName, block: Block, keepsArrival: (row: Row<TableName>) => boolean): void {
+  const columns = Object.entries(block.columns);
+  for (let index = 0; index < block.length; index++) {
+    const cells: Record<string, unknown> = {};
+    for (const [name, column] of columns) cells[name] = name === 'error' ? column[index] === 1 : column[index];
+    const row = cells as Row<'metrics'>;
+    if (!keepsArrival(row)) row.arrival_time = null;
+    if (table === 'metrics' && row.kind === 'counter') account.series({ ...row, kind: 'counter' })(row.time, row.value);
+    else account.add(table, row);
+  }
+}
+
+/** If it throws, nothing was written. */
+export async function captureRecording(
+  place: RecordingPlace,
+  [from, to]: Period,
+  out: string,
+  options: WindowOptions = {},
+): Promise<Receipt> {
+  const period = describePeriod([from, to]);
+  if (from >= to) throw new InputError(`The window ${period} is empty.`);
+  const earliest = Math.max(0, from - (options.baseline ?? Math.min(to - from, LONGEST_BASELINE_MS)));
+  const collector = await Collector.create(out, { ...options, baselineBefore: from });
+  try {
+    options.onScratch?.(collector.writer.scratch);
+    const dir = 'dir' in place ? place.dir : join(collector.writer.scratch, 'recording');
+    if ('server' in place) await fetchWindow(place.server, place.token, [earliest, to], dir);
+    const service = (name: string): boolean => isOfTheFleet(name) !== (options.self === true);
+    const found = await surveyWindow(dir, { from, to, service });
+    if (!found) throw new InputError(`Nothing was recorded from ${period}. docs/recording.md says how to send telemetry.`);
+    // A row that came after the window would otherwise be in the incident, and yet not known at its end.
+    const keepsArrival = ({ time, arrival_time: arrival }: Row<TableName>): boolean =>
+      found.live && time >= from && Number(arrival) >= time && Number(arrival) <= to;
+    const account = collector.accountOf('recording');
+    for await (const { blocks } of readRecording(dir, { from: earliest, to, service })) {
+      for (const [table, block] of blocks) {
+        collect(account, table, block, keepsArrival);
+        await account.flush();
+      }
+      options.onProgress?.(account.taken);
+    }
+    const receipt = await collector.close();
+    await options.beforeCommit?.(collector.writer.draft, receipt);
+    await collector.commit({
+      title: redact(options.title ?? `Recording of ${period}`),
+      alert: options.alert,
+      end: Math.ceil(Math.min(to, collector.writer.known)),
+    });
+    return receipt;
+  } finally {
+    await collector.writer.abort();
+  }
+}

@@ -1,0 +1,32 @@
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { createServer, type RequestListener, type Server } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
+import { InputError } from '../../engine/input-error.js';
+import type { RecorderSettings } from '../settings.js';
+import { sendJson } from './replies.js';
+import type { Routes } from './routes.js';
+
+type Listen = NonNullable<RecorderSettings['listen']>;
+
+async function serverFor(tls: Listen['tls'], listener: RequestListener): Promise<Server> {
+  if (!tls) return createServer(listener);
+  const [cert, key, ca] = await Promise.all([tls.cert, tls.key, tls.clientCa].map((path) => path && readFile(path)));
+  return createSecureServer({ cert, key, ...(ca && { ca, requestCert: true, rejectUnauthorized: true }) }, listener);
+}
+
+/** A port with the recorder's routes and nothing else, which is what makes it fit for other machines. */
+export async function listen({ host, port, tls }: Listen, routes: Routes): Promise<Server> {
+  const objection = routes.access.objectionTo(host, tls !== undefined);
+  if (objection) throw new InputError(objection);
+  const handle = routes.handlerOn(host, tls !== undefined);
+  try {
+    const server = await serverFor(tls, (request, response) => {
+      if (!handle(request, response)) sendJson(response, 404, { message: 'Not found' });
+    });
+    await once(server.listen(port, host), 'listening');
+    return server;
+  } catch (cause) {
+    throw new InputError(`The recorder cannot listen on ${host}:${port}: ${(cause as Error).message}.`, { cause });
+  }
+}

@@ -1,0 +1,176 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { type Alert, parseAlerts } from '../alerts.js';
+import { isOtlpKind, type Payload, type PayloadKind } from '../payload.js';
+import type { Recorder } from '../recorder.js';
+import { asRefusal, Refusal } from '../refusal.js';
+import type { RecorderSettings, Scope } from '../settings.js';
+import { Access, type Sender } from './access.js';
+import { ELASTIC_HEADERS, sendJson, sendOutcome, sendRefusal } from './replies.js';
+import { sendWindow } from './transfer.js';
+
+/** What the routes lead to. */
+export interface Destination {
+  /** Throws a `Refusal` while this process is not the one that records. */
+  recorder(): Recorder;
+  /** Resolves, once they are stored, to the number of channels that are watching. */
+  alert(alerts: Alert[]): Promise<number>;
+}
+
+type Route = Scope | 'handshake';
+
+const ROUTES = new Map<string, Route>([
+  ...(['traces', 'metrics', 'logs', 'events', 'changes', 'crashes', 'alerts'] as const).map(
+    (kind): [string, Route] => [`/v1/${kind}`, kind],
+  ),
+  ['/v1/deployments', 'changes'],
+  ['/v1/recording', 'read'],
+  ['/metrics', 'status'],
+  ['/es', 'handshake'],
+  ['/es/_license', 'handshake'],
+]);
+const BULK_PATH = /^(?:\/es)?(?:\/([^/]+))?\/_bulk$/;
+const PROTOBUF_TYPE = /^application\/(?:x-)?protobuf\b/i;
+const MOST_ALERT_BYTES = 2 ** 20;
+const CORS = new Map([
+  ['access-control-allow-origin', '*'],
+  ['access-control-allow-headers', 'authorization, content-type, content-encoding'],
+]);
+/** What a shipper asks before it sends anything. */
+const HANDSHAKE = {
+  version: { number: '8.11.0', build_flavor: 'default' },
+  tagline: 'You Know, for Search',
+  license: { status: 'active', type: 'basic' },
+};
+
+interface Call {
+  request: IncomingMessage;
+  response: ServerResponse;
+  route: Route;
+  query: URLSearchParams;
+  index?: string;
+}
+
+function isProtobuf({ request, route }: Call): boolean {
+  return isOtlpKind(route) && PROTOBUF_TYPE.test(request.headers['content-type'] ?? '');
+}
+
+function checkHeaders(call: Call): void {
+  const { 'content-encoding': encoding = 'identity', 'content-type': type = '' } = call.request.headers;
+  if (!/^(?:identity|gzip)$/i.test(encoding)) throw new Refusal('encoding', 'The only Content-Encoding is gzip.');
+  if (isOtlpKind(call.route) && !isProtobuf(call) && !/^application\/json\b/i.test(type))
+    throw new Refusal('encoding', 'OTLP is application/x-protobuf or application/json. Other logs go to /v1/events.');
+}
+
+/** Stops keeping the body as soon as `count` throws. The rest is read and dropped, so that the sender hears why. */
+function readBody(request: IncomingMessage, count: (bytes: number) => void): Promise<Uint8Array> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    const onData = (chunk: Buffer): void => {
+      try {
+        count(chunk.length);
+        chunks.push(chunk);
+      } catch (error) {
+        request.off('data', onData).off('end', onEnd);
+        chunks.length = 0;
+        reject(error);
+      }
+    };
+    // A small Buffer is part of a shared pool, all of which would be copied to the other thread.
+    const onEnd = (): void => resolve(new Uint8Array(Buffer.concat(chunks)));
+    request.on('data', onData).on('end', onEnd);
+    request.on('error', () => reject(new Refusal('invalid', 'The request was cut off.')));
+  });
+}
+
+function payloadOf(call: Call, { name, token }: Sender, body: Uint8Array): Payload {
+  const { request, route, query, index } = call;
+  const userAgent = route === 'crashes' ? request.headers['user-agent'] : undefined;
+  return {
+    ...{ kind: route as PayloadKind, body, protobuf: isProtobuf(call), source: `token ${name}`, index, userAgent },
+    allowed: token?.services,
+    service: query.get('service') ?? (token?.services?.length === 1 ? token.services[0] : undefined),
+    zone: query.get('tz') ?? undefined,
+    version: query.get('version') ?? undefined,
+    // One bug gives many people the very same report.
+    occasion: userAgent && `${request.headers['x-forwarded-for'] ?? request.socket.remoteAddress} ${userAgent}`,
+  };
+}
+
+/** The recorder's HTTP interface, for any number of ports. */
+export class Routes {
+  readonly access: Access;
+
+  constructor(
+    private readonly settings: RecorderSettings,
+    private readonly destination: Destination,
+  ) {
+    this.access = new Access(settings);
+  }
+
+  /** The handler for a port. It returns false for a path that is not the recorder's. */
+  handlerOn(host: string, encrypted: boolean): (request: IncomingMessage, response: ServerResponse) => boolean {
+    const objection = this.access.objectionTo(host, encrypted);
+    return (request, response) => {
+      const [, path, search] = /^([^?]*?)\/?(?:\?(.*))?$/s.exec(request.url ?? '') ?? [];
+      const bulk = BULK_PATH.exec(path);
+      const route = bulk ? 'bulk' : ROUTES.get(path);
+      if (!route) return false;
+      void this.answer({ request, response, route, query: new URLSearchParams(search), index: bulk?.[1] }, objection);
+      return true;
+    };
+  }
+
+  private async answer(call: Call, objection: string | null): Promise<void> {
+    const { request, response, route, query } = call;
+    let recorder: Recorder | undefined;
+    try {
+      if (objection) throw new Refusal('forbidden', objection);
+      if (route === 'crashes') response.setHeaders(CORS);
+      if (route === 'crashes' && request.method === 'OPTIONS') return void response.writeHead(204).end();
+      recorder = this.destination.recorder();
+      const sender = this.access.admit(request, query, route === 'handshake' ? 'bulk' : route);
+      const methods = ['read', 'status', 'handshake'].includes(route) ? ['GET', 'HEAD'] : ['POST', 'PUT'];
+      if (!methods.includes(request.method ?? '')) {
+        response.setHeader('allow', methods.join(', '));
+        throw new Refusal('method', `Use ${methods[0]} here.`);
+      }
+      if (route === 'handshake') sendJson(response, 200, HANDSHAKE, ELASTIC_HEADERS);
+      else if (route === 'read') await sendWindow(recorder.options.dir, query, response);
+      else if (route === 'status') {
+        const { registry } = recorder.vitals;
+        response.setHeader('content-type', registry.contentType).end(await registry.metrics());
+      } else await this.receive(call, sender, recorder);
+    } catch (error) {
+      if (response.headersSent) return void response.destroy();
+      const refusal = asRefusal(error);
+      recorder?.vitals.refused(refusal);
+      recorder?.warn(refusal.reason, `Refused a request: ${refusal === error ? refusal.message : error}`);
+      sendRefusal(response, refusal, isProtobuf(call));
+    }
+  }
+
+  private async receive(call: Call, sender: Sender, recorder: Recorder): Promise<void> {
+    const { request, response, route } = call;
+    const most = route === 'alerts' ? MOST_ALERT_BYTES : this.settings.limits.body;
+    const checkSize = (bytes: number): void => {
+      if (bytes > most) throw new Refusal('size', `A body may be ${most} bytes at most. Send smaller batches.`);
+    };
+    checkHeaders(call);
+    checkSize(Number(request.headers['content-length']));
+    recorder.noteConnection(request.socket);
+    let held = 0;
+    try {
+      const body = await readBody(request, (bytes) => {
+        checkSize(held + bytes);
+        recorder.reserve(bytes);
+        held += bytes;
+      });
+      sender.spend(body.length);
+      if (route === 'alerts') return sendJson(response, 200, { watching: await this.destination.alert(parseAlerts(body)) });
+      const payload = payloadOf(call, sender, body);
+      sendOutcome(response, payload, await recorder.take(payload));
+    } finally {
+      recorder.release(held);
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import type { Row, TableName } from '../../engine/tables.js';
+import { bucketsSince, NO_OBSERVATIONS, percentilesOf } from '../../ingest/histogram.js';
+import type { AddSample, RowSink, Series } from '../../ingest/sink.js';
+import { Refusal } from '../refusal.js';
+import type { Reading, SeriesBook } from './series-book.js';
+
+const MOST_ROWS = 500_000;
+const MOST_REASONS = 20;
+/** These say that there was nothing to store, not that something was lost. */
+const HARMLESS = new Set([NO_OBSERVATIONS, 'stale marker', 'empty result', 'left out by the preset or by --include and --exclude']);
+
+export type Rows = { [T in TableName]: Row<T>[] };
+
+/** The importer's messages name its flags. A sender has query parameters. */
+export function forSenders(message: string): string {
+  return message.replace(/--(service|tz) ([A-Z]+)/g, '?$1=$2').replace(/--tz\b/g, '?tz=ZONE');
+}
+
+/** Collects one payload's rows. Counters stay running totals, so their samples may come in any order. */
+export class BatchSink implements RowSink {
+  readonly rows: Rows = { metrics: [], spans: [], logs: [], deployments: [] };
+  readonly rejected: Record<string, number> = {};
+  /** The services that it tells of, their deploys apart. */
+  readonly services = new Set<string>();
+  stored = 0;
+  rejections = 0;
+  lastReason = '';
+  newest = 0;
+  private readonly histograms: (Reading & { key: string; series: Series; since: number })[] = [];
+
+  constructor(
+    private readonly book: SeriesBook,
+    private readonly allowed: readonly string[] | undefined,
+  ) {}
+
+  add<T extends TableName>(table: T, row: Row<T>): void {
+    const { service, time } = row as Row<TableName>;
+    this.checkAllowed(service);
+    if (++this.stored > MOST_ROWS) throw new Refusal('size', 'A request may hold 500,000 events at most.');
+    if (table !== 'deployments') this.services.add(service);
+    if (time > this.newest) this.newest = time;
+    this.rows[table].push(row);
+  }
+
+  series(series: Series): AddSample {
+    const { service, name, instance, unit, kind, attributes } = series;
+    this.checkAllowed(service);
+    const key = [service, name, instance, attributes].join('\0');
+    const admitted = this.book.admit(key);
+    let reading: (typeof this.histograms)[number] | undefined;
+    return (time, value, bound = Number.NaN, since = Number.NaN) => {
+      if (kind === 'histogram' && reading?.time === time) return void reading.buckets.push([bound, value]);
+      if (kind === 'histogram') reading = { key, series, time, since, buckets: [[bound, value]] };
+      if (!admitted) this.skip(`sample of a new series, past the limit of ${this.book.limit} series`, 1);
+      else if (reading) this.histograms.push(reading);
+      else this.add('metrics', { time, service, name, value, instance, unit, kind, attributes });
+    };
+  }
+
+  skip(reason: string, count: number): void {
+    if (HARMLESS.has(reason)) return;
+    this.lastReason = forSenders(reason);
+    const isListed = this.lastReason in this.rejected || Object.keys(this.rejected).length < MOST_REASONS;
+    const key = isListed ? this.lastReason : 'other reasons';
+    this.rejected[key] = (this.rejected[key] ?? 0) + count;
+    this.rejections += count;
+  }
+
+  note(): void {}
+
+  call(): void {
+    this.skip('call graph, which is not recorded', 1);
+  }
+
+  async flush(): Promise<void> {}
+
+  /** Turns each histogram's reading into the percentiles of what was observed since the one before. */
+  end(): void {
+    for (const { key, series, time, since, buckets } of this.histograms) {
+      buckets.sort(([a], [b]) => a - b || 0);
+      const before = this.book.exchange(key, { time, buckets });
+      const observed = before && !(since > before.time) ? bucketsSince(before.buckets, buckets) : buckets;
+      for (const [ending, value] of percentilesOf(observed))
+        this.add('metrics', { ...series, time, name: series.name + ending, value, kind: 'gauge' });
+    }
+  }
+
+  private checkAllowed(service: string): void {
+    if (this.allowed && !this.allowed.includes(service))
+      throw new Refusal('forbidden', `This token may not send for the service ${JSON.stringify(service)}.`);
+  }
+}

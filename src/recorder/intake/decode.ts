@@ -1,0 +1,99 @@
+/** From a payload's bytes to rows, through the importer's decoders. */
+import { gunzipSync } from 'node:zlib';
+import { InputError } from '../../engine/input-error.js';
+import { DocumentDecoder } from '../../ingest/formats/documents.js';
+import { startsAsJson } from '../../ingest/formats/json-file.js';
+import { decodeOtlp } from '../../ingest/formats/otlp.js';
+import { parseOtlpProtobuf } from '../../ingest/formats/otlp-protobuf.js';
+import { Snapshots } from '../../ingest/formats/snapshots.js';
+import { isObject, type Json, objectsOf, parseJson } from '../../ingest/json.js';
+import type { ImportSettings } from '../../ingest/settings.js';
+import { checkZone } from '../../ingest/zone.js';
+import { type BulkItem, isOtlpKind, type OtlpKind, type Payload } from '../payload.js';
+import { Refusal } from '../refusal.js';
+import type { BatchSink } from './batch-sink.js';
+import { decodeBulk } from './bulk.js';
+import { decodeChange } from './changes.js';
+import { decodeCrashRecord, decodeCrashText } from './crashes.js';
+import { LiveFeed } from './live-feed.js';
+
+const OTLP_FIELDS = { traces: 'resourceSpans', metrics: 'resourceMetrics', logs: 'resourceLogs' };
+const utf8 = new TextDecoder();
+
+/** No text and no OTLP request begins with gzip's two bytes. */
+export function isGzip(body: Uint8Array): boolean {
+  return body[0] === 0x1f && body[1] === 0x8b;
+}
+
+export function unpacked(body: Uint8Array, most: number): Uint8Array {
+  try {
+    return isGzip(body) ? gunzipSync(body, { maxOutputLength: most }) : body;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_BUFFER_TOO_LARGE')
+      throw new Refusal('invalid', 'The gzip is damaged or cut off.');
+    throw new Refusal('size', `The body unpacks to more than ${most} bytes. Send smaller batches.`);
+  }
+}
+
+function otlpRequest(bytes: Uint8Array, kind: OtlpKind, protobuf: boolean | undefined): Json {
+  // Kafka has no content type. A request in protobuf begins with a line feed's byte, and one in JSON does not.
+  if (protobuf ?? bytes[0] === 0x0a) return parseOtlpProtobuf(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), kind);
+  const request = parseJson(utf8.decode(bytes));
+  if (!isObject(request)) throw new InputError('it is not a JSON object');
+  const field = OTLP_FIELDS[kind];
+  if (!Array.isArray(request[field]) && Object.values(request).some((value) => value !== null))
+    throw new InputError(`it has no list called ${field}, as OTLP ${kind} do`);
+  return { [field]: request[field] };
+}
+
+function linesOf(text: string): string[] {
+  return text.split(/\r?\n/).filter((line) => line.trim() !== '');
+}
+
+/** One JSON value, or JSON Lines, in which a line that is no JSON is left as it is. */
+function documentsOf(text: string): unknown[] {
+  const whole = parseJson(text);
+  if (typeof whole === 'object') return [whole];
+  const documents = linesOf(text).map((line) => (startsAsJson(line) ? parseJson(line) : undefined) ?? line);
+  if (startsAsJson(text) && !documents.some(isObject)) throw new InputError('its JSON is damaged or cut off');
+  return documents;
+}
+
+function recordsOf(text: string, feed: LiveFeed): Json[] {
+  const documents = documentsOf(text).flat();
+  feed.skip('line that is not a JSON object', documents.filter((document) => !isObject(document)).length);
+  return objectsOf(documents.filter(isObject));
+}
+
+function decodeEvents(text: string, feed: LiveFeed, documents: DocumentDecoder): void {
+  for (const document of documentsOf(text)) {
+    if (typeof document !== 'string') documents.add(document);
+    else if (startsAsJson(document)) feed.skip('line that is not valid JSON');
+    else documents.logs.line(document);
+  }
+  documents.end();
+}
+
+/** Gives `_bulk` its items. Throws an `InputError` if the payload as a whole is of no use. */
+export function decodePayload(
+  bytes: Uint8Array,
+  payload: Payload,
+  sink: BatchSink,
+  defaults: ImportSettings,
+): BulkItem[] | undefined {
+  const { kind, service, time = Date.now(), include = defaults.include, exclude = defaults.exclude } = payload;
+  if (payload.zone !== undefined) checkZone(payload.zone);
+  // Elasticsearch takes a time with no zone to be UTC, so its senders do.
+  const zone = payload.zone ?? (kind === 'bulk' ? 'UTC' : defaults.tz);
+  const feed = new LiveFeed(sink, kind, { ...defaults, service, zone, time, include, exclude });
+  if (isOtlpKind(kind)) return void decodeOtlp(otlpRequest(bytes, kind, payload.protobuf), feed);
+  const text = utf8.decode(bytes);
+  const documents = new DocumentDecoder(feed, new Snapshots());
+  if (kind === 'bulk') return decodeBulk(linesOf(text), payload.index ?? feed.standIn, { feed, sink, documents });
+  if (text.trim() === '') throw new InputError('it is empty');
+  if (kind === 'events') decodeEvents(text, feed, documents);
+  else if (kind === 'changes') for (const record of recordsOf(text, feed)) decodeChange(record, feed);
+  // Apple's reports are JSON too, but not a list of crashes.
+  else if (!startsAsJson(text) || text.includes('"bug_type"')) decodeCrashText(text, payload, feed);
+  else for (const record of recordsOf(text, feed)) decodeCrashRecord(record, payload, feed);
+}

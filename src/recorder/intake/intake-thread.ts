@@ -1,0 +1,5 @@
+import { workerData } from 'node:worker_threads';
+import { answerCalls } from '../thread.js';
+import { Intake } from './intake.js';
+
+answerCalls(await Intake.open(workerData));

@@ -1,0 +1,144 @@
+import type { Socket } from 'node:net';
+import { hostname } from 'node:os';
+import type { Logger } from 'pino';
+import type { ImportSettings } from '../ingest/settings.js';
+import type { Intake, IntakeOptions, IntakeStatus } from './intake/intake.js';
+import { type Outcome, type Payload, SELF } from './payload.js';
+import { Refusal } from './refusal.js';
+import type { RecorderSettings } from './settings.js';
+import type { DiskUse, Keeper, Retention } from './storage/keeper.js';
+import { createRecording } from './storage/layout.js';
+import { Thread } from './thread.js';
+import { type Activity, adviceOn, type Levels, selfReport, Vitals } from './vitals.js';
+
+export interface RecorderOptions {
+  dir: string;
+  settings: RecorderSettings;
+  importing: ImportSettings;
+  log: Logger;
+}
+
+export interface RecorderStatus extends IntakeStatus {
+  levels: Levels;
+  recent: Activity;
+  oldest: number | null;
+  lastRefusal: Vitals['lastRefusal'];
+  /** Sentences, for whoever runs it. */
+  warnings: string[];
+}
+
+const MOST_BACKLOG_BYTES = 512 * 2 ** 20;
+const REPEAT_WARNING_MS = 10 * 60_000;
+
+/**
+ * The recorder, as the thread that answers Slack sees it. That thread only passes bytes along: one other thread
+ * decodes and writes, and a third compacts. Only one recorder may be open on a folder.
+ */
+export class Recorder {
+  readonly vitals = new Vitals(() => this.levels());
+  /** What is wrong with each poller or Kafka, by its name. */
+  readonly troubles = new Map<string, string>();
+  private readonly intake: Thread<Intake>;
+  private readonly keeper: Thread<Keeper>;
+  private readonly sockets = new Set<Socket>();
+  private readonly warned = new Map<string, number>();
+  private queuedBytes = 0;
+  private disk: DiskUse = { bytes: 0, backlog: 0, oldest: null, full: false, problems: [] };
+  private heard: IntakeStatus = { series: 0, services: 0, quiet: [] };
+  private stopped = false;
+
+  private constructor(readonly options: RecorderOptions) {
+    const { dir, settings, importing } = options;
+    const { limits, keep, size } = settings;
+    this.intake = new Thread('intake/intake-thread.js', { dir, limits, importing } satisfies IntakeOptions);
+    this.keeper = new Thread('storage/keeper-thread.js', { dir, keep, size } satisfies Retention);
+  }
+
+  static async open(options: RecorderOptions): Promise<Recorder> {
+    await createRecording(options.dir);
+    return new Recorder(options);
+  }
+
+  /** Claims room in the queue for bytes that have come. Give it back with {@link release}. */
+  reserve(bytes: number): void {
+    if (this.queuedBytes + bytes > this.options.settings.limits.queue)
+      throw new Refusal('overload', 'The recorder has more to write than it can hold. Send it again.');
+    this.queuedBytes += bytes;
+  }
+
+  release(bytes: number): void {
+    this.queuedBytes -= bytes;
+  }
+
+  /** Resolves once the payload is in the synced log. If it throws a `Refusal`, nothing of it was stored. */
+  async take(payload: Payload): Promise<Outcome> {
+    if (this.stopped) throw new Refusal('unavailable', 'The recorder is stopping.');
+    if (this.disk.full) throw new Refusal('disk', "The recorder's disk is full. Nothing of this request was stored.");
+    if (this.disk.backlog > MOST_BACKLOG_BYTES) throw new Refusal('overload', 'Compaction has fallen behind.', 5);
+    const began = performance.now();
+    const taken = await this.intake.call('take', payload);
+    if (payload.source !== SELF) this.vitals.took(payload, taken, performance.now() - began);
+    return taken;
+  }
+
+  noteConnection(socket: Socket): void {
+    if (this.sockets.has(socket) || socket.destroyed) return;
+    this.sockets.add(socket.once('close', () => this.sockets.delete(socket)));
+    this.vitals.connected();
+  }
+
+  /** Compacts and expires. Call it every second or so, and never twice at once. */
+  async tidy(): Promise<void> {
+    this.disk = await this.keeper.call('tidy', await this.intake.call('seal'));
+    for (const problem of this.disk.problems) this.warn(problem.slice(0, 16), problem);
+  }
+
+  /** Stores one sample of each of its own vitals. */
+  async recordSelf(): Promise<void> {
+    const { recent, levels } = await this.status();
+    const advice = adviceOn(recent, levels);
+    if (advice) this.warn('advice', advice);
+    const report = { time: Date.now(), service: SELF, instance: hostname(), ...selfReport(this.vitals.turn(), levels) };
+    const body = new TextEncoder().encode(JSON.stringify(report));
+    await this.take({ kind: 'events', source: SELF, body, include: [], exclude: [] }).catch((error) => {
+      if (!(error instanceof Refusal)) throw error;
+      this.warn(error.reason, error.message);
+    });
+  }
+
+  async status(): Promise<RecorderStatus> {
+    this.heard = await this.intake.call('status');
+    const [levels, recent] = [this.levels(), this.vitals.recent()];
+    const warnings = [
+      this.disk.full && 'The disk is full, so telemetry is being refused.',
+      levels.series >= this.options.settings.limits.series && 'The limit on series is reached, so new ones are refused.',
+      adviceOn(recent, levels),
+      ...[...this.troubles].map(([source, trouble]) => `${source}: ${trouble}`),
+    ].filter((warning) => typeof warning === 'string');
+    return { ...this.heard, levels, recent, warnings, oldest: this.disk.oldest, lastRefusal: this.vitals.lastRefusal };
+  }
+
+  /** Logs it, unless it logged one of the same topic a short while ago. */
+  warn(topic: string, message: string): void {
+    if (Date.now() - (this.warned.get(topic) ?? 0) < REPEAT_WARNING_MS) return;
+    this.warned.set(topic, Date.now());
+    this.options.log.warn(message);
+  }
+
+  /** Finishes the writes under way. Compaction is safe to end at any moment. */
+  async stop(): Promise<void> {
+    this.stopped = true;
+    await this.intake.call('seal').finally(() => Promise.all([this.intake.stop(), this.keeper.stop()]));
+  }
+
+  private levels(): Levels {
+    return {
+      open_connections: this.sockets.size,
+      queue_bytes: this.queuedBytes,
+      backlog_bytes: this.disk.backlog,
+      recording_bytes: this.disk.bytes,
+      series: this.heard.series,
+      memory_bytes: process.memoryUsage.rss(),
+    };
+  }
+}

@@ -1,0 +1,108 @@
+/**
+ * A write-ahead log is a run of frames, one for each sync:
+ *
+ *     u32 length of the body | u32 CRC-32 of all that follows | f64 arrival | f64 least time | f64 greatest time | body
+ *
+ * The body is V8's serialisation, which later versions of Node read, of redacted rows as columns.
+ */
+import { deserialize, serialize } from 'node:v8';
+import { crc32 } from 'node:zlib';
+import type { TableName } from '../../engine/tables.js';
+import type { Block, Column } from '../../incident/columns.js';
+import type { Outcome } from '../payload.js';
+import type { Extent } from './layout.js';
+
+const CHECKED_FROM = 8;
+const HEADER_BYTES = 32;
+
+export type Tables = Partial<Record<TableName, Block>>;
+
+/** A payload's digest and what its sender was told, which is all that it takes to answer it again. */
+export type BatchRecord = [digest: string, outcome: Outcome];
+
+export interface Contents {
+  tables: Tables;
+  batches: BatchRecord[];
+}
+
+export interface Frame extends Extent {
+  /** Null if the frame is damaged. */
+  open(): Contents | null;
+}
+
+/** Most text repeats from row to row, and the serialiser would write it each time. */
+type Packed = Float64Array | { words: (string | null)[]; codes: Uint16Array | Uint32Array };
+
+function pack(column: Column): Packed {
+  if (column instanceof Float64Array) return column;
+  const known = new Map<string | null, number>();
+  const codes = column.length > 0xffff ? new Uint32Array(column.length) : new Uint16Array(column.length);
+  for (let row = 0; row < column.length; row++) {
+    const text = column[row];
+    let code = row > 0 && text === column[row - 1] ? codes[row - 1] : known.get(text);
+    if (code === undefined) {
+      code = known.size;
+      known.set(text, code);
+    }
+    codes[row] = code;
+  }
+  return { words: [...known.keys()], codes };
+}
+
+function unpack(packed: Packed): Column {
+  if (packed instanceof Float64Array) return packed;
+  const { words, codes } = packed;
+  const texts = new Array<string | null>(codes.length);
+  for (let row = 0; row < codes.length; row++) texts[row] = words[codes[row]];
+  return texts;
+}
+
+function mapValues<From, To>(record: Record<string, From>, change: (value: From) => To): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
+}
+
+export function encodeFrame(arrival: number, { tables, batches }: Contents): Buffer {
+  let [minTime, maxTime] = [Number.POSITIVE_INFINITY, 0];
+  for (const { columns } of Object.values(tables)) {
+    for (const time of columns.time as Float64Array) {
+      if (time < minTime) minTime = time;
+      if (time > maxTime) maxTime = time;
+    }
+  }
+  const body = serialize({ batches, tables: mapValues(tables, ({ columns }) => mapValues(columns, pack)) });
+  const frame = Buffer.allocUnsafe(HEADER_BYTES + body.length);
+  frame.writeUInt32LE(body.length, 0);
+  frame.writeDoubleLE(arrival, 8);
+  frame.writeDoubleLE(minTime, 16);
+  frame.writeDoubleLE(maxTime, 24);
+  body.copy(frame, HEADER_BYTES);
+  frame.writeUInt32LE(crc32(frame.subarray(CHECKED_FROM)), 4);
+  return frame;
+}
+
+function openFrame(frame: Buffer): Contents | null {
+  if (crc32(frame.subarray(CHECKED_FROM)) !== frame.readUInt32LE(4)) return null;
+  const { tables, batches } = deserialize(frame.subarray(HEADER_BYTES));
+  const blockOf = (packed: Record<string, Packed>): Block => {
+    const columns = mapValues(packed, unpack);
+    const { length } = columns.time;
+    return { length, columns: { ...columns, arrival_time: new Float64Array(length).fill(frame.readDoubleLE(8)) } };
+  };
+  return { batches, tables: mapValues(tables, blockOf) };
+}
+
+/** The whole frames of a log. A frame that a crash cut short was never acknowledged. */
+export function* framesOf(log: Buffer): Generator<Frame> {
+  for (let start = 0; start + HEADER_BYTES < log.length; ) {
+    const length = log.readUInt32LE(start);
+    if (length === 0 || start + HEADER_BYTES + length > log.length) return;
+    const frame = log.subarray(start, start + HEADER_BYTES + length);
+    start += frame.length;
+    yield {
+      lastArrival: frame.readDoubleLE(8),
+      minTime: frame.readDoubleLE(16),
+      maxTime: frame.readDoubleLE(24),
+      open: () => openFrame(frame),
+    };
+  }
+}
