@@ -35,7 +35,10 @@ export function isOfTheFleet(service: string): boolean {
  * The span of the selected events, and whether they came as they happened. History that was sent in one go all
  * arrived at its end, and to replay it by arrival would show nothing until then.
  */
-export async function surveyWindow(dir: string, selection: Selection): Promise<{ first: number; live: boolean } | null> {
+export async function surveyWindow(
+  dir: string,
+  selection: Selection,
+): Promise<{ first: number; live: boolean } | null> {
   let [first, last, lag, rows] = [Number.POSITIVE_INFINITY, 0, 0, 0];
   for await (const { blocks } of readRecording(dir, { ...selection, columns: [] })) {
     for (const [, { length, columns }] of blocks) {
@@ -51,7 +54,12 @@ export async function surveyWindow(dir: string, selection: Selection): Promise<{
   return rows === 0 ? null : { first, live: lag / rows <= (last - first) * LIVE_LAG_SHARE };
 }
 
-function collect(account: Account, table: TableName, block: Block, keepsArrival: (row: Row<TableName>) => boolean): void {
+function collect(
+  account: Account,
+  table: TableName,
+  block: Block,
+  keepsArrival: (row: Row<TableName>) => boolean,
+): void {
   const columns = Object.entries(block.columns);
   for (let index = 0; index < block.length; index++) {
     const cells: Record<string, unknown> = {};
@@ -80,7 +88,8 @@ export async function captureRecording(
     if ('server' in place) await fetchWindow(place.server, place.token, [earliest, to], dir);
     const service = (name: string): boolean => isOfTheFleet(name) !== (options.self === true);
     const found = await surveyWindow(dir, { from, to, service });
-    if (!found) throw new InputError(`Nothing was recorded from ${period}. docs/recording.md says how to send telemetry.`);
+    if (!found)
+      throw new InputError(`Nothing was recorded from ${period}. docs/recording.md says how to send telemetry.`);
     // A row that came after the window would otherwise be in the incident, and yet not known at its end.
     const keepsArrival = ({ time, arrival_time: arrival }: Row<TableName>): boolean =>
       found.live && time >= from && Number(arrival) >= time && Number(arrival) <= to;

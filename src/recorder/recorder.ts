@@ -111,7 +111,8 @@ export class Recorder {
     const [levels, recent] = [this.levels(), this.vitals.recent()];
     const warnings = [
       this.disk.full && 'The disk is full, so telemetry is being refused.',
-      levels.series >= this.options.settings.limits.series && 'The limit on series is reached, so new ones are refused.',
+      levels.series >= this.options.settings.limits.series &&
+        'The limit on series is reached, so new ones are refused.',
       adviceOn(recent, levels),
       ...[...this.troubles].map(([source, trouble]) => `${source}: ${trouble}`),
     ].filter((warning) => typeof warning === 'string');

@@ -37,9 +37,13 @@ function noActivity(): Activity {
   return { ms: 0, batches: 0, bytes: 0, events: 0, rejected: 0, refusals: 0, newConnections: 0, lagMs: 0, waitMs: 0 };
 }
 
-export function adviceOn({ batches, events, newConnections }: Activity, { open_connections: open }: Levels): string | null {
+export function adviceOn(
+  { batches, events, newConnections }: Activity,
+  { open_connections: open }: Levels,
+): string | null {
   const connections = Math.max(open, newConnections);
-  if (connections < MANY_CONNECTIONS || batches < MANY_CONNECTIONS || events / batches >= SMALL_BATCH_EVENTS) return null;
+  if (connections < MANY_CONNECTIONS || batches < MANY_CONNECTIONS || events / batches >= SMALL_BATCH_EVENTS)
+    return null;
   return `Senders used ${connections} connections for small batches, of ${formatValue(events / batches, '')} events on average. Batch more, keep connections alive, or send through a collector.`;
 }
 
@@ -110,7 +114,8 @@ export class Vitals {
   /** About the last minute. */
   recent(): Activity {
     const total = { ...this.current, ms: Date.now() - this.began };
-    for (const activity of this.past) for (const key of Object.keys(total) as (keyof Activity)[]) total[key] += activity[key];
+    for (const activity of this.past)
+      for (const key of Object.keys(total) as (keyof Activity)[]) total[key] += activity[key];
     return total;
   }
 

@@ -45,7 +45,9 @@ function hashOf(secret: string): string {
 function secretIn({ headers }: IncomingMessage): string | undefined {
   const [scheme, value] = headers.authorization?.split(/ +/) ?? [];
   if (scheme?.toLowerCase() !== 'basic') return value;
-  return Buffer.from(value ?? '', 'base64').toString().replace(/^[^:]*:/, '');
+  return Buffer.from(value ?? '', 'base64')
+    .toString()
+    .replace(/^[^:]*:/, '');
 }
 
 /** A web page can reach loopback too, directly or by pointing its own name at it, and so can a proxy's clients. */
@@ -62,13 +64,16 @@ export class Access {
   constructor(private readonly settings: RecorderSettings) {
     const { tokens, limits } = settings;
     this.local = new Sender('This machine', limits.rate);
-    this.senders = new Map(tokens.map((token) => [hashOf(token.token), new Sender(token.name, token.rate ?? limits.rate, token)]));
+    this.senders = new Map(
+      tokens.map((token) => [hashOf(token.token), new Sender(token.name, token.rate ?? limits.rate, token)]),
+    );
   }
 
   /** Why a port that listens on `host` cannot take telemetry, if it cannot. */
   objectionTo(host: string, encrypted: boolean): string | null {
     if (isLoopback(host)) return null;
-    if (this.senders.size === 0) return `Telemetry on ${host} needs tokens. List them under "recorder" in faultline.yaml.`;
+    if (this.senders.size === 0)
+      return `Telemetry on ${host} needs tokens. List them under "recorder" in faultline.yaml.`;
     if (encrypted || this.settings.plaintext) return null;
     return `Telemetry on ${host} needs TLS. Set recorder.listen.tls, or recorder.plaintext behind a proxy that ends TLS.`;
   }
@@ -76,7 +81,10 @@ export class Access {
   admit(request: IncomingMessage, query: URLSearchParams, scope: Scope): Sender {
     if (this.senders.size === 0) {
       if (isFromThisMachine(request, scope)) return this.local;
-      throw new Refusal('forbidden', 'With no tokens set up, the recorder only answers programs on its own machine, at 127.0.0.1.');
+      throw new Refusal(
+        'forbidden',
+        'With no tokens set up, the recorder only answers programs on its own machine, at 127.0.0.1.',
+      );
     }
     const given = secretIn(request);
     const sender = this.senders.get(hashOf(given ?? query.get('token') ?? ''));

@@ -19,9 +19,10 @@ export interface Destination {
 type Route = Scope | 'handshake';
 
 const ROUTES = new Map<string, Route>([
-  ...(['traces', 'metrics', 'logs', 'events', 'changes', 'crashes', 'alerts'] as const).map(
-    (kind): [string, Route] => [`/v1/${kind}`, kind],
-  ),
+  ...(['traces', 'metrics', 'logs', 'events', 'changes', 'crashes', 'alerts'] as const).map((kind): [string, Route] => [
+    `/v1/${kind}`,
+    kind,
+  ]),
   ['/v1/deployments', 'changes'],
   ['/v1/recording', 'read'],
   ['/metrics', 'status'],
@@ -166,7 +167,8 @@ export class Routes {
         held += bytes;
       });
       sender.spend(body.length);
-      if (route === 'alerts') return sendJson(response, 200, { watching: await this.destination.alert(parseAlerts(body)) });
+      if (route === 'alerts')
+        return sendJson(response, 200, { watching: await this.destination.alert(parseAlerts(body)) });
       const payload = payloadOf(call, sender, body);
       sendOutcome(response, payload, await recorder.take(payload));
     } finally {

@@ -3,8 +3,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import type { ServerResponse } from 'node:http';
 import { dirname, join, relative } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { extract } from 'tar-stream';
-import { pack } from 'tar-stream';
+import { extract, pack } from 'tar-stream';
 import { InputError } from '../../engine/input-error.js';
 import { objectOf, parseJson } from '../../ingest/json.js';
 import type { Period } from '../../ingest/servers/pull.js';
@@ -38,7 +37,9 @@ export async function sendWindow(dir: string, query: URLSearchParams, response: 
   const fill = async (): Promise<void> => {
     for await (const [path, bytes] of filesOf(dir, [from, to])) {
       await new Promise<void>((resolve, reject) => {
-        archive.entry({ name: relative(dir, path) }, bytes, (error) => (error ? reject(error) : resolve())).on('error', reject);
+        archive
+          .entry({ name: relative(dir, path) }, bytes, (error) => (error ? reject(error) : resolve()))
+          .on('error', reject);
       });
     }
     archive.finalize();
@@ -47,11 +48,18 @@ export async function sendWindow(dir: string, query: URLSearchParams, response: 
 }
 
 /** Copies the segments that hold a window from the faultline at `server` into `dir`, which is then a recording. */
-export async function fetchWindow(server: string, token: string | undefined, window: Period, dir: string): Promise<void> {
+export async function fetchWindow(
+  server: string,
+  token: string | undefined,
+  window: Period,
+  dir: string,
+): Promise<void> {
   if (!URL.canParse(server) || !/^https?:/i.test(server))
     throw new InputError(`"${server}" is not an address such as http://127.0.0.1:3000.`);
   const url = new URL('v1/recording', server.replace(/\/?$/, '/'));
-  url.search = String(new URLSearchParams({ from: new Date(window[0]).toISOString(), to: new Date(window[1]).toISOString() }));
+  url.search = String(
+    new URLSearchParams({ from: new Date(window[0]).toISOString(), to: new Date(window[1]).toISOString() }),
+  );
   const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
   const response = await fetch(url, { headers, redirect: 'manual' }).catch(({ cause, name }) => {
     throw new InputError(`${url.origin} cannot be reached (${cause?.code ?? name}). Is faultline serve running there?`);

@@ -7,7 +7,12 @@ import type { Reading, SeriesBook } from './series-book.js';
 const MOST_ROWS = 500_000;
 const MOST_REASONS = 20;
 /** These say that there was nothing to store, not that something was lost. */
-const HARMLESS = new Set([NO_OBSERVATIONS, 'stale marker', 'empty result', 'left out by the preset or by --include and --exclude']);
+const HARMLESS = new Set([
+  NO_OBSERVATIONS,
+  'stale marker',
+  'empty result',
+  'left out by the preset or by --include and --exclude',
+]);
 
 export type Rows = { [T in TableName]: Row<T>[] };
 

@@ -1,6 +1,10 @@
 import type { Feed } from '../../ingest/feed.js';
 import { FIELD_NAMES, FieldPicker, names } from '../../ingest/fields.js';
-import { decodeDeploymentRecord, decodeGithubDeployment, isGithubDeployment } from '../../ingest/formats/deployments.js';
+import {
+  decodeDeploymentRecord,
+  decodeGithubDeployment,
+  isGithubDeployment,
+} from '../../ingest/formats/deployments.js';
 import { type Json, textOf } from '../../ingest/json.js';
 import { redactedJson } from '../../ingest/redact.js';
 

@@ -13,7 +13,11 @@ export function decodeCrashRecord(report: Json, payload: Payload, feed: Feed): v
   const { body, age, ...outer } = report;
   const isFromBrowser = typeof age === 'number' && typeof body === 'object';
   const record = isFromBrowser
-    ? { message: `Browser ${outer.type} report: ${objectOf(body).reason ?? 'no reason given'}`, ...outer, ...objectOf(body) }
+    ? {
+        message: `Browser ${outer.type} report: ${objectOf(body).reason ?? 'no reason given'}`,
+        ...outer,
+        ...objectOf(body),
+      }
     : { stack: report.report, ...report, report: undefined };
   const event = eventOfRecord(record, feed.times);
   if (event.message.startsWith('{') && !textOf(report.message)) return void feed.skip('crash with no message or stack');

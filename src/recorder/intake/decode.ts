@@ -37,7 +37,8 @@ export function unpacked(body: Uint8Array, most: number): Uint8Array {
 
 function otlpRequest(bytes: Uint8Array, kind: OtlpKind, protobuf: boolean | undefined): Json {
   // Kafka has no content type. A request in protobuf begins with a line feed's byte, and one in JSON does not.
-  if (protobuf ?? bytes[0] === 0x0a) return parseOtlpProtobuf(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), kind);
+  if (protobuf ?? bytes[0] === 0x0a)
+    return parseOtlpProtobuf(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), kind);
   const request = parseJson(utf8.decode(bytes));
   if (!isObject(request)) throw new InputError('it is not a JSON object');
   const field = OTLP_FIELDS[kind];
@@ -96,4 +97,5 @@ export function decodePayload(
   // Apple's reports are JSON too, but not a list of crashes.
   else if (!startsAsJson(text) || text.includes('"bug_type"')) decodeCrashText(text, payload, feed);
   else for (const record of recordsOf(text, feed)) decodeCrashRecord(record, payload, feed);
+  return undefined;
 }

@@ -113,7 +113,11 @@ export class Intake {
     return { series: this.series.size, services: this.services.size, quiet };
   }
 
-  private decode(bytes: Uint8Array, payload: Payload, at: number): { tables: Tables; outcome: Outcome; newest: number } {
+  private decode(
+    bytes: Uint8Array,
+    payload: Payload,
+    at: number,
+  ): { tables: Tables; outcome: Outcome; newest: number } {
     const sink = new BatchSink(this.series, payload.allowed);
     let items: Outcome['items'];
     try {
@@ -127,7 +131,8 @@ export class Intake {
     }
     for (const service of sink.services) if (service !== SELF) this.hear(service, at);
     const tables: Tables = {};
-    for (const table of TABLE_NAMES) if (sink.rows[table].length > 0) tables[table] = blockOf(sink.rows[table], columnsOf(table));
+    for (const table of TABLE_NAMES)
+      if (sink.rows[table].length > 0) tables[table] = blockOf(sink.rows[table], columnsOf(table));
     return { tables, outcome: { stored: sink.stored, rejected: sink.rejected, items }, newest: sink.newest };
   }
 

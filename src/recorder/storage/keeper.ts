@@ -117,7 +117,10 @@ export class Keeper {
     for (const folder of [dirname(path), this.retention.dir]) await syncFolder(folder);
   }
 
-  private async expire(kept: (Segment & { bytes: number })[], backlog: number): Promise<Pick<DiskUse, 'bytes' | 'full'>> {
+  private async expire(
+    kept: (Segment & { bytes: number })[],
+    backlog: number,
+  ): Promise<Pick<DiskUse, 'bytes' | 'full'>> {
     const { dir, keep, size } = this.retention;
     const disk = await statfs(dir);
     let lacking = Math.min(RESERVE_BYTES, disk.blocks * disk.bsize * RESERVE_SHARE) - disk.bavail * disk.bsize;
@@ -128,7 +131,8 @@ export class Keeper {
       if (age <= keep && bytes <= size && (lacking <= 0 || age <= KEPT_ON_A_FULL_DISK_MS)) break;
       await rm(oldest.path, { recursive: true, force: true });
       kept.shift();
-      if ((await namesIn(dirname(oldest.path))).length === 0) await rm(dirname(oldest.path), { recursive: true, force: true });
+      if ((await namesIn(dirname(oldest.path))).length === 0)
+        await rm(dirname(oldest.path), { recursive: true, force: true });
       bytes -= oldest.bytes;
       lacking -= oldest.bytes;
     }

@@ -5,7 +5,15 @@ import { type Batch, TABLE_NAMES, type TableName } from '../../engine/tables.js'
 import { type Block, joinBlocks, pickRows } from '../../incident/columns.js';
 import { openTable } from '../../incident/table-reader.js';
 import { type BatchRecord, framesOf } from './frames.js';
-import { BATCHES_FILE, checkFormat, type Extent, findCompacted, listSegments, type Segment, unlessGone } from './layout.js';
+import {
+  BATCHES_FILE,
+  checkFormat,
+  type Extent,
+  findCompacted,
+  listSegments,
+  type Segment,
+  unlessGone,
+} from './layout.js';
 
 export interface Selection {
   /** By the events' own times, both included. */
@@ -47,7 +55,13 @@ function selectRows(block: Block, { from = 0, to = Number.POSITIVE_INFINITY, aft
 
 export function batchOf<T extends TableName>({ length, columns }: Block): Batch<T> {
   const flags = columns.error && { error: new Uint8Array(columns.error as Float64Array) };
-  return { length, ...columns, ...flags } as Batch<T>;
+  return { length, ...columns, ...flags } as unknown as Batch<T>;
+}
+
+function blockFrom({ length, ...given }: Batch<TableName>): Block {
+  const columns = given as unknown as Block['columns'];
+  if (columns.error) columns.error = new Float64Array(columns.error as Float64Array);
+  return { length, columns };
 }
 
 function readLog(log: Buffer, selection: Selection): Stretch {
@@ -67,8 +81,7 @@ async function readCompacted({ path, lastArrival }: Segment, selection: Selectio
   for (const table of selection.tables ?? TABLE_NAMES) {
     for (const part of await openTable(path, table)) {
       const batch = await part.read(selection.columns && ['service', 'arrival_time', ...selection.columns]);
-      const { length, error, ...columns } = batch as Batch<'spans'>;
-      blocks.push([table, { length, columns: { ...columns, ...(error && { error: new Float64Array(error) }) } } as Block]);
+      blocks.push([table, blockFrom(batch)]);
     }
   }
   return { lastArrival, blocks };
