@@ -10,7 +10,7 @@ import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 import { runQuery } from '../src/engine/sql/query.js';
 import { cellsAt, type QueryResult } from '../src/engine/sql/result.js';
 import type { QueryTable, Source, Table } from '../src/engine/sql/source.js';
-import { Chunk, type Vector } from '../src/engine/sql/vector.js';
+import type { Chunk } from '../src/engine/sql/vector.js';
 import { openIncident } from '../src/incident/incident.js';
 import { manifestJson } from '../src/incident/manifest.js';
 import { Decoders } from '../src/incident/query/decoders.js';
@@ -76,23 +76,20 @@ async function generate(duck: DuckDBConnection, dir: string, { services, seconds
 
 /** The same tables, with each column decoded when a query first reads it, which is in the round that is not timed. */
 function loaded(source: Source): Source {
-  const columns = new Map<string, Vector[]>();
-  const load = async (table: Table, key: string, column: string): Promise<Vector[]> => {
-    const vectors = columns.get(key) ?? [];
-    if (!columns.has(key))
-      for await (const chunk of table.read([...table.parts.keys()], [column])) vectors.push(chunk.column(0));
-    columns.set(key, vectors);
-    return vectors;
-  };
+  const kept = new Map<string, Chunk[]>();
   return {
     ...source,
     async table(name: QueryTable): Promise<Table> {
       const table = await source.table(name);
       return {
         parts: table.parts,
-        async *read(places, names): AsyncGenerator<Chunk> {
-          const vectors = await Promise.all(names.map((column) => load(table, `${name}.${column}`, column)));
-          for (const place of places) yield new Chunk(table.parts[place].length, (id) => vectors[id][place]);
+        async *read(places, columns): AsyncGenerator<Chunk> {
+          const key = `${name} ${columns}`;
+          const chunks = kept.get(key) ?? [];
+          if (!kept.has(key))
+            for await (const chunk of table.read([...table.parts.keys()], columns)) chunks.push(chunk);
+          kept.set(key, chunks);
+          for (const place of places) yield chunks[place];
         },
       };
     },

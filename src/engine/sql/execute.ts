@@ -6,7 +6,7 @@ import { sort } from './operators/sort.js';
 import { filter, limit, project, window } from './operators/streaming.js';
 import { inputsOf, outputsOf, type Plan, type Scan } from './plan.js';
 import type { Source, Table } from './source.js';
-import { Chunk } from './vector.js';
+import { Chunk, type Hints } from './vector.js';
 
 /** What one node did. `ms` includes its inputs. */
 export interface Measure {
@@ -93,7 +93,8 @@ export class Execution {
     measure.rowGroups = { read: 0, all: table.parts.length };
     for await (const part of table.read(partsToRead(table, plan), names)) {
       measure.rowGroups.read++;
-      yield* new Chunk(part.length, (id) => part.column(ids.indexOf(id))).pieces();
+      const limits: Hints['limits'] = (id) => part.hints.limits?.(ids.indexOf(id)) ?? null;
+      yield* new Chunk(part.length, (id) => part.column(ids.indexOf(id)), { limits }).pieces();
     }
   }
 

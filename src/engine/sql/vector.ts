@@ -90,6 +90,14 @@ export function concat(vectors: readonly Vector[], isText: boolean): Vector {
   return { codes, dictionary };
 }
 
+/** What an operator can learn about a chunk without reading a column. */
+export interface Hints {
+  /** One of the columns, as runs. */
+  runs?: Runs & { id: number };
+  /** Limits that none of a column's numbers lies outside. */
+  limits?(id: number): [min: number, max: number] | null;
+}
+
 /** Rows whose columns, known by id, are worked out when first asked for: one that nothing reads costs nothing. */
 export class Chunk {
   private readonly made = new Map<number, Vector>();
@@ -97,8 +105,7 @@ export class Chunk {
   constructor(
     readonly length: number,
     private readonly make: (id: number) => Vector,
-    /** One of the columns in a shorter form, for an operator that can work a run at a time. */
-    readonly runs?: Runs & { id: number },
+    readonly hints: Hints = {},
   ) {}
 
   static of(length: number, columns: readonly { id: number }[], vectors: readonly Vector[]): Chunk {
@@ -112,7 +119,7 @@ export class Chunk {
   }
 
   pick(rows: Int32Array): Chunk {
-    return new Chunk(rows.length, (id) => take(this.column(id), rows));
+    return new Chunk(rows.length, (id) => take(this.column(id), rows), { limits: this.hints.limits });
   }
 
   /** `pick` for rows that ascend without repeating. */
@@ -122,7 +129,8 @@ export class Chunk {
 
   slice(from: number, to: number): Chunk {
     const end = Math.min(to, this.length);
-    return end - from === this.length ? this : new Chunk(end - from, (id) => slice(this.column(id), from, end));
+    if (end - from === this.length) return this;
+    return new Chunk(end - from, (id) => slice(this.column(id), from, end), { limits: this.hints.limits });
   }
 
   *pieces(): Generator<Chunk> {

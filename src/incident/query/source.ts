@@ -41,6 +41,12 @@ async function knownRows(part: TablePart, cursor: number, decoded: Decoded): Pro
   return sequence(part.length).filter((row) => known[row] <= cursor);
 }
 
+/** From the statistics, widened a little: those of a decimal are rounded otherwise than its values. */
+function limitsOf(part: TablePart, column: string): [number, number] | null {
+  const range = SCHEMAS[part.table][column] === 'boolean' ? null : part.range(column);
+  return range && [range[0] - Math.abs(range[0]) * 1e-15, range[1] + Math.abs(range[1]) * 1e-15];
+}
+
 async function chunkOf(part: TablePart, columns: readonly string[], cursor: number, decoded: Decoded): Promise<Chunk> {
   // A span's end is rounded to the microsecond, so the statistics may fall just short of it.
   const isWhole = knownRange(part)[1] + 1 <= cursor && !part.mayHaveNulls('time');
@@ -51,7 +57,7 @@ async function chunkOf(part: TablePart, columns: readonly string[], cursor: numb
     const ready = decoded[name];
     readers.push(ready ? () => ready : part.columns.includes(name) ? await part.stored(name) : absent);
   }
-  const chunk = new Chunk(part.length, (id) => readers[id]());
+  const chunk = new Chunk(part.length, (id) => readers[id](), { limits: (id) => limitsOf(part, columns[id]) });
   return rows ? chunk.keep(rows) : chunk;
 }
 

@@ -23,6 +23,8 @@ select duration_ms * 2 as twice, twice + 1 as more from spans where twice > 990
 select kind, error, count(*) from spans group by 1, 2 order by kind desc, error nulls first
 select distinct kind, operation from spans order by 1 desc nulls last, 2 limit 4 offset 2
 select span_id from spans order by time desc limit 7
+select time t, span_id from spans where error order by t limit 3
+select time, span_id from spans order by duration_ms desc, time desc limit 2
 select span_id from spans order by duration_ms desc, time offset 4990
 select span_id from spans where error is not true and kind is distinct from 'server' and operation = '' and parent_id notnull
 select null = null, null and false, null or true, not null, 1 in (2, null), 1 not in (2, null), null between 1 and 2, 1 = 1 is null

@@ -55,7 +55,7 @@ export async function* aggregate(plan: Aggregate, input: Chunks): Chunks {
   const groups = new KeyIds(evaluators.length);
   const keyValues = new Gathering(keyColumns);
   for await (const chunk of input) {
-    const { runs } = chunk;
+    const { runs } = chunk.hints;
     const keys = plan.keys.map(({ expression }, index) =>
       expression.kind === 'column' && runs && expression.id === runs.id ? runs : evaluators[index](chunk),
     );

@@ -68,12 +68,17 @@ function cutoffAt(chunk: Chunk, row: number, key: SortKey, keepsTies: boolean): 
   const ahead = call((descending ? '>' : '<') + (keepsTies ? '=' : ''), column, literal(column.type, value));
   const either: Expression = { kind: 'call', type: 'boolean', name: 'or', args: [call('is null', column), ahead] };
   const select = selectorOf(nullsFirst ? either : ahead);
-  return (rows) => rows.keep(select(rows));
+  return (rows) => {
+    const limits = typeof value === 'number' && !nullsFirst ? rows.hints.limits?.(column.id) : null;
+    const isHopeless = limits && (descending ? limits[1] < (value as number) : limits[0] > (value as number));
+    return rows.keep(isHopeless ? new Int32Array(0) : select(rows));
+  };
 }
 
 /**
  * The first `top` rows, holding only a few times as many. Any `top` rows set a bar that the rest must clear, so most
- * rows cost one comparison. Where a whole chunk clears it, as in `ORDER BY time DESC`, a sample of it raises the bar.
+ * rows cost one comparison, and a row group whose statistics fall short is not decoded.
+ * Where a whole chunk clears it, as in `ORDER BY time DESC`, a sample of it raises the bar.
  */
 async function topRows(plan: Sort, top: number, input: Chunks): Promise<Chunk> {
   const [leading] = plan.keys;

@@ -2,7 +2,7 @@
 import { hop, tumbleAll, tumbleRuns } from '../../windows.js';
 import { evaluatorOf, selectorOf } from '../evaluate.js';
 import type { Filter, Limit, Project, Window } from '../plan.js';
-import { CHUNK_ROWS, Chunk, type Vector } from '../vector.js';
+import { CHUNK_ROWS, Chunk, type Hints, type Vector } from '../vector.js';
 import type { Chunks } from './gather.js';
 
 /** Runs of fewer rows than this, on average, save nothing. */
@@ -18,7 +18,16 @@ export async function* filter({ condition }: Filter, input: Chunks): Chunks {
 
 export async function* project({ outputs }: Project, input: Chunks): Chunks {
   const evaluators = Object.fromEntries(outputs.map(({ column, expression }) => [column.id, evaluatorOf(expression)]));
-  for await (const chunk of input) yield new Chunk(chunk.length, (id) => evaluators[id](chunk));
+  const copies = new Map(
+    outputs.flatMap(({ column, expression }) => (expression.kind === 'column' ? [[column.id, expression.id]] : [])),
+  );
+  for await (const chunk of input) {
+    const limits: Hints['limits'] = (id) => {
+      const original = copies.get(id);
+      return original === undefined ? null : (chunk.hints.limits?.(original) ?? null);
+    };
+    yield new Chunk(chunk.length, (id) => evaluators[id](chunk), { limits });
+  }
 }
 
 export async function* limit({ count, offset }: Limit, input: Chunks): Chunks {
@@ -40,7 +49,7 @@ export async function* window({ column, time, size, slide }: Window, input: Chun
     if (size === slide) {
       const runs = tumbleRuns(times, size, times.length / SHORTEST_RUN);
       const make = (id: number): Vector => (id === column.id ? tumbleAll(times, size) : chunk.column(id));
-      yield new Chunk(chunk.length, make, runs ? { ...runs, id: column.id } : undefined);
+      yield new Chunk(chunk.length, make, runs ? { runs: { ...runs, id: column.id } } : {});
       continue;
     }
     for (let row = 0; row < times.length; ) {
