@@ -2,6 +2,8 @@ import { deserialize, serialize } from 'node:v8';
 import type { ColumnType } from '../engine/tables.js';
 
 const SAMPLED_TEXTS = 2000;
+/** Shorter texts are names, units and levels, of which rows share one copy. */
+const SHARED_BELOW = 16;
 
 /** Times, numbers and flags are doubles, NaN where missing. Missing text is null. */
 export type Column = Float64Array | (string | null)[];
@@ -90,13 +92,16 @@ export function joinBlocks(blocks: readonly Block[]): Block {
   return { length, columns };
 }
 
-/** Roughly the memory that a block holds, counting repeated text each time. */
+/** Roughly the memory that a block holds. */
 export function bytesOf(block: Block): number {
   let bytes = 0;
   for (const column of Object.values(block.columns)) {
     bytes += 8 * column.length;
     if (column instanceof Float64Array) continue;
-    for (const text of column) if (text !== null) bytes += 16 + text.length;
+    for (let index = 0; index < column.length; index++) {
+      const length = column[index]?.length ?? 0;
+      if (length >= SHARED_BELOW) bytes += 16 + length;
+    }
   }
   return bytes;
 }

@@ -9,7 +9,8 @@ export function decodeLokiStreams(streams: unknown, logs: LogReader): void {
   for (const { stream, values } of objectsOf(streams)) {
     const { level, detected_level: detected, trace_id: traceId, span_id: spanId, ...labels } = objectOf(stream);
     const { origin, rest } = splitLabels(labels);
-    const entries = listOf(values)
+    const shared = Object.keys(rest).length > 0 ? rest : undefined;
+const entries = listOf(values)
       .map(listOf)
       .map(([time, line, metadata]) => ({
         time: fromNanoseconds(time) || Number.NaN,
@@ -29,7 +30,7 @@ export function decodeLokiStreams(streams: unknown, logs: LogReader): void {
         level: levelOf(level ?? detected ?? extra.detected_level),
         traceId: textOf(traceId ?? extra.trace_id),
         spanId: textOf(spanId ?? extra.span_id),
-        attributes: metadata === undefined ? rest : { ...rest, ...extra },
+        attributes: metadata === undefined ? shared : { ...rest, ...extra },
       });
     }
   }

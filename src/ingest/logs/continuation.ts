@@ -1,6 +1,6 @@
 /** Lines that can only be the middle of a stack trace. */
 const INSIDE = new RegExp(
-  [
+  `^(?:${[
     '\\s', // frames, source lines and elisions are indented in most languages
     '$',
     'at [\\w$.<]',
@@ -12,9 +12,7 @@ const INSIDE = new RegExp(
     '#\\d+ +(?:0x|pc |\\w)|\\*\\*\\* ',
     '[\\w$.<>/]{0,200}@\\S{1,500}:\\d+(?::\\d+)?$', // a Firefox or Safari frame
     '\\}$',
-  ]
-    .map((pattern) => `^(?:${pattern})`)
-    .join('|'),
+  ].join('|')})`,
 );
 
 /** Lines that open a trace, which loggers print below the message that it belongs to. */
@@ -28,7 +26,7 @@ const PYTHON_FRAME_LAST = /(?:^|\n) {2}File "[^\n]*(?:\n {4}[^\n]*){0,4}$/;
  * `last` is the event's last few lines.
  */
 export function continuesEvent(line: string, last: string, level: string | undefined): boolean {
-  if (INSIDE.test(line) || PYTHON_FRAME_LAST.test(last)) return true;
+  if (INSIDE.test(line) || (last.includes('  File "') && PYTHON_FRAME_LAST.test(last))) return true;
   if (!OPENING.test(line)) return false;
   // Python chains one trace to another. Otherwise an exception after an exception is a new event.
   if (/(?:exception|occurred):\n*$/.test(last)) return true;

@@ -25,7 +25,7 @@ const PRIORITY = /^<(\d{1,3})>/;
 const SYSLOG_5424 = /^1 (\S+) (\S+) (\S+) \S+ \S+ (?:-|(?:\[[^\]\\]*(?:\\.[^\]\\]*)*\])+)(?: \uFEFF?|$)/;
 const GLOG = /^([IWEF])(\d{4}(?:\d{4})? \d\d:\d\d:\d\d\.\d+) +\w+ /;
 const ACCESS = /^(\S+ \S+ \S+) \[(\d\d\/\w{3}\/\d{4}:[\d:]+ [+-]\d{4})\] /;
-const PADDING = /[\s|:-]*/y;
+const PADDING = ' \t\u00a0|:-';
 const FIELD = /\[([^\]]{0,200})\]:?|([A-Za-z]{3,11})(?=[\s:|]|$)/y;
 const SERVICE_LIKE = /^[a-z][\w.-]*$/;
 const THREAD_OR_CLASS = /^main$|thread|pool|exec|worker-|-\d+$|\.[A-Z]/i;
@@ -41,8 +41,7 @@ function readFields(line: string, from: number, event: LogEvent): void {
   let at = from;
   let kept = '';
   for (let count = 0; ; count++) {
-    matchAt(PADDING, line, at);
-    at = PADDING.lastIndex;
+    while (at < line.length && PADDING.includes(line[at])) at++;
     const field = count < 3 && (event.level === undefined || line.charCodeAt(at) === 91) && matchAt(FIELD, line, at);
     if (!field) break;
     const word = field[1] ?? field[2];

@@ -62,7 +62,9 @@ export function eventOfRecord(record: Json, times: TimeReader): LogEvent {
   };
 }
 
-const PAIR = /([\w.@/-]+)=(?:"([^"\\]*(?:\\.[^"\\]*)*)"|(\S*))\s*/y;
+const KEY = /[\w.@/-]+=/y;
+const QUOTED = /"[^"\\]*(?:\\.[^"\\]*)*"/y;
+const TELLING_KEYS = ['time', 'ts', 'timestamp', 'level', 'msg', 'message'];
 /** Longer lines are read as plain text, which keeps the pattern's work bounded. */
 const MAX_LOGFMT_CHARS = 1 << 20;
 
@@ -70,13 +72,23 @@ const MAX_LOGFMT_CHARS = 1 << 20;
 export function parseLogfmt(line: string): Json | undefined {
   let record: Json | undefined;
   if (line.length > MAX_LOGFMT_CHARS) return undefined;
-  for (PAIR.lastIndex = 0; PAIR.lastIndex < line.length; ) {
-    const pair = PAIR.exec(line);
-    if (!pair) return undefined;
+  for (let at = 0; at < line.length; at++) {
+    if (record && line.charCodeAt(at) <= 32) continue;
+    KEY.lastIndex = at;
+    if (!KEY.test(line)) return undefined;
+    const from = KEY.lastIndex;
+    const key = line.slice(at, from - 1);
     record ??= {};
-    record[pair[1]] = pair[3] ?? (pair[2].includes('\\') ? (parseJson(`"${pair[2]}"`) ?? pair[2]) : pair[2]);
+    QUOTED.lastIndex = from;
+    if (line.charCodeAt(from) === 34 && QUOTED.test(line)) {
+      at = QUOTED.lastIndex - 1;
+      const text = line.slice(from + 1, at);
+      record[key] = text.includes('\\') ? (parseJson(`"${text}"`) ?? text) : text;
+    } else {
+      at = line.indexOf(' ', from);
+      if (at < 0) at = line.length;
+      record[key] = line.slice(from, at);
+    }
   }
-  return record && ['time', 'ts', 'timestamp', 'level', 'msg', 'message'].some((key) => key in record)
-    ? record
-    : undefined;
+  return record && TELLING_KEYS.some((key) => key in record) ? record : undefined;
 }
