@@ -10,7 +10,7 @@ export function decodeLokiStreams(streams: unknown, logs: LogReader): void {
     const { level, detected_level: detected, trace_id: traceId, span_id: spanId, ...labels } = objectOf(stream);
     const { origin, rest } = splitLabels(labels);
     const shared = Object.keys(rest).length > 0 ? rest : undefined;
-const entries = listOf(values)
+    const entries = listOf(values)
       .map(listOf)
       .map(([time, line, metadata]) => ({
         time: fromNanoseconds(time) || Number.NaN,
