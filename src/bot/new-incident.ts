@@ -1,5 +1,6 @@
 /** What importing and capturing in Slack share. */
 import type { Destination } from '../jobs/receipts.js';
+import { saveAdder } from '../store/adders.js';
 import { linkThread, threadLink } from '../store/thread-links.js';
 import { type Block, button, code, controls, markdown, notice, paragraph } from './blocks.js';
 import type { Request, Settled } from './feature.js';
@@ -7,8 +8,12 @@ import { visibilityIn } from './incidents.js';
 
 const MOST_ITEMS = 6;
 
-export async function destinationFor({ bot, place }: Request, wanted: string): Promise<Destination> {
-  return bot.catalogue.placeFor(place, await visibilityIn(bot, place.channel), wanted);
+export interface NewIncident extends Destination {
+  adder: string;
+}
+
+export async function destinationFor({ bot, place, user }: Request, wanted: string): Promise<NewIncident> {
+  return { ...(await bot.catalogue.placeFor(place, await visibilityIn(bot, place.channel), wanted)), adder: user };
 }
 
 /** The zone in the person's Slack profile. */
@@ -34,8 +39,9 @@ export async function postReceipt({
   input,
   place,
   output,
-}: Settled<Destination> & { output: string[] }): Promise<void> {
+}: Settled<NewIncident> & { output: string[] }): Promise<void> {
   const entry = await bot.catalogue.find(place, input.name);
+  await saveAdder(bot.db, input.dir, input.adder);
   if (place.threadTs && !(await threadLink(bot.db, place))) await linkThread(bot.db, place, entry);
   const audience = entry.visibility === 'channel' ? 'Only this channel' : 'Everyone in the workspace';
   await bot.outbox.post(place, {

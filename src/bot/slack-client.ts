@@ -1,5 +1,11 @@
 import { format } from 'node:util';
-import { LogLevel, type Logger as SlackLogger, WebAPIPlatformError, WebClient } from '@slack/web-api';
+import {
+  LogLevel,
+  type Logger as SlackLogger,
+  type WebAPICallResult,
+  WebAPIPlatformError,
+  WebClient,
+} from '@slack/web-api';
 import type { Logger } from 'pino';
 
 export const SLACK_TIMEOUT_MS = 15_000;
@@ -11,6 +17,19 @@ export interface SlackSettings {
   /** HTTP mode, when there is no app token. */
   http?: { signingSecret: string; port: number; host: string };
   apiUrl?: string;
+}
+
+const SLACK_TOKEN = /(?<=(?:xox[a-z]|xapp)-)[A-Za-z\d-]{10,}/g;
+
+/** A token may be quoted from a thread or a log. Lengths are kept, since limits are checked and uploads announced. */
+function withoutTokens(text: string): string {
+  return text.replace(SLACK_TOKEN, (secret) => '#'.repeat(secret.length));
+}
+
+class DiscreetClient extends WebClient {
+  override apiCall(method: string, options: Record<string, unknown> = {}): Promise<WebAPICallResult> {
+    return super.apiCall(method, JSON.parse(withoutTokens(JSON.stringify(options))));
+  }
 }
 
 /** Slack's debug lines hold whole payloads, so they are dropped at every log level. */
@@ -28,7 +47,7 @@ export function slackLogger(log: Logger): SlackLogger {
 
 /** Bolt's clients retry by themselves, which posts twice when a reply is lost. This one leaves that to the outbox. */
 export function slackClient({ botToken, apiUrl }: SlackSettings, log: Logger): WebClient {
-  return new WebClient(botToken, {
+  return new DiscreetClient(botToken, {
     slackApiUrl: apiUrl,
     logger: slackLogger(log),
     retryConfig: { retries: 0 },
@@ -42,7 +61,9 @@ export function refusalOf(error: unknown): string | undefined {
   return error instanceof WebAPIPlatformError ? error.data.error : undefined;
 }
 
-export async function postTo(url: string, body: string | Uint8Array, type: string): Promise<void> {
+export async function postTo(url: string, content: string | Uint8Array, type: string): Promise<void> {
+  // Latin-1 maps each byte to itself, so a picture passes unchanged.
+  const body = Buffer.from(withoutTokens(Buffer.from(content).toString('latin1')), 'latin1');
   const signal = AbortSignal.timeout(4 * SLACK_TIMEOUT_MS);
   const response = await fetch(url, { method: 'POST', body, headers: { 'content-type': type }, signal });
   await response.arrayBuffer();

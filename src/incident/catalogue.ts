@@ -11,6 +11,8 @@ import { type Manifest, readManifest } from './manifest.js';
 export const SHIPPED_INCIDENTS = fileURLToPath(new URL('../../incidents', import.meta.url));
 
 const LONGEST_NAME = 60;
+/** A file's name holds 255 bytes, and the writer's draft adds the host's name to it. */
+const MOST_NAME_BYTES = 150;
 
 /** Who is asking. */
 export interface Viewer {
@@ -142,7 +144,8 @@ export class Catalogue {
     return (await this.visibleTo(viewer)).some((folder) => folder.name.toLowerCase() === name.toLowerCase());
   }
 
-  private async folderNamed(viewer: Viewer, name: string): Promise<Folder> {
+  /** Like `find`, but it also finds an incident that cannot be read. */
+  async folderNamed(viewer: Viewer, name: string): Promise<Folder> {
     const folders = await this.visibleTo(viewer);
     const wanted = name.toLowerCase();
     const found = folders.find((folder) => folder.name.toLowerCase() === wanted || idOf(folder.dir) === wanted);
@@ -163,7 +166,9 @@ export class Catalogue {
    */
   async placeFor(viewer: Viewer, visibility: Visibility, wanted: string): Promise<{ name: string; dir: string }> {
     const words = wanted.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ['incident'];
-    const stem = [...words.join('-')].slice(0, LONGEST_NAME).join('');
+    const letters = [...words.join('-')].slice(0, LONGEST_NAME);
+    while (Buffer.byteLength(letters.join('')) > MOST_NAME_BYTES) letters.pop();
+    const stem = letters.join('');
     let name = stem;
     for (let copy = 2; await this.has(viewer, name); copy++) name = `${stem}-${copy}`;
     return { name, dir: join(this.home(viewer, visibility), name) };

@@ -9,7 +9,7 @@ export const USERS = {
   onCall: 'U0ONCALL',
   lead: 'U0LEAD',
   owner: 'U0OWNER',
-  /** Not a member of the private channel. */
+  /** A guest, and not a member of the private channel. */
   support: 'U0SUPPORT',
 } as const;
 
@@ -26,10 +26,13 @@ function person(id: string, name: string, role: string, tz: string): User {
 
 export const DIRECTORY: User[] = [
   // Whoever opens the page starts as this one, so their own files and schedules are read in their own zone.
-  person(USERS.onCall, 'oncall', 'On-call engineer', Intl.DateTimeFormat().resolvedOptions().timeZone),
+  {
+    ...person(USERS.onCall, 'oncall', 'On-call engineer', Intl.DateTimeFormat().resolvedOptions().timeZone),
+    is_admin: true,
+  },
   person(USERS.lead, 'lead', 'Incident lead', 'America/New_York'),
   person(USERS.owner, 'owner', 'Service owner', 'Asia/Tokyo'),
-  person(USERS.support, 'support', 'Support agent', 'Europe/Berlin'),
+  { ...person(USERS.support, 'support', 'Support agent', 'Europe/Berlin'), is_restricted: true },
   { id: USERS.bot, name: 'faultline', real_name: 'faultline', tz: 'UTC', is_bot: true },
 ];
 

@@ -7,6 +7,9 @@ export interface User {
   real_name: string;
   tz: string;
   is_bot: boolean;
+  is_admin?: boolean;
+  /** A guest. */
+  is_restricted?: boolean;
 }
 
 export interface Channel {

@@ -61,10 +61,11 @@ export class Jira {
 
   private async call<Result>(method: string, path: string, body?: object): Promise<Result> {
     const { url, email, token } = this.settings;
+    const credentials = email ? Buffer.from(`${email}:${token}`).toString('base64') : token;
     const response = await fetch(`${url.replace(/\/$/, '')}/rest/api/2/${path}`, {
       method,
       headers: {
-        authorization: email ? `Basic ${Buffer.from(`${email}:${token}`).toString('base64')}` : `Bearer ${token}`,
+        authorization: `${email ? 'Basic' : 'Bearer'} ${credentials}`,
         accept: 'application/json',
         'content-type': 'application/json',
       },
@@ -79,7 +80,11 @@ export class Jira {
     if (response.status === 204) return undefined as Result;
     if (response.ok && isJson) return JSON.parse(text);
     const { errorMessages = [], errors = {} } = isJson ? JSON.parse(text) : {};
-    const reasons = [...errorMessages, ...Object.values(errors)].join(' ').slice(0, 300);
+    const reasons = [...errorMessages, ...Object.values(errors)]
+      .join(' ')
+      .replaceAll(token, '[secret]')
+      .replaceAll(credentials, '[secret]')
+      .slice(0, 300);
     throw new InputError(
       `Jira answered ${response.status}${response.ok ? ', but not with JSON' : ''}. ${reasons}`.trim(),
     );

@@ -21,7 +21,15 @@ import type { Bot, Request, Task } from '../feature.js';
 import { findIncident } from '../incidents.js';
 import { canaryMessage, reportMessage, shownGroups } from './messages.js';
 import { exceptionSettings } from './settings.js';
-import { openIncidents, recordScan, type Scan, scanOf, scopeOf, unscanned } from './sources.js';
+import {
+  mayReadRecordedExceptions,
+  openIncidents,
+  recordScan,
+  type Scan,
+  scanOf,
+  scopeOf,
+  unscanned,
+} from './sources.js';
 import { formatMinute, shortFingerprint } from './wording.js';
 
 interface Question {
@@ -30,6 +38,8 @@ interface Question {
   service?: string;
   windowMs?: number;
   versions?: [string, string];
+  /** Set when the asker may not read the recording. */
+  withoutRecording?: boolean;
 }
 
 type Series = Parameters<typeof drawChart>[0]['series'];
@@ -82,9 +92,10 @@ async function scopeFor(bot: Bot, place: Place, question: Question): Promise<{ s
   const real = scopeOf(
     bot,
     entries.filter(({ manifest }) => !manifest.synthetic),
+    !question.withoutRecording,
   );
   const hasReal = (await instancesIn(bot.db, real)).length > 0;
-  return { scope: hasReal ? real : scopeOf(bot, entries), isSynthetic: !hasReal };
+  return { scope: hasReal ? real : scopeOf(bot, entries, false), isSynthetic: !hasReal };
 }
 
 async function serviceNamed(bot: Bot, scope: Scope, typed: string): Promise<string> {
@@ -138,6 +149,7 @@ async function answer(bot: Bot, place: Place, question: Question, unread: string
   const hasJira = exceptionSettings(bot).jira !== undefined;
   const notes = [
     ...(isSynthetic ? ['Synthetic data'] : []),
+    ...(question.withoutRecording && !incident ? ['Incidents only: the asker may not read the recording'] : []),
     ...(unread.length > 0 ? [`Could not read ${formatList(unread.map((name) => code(name)))}`] : []),
   ];
   if (service && versions) {
@@ -167,7 +179,9 @@ async function answer(bot: Bot, place: Place, question: Question, unread: string
   else await bot.run(chartTask, { message, series: await seriesOf(bot, windowed, shown) }, place);
 }
 
-async function ask({ bot, place }: Request, question: Question): Promise<void> {
+async function ask(request: Request, asked: Question): Promise<void> {
+  const { bot, place } = request;
+  const question = { ...asked, withoutRecording: !(await mayReadRecordedExceptions(request)) };
   const waiting = await unscanned(bot, await entriesFor(bot, place, question));
   if (waiting.length === 0) await answer(bot, place, question, []);
   else await bot.run(scanTask, { ...scanOf(bot, waiting), question }, place);

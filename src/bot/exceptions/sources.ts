@@ -7,7 +7,8 @@ import type { ScanInput, ScanOutput } from '../../jobs/tasks/exception-scan.js';
 import { RECORDING, recordExceptions, sourcePositions } from '../../store/exceptions/record.js';
 import type { Scope } from '../../store/exceptions/report.js';
 import { channelHistory } from '../../store/replays.js';
-import type { Bot, Settled } from '../feature.js';
+import type { Bot, Request, Settled } from '../feature.js';
+import { isAllowed } from '../permissions.js';
 import { exceptionSettings } from './settings.js';
 
 /** An incident as it is on disk now. */
@@ -33,8 +34,17 @@ export async function openIncidents(bot: Bot, viewer: Viewer): Promise<Entry[]> 
   return entries.filter(({ dir }) => !history.get(dir)?.inGame);
 }
 
-export function scopeOf(bot: Bot, entries: { dir: string }[]): Scope {
-  return { workspace: bot.workspace, sources: [RECORDING, ...entries.map(({ dir }) => dir)] };
+/** With nothing recorded there is nothing to keep back, and Slack need not be asked. */
+export async function mayReadRecordedExceptions(request: Request): Promise<boolean> {
+  const { db, workspace } = request.bot;
+  return !(await sourcePositions(db, workspace)).has(RECORDING) || isAllowed(request, 'recorder');
+}
+
+export function scopeOf(bot: Bot, entries: { dir: string }[], withRecording: boolean): Scope {
+  return {
+    workspace: bot.workspace,
+    sources: [...(withRecording ? [RECORDING] : []), ...entries.map(({ dir }) => dir)],
+  };
 }
 
 async function stamped({ name, dir }: Entry): Promise<Stamped> {

@@ -41,7 +41,7 @@ export async function startUpkeep(bot: Bot): Promise<() => Promise<void>> {
     const waiting = (await unscanned(bot, entries)).filter(({ dir, position }) => queued.get(dir) !== position);
     if (waiting.length > 0) await bot.run(scanTask, scanOf(bot, waiting), everyone);
     for (const { dir, position } of waiting) queued.set(dir, position);
-    const scope = scopeOf(bot, entries);
+    const scope = scopeOf(bot, entries, true);
     if (settings.rule) await applyRule(bot.db, scope, settings.rule, Date.now());
     sender.wake();
     await noteRegressions(bot.db, scope, jira, Date.now());

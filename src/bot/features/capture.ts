@@ -1,11 +1,13 @@
 import { InputError } from '../../engine/input-error.js';
 import type { CaptureInput } from '../../jobs/tasks/capture.js';
 import type { Feature, Request, Task } from '../feature.js';
-import { destinationFor, postReceipt, zoneOf } from '../new-incident.js';
+import { destinationFor, type NewIncident, postReceipt, zoneOf } from '../new-incident.js';
+import { requirePermission } from '../permissions.js';
 
-const captureTask: Task<CaptureInput, string[]> = { name: 'capture', done: postReceipt };
+const captureTask: Task<CaptureInput & NewIncident, string[]> = { name: 'capture', done: postReceipt };
 
 async function capture(request: Request): Promise<void> {
+  await requirePermission(request, 'capture');
   const text = request.text.trim().replace(/\s+/g, ' ') || 'last 30m';
   const [, from, to] =
     /^(?:last |from )?(\d[\w :+./-]{0,40}?)(?: ago)?(?: (?:to|for) ([\w :+./-]{1,40}))?$/i.exec(text) ?? [];

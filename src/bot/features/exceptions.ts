@@ -1,7 +1,7 @@
 import { titleOf } from '../../engine/exceptions/tables.js';
 import { InputError } from '../../engine/input-error.js';
 import type { TestRunInput, TestRunOutput } from '../../jobs/tasks/test-run.js';
-import { exceptionGroups, findException, type Group } from '../../store/exceptions/report.js';
+import { exceptionGroups, findException, type Group, type Scope } from '../../store/exceptions/report.js';
 import { deciding } from '../../store/exceptions/tickets.js';
 import { mergeExceptions, setStanding, splitException } from '../../store/exceptions/triage.js';
 import { code, markdown, mention, notice } from '../blocks.js';
@@ -9,20 +9,27 @@ import { Jira } from '../exceptions/jira.js';
 import { sampleMessage, testMessage } from '../exceptions/messages.js';
 import { askForCanary, askForExceptions, questionTasks } from '../exceptions/questions.js';
 import { exceptionSettings } from '../exceptions/settings.js';
-import { openIncidents, scopeOf } from '../exceptions/sources.js';
+import { mayReadRecordedExceptions, openIncidents, scopeOf } from '../exceptions/sources.js';
 import { openTicket } from '../exceptions/ticket-rule.js';
 import { issueLink } from '../exceptions/ticket-sender.js';
 import { startUpkeep, wakeTicketSender } from '../exceptions/upkeep.js';
 import { shortFingerprint } from '../exceptions/wording.js';
 import type { Feature, Handler, Request, Task } from '../feature.js';
 import { refuseIfInGame } from '../incidents.js';
+import { requirePermission } from '../permissions.js';
 
 const SHORTEST_TEST_ID = 3;
 const LONGEST_TEST_ID = 200;
 
-/** An exception that this channel can see, by the start of its fingerprint, with its group. */
-async function named({ bot, place }: Request, typed: string): Promise<{ id: number; group: Group }> {
-  const scope = scopeOf(bot, await openIncidents(bot, place));
+async function visibleScope(request: Request): Promise<Scope> {
+  const { bot, place } = request;
+  return scopeOf(bot, await openIncidents(bot, place), await mayReadRecordedExceptions(request));
+}
+
+/** An exception that this person can see here, by the start of its fingerprint, with its group. */
+async function named(request: Request, typed: string, known?: Scope): Promise<{ id: number; group: Group }> {
+  const { bot } = request;
+  const scope = known ?? (await visibleScope(request));
   const found = await findException(bot.db, scope, typed);
   const [group] = await exceptionGroups(bot.db, { ...scope, group: found.group });
   return { id: found.id, group };
@@ -66,8 +73,11 @@ async function ticket(request: Request): Promise<void> {
   const { bot, place } = request;
   const { jira } = exceptionSettings(bot);
   if (!jira) throw new InputError('No Jira is set up. docs/exceptions.md tells the operator how.');
+  await requirePermission(request, 'tickets');
+  // Found first, since it may ask Slack, which a transaction must not wait for.
+  const scope = await visibleScope(request);
   const group = await deciding(bot.db, async () => {
-    const { group } = await named(request, request.text);
+    const { group } = await named(request, request.text, scope);
     if (group.ticket === null) await openTicket(bot.db, bot.workspace, 'asked', [group], Date.now(), place);
     return group;
   });

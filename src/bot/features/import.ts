@@ -7,14 +7,14 @@ import type { ImportInput } from '../../jobs/tasks/import.js';
 import { notice, paragraph, smallPrint } from '../blocks.js';
 import { download, MOST_BYTES } from '../download.js';
 import type { Bot, Feature, Request, SharedFile, Task } from '../feature.js';
-import { destinationFor, postReceipt, zoneOf } from '../new-incident.js';
+import { destinationFor, type NewIncident, postReceipt, zoneOf } from '../new-incident.js';
 
 const HOUR_MS = 3_600_000;
 
 /** Downloads are not redacted, so they go as soon as their import has ended, however it ended. */
 const discard = (folder: string): Promise<void> => rm(folder, { recursive: true, force: true });
 
-const importTask: Task<ImportInput, string[]> = {
+const importTask: Task<ImportInput & NewIncident, string[]> = {
   name: 'import',
   async done(result) {
     await discard(result.input.uploads);

@@ -1,5 +1,6 @@
 import { formatList } from '../../engine/format.js';
 import type { LinkTemplates } from '../../engine/links.js';
+import { redact } from '../../ingest/redact.js';
 import type { Attachment, Picture } from '../../store/message.js';
 import { summaryMarkdown } from '../../summary/markdown.js';
 import type { Confirmation, Summary, Thread } from '../../summary/model.js';
@@ -34,12 +35,14 @@ async function revealedAnswer(moment: Moment, context: TaskContext): Promise<Con
 }
 
 export async function run(input: SummarizeInput, context: TaskContext): Promise<SummarizeOutput> {
-  const { thread, moment, revealed, links } = input;
+  const { moment, revealed, links } = input;
+  // People paste secrets into an incident's thread, and a postmortem is passed around.
+  const messages = input.thread.messages.map((message) => ({ ...message, text: redact(message.text) }));
   const { dataDir, attach } = context;
   const confirmation = input.confirmation ?? (moment && revealed ? await revealedAnswer(moment, context) : undefined);
   const sighting = moment && (await sight(dataDir, moment));
   const telemetry = sighting && { ...sighting.incident.manifest, snapshot: sighting.snapshot, links };
-  const summary = summarize({ thread, telemetry, confirmation });
+  const summary = summarize({ thread: { ...input.thread, messages }, telemetry, confirmation });
   // The chart's title is the engine's verdict, which would only confuse beside another answer.
   const isOverruled = confirmation && !sighting?.snapshot.verdict.contenders.includes(confirmation.service);
   return {

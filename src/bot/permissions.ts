@@ -1,0 +1,78 @@
+/** Who may do the things that reach beyond a channel or cannot be undone. docs/access.md gives the rules. */
+import { z } from 'zod';
+import { InputError } from '../engine/input-error.js';
+import type { Bot, Request } from './feature.js';
+
+const GROUPS = {
+  everyone: 'everyone',
+  members: 'full members of this workspace',
+  admins: "this workspace's admins",
+  adder: 'whoever added the incident',
+};
+type Group = keyof typeof GROUPS;
+
+const ACTIONS = {
+  capture: 'Capturing',
+  delete: 'Deleting an incident',
+  recorder: 'Reading the recording',
+  tickets: 'Filing a ticket',
+};
+export type Action = keyof typeof ACTIONS;
+
+const USER_ID = /^[UW][A-Z\d]{2,}$/;
+
+function people(...groups: Group[]): z.ZodType<string[]> {
+  const words = ['nobody', 'everyone', 'members', 'admins', ...groups];
+  const one = z
+    .string()
+    .refine(
+      (name) => words.includes(name) || USER_ID.test(name),
+      `Expected ${words.join(', ')} or an id like U012AB3CD`,
+    );
+  return z
+    .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(one))
+    .transform((names) => names.filter((name) => name !== 'nobody'));
+}
+
+/** The `access` section of the settings file. */
+export const accessSettings = z.strictObject({
+  capture: people().default(['members']),
+  delete: people('adder').default(['adder', 'admins']),
+  recorder: people().default(['members']),
+  tickets: people().default(['members']),
+  /** Other workspaces whose people count as this one's, as in one Enterprise Grid. */
+  workspaces: z.array(z.string().regex(/^[TE][A-Z\d]+$/, 'Expected an id like T012AB3CD')).default([]),
+});
+
+export function isOurWorkspace({ workspace, config }: Bot, team: string): boolean {
+  return team === workspace || config.section('access', accessSettings).workspaces.includes(team);
+}
+
+/** Asked each time, so that a change of role in Slack holds at once. */
+async function groupsInSlack({ bot, user }: Request): Promise<Group[]> {
+  const answer = await bot.slack.users.info({ user }).catch((err) => {
+    bot.log.warn({ err }, 'Slack would not say who someone is');
+    throw new InputError('Slack did not tell me your role, which I need for that. Try again in a moment.');
+  });
+  const { team_id = bot.workspace, is_admin, is_owner, ...flags } = answer.user ?? { deleted: true };
+  const isGuest = flags.is_restricted || flags.is_ultra_restricted || flags.is_stranger;
+  if (isGuest || flags.is_bot || flags.deleted || !isOurWorkspace(bot, team_id)) return [];
+  return is_admin || is_owner ? ['members', 'admins'] : ['members'];
+}
+
+/** `adder` is who added the incident concerned. Throws if the answer depends on a role that Slack will not give. */
+export async function isAllowed(request: Request, action: Action, adder?: string): Promise<boolean> {
+  const allowed = request.bot.config.section('access', accessSettings)[action];
+  const known = ['everyone', request.user, ...(adder === request.user ? ['adder'] : [])];
+  if (known.some((name) => allowed.includes(name))) return true;
+  return (await groupsInSlack(request)).some((group) => allowed.includes(group));
+}
+
+export async function requirePermission(request: Request, action: Action, adder?: string): Promise<void> {
+  if (await isAllowed(request, action, adder)) return;
+  const allowed = request.bot.config.section('access', accessSettings)[action];
+  const who = [...new Set(allowed.map((name) => GROUPS[name as Group] ?? 'certain people'))].join(' and ');
+  throw new InputError(
+    `${ACTIONS[action]} is ${who ? `only for ${who}` : 'turned off'}. The operator sets that with access.${action} in faultline.yaml.`,
+  );
+}
