@@ -17,7 +17,3 @@ export function cellsAt({ columns }: QueryResult, row: number): Cell[] {
 export function rowObjectAt(result: QueryResult, row: number): Record<string, Cell> {
   return Object.fromEntries(cellsAt(result, row).map((cell, index) => [result.columns[index].name, cell]));
 }
-
-export function rowObjects(result: QueryResult): Record<string, Cell>[] {
-  return Array.from({ length: result.length }, (_, row) => rowObjectAt(result, row));
-}

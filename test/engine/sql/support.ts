@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { expect } from 'vitest';
 import { type QueryOptions, runQuery } from '../../../src/engine/sql/query.js';
-import { rowObjects } from '../../../src/engine/sql/result.js';
+import { rowObjectAt } from '../../../src/engine/sql/result.js';
 import { openIncident } from '../../../src/incident/incident.js';
 import { incidentSource, type SourceOptions } from '../../../src/incident/query/source.js';
 import { scratch } from '../../support/paths.js';
@@ -57,8 +57,10 @@ export async function fixture() {
 
 export async function querying(dir: string, sourceOptions: SourceOptions = {}) {
   const source = incidentSource(await openIncident(dir), sourceOptions);
-  return async (query: string, options: Partial<QueryOptions> = {}): Promise<any[]> =>
-    rowObjects(await runQuery(query, source, { clock: () => performance.now(), ...options }));
+  return async (query: string, options: Partial<QueryOptions> = {}): Promise<any[]> => {
+    const result = await runQuery(query, source, { clock: () => performance.now(), ...options });
+    return Array.from({ length: result.length }, (_, row) => rowObjectAt(result, row));
+  };
 }
 
 /** DuckDB's rows, spelt as ours are. */

@@ -17,7 +17,7 @@ export const FUNCTIONS = new Map(
 );
 
 /** The type that can hold all of these. Text gives way, so that `time > '2026-03-02'` compares times. */
-export function commonType(expressions: readonly Expression[]): Type | undefined {
+function commonType(expressions: readonly Expression[]): Type | undefined {
   const types = [...new Set(expressions.map(({ type }) => type))];
   const firm = types.filter((type) => type !== 'null' && type !== 'text');
   if (firm.length === 0) return types.includes('text') ? 'text' : 'null';

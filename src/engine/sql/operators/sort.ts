@@ -78,7 +78,7 @@ function cutoffAt(chunk: Chunk, row: number, key: SortKey, keepsTies: boolean): 
 /**
  * The first `top` rows, holding only a few times as many. Any `top` rows set a bar that the rest must clear, so most
  * rows cost one comparison, and a row group whose statistics fall short is not decoded.
- * Where a whole chunk clears it, as in `ORDER BY time DESC`, a sample of it raises the bar.
+ * Where a whole chunk clears the bar, as in `ORDER BY time DESC`, a sample of the chunk raises it.
  */
 async function topRows(plan: Sort, top: number, input: Chunks): Promise<Chunk> {
   const [leading] = plan.keys;
