@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { InputError } from '../engine/input-error.js';
+import { parseIsoTime } from '../engine/iso-time.js';
 import { TABLE_NAMES } from '../engine/tables.js';
-import { type Manifest, parseIsoTime, readManifest } from './manifest.js';
+import { type Manifest, readManifest } from './manifest.js';
 import { openTable, type TablePart } from './table-reader.js';
 
 /** An incident folder whose manifest and table footers have been checked. It holds no rows, and not the answer. */

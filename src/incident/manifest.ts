@@ -3,8 +3,6 @@ import { join } from 'node:path';
 import { InputError } from '../engine/input-error.js';
 import { parseIsoTime } from '../engine/iso-time.js';
 
-export { parseIsoTime };
-
 export const INCIDENT_FORMAT = 1;
 
 /** `incident.json`, with its times parsed. */
