@@ -29,7 +29,7 @@ export const CIRCUMSTANCES = [
 
 const NOTHING: Answer = { value: 0, fact: null };
 /** A deployment is suspected of what goes wrong for this long after it, less and less as time passes. */
-const DEPLOY_HORIZON_MS = 15 * 60_000;
+const DEPLOY_HORIZON_MS = 30 * 60_000;
 /** A rollout is often recorded a moment after its first instance starts. */
 const DEPLOY_SLACK_MS = 5000;
 
@@ -159,8 +159,9 @@ export class Circumstances {
     });
   }
 
-  deploy(service: Service): Answer {
-    const trouble = this.troubled.get(service.id);
+  /** `slight` is the trouble of a service whose evidence is too slight to have made it count as troubled. */
+  deploy(service: Service, slight?: Trouble): Answer {
+    const trouble = this.troubled.get(service.id) ?? slight;
     const deployment = deploymentsBefore(this.scene, service, trouble).at(-1);
     if (!trouble || !deployment) return NOTHING;
     const delay = Math.max(0, trouble.since - deployment.time);

@@ -20,7 +20,7 @@ const CIRCUMSTANCE_WEIGHTS: Record<(typeof CIRCUMSTANCES)[number], number> = {
   critical_path: 0.15,
   downstream: 0.05,
   topology: 0.1,
-  deploy: 0.25,
+  deploy: 0.4,
 };
 const FACTS_PER_PART = 3;
 /** A service that suffered is only `affected` if its score is under this share of the leader's. */
@@ -61,7 +61,8 @@ function scoreCase(survey: Survey, circumstances: Circumstances, evidence: Case,
   for (const [{ finding }, share] of counted) parts[finding.part] += share * finding.strength;
   const facts = evidenceFacts(evidence);
   for (const name of CIRCUMSTANCES) {
-    const { value, fact } = kept > 0 && name !== without ? circumstances[name](service) : { value: 0, fact: null };
+    const { value, fact } =
+      kept > 0 && name !== without ? circumstances[name](service, counted[0][0].finding) : { value: 0, fact: null };
     parts[name] = CIRCUMSTANCE_WEIGHTS[name] * value * kept;
     if (fact) facts.push({ part: name, ...fact });
   }

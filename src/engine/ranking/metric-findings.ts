@@ -3,6 +3,7 @@ import { groupBy } from '../group-by.js';
 import { type Nature, unitInName } from '../metric-nature.js';
 import { readingsOf } from '../metrics.js';
 import { compareText, median } from '../robust.js';
+import { type Series, totalsBetween } from '../series.js';
 import type { FaultKind } from '../snapshot.js';
 import type { Metric, Source } from '../state.js';
 import { type Finding, type Scene, TROUBLE } from './finding.js';
@@ -42,6 +43,9 @@ const BESIDE_TRACES = 0.5;
 const SUMMARISED_BY_TRACES: Nature[] = ['latency', 'outgoing-latency', 'traffic'];
 /** A service with no CPU metric but its machine's probably has that machine to itself. */
 const OWN_MACHINE = 3;
+/** With no requests to describe, a success rate of zero or a wild latency is an artefact. */
+const IDLE = 0.2;
+const PER_REQUEST: Nature[] = ['success', 'latency', 'outgoing-latency'];
 /** When instances come and go, each one's traffic changes for no worse reason than that. */
 const TRAFFIC_IN_ROLLOUT = 0.15;
 /** Something from nothing has no scale but its own, so no change counts as more than this many floors. */
@@ -85,6 +89,21 @@ function peersByName({ state, standIns }: Scene): Map<string, Peers> {
       return [name, { level, roughness: middleOf(analyses.map(({ roughness }) => roughness)) }];
     }),
   );
+}
+
+/** The series that counts an instance's requests, if it has one. */
+function requestsOf(source: Source): Series | undefined {
+  const [first] = metricsOf(source)
+    .filter(({ nature }) => nature === 'traffic')
+    .sort((a, b) => compareText(a.name, b.name) || compareText(a.attributes, b.attributes));
+  return first && readingsOf(first).series;
+}
+
+function servedNothing(source: Source, since: number, until: number | null): boolean {
+  const counts = metricsOf(source)
+    .filter(({ nature }) => nature === 'traffic')
+    .map((metric) => totalsBetween(readingsOf(metric).series.windows, since, until ?? Number.POSITIVE_INFINITY));
+  return counts.some(({ count }) => count > 0) && counts.every(({ sum }) => sum === 0);
 }
 
 /** How much more or less a metric says than its nature alone suggests, given what else we know of its service. */
@@ -133,10 +152,11 @@ function findingOf(scene: Scene, source: Source, metric: Metric, peer: Peers): F
       return Math.max(ownFloor * low, peerFloor * peer.level, fromNothing ? (high - low) / MOST_FLOORS : 0);
     },
     leastNoise: Math.max(ownFloor / 2, peer.roughness),
-    weight: ({ direction, fromStart }) =>
+    weight: ({ direction, fromStart, since, until }) =>
       (direction > 0 ? rise : fall) *
       (fromStart && nature === 'memory' ? MEMORY_DRIFT : 1) *
-      relevanceOf(scene, source, nature),
+      relevanceOf(scene, source, nature) *
+      (PER_REQUEST.includes(nature) && servedNothing(source, since, until) ? IDLE : 1),
   });
 }
 
@@ -144,10 +164,8 @@ function findingOf(scene: Scene, source: Source, metric: Metric, peer: Peers): F
 function failedShare(source: Source, metric: Metric, { fact }: Finding): number {
   const change = Math.abs(fact.value - (fact.usual ?? 0));
   if (metric.nature === 'success' || IS_A_SHARE.test(metric.unit) || IS_A_SHARE.test(metric.name)) return change;
-  const [requests] = metricsOf(source)
-    .filter(({ nature }) => nature === 'traffic')
-    .sort((a, b) => compareText(a.name, b.name) || compareText(a.attributes, b.attributes));
-  return change / ((requests && levelOf(readingsOf(requests).series, OPTIONS.traffic).typical) || 1);
+  const requests = requestsOf(source);
+  return change / ((requests && levelOf(requests, OPTIONS.traffic).typical) || 1);
 }
 
 export function metricFindings(scene: Scene): Finding[] {
