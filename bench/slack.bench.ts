@@ -1,31 +1,16 @@
 /** How soon `serve` acknowledges a command, at rest and while its workers draw charts that no cache holds. */
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import type { Driver } from '../src/practice/driver.js';
 import { startPractice } from '../src/practice/server.js';
-import { median, type Result } from './compare.js';
+import { end, launchIn, slackEnv } from '../test/support/processes.js';
+import type { Result } from './compare.js';
+import { acknowledgements, ackResult } from './fleet/acknowledgements.js';
 
-const BIN = fileURLToPath(new URL('../bin/faultline.js', import.meta.url));
-const COMMANDS = ['help', 'list', 'replay', 'leaderboard'];
 const COMMAND_EVERY_MS = 40;
 const REPLAYS = ['heron', 'guided', 'kite', 'finch'];
 const VIEWS = ['heatmap', 'map', 'scores', 'timeline'];
-const TARGET_MS = 100;
-
-/** Commands go out on a timer, not after the last answer, so that a stall counts against every one that it delays. */
-async function acknowledgements(slack: Driver, count: number): Promise<number[]> {
-  const acks: Promise<number>[] = [];
-  for (let index = 0; index < count; index++) {
-    acks.push(slack.command(`/faultline ${COMMANDS[index % COMMANDS.length]}`).then(({ ackMs }) => ackMs));
-    await setTimeout(COMMAND_EVERY_MS);
-  }
-  return (await Promise.all(acks)).sort((a, b) => a - b);
-}
 
 /** Keeps one chart of a moving replay on order until `signal` aborts, and gives how many were drawn. */
 async function drawCharts(slack: Driver, name: string, signal: AbortSignal): Promise<number> {
@@ -43,43 +28,20 @@ async function drawCharts(slack: Driver, name: string, signal: AbortSignal): Pro
 
 export async function run(report: (result: Result) => void): Promise<void> {
   const practice = await startPractice({ rateLimits: false, fileProcessingMs: 0 });
-  const { driver: slack, botToken, appToken, apiUrl } = practice;
+  const slack = practice.driver;
   const cwd = await mkdtemp(join(tmpdir(), 'faultline-bench-'));
-  const env = {
-    HOME: process.env.HOME,
-    SLACK_BOT_TOKEN: botToken,
-    SLACK_APP_TOKEN: appToken,
-    SLACK_API_URL: apiUrl,
-    LOG_LEVEL: 'error',
-  };
-  const server = spawn(process.execPath, [BIN, 'serve', '--port', '0', '--no-pacing'], {
-    cwd,
-    env,
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  const exited = once(server, 'exit');
-  const figure = (acks: number[]): [text: string, p99: number] => {
-    const p99 = acks[Math.ceil(acks.length * 0.99) - 1];
-    return [`p99 ${p99.toFixed(1)} ms, median ${median(acks).toFixed(1)} ms over ${acks.length} commands`, p99];
-  };
+  const { child } = await launchIn(cwd, ['serve', '--port', '0', '--no-pacing'], slackEnv(practice));
   try {
-    await Promise.race([once(server.stdout, 'data'), exited]);
-    report({ work: 'acknowledge a command, at rest', figure: figure(await acknowledgements(slack, 100))[0] });
+    report(ackResult('acknowledge a command, at rest', await acknowledgements(slack, 4000, COMMAND_EVERY_MS)));
     const done = new AbortController();
     const drawing = Promise.all(REPLAYS.map((name) => drawCharts(slack, name, done.signal)));
     await slack.waitForMessage('📊');
-    const [text, p99] = figure(await acknowledgements(slack, 500));
+    const acks = await acknowledgements(slack, 20_000, COMMAND_EVERY_MS);
     done.abort();
     const charts = (await drawing).reduce((sum, count) => sum + count);
-    report({
-      work: 'acknowledge a command while charts render',
-      figure: `${text}, beside ${charts} charts`,
-      target: `p99 at most ${TARGET_MS} ms`,
-      met: p99 <= TARGET_MS,
-    });
+    report(ackResult(`acknowledge a command while ${charts} charts render`, acks));
   } finally {
-    server.kill();
-    await exited;
+    await end(child, 'SIGTERM');
     await practice.close();
     await rm(cwd, { recursive: true });
   }

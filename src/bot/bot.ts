@@ -13,7 +13,7 @@ import { listen } from './listeners.js';
 import { refusalOf, type SlackSettings, slackClient, slackLogger } from './slack-client.js';
 
 export interface BotOptions
-  extends Pick<Bot, 'db' | 'catalogue' | 'queues' | 'config' | 'dataDir' | 'scorer' | 'log' | 'features'> {
+  extends Pick<Bot, 'db' | 'catalogue' | 'queues' | 'config' | 'dataDir' | 'scorer' | 'capacity' | 'log' | 'features'> {
   slack: SlackSettings;
   /** No other process shares the store, so whatever is leased was leased by one that died. */
   alone: boolean;

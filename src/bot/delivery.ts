@@ -6,10 +6,13 @@ import { Allowance } from './allowance.js';
 import type { Bot } from './feature.js';
 import { Sender } from './sender.js';
 import { refusalOf, respondTo } from './slack-client.js';
+import { thinned } from './thinning.js';
 
 /** New rows wake delivery at once. The timer is for retries, and for rows that another bot wrote. */
 const POLL_MS = 500;
 const MOST_POSTS_AT_ONCE = 32;
+/** Paced, more would only wait for the channel's turn, in places that other channels could use. */
+const MOST_POSTS_PER_CHANNEL = 4;
 const MOST_EDITS_AT_ONCE = 8;
 const LONGEST_RETRY_MS = 30_000;
 const EDIT_RETRY_MS = 2000;
@@ -29,8 +32,9 @@ function isFinal(error: unknown): boolean {
 /** Empties the outbox into Slack: each thread in order, threads side by side, and all within Slack's limits. */
 export class Delivery {
   private readonly sender: Sender;
-  private readonly posting = new Set<Promise<void>>();
-  private readonly editing = new Set<Promise<void>>();
+  /** Calls under way, with their channels. */
+  private readonly posting = new Map<Promise<void>, string>();
+  private readonly editing = new Map<Promise<void>, string>();
   private readonly channels = new Map<string, Allowance>();
   private readonly edits: Allowance;
   private readonly stopping = new AbortController();
@@ -50,31 +54,35 @@ export class Delivery {
 
   private async claim(): Promise<void> {
     const { outbox, workspace } = this.bot;
-    for (const row of await outbox.claimPosts(workspace, MOST_POSTS_AT_ONCE - this.posting.size)) {
-      this.track(this.posting, this.post(row));
+    const [room, perChannel] = [
+      MOST_POSTS_AT_ONCE - this.posting.size,
+      this.paced ? MOST_POSTS_PER_CHANNEL : MOST_POSTS_AT_ONCE,
+    ];
+    for (const row of await outbox.claimPosts(workspace, room, perChannel, [...this.posting.values()])) {
+      this.track(this.posting, row.channel, this.post(row));
     }
     // An edit is claimed only when its turn has come, so that it carries the newest version.
     while (this.editing.size < MOST_EDITS_AT_ONCE && this.edits.wait(Date.now()) === 0) {
       const edit = await outbox.claimEdit(workspace);
       if (!edit) return;
       this.edits.take(Date.now());
-      this.track(this.editing, this.edit(edit));
+      this.track(this.editing, edit.channel, this.edit(edit));
     }
   }
 
-  private track(running: Set<Promise<void>>, work: Promise<void>): void {
+  private track(running: Map<Promise<void>, string>, channel: string, work: Promise<void>): void {
     const tracked = work
       .catch((err) => this.bot.log.error({ err }, 'Could not record a delivery'))
       .finally(() => {
         running.delete(tracked);
         this.pump.wake();
       });
-    running.add(tracked);
+    running.set(tracked, channel);
   }
 
   /** Keeps other senders off a row for as long as `work` takes. */
-  private async leased(seq: number, work: () => Promise<void>): Promise<void> {
-    const renewal = repeat('renew a lease', LEASE_MS / 3, this.bot.log, () => this.bot.outbox.hold(seq, LEASE_MS));
+  private async leased(renew: () => Promise<unknown>, work: () => Promise<void>): Promise<void> {
+    const renewal = repeat('renew a lease', LEASE_MS / 3, this.bot.log, renew);
     await work().finally(renewal.stop);
   }
 
@@ -82,15 +90,19 @@ export class Delivery {
     const { outbox, log } = this.bot;
     const allowance = this.channels.get(row.channel) ?? new Allowance(this.paced ? 1000 : 0, 3);
     this.channels.set(row.channel, allowance);
-    const turn = (): Promise<void> =>
-      setTimeout(allowance.take(Date.now()), undefined, { signal: this.stopping.signal });
+    const renew = (): Promise<boolean> => outbox.keep(row, LEASE_MS);
+    const turn = async (): Promise<void> => {
+      await setTimeout(allowance.take(Date.now()), undefined, { signal: this.stopping.signal });
+      // While the store was out of reach the lease may have run out, and both senders would post.
+      if (!(await renew())) throw new Error('Another sender has taken this message over');
+    };
     try {
-      await this.leased(row.seq, () => this.sender.send(row, turn));
+      await this.leased(renew, async () => this.sender.send(this.paced ? await thinned(outbox, row) : row, turn));
     } catch (err) {
-      if (this.stopping.signal.aborted) return outbox.hold(row.seq, 0);
-      if (err instanceof WebAPIRateLimitedError) return outbox.hold(row.seq, err.retryAfter * 1000);
+      if (this.stopping.signal.aborted) return void (await outbox.keep(row, 0));
+      if (err instanceof WebAPIRateLimitedError) return outbox.putBack(row, err.retryAfter * 1000);
       log.warn({ err, channel: row.channel }, isFinal(err) ? 'Gave up on a message' : 'Will try a message again');
-      if (!isFinal(err)) return outbox.hold(row.seq, Math.min(LONGEST_RETRY_MS, 500 * 2 ** row.attempts));
+      if (!isFinal(err)) return void (await outbox.keep(row, Math.min(LONGEST_RETRY_MS, 500 * 2 ** row.attempts)));
       await outbox.markFailed(row.key);
       if (!row.responseUrl) return;
       const text = NOT_A_MEMBER.includes(refusalOf(err) ?? '')
@@ -103,7 +115,10 @@ export class Delivery {
   private async edit(edit: Edit): Promise<void> {
     const { outbox, log } = this.bot;
     try {
-      await this.leased(edit.seq, () => this.sender.edit(edit));
+      await this.leased(
+        () => outbox.hold(edit.seq, LEASE_MS),
+        () => this.sender.edit(edit),
+      );
     } catch (err) {
       if (err instanceof WebAPIRateLimitedError) this.edits.closeUntil(Date.now() + err.retryAfter * 1000);
       else log.warn({ err, channel: edit.channel }, 'Could not edit a message');
@@ -117,6 +132,6 @@ export class Delivery {
     this.bot.outbox.off('change', this.pump.wake);
     await this.pump.stop();
     this.stopping.abort();
-    await Promise.all([...this.posting, ...this.editing]);
+    await Promise.all([...this.posting.keys(), ...this.editing.keys()]);
   }
 }

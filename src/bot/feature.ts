@@ -25,6 +25,8 @@ export interface Bot {
   config: { section<Schema extends z.ZodType>(name: string, schema: Schema): z.output<Schema> };
   dataDir: string;
   scorer: ScorerName;
+  /** The most replays and games that play at once, over all bots. */
+  capacity: number;
   log: Logger;
   features: Feature[];
   /** Queues a task whose result belongs at `place`. It joins the current transaction, if there is one. */
@@ -91,6 +93,8 @@ export interface Feature {
   files?: Handler;
   /** Buttons and menus, by the part of their `action_id` before any colon. */
   actions?: Record<string, Handler>;
+  /** Actions that are acknowledged only once they are stored, so that Slack shows a failure if the bot dies first. */
+  storedActions?: string[];
   /** Message shortcuts, by the `callback_id` in slack-manifest.yaml. */
   shortcuts?: Record<string, Handler>;
   /** By emoji name. `place.threadTs` is the message that was reacted to. */

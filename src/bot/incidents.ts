@@ -3,6 +3,7 @@ import { InputError } from '../engine/input-error.js';
 import type { Entry, Viewer, Visibility } from '../incident/catalogue.js';
 import { removeDerived } from '../jobs/data-folder.js';
 import type { Moment } from '../jobs/playbacks.js';
+import { forgetSource } from '../store/exceptions/record.js';
 import type { Place } from '../store/message.js';
 import { channelHistory, deleteReplaysOf, type Replay, replayAt } from '../store/replays.js';
 import { threadLink } from '../store/thread-links.js';
@@ -59,6 +60,7 @@ export async function visibilityIn(bot: Bot, channel: string): Promise<Visibilit
 export async function removeIncident({ bot, place }: Request, name: string): Promise<string> {
   const dir = await bot.catalogue.remove(place, name);
   await deleteReplaysOf(bot.db, dir);
+  await forgetSource(bot.db, dir);
   await removeDerived(bot.dataDir, dir);
   return dir;
 }

@@ -60,29 +60,33 @@ function handlerOf<Kind extends 'actions' | 'shortcuts' | 'reactions'>(
 export function listen(app: App, bot: Bot): () => Promise<unknown> {
   const underWay = new Set<Promise<void>>();
 
-  async function handle(origin: Origin, handler: Handler | undefined, eventId?: string): Promise<void> {
-    if (!handler) return;
+  /** False if it failed through a fault of ours. */
+  async function handle(origin: Origin, handler: Handler | undefined, eventId?: string): Promise<boolean> {
+    if (!handler) return true;
+    let isHandled = true;
     const request = requestOf(bot, origin);
     const work = (async () => {
       try {
         if (eventId === undefined || (await firstSight(bot.db, eventId))) await handler(request);
       } catch (err) {
-        if (!(err instanceof InputError)) bot.log.error({ err }, 'A request failed');
+        isHandled = err instanceof InputError;
+        if (!isHandled) bot.log.error({ err }, 'A request failed');
         await request.tell(err instanceof InputError ? err.message : OUR_FAULT);
       }
     })().catch((err) => bot.log.error({ err }, 'Could not tell someone that their request failed'));
     underWay.add(work);
     await work;
     underWay.delete(work);
+    return isHandled;
   }
 
   /** A message may arrive both as a mention and as a direct message, so its `ts` identifies it, not the event's id. */
-  function onMention(event: SlackMessage & { user?: string; bot_id?: string; channel: string }): Promise<void> {
-    if (!event.user || event.bot_id) return Promise.resolve();
+  async function onMention(event: SlackMessage & { user?: string; bot_id?: string; channel: string }): Promise<void> {
+    if (!event.user || event.bot_id) return;
     const [before, ...after] = (event.text ?? '').split(new RegExp(`<@${bot.userId}(?:\\|[^>]*)?>[:,]?`));
     const text = unescapeText(after.join(' ').trim() || before);
     const origin = { user: event.user, channel: event.channel, text, message: event };
-    return handle(origin, (request) => runVerb(request, 'mention'), `${event.channel}-${event.ts}`);
+    await handle(origin, (request) => runVerb(request, 'mention'), `${event.channel}-${event.ts}`);
   }
 
   app.command(/.*/, async ({ ack, command }) => {
@@ -92,13 +96,16 @@ export function listen(app: App, bot: Bot): () => Promise<unknown> {
   });
 
   app.action<BlockAction>({ type: 'block_actions' }, async ({ ack, body, action }) => {
-    await ack();
+    const name = action.action_id.split(':')[0];
+    const acksLast = bot.features.some(({ storedActions }) => storedActions?.includes(name));
+    if (!acksLast) await ack();
     if (!body.channel) return;
     const chosen = 'selected_option' in action ? action.selected_option?.value : undefined;
     const text = chosen ?? ('value' in action ? action.value : undefined) ?? '';
     const message = body.container?.is_ephemeral ? undefined : body.message;
     const origin = { user: body.user.id, channel: body.channel.id, text, message, responseUrl: body.response_url };
-    await handle(origin, handlerOf(bot, 'actions', action.action_id.split(':')[0]));
+    const isHandled = await handle(origin, handlerOf(bot, 'actions', name));
+    if (acksLast && isHandled) await ack();
   });
 
   app.shortcut<MessageShortcut>({ type: 'message_action' }, async ({ ack, shortcut }) => {

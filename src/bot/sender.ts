@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import type { ConversationsHistoryResponse, WebClient } from '@slack/web-api';
 import type { Logger } from 'pino';
-import type { Attachment, Message } from '../store/message.js';
+import type { Attachment, Message, Picture } from '../store/message.js';
 import type { Edit, Outbox, Outgoing } from '../store/outbox.js';
 import { type Block, escapeText, markdown, paragraph } from './blocks.js';
 import { postTo, refusalOf } from './slack-client.js';
@@ -12,9 +12,13 @@ const EVENT_TYPE = 'faultline_post';
 /** Allows for our clock and Slack's disagreeing. */
 const LOOK_BACK_MS = 10 * 60_000;
 const PROCESSING_WAITS_MS = [100, 200, 400, 800, 1600, 3200];
-/** Tries that a picture gets before its message goes without it. */
+/** After this many tries, a message goes without a picture that is still giving trouble. */
 const PICTURE_TRIES = 4;
 const BLOCK_REFUSALS = ['invalid_blocks', 'invalid_blocks_format', 'msg_blocks_too_long', 'msg_too_long'];
+
+function described({ altText }: Picture): Block {
+  return paragraph(`The chart could not be shown. ${altText}`);
+}
 
 /** Gets one row of the outbox into Slack, in a way that is safe to repeat. */
 export class Sender {
@@ -97,7 +101,11 @@ export class Sender {
       if (refusal === 'not_in_channel' && (await this.join(row.channel))) return attempt(blocks);
       if (!BLOCK_REFUSALS.includes(refusal)) throw error;
       // This is also how Slack refuses a picture that it has not finished processing.
-      if (blocks?.at(-1)?.type === 'image') throw new Error('Slack refused a picture', { cause: error });
+      if (message.picture && blocks?.at(-1)?.type === 'image') {
+        if (row.attempts < PICTURE_TRIES) throw new Error('Slack refused a picture', { cause: error });
+        const inWords = [...blocks.slice(0, -1), described(message.picture)];
+        return this.post(row, { text: message.text, blocks: inWords }, turn);
+      }
       this.log.error({ err: error }, 'Slack refused the blocks of a message, so its text goes alone');
       return attempt(undefined);
     }
@@ -113,16 +121,16 @@ export class Sender {
   private async blocksOf(row: Outgoing, { text, blocks, picture }: Message): Promise<Block[] | undefined> {
     if (!picture) return blocks as Block[] | undefined;
     const words = (blocks ?? [markdown(text)]) as Block[];
-    const inWords = [...words, paragraph(`The chart could not be shown. ${picture.altText}`)];
-    if (row.attempts >= PICTURE_TRIES || !existsSync(picture.path)) return inWords;
+    const inWords = [...words, described(picture)];
+    if (!existsSync(picture.path)) return inWords;
     try {
       const id = await this.upload(row, picture);
       await this.untilProcessed(id);
       const alt_text = escapeText(picture.altText, 2000);
       return [...words, { type: 'image', slack_file: { id }, alt_text }];
     } catch (error) {
-      if (!refusalOf(error)) throw error;
-      this.log.warn({ err: error }, 'Slack refused a chart');
+      if (!refusalOf(error) && row.attempts < PICTURE_TRIES) throw error;
+      this.log.warn({ err: error }, 'Slack would not take a chart');
       return inWords;
     }
   }

@@ -3,7 +3,7 @@ import type { Settings } from './settings.js';
 
 /** Slack's tokens and response URLs, and the password in any address. */
 const SECRETS =
-  /\b(?:xox[a-z]|xapp)-[\w-]+|(?<=hooks\.slack\.com\/)[\w/-]+|(?<=:\/\/[^\s:/@"]{0,100}:)[^\s@"\\]+(?=@)/g;
+  /\b(?:xox[a-z]|xapp)-[\w-]+|(?<=hooks\.slack\.com\/)[\w/-]+|(?<=:\/\/[^\s:/@"]{0,100}:)[^\s@"\\]+(?=@)|(?<=sentinelPassword=)[^\s&"\\]+/g;
 
 /** JSON lines on stderr. Secrets are removed from the finished line, so no field or library can carry one out. */
 export function createLog(

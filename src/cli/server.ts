@@ -32,6 +32,9 @@ export interface ServeOptions {
   incidents: string[];
   scorer: ScorerName;
   concurrency?: number;
+  /** False leaves all of the work to `faultline worker`. */
+  worker: boolean;
+  capacity: number;
   /** False for a Slack-compatible server that has no rate limits. */
   pacing: boolean;
 }
@@ -69,6 +72,9 @@ export async function startServer(
   shutdown: Shutdown,
 ): Promise<RunningServer> {
   const configured = slackSettingsOf(settings, options);
+  if (!options.worker && !settings.redisUrl && !settings.databaseUrl) {
+    throw new InputError('--no-worker needs REDIS_URL or DATABASE_URL: no other worker can reach the embedded queue.');
+  }
   const dataDir = resolve(options.data);
   const catalogue = new Catalogue([...options.incidents, SHIPPED_INCIDENTS], dataDir);
   const config = loadConfig();
@@ -113,9 +119,9 @@ export async function startServer(
   }
   const bot = await startBot({
     ...{ db: store.db, catalogue, queues, config, dataDir, log, slack, features, scorer: options.scorer },
-    ...{ alone: store.pglite !== null, paced: options.pacing, onStop: shutdown.add },
+    ...{ alone: store.pglite !== null, paced: options.pacing, capacity: options.capacity, onStop: shutdown.add },
   });
-  await startWorkers(queues, options.concurrency);
+  if (options.worker) await startWorkers(queues, options.concurrency);
 
   for (const { start } of (await importFolder<ServiceModule>(new URL('./services/', import.meta.url))).values()) {
     const service = await start({ bot, store, host: options.host, port });

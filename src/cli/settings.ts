@@ -13,6 +13,7 @@ export interface Settings {
   logLevel: string;
 }
 
+const REDIS_SCHEMES = ['', '+sentinel', '+cluster'].flatMap((kind) => [`redis${kind}`, `rediss${kind}`]);
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
 
 /** Adds `.env` to the environment, where child processes and the settings file see it too. What is already set wins. */
@@ -38,7 +39,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
     appToken: text('SLACK_APP_TOKEN'),
     signingSecret: text('SLACK_SIGNING_SECRET'),
     slackApiUrl: url('SLACK_API_URL', 'https', 'http')?.replace(/\/*$/, '/'),
-    redisUrl: url('REDIS_URL', 'redis', 'rediss'),
+    redisUrl: url('REDIS_URL', ...REDIS_SCHEMES),
     databaseUrl: url('DATABASE_URL', 'postgres', 'postgresql'),
     logLevel,
   };

@@ -1,6 +1,6 @@
 /** The parts of the data folder that can be made again: checkpoints, charts, and files on their way to Slack. */
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../engine/input-error.js';
@@ -42,7 +42,9 @@ export async function saveAttachment(dataDir: string, content: Uint8Array | stri
 async function removeWhere(folder: string, unwanted: (name: string, modified: number) => boolean): Promise<void> {
   for (const name of await namesIn(folder)) {
     const path = join(folder, name);
-    if (unwanted(name, (await stat(path)).mtimeMs)) await rm(path, { recursive: true, force: true });
+    // Another bot may be cleaning up too.
+    const found = statSync(path, { throwIfNoEntry: false });
+    if (found && unwanted(name, found.mtimeMs)) await rm(path, { recursive: true, force: true });
   }
 }
 

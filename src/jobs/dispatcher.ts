@@ -3,12 +3,13 @@ import type { Queue } from 'bullmq';
 import type { Logger } from 'pino';
 import { InputError } from '../engine/input-error.js';
 import type { Database } from '../store/database.js';
-import { insertTask, type TaskRow, takeTask, tasksDueBy } from '../store/tasks.js';
+import { backlogOf, insertTask, type TaskRow, takeTask, tasksDueBy } from '../store/tasks.js';
 import type { Queues } from './queues.js';
 import { type Repeating, repeat } from './repeat.js';
 import { type JobData, LANES, type Outcome } from './task.js';
 
 const SWEEP_MS = 3000;
+const DISK_RETRY_MS = 2000;
 const COMMIT_TRIES = 3;
 const KEEP = { age: 3600, count: 500 };
 const JOB_OPTIONS = {
@@ -27,6 +28,9 @@ export type Commit = (task: TaskRow, outcome: Outcome) => Promise<void>;
  * Gets tasks run. A task is a row first and a job second: the row is written with the change that called for it, and
  * removed with the changes that its result makes. A sweep compares overdue rows with the queue, so a job that was
  * never added, a Redis that lost its data and a result that nobody heard all heal the same way.
+ *
+ * Channels share the workers by taking turns: a job's priority is its place among its own channel's waiting tasks, so
+ * one channel's hundredth goes after another's first. The sweep moves up those that have waited.
  */
 export class Dispatcher {
   private readonly lanes = new Map<string, Queue>();
@@ -60,28 +64,35 @@ export class Dispatcher {
   /** Joins the current transaction, if there is one. */
   async add(task: Omit<TaskRow, 'id'>): Promise<void> {
     const row = { ...task, id: randomUUID() };
+    const turn = 1 + (await backlogOf(this.db, row, Date.now()));
     await insertTask(this.db, row);
     // Not awaited: with Redis down this waits for ever, and the sweep makes up for a failure.
-    this.db.afterCommit(() => this.enqueue(row).catch((err) => this.log.warn({ err }, 'Could not queue a task yet')));
+    this.db.afterCommit(() =>
+      this.enqueue(row, turn).catch((err) => this.log.warn({ err }, 'Could not queue a task yet')),
+    );
   }
 
-  private async enqueue({ id, name, lane, input, due }: TaskRow): Promise<void> {
+  private async enqueue({ id, name, lane, input, due }: TaskRow, priority: number): Promise<void> {
     if (this.stopped) return;
     const data: JobData = { dataDir: this.dataDir, input };
     const delay = Math.max(0, Math.round(due - Date.now()));
-    await this.lanes.get(lane)?.add(name, data, { ...JOB_OPTIONS, jobId: id, delay });
+    await this.lanes.get(lane)?.add(name, data, { ...JOB_OPTIONS, jobId: id, delay, priority });
   }
 
   private async sweep(dueBy: number, commit: Commit): Promise<void> {
+    const turns = new Map<string, number>();
     for (const task of await tasksDueBy(this.db, dueBy)) {
       if (this.stopped) return;
+      const line = `${task.lane} ${task.place.channel}`;
+      const turn = (turns.get(line) ?? 0) + 1;
+      turns.set(line, turn);
       const job = await this.lanes.get(task.lane)?.getJob(task.id);
-      if (!job) await this.enqueue(task);
+      if (!job) await this.enqueue(task, turn);
       else if (job.returnvalue) await this.settle(task.id, job.returnvalue, commit);
       else if (job.finishedOn && (await job.isFailed())) {
         this.log.error({ task: task.name, reason: job.failedReason, stack: job.stacktrace?.at(-1) }, 'A task failed');
         await this.settle(task.id, { refused: OUR_FAULT }, commit);
-      }
+      } else if (!job.processedOn && job.priority > turn) await job.changePriority({ priority: turn });
     }
   }
 
@@ -98,6 +109,11 @@ export class Dispatcher {
       this.db.transaction(async () => {
         const task = await takeTask(this.db, id);
         if (!task) return;
+        // A replay can wait for room. Other work, such as an import, may be what filled the disk.
+        if ('diskFull' in result && task.lane === 'replay') {
+          this.log.warn({ task: task.name }, 'The disk is full, so a replay is waiting');
+          return this.add({ ...task, due: Date.now() + DISK_RETRY_MS });
+        }
         // Counted only once the store has answered, so that an outage never uses up a task's tries.
         this.failedCommits.set(id, (this.failedCommits.get(id) ?? 0) + 1);
         await commit(task, result);

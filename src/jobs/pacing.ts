@@ -8,6 +8,9 @@ interface Span {
 /** Wall-clock time between steps. Slack allows about one edit of a message in 1.2 s, over all replays. */
 export const STEP_MS = 2000;
 
+/** Replays and games that play at once, unless `--capacity` says otherwise. */
+export const DEFAULT_CAPACITY = 240;
+
 export const SLOWEST = 0.1;
 export const FASTEST = 100_000;
 

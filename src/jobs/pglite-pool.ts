@@ -1,44 +1,35 @@
 import { EventEmitter } from 'node:events';
-import { setImmediate } from 'node:timers/promises';
-import type { PGlite } from '@electric-sql/pglite';
 import { type PgPool, type PgPoolClient, type PgQueryResult, runMigrations } from 'bullmq';
-
-async function query<Row>(pglite: PGlite, text: string, params?: readonly unknown[]): Promise<PgQueryResult<Row>> {
-  // PGlite computes on this thread, so a burst of jobs would otherwise freeze every timer and socket.
-  await setImmediate();
-  // Only `exec` takes the many statements of a migration, and only `query` takes parameters.
-  const result = params?.length ? await pglite.query(text, [...params]) : (await pglite.exec(text)).at(-1);
-  const rows = (result?.rows ?? []) as Row[];
-  return { rows, rowCount: result?.affectedRows || rows.length };
-}
+import type { Notification, Pglite } from '../store/pglite.js';
 
 /** BullMQ strips the listeners from a client that it closes, so each client is an emitter of its own. */
 class Client extends EventEmitter implements PgPoolClient {
   private readonly channels = new Set<string>();
-  private readonly unsubscribe: () => void;
 
-  constructor(private readonly pglite: PGlite) {
+  constructor(private readonly pglite: Pglite) {
     super();
-    this.unsubscribe = pglite.onNotification((channel, payload) => {
-      if (this.channels.has(channel)) this.emit('notification', { channel, payload });
-    });
+    pglite.on('notification', this.pass);
   }
+
+  private readonly pass = (notification: Notification): void => {
+    if (this.channels.has(notification.channel)) this.emit('notification', notification);
+  };
 
   query<Row>(text: string, params?: readonly unknown[]): Promise<PgQueryResult<Row>> {
     const channel = /^LISTEN (\w+)/m.exec(text)?.[1];
     if (channel) this.channels.add(channel);
-    return query(this.pglite, text, params);
+    return this.pglite.query(text, params);
   }
 
   release(): void {
-    this.unsubscribe();
+    this.pglite.off('notification', this.pass);
   }
 }
 
 /** Presents PGlite as the `pg` pool that BullMQ's PostgreSQL backend expects. Call it before anything else queries. */
-export async function pglitePool(pglite: PGlite): Promise<PgPool> {
+export async function pglitePool(pglite: Pglite): Promise<PgPool> {
   const pool = Object.assign(new EventEmitter().setMaxListeners(0), {
-    query: <Row>(text: string, params?: readonly unknown[]) => query<Row>(pglite, text, params),
+    query: <Row>(text: string, params?: readonly unknown[]) => pglite.query<Row>(text, params),
     connect: async () => new Client(pglite),
     end: async () => {},
   });

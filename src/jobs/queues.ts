@@ -1,4 +1,3 @@
-import type { PGlite } from '@electric-sql/pglite';
 import {
   type BackendFactory,
   type ConnectionOptions,
@@ -10,6 +9,7 @@ import {
 } from 'bullmq';
 import type { Logger } from 'pino';
 import { InputError } from '../engine/input-error.js';
+import type { Pglite } from '../store/pglite.js';
 import { pglitePool } from './pglite-pool.js';
 
 /** The braces keep all of our keys in one slot of a Redis Cluster. */
@@ -18,10 +18,13 @@ const PREFIX = '{faultline}';
 /** A killed worker's job runs again within about ten seconds, and survives being killed many times. */
 const RECOVERY = { lockDuration: 8000, stalledInterval: 2000, maxStalledCount: 20, runRetryDelay: 1000 };
 
+/** Events carry results, so they are kept briefly. The dispatcher's sweep finds any that a bot missed. */
+const MOST_EVENTS = 2000;
+
 export interface QueueSettings {
   redisUrl?: string;
   databaseUrl?: string;
-  pglite?: PGlite | null;
+  pglite?: Pglite | null;
 }
 
 interface Backend {
@@ -32,19 +35,7 @@ interface Backend {
 }
 
 async function redisBackend(url: string, log: Logger): Promise<Backend> {
-  const { Redis } = await import('ioredis');
-  const connection = new Redis(url, { maxRetriesPerRequest: null, lazyConnect: true });
-  let cause = 'it closed the connection';
-  connection.on('error', (error: NodeJS.ErrnoException) => {
-    cause = error.message || String(error.code);
-  });
-  try {
-    await connection.connect();
-  } catch {
-    connection.disconnect();
-    throw new InputError(`Cannot connect to the Redis server in REDIS_URL: ${cause}.`);
-  }
-  connection.on('reconnecting', () => log.warn({ cause }, 'Reconnecting to Redis'));
+  const connection = await (await import('./redis.js')).connectRedis(url, log);
   return { name: 'Redis', connection, close: () => connection.disconnect() };
 }
 
@@ -53,7 +44,9 @@ async function chooseBackend({ redisUrl, databaseUrl, pglite }: QueueSettings, l
   const factory = createPostgresBackend;
   if (pglite) return { name: 'PGlite', connection: await pglitePool(pglite), factory };
   if (databaseUrl) return { name: 'PostgreSQL', connection: { connectionString: databaseUrl, migrate: true }, factory };
-  throw new InputError('A separate worker needs REDIS_URL: only `faultline serve` can reach the embedded queue.');
+  throw new InputError(
+    'A separate worker needs REDIS_URL or DATABASE_URL: only `faultline serve` can reach the embedded queue.',
+  );
 }
 
 /** Makes BullMQ's objects on whichever backend is configured, and closes them together. */
@@ -83,7 +76,11 @@ export class Queues {
   private readonly report = (error: Error): void => this.log.warn({ err: error }, 'The queue reported an error');
 
   queue(name: string): Queue {
-    const queue: Queue = new Queue(name, this.options, this.factory);
+    const queue: Queue = new Queue(
+      name,
+      { ...this.options, streams: { events: { maxLen: MOST_EVENTS } } },
+      this.factory,
+    );
     this.others.push(queue.on('error', this.report));
     return queue;
   }

@@ -1,4 +1,6 @@
 /** What BullMQ runs in each child process. */
+import { readdirSync } from 'node:fs';
+import { constants, getPriority, setPriority } from 'node:os';
 import type { SandboxedJob } from 'bullmq';
 import { InputError } from '../engine/input-error.js';
 import { saveAttachment } from './data-folder.js';
@@ -6,6 +8,14 @@ import type { JobData, Outcome, TaskRun } from './task.js';
 
 // With its parent gone, nobody would collect the result, and a restarted parent runs the task again.
 process.once('disconnect', () => process.exit());
+
+/** The process that answers Slack must get a core first. Much more would starve replays on a busy machine. */
+const NICER_BY = 5;
+const niceness = Math.min(constants.priority.PRIORITY_LOW, getPriority() + NICER_BY);
+// On Linux each thread has a priority of its own, and Node's compiler and collector threads have started already.
+for (const thread of process.platform === 'linux' ? readdirSync('/proc/self/task') : [0]) {
+  setPriority(Number(thread), niceness);
+}
 
 export default async function runTask({ id, name, data }: SandboxedJob<JobData>): Promise<Outcome> {
   const { run }: { run: TaskRun<unknown, unknown> } = await import(`./tasks/${name}.js`);
@@ -19,6 +29,9 @@ export default async function runTask({ id, name, data }: SandboxedJob<JobData>)
     return { output };
   } catch (error) {
     if (error instanceof InputError) return { refused: error.message };
+    if (['ENOSPC', 'EDQUOT'].includes(String((error as NodeJS.ErrnoException).code))) {
+      return { refused: "The disk that holds faultline's data is full. Try again when it has room.", diskFull: true };
+    }
     throw error;
   }
 }

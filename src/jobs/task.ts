@@ -24,4 +24,4 @@ export interface JobData {
   input: unknown;
 }
 
-export type Outcome = { output: unknown } | { refused: string };
+export type Outcome = { output: unknown } | { refused: string; diskFull?: true };

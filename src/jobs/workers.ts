@@ -3,7 +3,7 @@ import type { Queues } from './queues.js';
 import { LANES } from './task.js';
 
 /** Child processes run built JavaScript, even when a test has loaded this file from source. */
-const SANDBOX = new URL('../../dist/jobs/sandbox.js', import.meta.url);
+export const SANDBOX = new URL('../../dist/jobs/sandbox.js', import.meta.url);
 
 /** A child process that has drawn a chart holds about 200 MB. They start only as they are needed. */
 export const DEFAULT_CONCURRENCY = Math.min(4, Math.max(2, availableParallelism()));

@@ -2,20 +2,20 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { PGlite } from '@electric-sql/pglite';
 import lockfile from 'proper-lockfile';
 import { InputError } from '../engine/input-error.js';
-import type { Driver } from './database.js';
+import { Pglite } from './pglite.js';
 
+export const STORE_NAME = 'store';
 const CREATE_SCRIPT = fileURLToPath(new URL('../../dist/store/create-embedded.js', import.meta.url));
 /** How long the lock of a killed process outlives it. */
 const LOCK_STALE_MS = 5000;
 
-export interface Embedded extends Driver {
-  pglite: PGlite;
+export interface Embedded {
+  pglite: Pglite;
+  unlock(): Promise<void>;
 }
 
 /** PGlite itself lets two processes open one folder, which corrupts it. */
@@ -38,30 +38,19 @@ async function create(folder: string): Promise<void> {
 }
 
 export async function openEmbedded(dataDir: string): Promise<Embedded> {
-  const folder = join(dataDir, 'store');
+  const folder = join(dataDir, STORE_NAME);
   await mkdir(dataDir, { recursive: true, mode: 0o700 });
   const unlock = await lock(folder);
-  let pglite: PGlite;
   try {
     if (!existsSync(folder)) await create(folder);
-    pglite = await PGlite.create(folder).catch(() => {
+    const pglite = await Pglite.open(folder).catch(() => {
       throw new InputError(
         `The store in ${folder} is damaged. Move that folder away, and the last backup is restored.`,
       );
     });
+    return { pglite, unlock };
   } catch (error) {
     await unlock();
     throw error;
   }
-  // PGlite computes on this thread. Yielding before each call lets Slack be answered between queries.
-  return {
-    pglite,
-    query: (text, params) => setImmediate().then(() => pglite.query(text, params)),
-    exec: (text) => setImmediate().then(() => pglite.exec(text)),
-    transaction: (work) => setImmediate().then(() => pglite.transaction(work)),
-    async close() {
-      await pglite.close();
-      await unlock();
-    },
-  };
 }

@@ -35,4 +35,6 @@ export interface Message {
   files?: Attachment[];
   /** An emoji's name, for the bot to add to the message. */
   reaction?: string;
+  /** It has blocks and no files, and may be joined with its neighbours when its thread falls behind. */
+  foldable?: boolean;
 }

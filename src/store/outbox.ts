@@ -17,7 +17,15 @@ export interface Outgoing {
   attempts: number;
   fileId: string | null;
   createdAt: Date;
+  foldable: boolean;
+  waitedMs: number;
+  /** Rows of this channel that have yet to go, this one included. */
+  waitingInChannel: number;
 }
+
+/** A claim's count of attempts also tells it from any later claim on the same row. */
+type Claim = Pick<Outgoing, 'seq' | 'attempts'>;
+const STILL_CLAIMED = `seq = $1 and attempts = $2::int + 1 and state = 'waiting'`;
 
 export interface Edit {
   seq: number;
@@ -45,9 +53,9 @@ export class Outbox extends EventEmitter<{ change: [] }> {
   }
 
   /** Returns the message's key. A key that was used before posts nothing. */
-  async post(place: Place, { files = [], ...message }: Message, key: string = randomUUID()): Promise<string> {
+  async post(place: Place, { files = [], foldable, ...message }: Message, key: string = randomUUID()): Promise<string> {
     await this.db.transaction(async () => {
-      await this.insert(place, message, key);
+      await this.insert(place, message, key, foldable);
       const thread = place.threadTs || place.under ? place : { ...place, under: key };
       for (const [index, file] of files.entries()) await this.insert(thread, { file }, `${key}-file-${index}`);
       this.db.afterCommit(() => this.emit('change'));
@@ -55,12 +63,12 @@ export class Outbox extends EventEmitter<{ change: [] }> {
     return key;
   }
 
-  private async insert(place: Place, message: Outgoing['message'], key: string): Promise<void> {
+  private async insert(place: Place, message: Outgoing['message'], key: string, foldable = false): Promise<void> {
     const { workspace, channel, threadTs, under, onlyFor, responseUrl } = place;
     await this.db.query(
-      `insert into outbox (key, workspace, channel, thread_ts, under, only_for, response_url, message)
-       values ($1, $2, $3, $4, $5, $6, $7, $8) on conflict (key) do nothing`,
-      [key, workspace, channel, threadTs, under, onlyFor, responseUrl, JSON.stringify(message)],
+      `insert into outbox (key, workspace, channel, thread_ts, under, only_for, response_url, message, foldable)
+       values ($1, $2, $3, $4, $5, $6, $7, $8, $9) on conflict (key) do nothing`,
+      [key, workspace, channel, threadTs, under, onlyFor, responseUrl, JSON.stringify(message), foldable],
     );
   }
 
@@ -78,24 +86,64 @@ export class Outbox extends EventEmitter<{ change: [] }> {
     return this.db.first('select state, ts from outbox where key = $1', [key]);
   }
 
-  /** Leases the first waiting row of each thread. */
-  claimPosts(workspace: string, most: number): Promise<Outgoing[]> {
+  /** Leases the first waiting row of each thread. Channels take turns, each until it has `perChannel` being posted. */
+  claimPosts(workspace: string, most: number, perChannel = most, posting: string[] = []): Promise<Outgoing[]> {
     return this.db.query(
       `with heads as (
          select distinct on (o.channel, coalesce(o.thread_ts, parent.ts, o.under), o.only_for)
-           o.seq, o.under, o.not_before, coalesce(o.thread_ts, parent.ts) as thread_ts
+           o.seq, o.channel, o.only_for, o.under, o.not_before, coalesce(o.thread_ts, parent.ts) as thread_ts,
+           count(*) over (partition by o.channel)::int as waiting
          from outbox o left join outbox parent on parent.key = o.under
          where o.workspace = $1 and o.state = 'waiting'
          order by o.channel, coalesce(o.thread_ts, parent.ts, o.under), o.only_for, o.seq
-       ), ready as (
-         select * from heads where not_before <= now() and (under is null or thread_ts is not null) order by seq limit $2
-       )
+       ), turns as (
+         select seq, thread_ts, waiting, case when only_for is not null then 0 else
+           row_number() over (partition by channel, only_for order by seq) + cardinality(array_positions($5::text[], channel))
+         end as turn
+         from heads where not_before <= now() and (under is null or thread_ts is not null)
+       ), ready as (select * from turns where turn <= $4 order by turn, seq limit $2)
        update outbox o set not_before = ${fromNow('$3')}, attempts = attempts + 1
        from ready where o.seq = ready.seq and o.state = 'waiting' and o.not_before <= now()
-       returning o.seq, key, channel, ready.thread_ts as "threadTs", only_for as "onlyFor", message, version,
-         response_url as "responseUrl", attempts - 1 as attempts, file_id as "fileId", created_at as "createdAt"`,
-      [workspace, most, LEASE_MS],
+       returning o.seq, key, channel, ready.thread_ts as "threadTs", only_for as "onlyFor", message, version, foldable,
+         response_url as "responseUrl", attempts - 1 as attempts, file_id as "fileId", created_at as "createdAt",
+         extract(epoch from now() - created_at)::float8 * 1000 as "waitedMs", waiting as "waitingInChannel"`,
+      [workspace, most, LEASE_MS, perChannel, posting],
     );
+  }
+
+  /** Extends a claim, or puts off the next try. False if the claim ran out and another sender has made one since. */
+  async keep({ seq, attempts }: Claim, milliseconds: number): Promise<boolean> {
+    const statement = `update outbox set not_before = ${fromNow('$3')} where ${STILL_CLAIMED} returning seq`;
+    return (await this.db.first(statement, [seq, attempts, milliseconds])) !== undefined;
+  }
+
+  /** Puts off a row whose try is known to have posted nothing, and so does not count. */
+  async putBack({ seq, attempts }: Claim, milliseconds: number): Promise<void> {
+    const statement = `update outbox set not_before = ${fromNow('$3')}, attempts = $2 where ${STILL_CLAIMED}`;
+    await this.db.query(statement, [seq, attempts, milliseconds]);
+  }
+
+  /** The rows that follow this one in its thread, up to the first that must go by itself. */
+  foldableAfter({ seq, channel, threadTs }: Outgoing): Promise<{ seq: number; message: Message }[]> {
+    return this.db.query(
+      `select seq, message from (
+         select o.seq, o.message, bool_and(o.foldable) over (order by o.seq) as unbroken
+         from outbox o left join outbox parent on parent.key = o.under
+         where o.state = 'waiting' and o.seq > $1 and o.channel = $2 and o.only_for is null
+           and coalesce(o.thread_ts, parent.ts) = $3
+       ) following where unbroken order by seq`,
+      [seq, channel, threadTs],
+    );
+  }
+
+  /** Makes a claimed row say `message`, and removes the rows that this takes the place of. */
+  fold({ seq, attempts }: Claim, message: Message, absorbed: number[]): Promise<boolean> {
+    return this.db.transaction(async () => {
+      const statement = `update outbox set message = $3, foldable = false where ${STILL_CLAIMED} returning seq`;
+      if (!(await this.db.first(statement, [seq, attempts, JSON.stringify(message)]))) return false;
+      await this.db.query('delete from outbox where seq = any($1)', [absorbed]);
+      return true;
+    });
   }
 
   /** Leases the message that has waited longest for its edit. */
@@ -110,7 +158,7 @@ export class Outbox extends EventEmitter<{ change: [] }> {
     );
   }
 
-  /** Extends a lease, or puts off the next try. */
+  /** Extends an edit's lease, or puts off its next try. */
   async hold(seq: number, milliseconds: number): Promise<void> {
     await this.db.query(`update outbox set not_before = ${fromNow('$2')} where seq = $1`, [seq, milliseconds]);
   }

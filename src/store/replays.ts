@@ -61,6 +61,8 @@ export interface Replay {
   cursor: number;
   speed: number;
   generation: number;
+  /** Set while it is `playing` in name only, waiting for others to finish. Counts from 1. */
+  queuePlace: number | null;
   /** Null before the first step, and from a seek back until the next. */
   progress: Progress | null;
   told: Told | null;
@@ -70,21 +72,22 @@ export interface Replay {
 type Channel = Pick<Replay, 'workspace' | 'channel'>;
 
 const COLUMNS = `r.id, r.workspace, r.channel, visibility, mode, host, incident, status, reveal, cursor, speed, generation,
-  progress, told, opening`;
+  progress, told, opening, queue_place as "queuePlace"`;
 
 export async function saveReplay(db: Database, replay: Replay): Promise<void> {
   const { id, workspace, channel, visibility, mode, host, incident, status, reveal, cursor, speed } = replay;
   await db.query(
     `insert into replays (id, workspace, channel, visibility, mode, host, incident, incident_dir,
-                          status, reveal, cursor, speed, generation, progress, told, opening)
-     values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+                          status, reveal, cursor, speed, generation, progress, told, opening, queue_place)
+     values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
      on conflict (id) do update set
        status = $9, reveal = $10, cursor = $11, speed = $12, generation = $13, progress = $14, told = $15, opening = $16,
-       touched_at = now()`,
+       queue_place = $17, touched_at = now()`,
     [
       ...[id, workspace, channel, visibility, mode, host, JSON.stringify(incident), incident.dir],
       ...[status, reveal, cursor, speed, replay.generation],
       ...[replay.progress, replay.told, replay.opening].map((part) => JSON.stringify(part)),
+      status === 'playing' ? replay.queuePlace : null,
     ],
   );
 }
@@ -121,14 +124,18 @@ export async function channelHistory(
   return new Map(rows.map(({ dir, ...use }) => [dir, use]));
 }
 
-/** Replays touched within the last day whose answer is still hidden, with the `ts` of their root messages. */
-export function openGates(db: Database, workspace: string): Promise<(Replay & { ts: string })[]> {
+/** The most recently touched replays whose answer is still hidden, with the `ts` of their root messages. */
+export function openGates(
+  db: Database,
+  workspace: string,
+  { withinMs, most }: { withinMs: number; most: number },
+): Promise<(Replay & { ts: string })[]> {
   return db.query(
     `select ${COLUMNS}, o.ts from replays r join outbox o on o.key = r.id
      where r.workspace = $1 and reveal = 'hidden' and status <> 'failed' and o.ts is not null
-       and touched_at > now() - interval '1 day'
-     order by touched_at desc limit 40`,
-    [workspace],
+       and touched_at > now() - $2 * interval '1 millisecond'
+     order by touched_at desc limit $3`,
+    [workspace, withinMs, most],
   );
 }
 
@@ -137,6 +144,16 @@ export function forgottenGames(db: Database, workspace: string, idleMs: number):
     `select ${COLUMNS} from replays r
      where workspace = $1 and mode = 'game' and reveal = 'hidden' and status in ('paused', 'ended')
        and touched_at < now() - $2 * interval '1 millisecond'`,
+    [workspace, idleMs],
+  );
+}
+
+/** Locks them, passing over any that someone is changing. A game that is left alone reveals itself instead. */
+export function idleReplays(db: Database, workspace: string, idleMs: number): Promise<Replay[]> {
+  return db.query(
+    `select ${COLUMNS} from replays r
+     where workspace = $1 and status in ('playing', 'paused') and (mode = 'replay' and reveal = 'hidden' or reveal = 'shown')
+       and touched_at < now() - $2 * interval '1 millisecond' for update skip locked`,
     [workspace, idleMs],
   );
 }

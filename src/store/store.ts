@@ -1,13 +1,14 @@
 import { join } from 'node:path';
-import type { PGlite } from '@electric-sql/pglite';
-import { restoreBackup, writeBackup } from './backup.js';
+import { BACKUP_NAME, readBackup, writeBackup } from './backup.js';
+import { fillFrom } from './copy.js';
 import { Database } from './database.js';
 import { migrate } from './migrate.js';
+import type { Pglite } from './pglite.js';
 
 export interface Store {
   db: Database;
   /** Set when the store is embedded, which also means that no other process shares it. */
-  pglite: PGlite | null;
+  pglite: Pglite | null;
   /** Does for PGlite what a server does for itself: vacuums, and leaves a synced copy on disk. */
   maintain(): Promise<void>;
   close(): Promise<void>;
@@ -19,11 +20,11 @@ export interface StoreOptions {
   onError(error: Error): void;
 }
 
-async function prepared(db: Database, prepare: () => Promise<void>): Promise<void> {
+async function prepared(db: Database, prepare: () => Promise<void>, close = () => db.close()): Promise<void> {
   try {
     await db.transaction(prepare);
   } catch (error) {
-    await db.close();
+    await close();
     throw error;
   }
 }
@@ -37,21 +38,23 @@ export async function openStore({ dataDir, databaseUrl, onError }: StoreOptions)
     return { db, pglite: null, maintain: async () => {}, close: () => db.close() };
   }
   const { openEmbedded } = await import('./embedded.js');
-  const embedded = await openEmbedded(dataDir);
-  const db = new Database(embedded);
-  const backupFile = join(dataDir, 'store-backup.json.gz');
-  await prepared(db, async () => {
+  const { pglite, unlock } = await openEmbedded(dataDir);
+  const db = new Database(pglite);
+  const close = (): Promise<void> => db.close().finally(unlock);
+  const backupFile = join(dataDir, BACKUP_NAME);
+  const prepare = async (): Promise<void> => {
     const [{ empty }] = await db.query<{ empty: boolean }>(`select to_regclass('public.migrations') is null as empty`);
-    await migrate(db);
-    if (empty) await restoreBackup(db, backupFile);
-  });
+    const backup = empty ? await readBackup(backupFile) : null;
+    await (backup ? fillFrom(db, backup) : migrate(db));
+  };
+  await prepared(db, prepare, close);
   return {
     db,
-    pglite: embedded.pglite,
+    pglite,
     async maintain() {
       await db.exec('vacuum');
       await writeBackup(db, backupFile);
     },
-    close: () => writeBackup(db, backupFile).finally(() => db.close()),
+    close: () => writeBackup(db, backupFile).finally(close),
   };
 }

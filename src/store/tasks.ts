@@ -22,6 +22,15 @@ export async function insertTask(db: Database, { id, name, lane, place, input, d
   ]);
 }
 
+/** How many of a channel's tasks in this lane are running or waiting for a worker. */
+export async function backlogOf(db: Database, { lane, place }: TaskRow, now: number): Promise<number> {
+  const [{ count }] = await db.query<{ count: number }>(
+    `select count(*)::int from tasks where lane = $1 and place ->> 'channel' = $2 and due <= $3`,
+    [lane, place.channel, now],
+  );
+  return count;
+}
+
 export function tasksDueBy(db: Database, time: number): Promise<TaskRow[]> {
   return db.query('select * from tasks where due <= $1 order by due', [time]);
 }

@@ -4,6 +4,7 @@ import { createEmulator } from 'emulate';
 import sharp from 'sharp';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
+import { sentence } from '../../src/bot/blocks.js';
 import { Delivery } from '../../src/bot/delivery.js';
 import { slackClient } from '../../src/bot/slack-client.js';
 import { CHANNELS } from '../../src/practice/directory.js';
@@ -80,6 +81,25 @@ test('a burst keeps within Slack’s limits without being told to', async () => 
   for (let count = 1; count <= 7; count++) await outbox.post(place, { text: `message ${count}` });
   await slack.waitForMessage('message 7');
   expect(slack.calls.map(({ outcome }) => outcome)).toEqual(Array(7).fill('ok'));
+});
+
+test('threads that fall behind Slack’s limits are folded and keep every word', async () => {
+  const { slack, place } = await practiceChannel({ rateLimits: true });
+  const lines = Array.from({ length: 20 }, (_, index) => `beat ${index}.`);
+  await store.db.transaction(async () => {
+    for (const thread of ['one', 'other']) {
+      const under = await outbox.post(place, { text: thread });
+      for (const line of lines) await outbox.post({ ...place, under }, { ...sentence(line), picture, foldable: true });
+      await outbox.post({ ...place, under }, { text: 'verdict', picture });
+    }
+  });
+  for (const thread of ['one', 'other']) {
+    const root = await slack.waitForMessage(thread);
+    expect(await slack.filesOf(await slack.waitForMessage('verdict', { thread: root.ts }))).toHaveLength(1);
+    expect(JSON.stringify(slack.replies(root).map(({ blocks }) => blocks)).match(/beat \d+\./g)).toEqual(lines);
+    expect(slack.replies(root).length).toBeLessThan(15);
+  }
+  expect(slack.calls.filter(({ outcome }) => outcome !== 'ok')).toEqual([]);
 });
 
 test('the emulate package takes our posts, edits and uploads with only the manifest’s scopes', async () => {

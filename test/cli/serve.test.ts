@@ -112,11 +112,10 @@ test.runIf(redis)(
     const [bot, worker] = await Promise.all([serve(dataFolder(), env), run(['worker'], { REDIS_URL: first.url })]);
     const root = await ask(practice.driver, 'replay guided 20x');
     await practice.driver.waitForMessage('Nothing is wrong yet', { thread: root.ts });
-    await first.stop();
-    const second = await started(startRedis(first.port));
+    await first.restart();
     const story = await wholeStory(practice.driver, root);
     expect(story.filter((text) => text.startsWith('Guide'))).toHaveLength(8);
-    await second.stop();
+    await first.stop();
     expect(await Promise.all([end(bot.child, 'SIGTERM'), end(worker.child, 'SIGTERM')])).toEqual([0, 0]);
   },
 );

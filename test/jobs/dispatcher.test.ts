@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { Dispatcher } from '../../src/jobs/dispatcher.js';
 import { Queues } from '../../src/jobs/queues.js';
-import { startWorkers } from '../../src/jobs/workers.js';
+import { SANDBOX } from '../../src/jobs/workers.js';
 import { openStore, type Store } from '../../src/store/store.js';
 import { insertTask } from '../../src/store/tasks.js';
 import { dataFolder, GUIDED, testLog } from '../support/bot.js';
@@ -13,7 +13,7 @@ const backends = ['PGlite', ...(hasRedis() ? ['Redis'] : []), ...(hasPostgres() 
 describe.each(backends)('tasks on %s', (backend) => {
   const results: Record<string, { outcome: any; at: number }[]> = {};
   const dataDir = dataFolder();
-  let server: { url: string; stop(): Promise<unknown> } | undefined;
+  let server: { url: string; restart(): Promise<void>; stop(): Promise<unknown> } | undefined;
   let store: Store;
   let queues: Queues;
   let dispatchers: Dispatcher[];
@@ -40,7 +40,7 @@ describe.each(backends)('tasks on %s', (backend) => {
         results[channel] = [...(results[channel] ?? []), { outcome, at: Date.now() }];
       });
     }
-    await startWorkers(queues, 1);
+    queues.worker('general', SANDBOX);
   });
   afterAll(async () => {
     await Promise.all(dispatchers.map((dispatcher) => dispatcher.stop()));
@@ -72,6 +72,31 @@ describe.each(backends)('tasks on %s', (backend) => {
     await dispatchers[0].add(task('later', GUIDED, due));
     expect((await settled('later'))[0].at).toBeGreaterThanOrEqual(due);
     expect(results.undone).toBeUndefined();
+  });
+
+  test('one channel’s heap of tasks does not keep another channel waiting', async () => {
+    const order: string[] = [];
+    const lane = { lane: 'replay', name: 'echo' };
+    for (let count = 0; count < 8; count++) await dispatchers[0].add({ ...task('greedy'), ...lane, input: 'greedy' });
+    for (let count = 0; count < 2; count++) await dispatchers[0].add({ ...task('modest'), ...lane, input: 'modest' });
+    const queue = queues.queue('replay');
+    await vi.waitUntil(async () => (await queue.count()) === 10, 30_000);
+    queues.worker('replay', async ({ data }) => ({ output: order.push(data.input) }));
+    await vi.waitUntil(() => order.length === 10, 30_000);
+    expect(order.slice(0, 4).sort()).toEqual(['greedy', 'greedy', 'modest', 'modest']);
+  });
+
+  test.runIf(backend !== 'PGlite')('after the server restarts, results are heard of again with no sweep', async () => {
+    const events = queues.events('general');
+    await events.waitUntilReady();
+    await server?.restart(500);
+    await dispatchers[0].add(task('restarted'));
+    await settled('restarted');
+    // BullMQ listens again five seconds after an error.
+    const heard = vi.fn();
+    events.on('completed', heard);
+    const isHeard = () => dispatchers[0].add(task('heard')).then(() => heard.mock.calls.length > 0);
+    await vi.waitUntil(isHeard, { timeout: 30_000, interval: 500 });
   });
 
   test('bad input comes back as one sentence', async () => {

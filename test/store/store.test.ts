@@ -74,6 +74,24 @@ describe.each(['PGlite', ...(hasPostgres() ? ['PostgreSQL'] : [])])('the store o
     expect(await outbox.claimEdit('T4')).toBeUndefined();
   });
 
+  test('channels take turns at being posted to', async () => {
+    for (const [count, channel] of ['busy', 'busy', 'busy', 'busy', 'quiet'].entries()) {
+      await outbox.post({ workspace: 'T5', channel, threadTs: `${count}.0` }, { text: '' });
+    }
+    const claimed = async (most: number, posting: string[]) =>
+      (await outbox.claimPosts('T5', most, 2, posting)).map(({ channel }) => channel).sort();
+    expect(await claimed(2, [])).toEqual(['busy', 'quiet']);
+    expect(await claimed(9, ['busy', 'quiet'])).toEqual(['busy']);
+  });
+
+  test('a sender whose claim ran out cannot take it back from the next', async () => {
+    await outbox.post({ workspace: 'T6', channel: 'C1' }, { text: '' });
+    const [late] = await outbox.claimPosts('T6', 1);
+    await outbox.keep(late, -1000);
+    const [next] = await outbox.claimPosts('T6', 1);
+    expect([await outbox.keep(late, 1000), await outbox.keep(next, 1000)]).toEqual([false, true]);
+  });
+
   test('a store from a newer version is refused', async () => {
     const attempt = store.db.transaction(async () => {
       await store.db.query(`insert into migrations values ('999-future')`);

@@ -1,17 +1,18 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { type ServeOptions, startServer } from '../../src/cli/server.js';
 import type { Settings } from '../../src/cli/settings.js';
 import { Shutdown } from '../../src/cli/shutdown.js';
+import { DEFAULT_CAPACITY } from '../../src/jobs/pacing.js';
 import { CHANNELS } from '../../src/practice/directory.js';
 import type { Driver } from '../../src/practice/driver.js';
 import type { As } from '../../src/practice/people.js';
-import type { RunningPractice } from '../../src/practice/server.js';
-import { BIN } from './cli.js';
 import { ROOT, scratch } from './paths.js';
-import { printed } from './servers.js';
+import { launchIn } from './processes.js';
+
+export { slackEnv } from './processes.js';
 
 export const GUIDED = join(ROOT, 'incidents', 'guided');
 
@@ -38,7 +39,7 @@ export async function serveHere(options: Partial<ServeOptions> = {}, settings: P
   const data = options.data ?? dataFolder();
   const defaults = { port: 0, host: '127.0.0.1', slackPort: 0, slackHost: '127.0.0.1', incidents: [], pacing: false };
   const { url, bot, practice } = await startServer(
-    { ...defaults, scorer: 'default', data, ...options },
+    { ...defaults, scorer: 'default', worker: true, capacity: DEFAULT_CAPACITY, data, ...options },
     { logLevel: 'silent', ...settings },
     testLog,
     shutdown,
@@ -49,22 +50,7 @@ export async function serveHere(options: Partial<ServeOptions> = {}, settings: P
 
 export type Served = Awaited<ReturnType<typeof serveHere>>;
 
-/** Settings that point at a stand-in for Slack, in Socket Mode. */
-export function slackEnv({ botToken, appToken, apiUrl }: RunningPractice) {
-  return { SLACK_BOT_TOKEN: botToken, SLACK_APP_TOKEN: appToken, SLACK_API_URL: apiUrl };
-}
-
-/** Starts `faultline serve` or `faultline worker` as a process, with only these settings, and waits until it is ready. */
-export async function launch(args: string[], env: Record<string, string> = {}, cwd = scratch()) {
-  const child = spawn(process.execPath, [BIN, ...args], {
-    cwd,
-    env: { PATH: process.env.PATH, HOME: process.env.HOME, ...env },
-  });
-  let output = '';
-  for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
-  await printed(child, args[0] === 'serve' ? /(channel is|ready) at http/ : /"Ready"/);
-  return { child, output: () => output };
-}
+export const launch = (args: string[], env: Record<string, string> = {}, cwd = scratch()) => launchIn(cwd, args, env);
 
 /** Types a slash command and gives the first message that the bot then posts in the channel, public or private. */
 export async function ask(slack: Driver, command: string, as: As = {}) {

@@ -1,21 +1,34 @@
-import { type ChildProcess, execFile, spawn, spawnSync } from 'node:child_process';
+/** Real servers on loopback, for tests and benchmarks. */
+import { execFile, type SpawnOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, existsSync, readdirSync } from 'node:fs';
+import { chmodSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
-import { join } from 'node:path';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { scratch } from './paths.js';
+import { end, printed } from './processes.js';
+
+export { end, printed };
 
 const POSTGRES_HOME = '/usr/lib/postgresql';
 const NOBODY = 65_534;
 
-function present(name: string, found: boolean) {
-  if (!found) console.warn(`Skipping the tests that need ${name}: it is not installed.`);
+/** A program on PATH or in the `bin` of a folder that FAULTLINE_TEST_SERVERS lists, or undefined, with a line saying so. */
+export function program(name: string) {
+  const listed = (variable: string) => process.env[variable]?.split(delimiter).filter(Boolean) ?? [];
+  const folders = [...listed('PATH'), ...listed('FAULTLINE_TEST_SERVERS').map((home) => join(home, 'bin'))];
+  const found = folders.map((folder) => join(folder, name)).find(existsSync);
+  if (!found) console.warn(`Skipping what needs ${name}: it is not on PATH or under FAULTLINE_TEST_SERVERS.`);
   return found;
 }
 
-export const hasRedis = () => present('redis-server', spawnSync('redis-server', ['--version']).status === 0);
-export const hasPostgres = () => present('PostgreSQL', existsSync(POSTGRES_HOME));
+export const hasRedis = () => program('redis-server') !== undefined;
+
+export function hasPostgres() {
+  if (!existsSync(POSTGRES_HOME)) console.warn('Skipping what needs PostgreSQL: it is not installed.');
+  return existsSync(POSTGRES_HOME);
+}
 
 export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -25,52 +38,49 @@ export async function freePort() {
   return port;
 }
 
-/** Resolves, with all of the output so far, once a process has printed something that matches. */
-export function printed(child: ChildProcess, pattern: RegExp) {
-  return new Promise<string>((resolve, reject) => {
-    let output = '';
-    for (const stream of [child.stdout, child.stderr]) {
-      stream?.on('data', (chunk) => {
-        output += chunk;
-        if (pattern.test(output)) resolve(output);
-      });
-    }
-    child.once('close', () => reject(new Error(`It ended without printing ${pattern}:\n${output}`)));
-  });
+const serverFolder = () => mkdtempSync(join(tmpdir(), 'faultline-server-'));
+
+/** `crash` is the signal that ends it with no chance to save anything. `stop` also removes its folder. */
+async function supervised(command: string[], options: SpawnOptions, ready: RegExp, crash: NodeJS.Signals) {
+  const begin = () => spawn(command[0], command.slice(1), options);
+  let child = begin();
+  await printed(child, ready);
+  return {
+    pid: () => child.pid,
+    signal: (signal: NodeJS.Signals) => child.kill(signal),
+    async restart(downMs = 0) {
+      await end(child, crash);
+      await setTimeout(downMs);
+      child = begin();
+      await printed(child, ready);
+    },
+    async stop() {
+      await end(child, crash);
+      rmSync(String(options.cwd), { recursive: true, force: true });
+    },
+  };
 }
 
-/** Gives the exit status, or null if the signal ended it. */
-export async function end(child: ChildProcess, signal: NodeJS.Signals) {
-  if (child.exitCode === null && child.signalCode === null) {
-    child.kill(signal);
-    await once(child, 'exit');
-  }
-  return child.exitCode;
-}
-
-export async function startRedis(wantedPort?: number) {
-  const port = wantedPort ?? (await freePort());
-  const child = spawn('redis-server', ['--port', String(port), '--bind', '127.0.0.1', '--save', ''], {
-    cwd: scratch(),
-  });
-  await printed(child, /Ready to accept/);
-  return { port, url: `redis://127.0.0.1:${port}`, stop: () => end(child, 'SIGKILL') };
+/** It keeps nothing over a restart. `config` is lines of redis.conf, and `sentinel` lines make it a Sentinel. */
+export async function startRedis({ server = 'redis-server', config = [] as string[] } = {}) {
+  const [cwd, port] = [serverFolder(), await freePort()];
+  const isSentinel = config.some((line) => line.startsWith('sentinel '));
+  writeFileSync(join(cwd, 'conf'), [`port ${port}`, 'bind 127.0.0.1', 'save ""', ...config].join('\n'));
+  const command = [program(server)!, 'conf', ...(isSentinel ? ['--sentinel'] : [])];
+  const running = await supervised(command, { cwd }, /Ready to accept|\+monitor/, 'SIGKILL');
+  return { ...running, port, url: `redis://127.0.0.1:${port}` };
 }
 
 export async function startPostgres() {
   const bin = join(POSTGRES_HOME, readdirSync(POSTGRES_HOME).sort().at(-1)!, 'bin');
-  const cwd = scratch();
+  const cwd = serverFolder();
   chmodSync(cwd, 0o777);
   // PostgreSQL refuses to run as root.
   const options = { cwd, ...(process.getuid?.() === 0 && { uid: NOBODY, gid: NOBODY }) };
   const initial = ['-D', 'data', '-U', 'faultline', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'];
   await promisify(execFile)(join(bin, 'initdb'), initial, options);
   const port = await freePort();
-  const child = spawn(
-    join(bin, 'postgres'),
-    ['-D', 'data', '-F', '-h', '127.0.0.1', '-p', String(port), '-k', ''],
-    options,
-  );
-  await printed(child, /ready to accept/);
-  return { url: `postgres://faultline@127.0.0.1:${port}/postgres`, stop: () => end(child, 'SIGQUIT') };
+  const command = [join(bin, 'postgres'), '-D', 'data', '-F', '-h', '127.0.0.1', '-p', String(port), '-k', ''];
+  const running = await supervised(command, options, /ready to accept/, 'SIGQUIT');
+  return { ...running, url: `postgres://faultline@127.0.0.1:${port}/postgres` };
 }

@@ -9,7 +9,7 @@ import type { Feature, Handler } from '../feature.js';
 import { refuseIfInGame } from '../incidents.js';
 import { isHiddenGame } from '../replay/game-rules.js';
 import { withThreadReplay } from '../replay/in-thread.js';
-import { publish, queueStep, threadOf } from '../replay/player.js';
+import { admitted, publish, queueStep, threadOf } from '../replay/player.js';
 
 type Change = Partial<Pick<Replay, 'status' | 'cursor' | 'speed' | 'progress'>>;
 
@@ -36,7 +36,8 @@ function control(decide: (replay: Replay, text: string) => Change): Handler {
       if (isHiddenGame(replay)) refuseUnfair(replay, change, user);
       else await refuseIfInGame(bot, replay, replay.incident.dir);
       if (Object.keys(change).length === 0) return;
-      const changed = { ...replay, ...change, generation: replay.generation + 1 };
+      const wanted = { ...replay, ...change, generation: replay.generation + 1 };
+      const changed = wanted.status === 'playing' && replay.status !== 'playing' ? await admitted(bot, wanted) : wanted;
       if (changed.cursor < replay.cursor) {
         const text = `⏪ ${mention(user)} went back to ${formatClock(changed.cursor)}. The scores start again from what was known then.`;
         await bot.outbox.post(threadOf(replay), { text, blocks: [smallPrint(text)] });

@@ -75,4 +75,5 @@ export const feature: Feature = {
   },
   mentions: { hint: { run: hint } },
   actions: { guess, hint },
+  storedActions: ['guess'],
 };

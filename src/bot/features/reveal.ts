@@ -1,3 +1,4 @@
+import { InputError } from '../../engine/input-error.js';
 import { repeat } from '../../jobs/repeat.js';
 import type { RevealInput, RevealOutput } from '../../jobs/tasks/reveal.js';
 import { playersOf, savePoints, saveVote } from '../../store/players.js';
@@ -9,9 +10,15 @@ import { ENGINE, majorityWantsReveal, pointsFor } from '../replay/game-rules.js'
 import { publish, threadOf } from '../replay/player.js';
 import { revealMessage, type Scored } from '../replay/reveal-message.js';
 import { REVEAL_EMOJI } from '../replay/root-message.js';
+import { refusalOf } from '../slack-client.js';
 
 /** A game that has ended or is paused, and that nobody has touched for this long, reveals itself. */
 const FORGOTTEN_MS = 10 * 60_000;
+const GATE_RETRY_MS = 5000;
+const GATE_REVIEW_MS = 60_000;
+/** Slack allows 50 reads a minute. */
+const AT_START = { withinMs: 24 * 3_600_000, most: 40 };
+const AT_REVIEW = { withinMs: 15 * 60_000, most: 10 };
 const FORGOTTEN_CHECK_MS = 15_000;
 
 async function scoreGame(bot: Bot, replay: Replay, culprits: string[]): Promise<Scored[]> {
@@ -88,9 +95,13 @@ async function countReaction(bot: Bot, id: string, user: string, added: boolean)
   });
 }
 
-/** Slack does not keep events for an app that is down, so after a start the open gates are read instead. */
-async function catchUp(bot: Bot): Promise<void> {
-  for (const { id, channel, ts } of await openGates(bot.db, bot.workspace)) {
+/**
+ * Slack does not keep events for an app that is down, and one that we acknowledged may have died with its bot. So open
+ * gates are read too: the past day's at a start, and the most recent now and then.
+ * A gate stays in `gates`, by its replay's id, until Slack has answered about it.
+ */
+async function readGates(bot: Bot, gates: Map<string, { channel: string; ts: string }>): Promise<void> {
+  for (const [id, { channel, ts }] of gates) {
     try {
       const { message } = await bot.slack.reactions.get({ channel, timestamp: ts, full: true });
       const users = message?.reactions?.find(({ name }) => name === REVEAL_EMOJI)?.users ?? [];
@@ -98,7 +109,9 @@ async function catchUp(bot: Bot): Promise<void> {
       for (const user of users) await countReaction(bot, id, user, true);
     } catch (err) {
       bot.log.warn({ err, channel }, 'Could not check a replay for reactions');
+      if (!refusalOf(err) && !(err instanceof InputError)) return;
     }
+    gates.delete(id);
   }
 }
 
@@ -111,13 +124,20 @@ export const feature: Feature = {
   },
   tasks: [revealTask],
   async start(bot) {
-    const caughtUp = catchUp(bot).catch((err) => bot.log.warn({ err }, 'Could not check for missed reactions'));
+    const gates = new Map<string, { channel: string; ts: string }>();
+    const note = async (which: typeof AT_START): Promise<void> => {
+      for (const gate of await openGates(bot.db, bot.workspace, which)) gates.set(gate.id, gate);
+    };
+    await note(AT_START);
+    const reviewer = repeat('list open gates', GATE_REVIEW_MS, bot.log, () => note(AT_REVIEW));
+    const reader = repeat('check for missed reactions', GATE_RETRY_MS, bot.log, () => readGates(bot, gates));
+    reader.wake();
     const sweeper = repeat('end forgotten games', FORGOTTEN_CHECK_MS, bot.log, async () => {
       for (const { id } of await forgottenGames(bot.db, bot.workspace, FORGOTTEN_MS)) {
         await revealIf(bot, id, async () => true);
       }
     });
     sweeper.wake();
-    return () => sweeper.stop().then(() => caughtUp);
+    return () => sweeper.stop().then(reviewer.stop).then(reader.stop);
   },
 };

@@ -35,5 +35,6 @@ export function beatMessage(
       ...(suspect ? linkBlocks(bot, suspect) : []),
     ],
     picture,
+    foldable: kind !== 'verdict',
   };
 }

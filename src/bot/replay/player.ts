@@ -4,6 +4,7 @@ import { InputError } from '../../engine/input-error.js';
 import type { Entry } from '../../incident/catalogue.js';
 import { defaultSpeed, gameSpeed, nextCursor, STEP_MS } from '../../jobs/pacing.js';
 import type { StepInput, StepOutput } from '../../jobs/tasks/step.js';
+import { freeSeats, joinQueue, waitingReplays } from '../../store/capacity.js';
 import type { Place } from '../../store/message.js';
 import { playersOf } from '../../store/players.js';
 import { channelHistory, lockChannel, lockReplay, type Replay, saveReplay } from '../../store/replays.js';
@@ -31,11 +32,21 @@ export async function publish(bot: Bot, replay: Replay, urgent: boolean): Promis
   await bot.outbox.edit(replay.id, rootMessage(replay, players), urgent);
 }
 
+/** For a replay that is about to play: gives it a place in the queue if it has to wait. */
+export async function admitted(bot: Bot, replay: Replay): Promise<Replay> {
+  const { db, workspace, capacity } = bot;
+  const free = await freeSeats(db, workspace, capacity);
+  if (free > (await waitingReplays(db, workspace)).length) return { ...replay, queuePlace: null };
+  await saveReplay(db, replay);
+  await joinQueue(db, replay.id);
+  return { ...replay, queuePlace: 1 + (await waitingReplays(db, workspace)).findIndex(({ id }) => id === replay.id) };
+}
+
 /** Queues what comes next: catching up with a cursor that has jumped or, while playing, one more stride. */
 export async function queueStep(bot: Bot, replay: Replay, lastDue = Date.now()): Promise<void> {
   const { id, generation, told, status, speed, incident } = replay;
   const jumped = replay.progress?.cursor !== replay.cursor;
-  if (status !== 'playing' && !(jumped && status === 'paused')) return;
+  if (status === 'playing' ? replay.queuePlace !== null : !(jumped && status === 'paused')) return;
   const cursor = jumped ? replay.cursor : nextCursor(replay.cursor, speed, incident);
   const due = Math.max(Date.now(), jumped ? 0 : lastDue + STEP_MS);
   const step = { ...momentOf(bot, replay), cursor, told, neutral: isHiddenGame(replay), replay: id, generation, due };
@@ -95,13 +106,13 @@ export function startReplay(bot: Bot, { place, host, entry, mode = 'replay', spe
     if (mode === 'game' && before?.playing) {
       throw new InputError(`${name} is being replayed in this channel, which would give the answer away.`);
     }
-    const replay: Replay = {
+    const replay = await admitted(bot, {
       ...{ id: randomUUID(), workspace, channel, visibility, mode, host },
       incident: { name, dir, title, start, end, alert, synthetic, seenBefore: before !== undefined },
       ...{ status: 'playing', reveal: 'hidden', cursor: start, generation: 0 },
       speed: speed ?? (mode === 'game' ? gameSpeed(manifest) : defaultSpeed(manifest)),
-      ...{ progress: null, told: null, opening: null },
-    };
+      ...{ progress: null, told: null, opening: null, queuePlace: null },
+    });
     await saveReplay(bot.db, replay);
     await bot.outbox.post({ workspace, channel, responseUrl }, rootMessage(replay, []), replay.id);
     await queueStep(bot, replay);

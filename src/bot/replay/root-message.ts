@@ -34,7 +34,10 @@ export function standings({ leaders }: Progress): string {
 }
 
 function position(replay: Replay): Block {
-  const { cursor, status, speed, progress } = replay;
+  const { cursor, status, speed, progress, queuePlace } = replay;
+  if (status === 'playing' && queuePlace !== null) {
+    return markdown(`⏳ *Number ${queuePlace} in the queue.* It starts by itself as other replays finish.`);
+  }
   const { start, end } = replay.incident;
   const pace = isHiddenGame(replay) ? '' : ` at ${speed < 10 ? Number(speed.toPrecision(2)) : Math.round(speed)}×`;
   const state = {

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { DEFAULT_CAPACITY } from '../../jobs/pacing.js';
 import type { ServeOptions } from '../server.js';
 import { wholeNumber } from '../whole-number.js';
 
@@ -20,6 +21,8 @@ export function define(command: Command): void {
     )
     .addOption(new Option('--scorer <name>', 'how to rank').choices(['default', 'classic']).default('default'))
     .option('--concurrency <n>', 'child processes for replays, and as many for other work', wholeNumber(1, 256))
+    .option('--no-worker', 'leave all of the work to `faultline worker`')
+    .option('--capacity <n>', 'replays that play at once; more wait in a queue', wholeNumber(1, 1e6), DEFAULT_CAPACITY)
     .option('--no-pacing', 'post as fast as the server allows, for a stand-in with no rate limits')
     .action(async (options: ServeOptions) => {
       const { runUntilSignal } = await import('../shutdown.js');

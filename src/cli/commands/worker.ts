@@ -3,7 +3,7 @@ import { wholeNumber } from '../whole-number.js';
 
 export function define(command: Command): void {
   command
-    .description('run one more worker, on the configured Redis')
+    .description('run one more worker, on the configured Redis or PostgreSQL')
     .option('--concurrency <n>', 'child processes for replays, and as many for other work', wholeNumber(1, 256))
     .action(async ({ concurrency }: { concurrency?: number }) => {
       const { runUntilSignal } = await import('../shutdown.js');

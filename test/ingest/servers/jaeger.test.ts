@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { freePort } from '../../support/servers.js';
+import { freePort, program } from '../../support/servers.js';
 import { T } from '../support.js';
-import { captured, program, startProgram } from './support.js';
+import { captured, startProgram } from './support.js';
 
 const jaeger = program('jaeger-all-in-one');
 const PORT_FLAGS =

@@ -3,9 +3,9 @@ import { cpSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { scratch } from '../../support/paths.js';
-import { freePort } from '../../support/servers.js';
+import { freePort, program } from '../../support/servers.js';
 import { T } from '../support.js';
-import { captured, program, startProgram } from './support.js';
+import { captured, startProgram } from './support.js';
 
 const opensearch = program('opensearch');
 const NOBODY = 65_534;

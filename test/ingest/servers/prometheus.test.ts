@@ -2,9 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { faultline } from '../../support/cli.js';
-import { freePort } from '../../support/servers.js';
+import { freePort, program } from '../../support/servers.js';
 import { folderWith, T } from '../support.js';
-import { captured, program, startProgram } from './support.js';
+import { captured, startProgram } from './support.js';
 
 const [prometheus, promtool] = [program('prometheus'), program('promtool')];
 const MINUTE = 60_000;

@@ -1,24 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { afterAll, vi } from 'vitest';
 import { capture } from '../../../src/ingest/servers/capture.js';
 import { captureSettings } from '../../../src/ingest/servers/settings.js';
 import { scratch } from '../../support/paths.js';
 import { end } from '../../support/servers.js';
 import { rowsOf } from '../support.js';
-
-/** A program in FAULTLINE_TEST_SERVERS/bin or on PATH, or undefined, with a line saying what is skipped. */
-export function program(name: string) {
-  const home = process.env.FAULTLINE_TEST_SERVERS;
-  const folders = [...(home ? [join(home, 'bin')] : []), ...(process.env.PATH ?? '').split(delimiter)];
-  const found = folders.map((folder) => join(folder, name)).find(existsSync);
-  if (!found) console.warn(`Skipping the tests that need ${name}: it is not on PATH or in FAULTLINE_TEST_SERVERS/bin.`);
-  return found;
-}
 
 const stops: (() => unknown)[] = [];
 afterAll(() => Promise.all(stops.map((stop) => stop())));

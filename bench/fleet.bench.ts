@@ -1,0 +1,137 @@
+/**
+ * 240 replays at once, of every shipped incident at its usual speed, on Redis and PostgreSQL: first with one worker,
+ * then with two. One that ends is replaced. `MINUTES=20` sets how long the two workers are measured for.
+ */
+import { mkdtemp, readdir, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import pg from 'pg';
+import { SHIPPED_INCIDENTS } from '../src/incident/catalogue.js';
+import { STEP_MS } from '../src/jobs/pacing.js';
+import { CHANNELS, directChannel, USERS } from '../src/practice/directory.js';
+import type { Driver } from '../src/practice/driver.js';
+import { startPractice } from '../src/practice/server.js';
+import { end, launchIn, slackEnv } from '../test/support/processes.js';
+import { hasPostgres, hasRedis, startPostgres, startRedis } from '../test/support/servers.js';
+import { median, type Result } from './compare.js';
+import { acknowledgements, ackResult } from './fleet/acknowledgements.js';
+import { total, type Usage, usageOf } from './fleet/usage.js';
+
+const REPLAYS = 240;
+const MEASURED_MS = Number(process.env.MINUTES ?? 0.4) * 60_000;
+const ONE_WORKER_MS = Math.min(MEASURED_MS, 120_000);
+const WARM_UP_MS = Math.min(MEASURED_MS / 2, 120_000);
+const COMMAND_EVERY_MS = 100;
+const MOST_GROWTH = 0.1;
+const PLACES = [
+  ...[CHANNELS.public, CHANNELS.private].map((channel) => ({ channel })),
+  ...[USERS.onCall, USERS.lead, USERS.owner, USERS.support].map((user) => ({ user, channel: directChannel(user) })),
+];
+
+type Usages = Record<'bot' | 'workers' | 'PostgreSQL' | 'Redis' | 'the stand-in', Usage>;
+
+interface Sample {
+  at: number;
+  steps: number;
+  playing: number;
+  usages: Usages;
+}
+
+/** Once a second, takes a sample and starts as many replays as are missing. */
+async function keepPlaying(slack: Driver, db: pg.Pool, usages: () => Usages, samples: Sample[], signal: AbortSignal) {
+  const names = (await readdir(SHIPPED_INCIDENTS, { withFileTypes: true })).filter((entry) => entry.isDirectory());
+  for (let asked = 0; !signal.aborted; await setTimeout(1000)) {
+    const { rows } = await db.query(
+      `select count(*)::int as started, (count(*) filter (where status = 'playing'))::int as playing,
+         (select n_tup_del::int from pg_stat_user_tables where relname = 'tasks') as steps from replays`,
+    );
+    const [{ started, playing, steps }] = rows;
+    samples.push({ at: Date.now(), steps, playing, usages: usages() });
+    for (; asked - started + playing < REPLAYS; asked++) {
+      await slack.command(`/faultline replay ${names[asked % names.length].name}`, PLACES[asked % PLACES.length]);
+    }
+    slack.calls.length = 0;
+  }
+}
+
+function stepsPerSecond(samples: Sample[]): number {
+  const [first, last] = [samples[0], samples[samples.length - 1]];
+  return ((last.steps - first.steps) * 1000) / (last.at - first.at);
+}
+
+function throughputResult(workers: string, samples: Sample[]): Result {
+  const [first, last] = [samples[0], samples[samples.length - 1]];
+  const costs = Object.entries(last.usages).map(([part, { cpuMs }]) => {
+    return `${part} ${((cpuMs - first.usages[part as keyof Usages].cpuMs) / (last.steps - first.steps)).toFixed(1)}`;
+  });
+  const pace = `${stepsPerSecond(samples).toFixed(1)} steps/s of the ${(REPLAYS * 1000) / STEP_MS} that full speed takes`;
+  return {
+    work: `${median(samples.map(({ playing }) => playing))} replays playing, ${workers}`,
+    figure: `${pace}; CPU ms a step: ${costs.join(', ')}`,
+  };
+}
+
+function memoryResult(samples: Sample[]): Result {
+  const quarter = Math.ceil(samples.length / 4);
+  const [early, late] = [samples.slice(0, quarter), samples.slice(-quarter)].map((part) =>
+    (['bot', 'workers'] as const).map((name) => Math.round(median(part.map(({ usages }) => usages[name].megabytes)))),
+  );
+  return {
+    work: `memory, first and last quarter of ${MEASURED_MS / 60_000} min`,
+    figure: `bot ${early[0]} then ${late[0]} MB, workers ${early[1]} then ${late[1]} MB`,
+    target: `each grows by at most ${MOST_GROWTH * 100}% over 20 min`,
+    met: MEASURED_MS < 20 * 60_000 ? undefined : late.every((size, index) => size <= early[index] * (1 + MOST_GROWTH)),
+  };
+}
+
+export async function run(report: (result: Result) => void): Promise<void> {
+  if (!hasRedis() || !hasPostgres()) return;
+  const cwd = await mkdtemp(join(tmpdir(), 'faultline-bench-'));
+  const [practice, redis, postgres] = await Promise.all([
+    startPractice({ rateLimits: false, fileProcessingMs: 0 }),
+    startRedis(),
+    startPostgres(),
+  ]);
+  const env = { ...slackEnv(practice), REDIS_URL: redis.url, DATABASE_URL: postgres.url };
+  const db = new pg.Pool({ connectionString: postgres.url });
+  const processes: Awaited<ReturnType<typeof launchIn>>[] = [];
+  const launch = async (...args: string[]): Promise<number> => processes.push(await launchIn(cwd, args, env));
+  const done = new AbortController();
+  const samples: Sample[] = [];
+  const usages = (): Usages => ({
+    bot: usageOf(processes[0].child.pid),
+    workers: total(processes.slice(1).map(({ child }) => usageOf(child.pid))),
+    PostgreSQL: usageOf(postgres.pid()),
+    Redis: usageOf(redis.pid()),
+    'the stand-in': { cpuMs: (process.cpuUsage().user + process.cpuUsage().system) / 1000, megabytes: 0 },
+  });
+  const addWorker = async (forMs: number): Promise<{ acks: number[]; during: Sample[] }> => {
+    await launch('worker', '--concurrency', '1');
+    await setTimeout(WARM_UP_MS);
+    const from = samples.length;
+    return { acks: await acknowledgements(practice.driver, forMs, COMMAND_EVERY_MS), during: samples.slice(from) };
+  };
+  try {
+    await launch('serve', '--port', '0', '--no-pacing', '--no-worker');
+    const measuring = async (): Promise<void> => {
+      const one = await addWorker(ONE_WORKER_MS);
+      report(throughputResult('one worker', one.during));
+      const two = await addWorker(MEASURED_MS);
+      report(throughputResult('two workers', two.during));
+      const gain = stepsPerSecond(two.during) / stepsPerSecond(one.during);
+      report({ work: 'two workers against one, on the same cores', figure: `${gain.toFixed(2)}×` });
+      report(ackResult(`acknowledge a command beside ${REPLAYS} replays`, [...one.acks, ...two.acks]));
+      report(memoryResult(two.during));
+      const { rows } = await db.query(`select from replays where status = 'failed'`);
+      report({ work: 'replays that failed', figure: String(rows.length), target: '0', met: rows.length === 0 });
+    };
+    await Promise.all([
+      keepPlaying(practice.driver, db, usages, samples, done.signal),
+      measuring().finally(() => done.abort()),
+    ]);
+  } finally {
+    await Promise.all([db.end(), ...processes.map(({ child }) => end(child, 'SIGTERM'))]);
+    await Promise.all([practice.close(), redis.stop(), postgres.stop(), rm(cwd, { recursive: true })]);
+  }
+}
