@@ -9,7 +9,8 @@ export type OtlpKind = (typeof OTLP_KINDS)[number];
 export const SELF = 'faultline';
 
 export interface Payload {
-  kind: PayloadKind;
+  /** A snapshot is JSON whose every number is a sample, whatever else it looks like. */
+  kind: PayloadKind | 'snapshot';
   body: Uint8Array;
   /** Otherwise it is text. */
   protobuf?: boolean;

@@ -89,7 +89,9 @@ export class Recorder {
 
   /** Compacts and expires. Call it every second or so, and never twice at once. */
   async tidy(): Promise<void> {
-    this.disk = await this.keeper.call('tidy', await this.intake.call('seal'));
+    const sealed = await this.intake.call('seal');
+    if (this.stopped) return;
+    this.disk = await this.keeper.call('tidy', sealed);
     for (const problem of this.disk.problems) this.warn(problem.slice(0, 16), problem);
   }
 
@@ -100,14 +102,14 @@ export class Recorder {
     if (advice) this.warn('advice', advice);
     const report = { time: Date.now(), service: SELF, instance: hostname(), ...selfReport(this.vitals.turn(), levels) };
     const body = new TextEncoder().encode(JSON.stringify(report));
-    await this.take({ kind: 'events', source: SELF, body, include: [], exclude: [] }).catch((error) => {
+    await this.take({ kind: 'snapshot', source: SELF, body, include: [], exclude: [] }).catch((error) => {
       if (!(error instanceof Refusal)) throw error;
       this.warn(error.reason, error.message);
     });
   }
 
   async status(): Promise<RecorderStatus> {
-    this.heard = await this.intake.call('status');
+    if (!this.stopped) this.heard = await this.intake.call('status');
     const [levels, recent] = [this.levels(), this.vitals.recent()];
     const warnings = [
       this.disk.full && 'The disk is full, so telemetry is being refused.',
@@ -117,6 +119,11 @@ export class Recorder {
       ...[...this.troubles].map(([source, trouble]) => `${source}: ${trouble}`),
     ].filter((warning) => typeof warning === 'string');
     return { ...this.heard, levels, recent, warnings, oldest: this.disk.oldest, lastRefusal: this.vitals.lastRefusal };
+  }
+
+  noteTrouble(source: string, trouble: string): void {
+    this.troubles.set(source, trouble);
+    this.warn(source, `${source}: ${trouble}`);
   }
 
   /** Logs it, unless it logged one of the same topic a short while ago. */

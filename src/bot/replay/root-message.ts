@@ -27,7 +27,7 @@ export function capitalised(text: string): string {
   return text[0].toUpperCase() + text.slice(1);
 }
 
-export function standings({ leaders }: Progress): string {
+export function standings({ leaders }: Pick<Progress, 'leaders'>): string {
   return leaders
     .map(({ service, score }, index) => `${index + 1}. ${code(service, 60)} ${score.toFixed(2)}`)
     .join('\n');

@@ -42,7 +42,7 @@ function parameters(values: Record<string, string | number>): URLSearchParams {
 export class Client {
   private readonly headers: Record<string, string>;
 
-  constructor(private readonly source: Source) {
+  constructor(private readonly source: Pick<Source, 'url' | 'token' | 'username' | 'password' | 'headers' | 'timeout'>) {
     const { token, username, password = '', headers } = source;
     const basic = username && `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
     const authorization = token ? `Bearer ${token.trim()}` : basic;
@@ -62,7 +62,7 @@ export class Client {
 
   private async askOnce(path: string, { method, query = {}, form, json }: Call): Promise<Json> {
     const url = new URL(this.source.url);
-    url.pathname = url.pathname.replace(/\/$/, '') + path;
+    if (path !== '') url.pathname = url.pathname.replace(/\/$/, '') + path;
     for (const [name, value] of parameters(query)) url.searchParams.set(name, value);
     let response: Response;
     let text = '';

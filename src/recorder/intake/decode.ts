@@ -6,7 +6,7 @@ import { startsAsJson } from '../../ingest/formats/json-file.js';
 import { decodeOtlp } from '../../ingest/formats/otlp.js';
 import { parseOtlpProtobuf } from '../../ingest/formats/otlp-protobuf.js';
 import { Snapshots } from '../../ingest/formats/snapshots.js';
-import { isObject, type Json, objectsOf, parseJson } from '../../ingest/json.js';
+import { isObject, type Json, objectOf, parseJson } from '../../ingest/json.js';
 import type { ImportSettings } from '../../ingest/settings.js';
 import { checkZone } from '../../ingest/zone.js';
 import { type BulkItem, isOtlpKind, type OtlpKind, type Payload } from '../payload.js';
@@ -63,7 +63,7 @@ function documentsOf(text: string): unknown[] {
 function recordsOf(text: string, feed: LiveFeed): Json[] {
   const documents = documentsOf(text).flat();
   feed.skip('line that is not a JSON object', documents.filter((document) => !isObject(document)).length);
-  return objectsOf(documents.filter(isObject));
+  return documents.filter(isObject);
 }
 
 function decodeEvents(text: string, feed: LiveFeed, documents: DocumentDecoder): void {
@@ -89,10 +89,12 @@ export function decodePayload(
   const feed = new LiveFeed(sink, kind, { ...defaults, service, zone, time, include, exclude });
   if (isOtlpKind(kind)) return void decodeOtlp(otlpRequest(bytes, kind, payload.protobuf), feed);
   const text = utf8.decode(bytes);
-  const documents = new DocumentDecoder(feed, new Snapshots());
+  const snapshots = new Snapshots();
+  const documents = new DocumentDecoder(feed, snapshots);
   if (kind === 'bulk') return decodeBulk(linesOf(text), payload.index ?? feed.standIn, { feed, sink, documents });
   if (text.trim() === '') throw new InputError('it is empty');
   if (kind === 'events') decodeEvents(text, feed, documents);
+  else if (kind === 'snapshot') snapshots.add(objectOf(parseJson(text)), feed);
   else if (kind === 'changes') for (const record of recordsOf(text, feed)) decodeChange(record, feed);
   // Apple's reports are JSON too, but not a list of crashes.
   else if (!startsAsJson(text) || text.includes('"bug_type"')) decodeCrashText(text, payload, feed);

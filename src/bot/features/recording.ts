@@ -1,0 +1,80 @@
+/** The recent past, as a replay or as a verdict. */
+import { formatClock } from '../../engine/format.js';
+import { InputError } from '../../engine/input-error.js';
+import { looksLikeSpeed, parseSpeed } from '../../jobs/pacing.js';
+import { type RecordedWindow, SELF } from '../../jobs/recording.js';
+import type { NowInput, NowOutput } from '../../jobs/tasks/now.js';
+import type { RecordingInput } from '../../jobs/tasks/recording.js';
+import { button, controls, markdown, notice, paragraph, smallPrint } from '../blocks.js';
+import type { Feature, Request, Task } from '../feature.js';
+import { linkBlocks } from '../links.js';
+import { destinationFor } from '../new-incident.js';
+import { recordingFor } from '../recording/access.js';
+import { dateAndMinute, describeWindow, missingData, takeWindow } from '../recording/wording.js';
+import { startReplay } from '../replay/player.js';
+import { standings } from '../replay/root-message.js';
+
+const REPLAY_MS = 20 * 60_000;
+const NOW_MS = 10 * 60_000;
+
+const replayTask: Task<RecordingInput & { host: string; speed?: number }, string[]> = {
+  name: 'recording',
+  async done({ bot, input: { name, host, speed }, place }) {
+    await startReplay(bot, { place, host, speed, entry: await bot.catalogue.find(place, name) });
+  },
+};
+
+async function replay(request: Request, window: RecordedWindow, how: { self?: boolean; speed?: number; baseline?: number }): Promise<void> {
+  const { bot, place, user: host } = request;
+  const second = `${dateAndMinute(Date.now()).slice(0, 10)} ${formatClock(Date.now()).replaceAll(':', '')}`;
+  const destination = await destinationFor(request, `${how.self ? SELF : 'recording'} ${second}`);
+  const title = `${how.self ? 'The recorder itself' : 'Recording'}, ${dateAndMinute(window.from)} to ${formatClock(window.to).slice(0, 5)} UTC`;
+  await bot.run(replayTask, { ...window, ...destination, ...how, title, host }, place);
+}
+
+function replayLast(request: Request): Promise<void> {
+  const words = request.text.split(/\s+/);
+  const isSelf = (word: string): boolean => [SELF, 'self'].includes(word.toLowerCase());
+  const speed = words.find((word) => /[x×]$/i.test(word) && looksLikeSpeed(word));
+  const [rest, ms] = takeWindow(`last ${words.filter((word) => !isSelf(word) && word !== speed).join(' ')}`, REPLAY_MS);
+  if (rest !== '' && rest !== 'last') throw new InputError('Give a length, as in: /faultline replay last 20m');
+  const how = { self: words.some(isSelf), speed: speed === undefined ? undefined : parseSpeed(speed) };
+  return replay(request, recordingFor(request).last(ms), how);
+}
+
+const nowTask: Task<NowInput & { missing: string[] }, NowOutput> = {
+  name: 'now',
+  async done({ bot, input, place, output: { start, progress, lines, leader, picture } }) {
+    const blocks = [
+      smallPrint(`*Now*: the engine's verdict on ${formatClock(start)} to ${formatClock(progress.cursor)} UTC`),
+      paragraph(...lines, ...input.missing),
+      ...(progress.leaders.length > 0 ? [markdown(standings(progress))] : []),
+      ...(leader ? linkBlocks(bot, leader) : []),
+      controls(button(`Replay ${describeWindow(input)}`, 'replay-window', `${input.from} ${input.to}`)),
+    ];
+    await bot.outbox.post(place, { text: notice(lines[0]), blocks, picture });
+  },
+};
+
+async function now(request: Request): Promise<void> {
+  const [rest, ms] = takeWindow(request.text, NOW_MS);
+  if (rest !== '') throw new InputError('Type /faultline now, or give a length, as in: /faultline now 30m');
+  const recording = recordingFor(request);
+  const window = recording.last(ms);
+  const missing = missingData((await recording.status())?.quiet ?? []);
+  await request.bot.run(nowTask, { ...window, scorer: request.bot.scorer, missing }, request.place);
+}
+
+export const feature: Feature = {
+  commands: {
+    'replay last': { usage: '[20m] [speed]', help: 'Replay the recent past from the recording', run: replayLast },
+    now: { usage: '[10m]', help: "The engine's verdict on the last few minutes of the recording", run: now },
+  },
+  actions: {
+    'replay-window'(request) {
+      const [from, to] = request.text.split(' ').map(Number);
+      return replay(request, recordingFor(request).window(from, to), { baseline: 0 });
+    },
+  },
+  tasks: [replayTask, nowTask],
+};

@@ -1,0 +1,75 @@
+/** Any metric and any log line of the recording. */
+import { formatClock, formatList } from '../../engine/format.js';
+import { InputError } from '../../engine/input-error.js';
+import type { LogsInput, LogsOutput } from '../../jobs/tasks/logs.js';
+import type { PlotInput, PlotOutput } from '../../jobs/tasks/plot.js';
+import { code, escapeText, markdown, notice, paragraph, quotation, runsOf, sentence } from '../blocks.js';
+import type { Feature, Request, Task } from '../feature.js';
+import { recordingFor } from '../recording/access.js';
+import { describeWindow, takeWindow } from '../recording/wording.js';
+
+const WINDOW_MS = 3_600_000;
+const QUOTED = /^["'`“‘](.+)["'`”’](?: (\S+))?$/;
+const QUOTATION_CHARS = 700;
+
+const plotTask: Task<PlotInput, PlotOutput> = {
+  name: 'plot',
+  done: ({ bot, input, place, output: { measure, picture } }) =>
+    bot.outbox.post(place, {
+      text: notice(`${measure}: ${picture.title}`),
+      blocks: [markdown(`${code(measure)}${input.service ? ` of ${code(input.service)}` : ''} over ${describeWindow(input)}`)],
+      picture,
+    }),
+};
+
+function plot(request: Request): Promise<void> {
+  const [rest, ms] = takeWindow(request.text, WINDOW_MS);
+  const [metric, service, ...more] = QUOTED.exec(rest)?.slice(1) ?? rest.split(' ');
+  if (!metric || more.length > 0) throw new InputError('Name a metric, or part of one, as in: /faultline plot cpu cart 30m');
+  return request.bot.run(plotTask, { ...recordingFor(request).last(ms), metric, service }, request.place);
+}
+
+const logsTask: Task<LogsInput, LogsOutput> = {
+  name: 'logs',
+  done({ bot, input, place, output: { text, service, counts, latest } }) {
+    const total = counts.reduce((sum, [, count]) => sum + count, 0);
+    const what = `${service ? ` from ${service}` : ''} in ${describeWindow(input)}`;
+    if (total === 0) return bot.outbox.post(place, sentence(`No log line${what} has "${text}".`));
+    const summary = `${total.toLocaleString('en')} log line${total > 1 ? 's' : ''}${what} ha${total > 1 ? 've' : 's'} "${text}".`;
+    const shares = counts.map(([name, count]) => `${name} ${count.toLocaleString('en')}`);
+    const lines = latest.map((line) => [formatClock(line.time), line.service, line.level, line.message].filter(Boolean).join(' '));
+    return bot.outbox.post(place, {
+      text: notice(summary),
+      blocks: [
+        paragraph(
+          summary,
+          ...(counts.length > 1 ? [`By service: ${formatList(shares, 8)}.`] : []),
+          ...(total > latest.length ? [`The latest ${latest.length}, in UTC:`] : []),
+        ),
+        ...runsOf(lines, (line) => escapeText(line).length + 1, QUOTATION_CHARS).map((run) => quotation(run.join('\n'), run.length)),
+      ],
+    });
+  },
+};
+
+/** The last word is a service if one of that name has logged, which only the recording knows. Quotes settle it. */
+function questionsIn(typed: string): LogsInput['questions'] {
+  const quoted = QUOTED.exec(typed);
+  if (quoted) return [{ text: quoted[1], service: quoted[2] }];
+  const space = typed.lastIndexOf(' ');
+  return [...(space > 0 ? [{ text: typed.slice(0, space), service: typed.slice(space + 1) }] : []), { text: typed }];
+}
+
+function logs(request: Request): Promise<void> {
+  const [rest, ms] = takeWindow(request.text, WINDOW_MS);
+  if (!rest) throw new InputError('Give some text to look for, as in: /faultline logs "timed out" cart 30m');
+  return request.bot.run(logsTask, { ...recordingFor(request).last(ms), questions: questionsIn(rest) }, request.place);
+}
+
+export const feature: Feature = {
+  commands: {
+    plot: { usage: 'METRIC [service] [window]', help: 'Chart any recorded metric', run: plot },
+    logs: { usage: 'TEXT [service] [window]', help: 'Count and show the recorded log lines with that text', run: logs },
+  },
+  tasks: [plotTask, logsTask],
+};

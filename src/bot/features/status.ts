@@ -1,0 +1,54 @@
+import { formatClock, formatDuration, formatValue } from '../../engine/format.js';
+import type { RecorderStatus } from '../../jobs/recording.js';
+import { watchesOf } from '../../store/outages.js';
+import { notice, paragraph, smallPrint } from '../blocks.js';
+import type { Feature, Request } from '../feature.js';
+import { recordingFor } from '../recording/access.js';
+import { dateAndMinute, missingData } from '../recording/wording.js';
+
+const bytes = (value: number): string => formatValue(value, 'bytes');
+const whole = (value: number): string => value.toLocaleString('en');
+
+function describe({ levels, recent, oldest, services, lastRefusal }: RecorderStatus): string[] {
+  const { ms, batches, events, rejected, refusals } = recent;
+  const mean = (sum: number): number => sum / batches;
+  const intake = `Intake: ${formatValue((events * 1000) / ms, '')} events and ${bytes((recent.bytes * 1000) / ms)} a second`;
+  return [
+    `Recording: ${bytes(levels.recording_bytes)}${oldest ? `, since ${dateAndMinute(oldest)} UTC` : ''}. Services: ${whole(services)}. Series: ${whole(levels.series)}.`,
+    `${batches > 0 ? intake : 'Intake: nothing'}. Open connections: ${whole(levels.open_connections)}.`,
+    ...(batches > 0
+      ? [
+          `Batches: ${formatValue(mean(events), '')} events and ${bytes(mean(recent.bytes))} on average.`,
+          `Lag: ${formatDuration(mean(recent.lagMs))} to arrive, and ${formatDuration(mean(recent.waitMs))} more to reach the disk.`,
+        ]
+      : []),
+    `Queue: ${bytes(levels.queue_bytes)} to write, and ${bytes(levels.backlog_bytes)} to compact.`,
+    `Refusals: ${whole(refusals)}. Events left out of accepted batches: ${whole(rejected)}.`,
+    ...(lastRefusal ? [`The last refusal, at ${formatClock(lastRefusal.at)}: ${lastRefusal.message}`] : []),
+  ];
+}
+
+async function status(request: Request): Promise<void> {
+  const { bot, place } = request;
+  const found = await recordingFor(request).status();
+  if (!found) return request.tell('Another faultline process is the one that records. Its /metrics has the figures.');
+  const isWatching = (await watchesOf(bot.db, place.workspace)).some(({ channel }) => channel === place.channel);
+  const lines = describe(found);
+  const troubles = [...found.warnings.slice(0, 10), ...missingData(found.quiet)].map((line) => `⚠️ ${line}`);
+  await bot.outbox.post(place, {
+    text: notice(troubles[0] ?? lines[0]),
+    blocks: [
+      ...(troubles.length > 0 ? [paragraph(...troubles)] : []),
+      paragraph(...lines),
+      smallPrint(
+        `Over the last ${formatDuration(Math.round(found.recent.ms / 1000) * 1000)}`,
+        isWatching ? 'this channel is watching' : '`/faultline watch` posts outages here',
+        '`/faultline replay last 20m faultline` replays the recorder itself',
+      ),
+    ],
+  });
+}
+
+export const feature: Feature = {
+  commands: { status: { help: 'What the recorder is taking in, holding and refusing', run: status } },
+};

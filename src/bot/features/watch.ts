@@ -1,0 +1,104 @@
+import { randomUUID } from 'node:crypto';
+import { InputError } from '../../engine/input-error.js';
+import {
+  deleteWatch,
+  findOutage,
+  type Outage,
+  type OutageThread,
+  saveOutage,
+  saveWatch,
+  type Watch,
+  watchesOf,
+  withOutages,
+} from '../../store/outages.js';
+import { code, markdown, mention, sentence } from '../blocks.js';
+import type { Feature, Handler, Request } from '../feature.js';
+import { visibilityIn } from '../incidents.js';
+import { recordingFor } from '../recording/access.js';
+import { outageMessage, watchMessage } from '../recording/messages.js';
+import { freezeTask, threadPlace } from '../recording/threads.js';
+
+const SNOOZE_MS = 3_600_000;
+
+async function watchHere({ bot, place }: Request): Promise<Watch | undefined> {
+  return (await watchesOf(bot.db, place.workspace)).find(({ channel }) => channel === place.channel);
+}
+
+async function start(request: Request): Promise<void> {
+  const { bot, place, user } = request;
+  const { workspace, channel, responseUrl } = place;
+  const status = await recordingFor(request).status();
+  const watch = { workspace, channel, user, key: randomUUID(), visibility: await visibilityIn(bot, channel), snoozedUntil: 0 };
+  await withOutages(bot.db, async () => {
+    const before = await watchHere(request);
+    if (before) await bot.outbox.edit(before.key, sentence('This watch goes on in a later message.'));
+    await saveWatch(bot.db, watch);
+    await bot.outbox.post({ workspace, channel, responseUrl }, watchMessage(watch, status), watch.key);
+  });
+}
+
+function stop(request: Request): Promise<void> {
+  const { bot, place, user } = request;
+  return withOutages(bot.db, async () => {
+    const watch = await watchHere(request);
+    if (!watch) throw new InputError('This channel is not watching. /faultline watch starts that.');
+    await deleteWatch(bot.db, watch);
+    await bot.outbox.edit(watch.key, sentence('This watch has been stopped.'));
+    const text = `${mention(user)} stopped the watch. Outages will not be posted here, and telemetry is still recorded.`;
+    await bot.outbox.post(place, { text, blocks: [markdown(text)] });
+  });
+}
+
+function watch(request: Request): Promise<void> {
+  if (/^(?:on|start)?$/i.test(request.text)) return start(request);
+  if (/^(?:off|stop)$/i.test(request.text)) return stop(request);
+  throw new InputError('Type /faultline watch to be told of outages here, or /faultline watch off.');
+}
+
+/** A button on an outage's first message. `change` gives the reply, as our own mrkdwn, or null if nothing changed. */
+function onOutage(change: (thread: OutageThread, outage: Outage, request: Request) => Promise<string | null>): Handler {
+  return async (request) => {
+    const { bot, place, text: id } = request;
+    const status = await recordingFor(request).status();
+    await withOutages(bot.db, async () => {
+      const outage = await findOutage(bot.db, place.workspace, id);
+      const thread = outage?.threads.find(({ channel }) => channel === place.channel);
+      if (!outage || !thread) throw new InputError('That outage is over a week old, and is no longer kept.');
+      const text = await change(thread, outage, request);
+      if (text === null) return;
+      await saveOutage(bot.db, outage);
+      const replies = threadPlace(outage, thread);
+      await bot.outbox.edit(replies.under, outageMessage(bot, outage, thread, status?.quiet ?? []), true);
+      await bot.outbox.post(replies, { text, blocks: [markdown(text)] });
+    });
+  };
+}
+
+const acknowledge = onOutage(async (thread, _, { user }) => {
+  if (thread.acknowledgedBy) return null;
+  thread.acknowledgedBy = user;
+  return `🙋 ${mention(user)} acknowledged this.`;
+});
+
+const snooze = onOutage(async (thread, _, request) => {
+  const watch = await watchHere(request);
+  if (!watch) throw new InputError('This channel is no longer watching, so there is nothing to snooze.');
+  thread.snoozed = { user: request.user, until: Date.now() + SNOOZE_MS };
+  await saveWatch(request.bot.db, { ...watch, snoozedUntil: thread.snoozed.until });
+  return `💤 ${mention(request.user)} snoozed this channel's watch for an hour: no replies and no new threads. \`/faultline watch\` wakes it.`;
+});
+
+const dispute = onOutage(async (thread, { finding: { contenders, leaders } }, { user }) => {
+  const [service] = contenders;
+  if (service === undefined || thread.disputed?.service === service) return null;
+  thread.disputed = { user, service };
+  const others = leaders.filter((leader) => leader.service !== service).map((leader) => code(leader.service));
+  const next = others.length > 0 ? `Next in the ranking: ${others.join(', then ')}.` : 'The engine has no other suspect.';
+  return `✋ ${mention(user)} says that it is not ${code(service)}. ${next} Once you know, \`@faultline culprit SERVICE\` here keeps the right answer with the incident.`;
+});
+
+export const feature: Feature = {
+  commands: { watch: { usage: '[off]', help: 'Open a thread here for each outage in the live telemetry', run: watch } },
+  actions: { 'outage-acknowledge': acknowledge, 'outage-snooze': snooze, 'outage-wrong': dispute },
+  tasks: [freezeTask],
+};

@@ -1,0 +1,33 @@
+/** The one way from Slack to what has been recorded. */
+import { InputError } from '../../engine/input-error.js';
+import type { RecordedWindow, RecorderStatus } from '../../jobs/recording.js';
+import type { Bot, Request } from '../feature.js';
+
+export interface Recording {
+  /** What a task needs to read that window. */
+  window(from: number, to: number): RecordedWindow;
+  last(ms: number): RecordedWindow;
+  /** Null where another process is the one that records. */
+  status(): Promise<RecorderStatus | null>;
+}
+
+const recorders = new WeakMap<Bot, Recording['status']>();
+
+export function attachRecorder(bot: Bot, status: Recording['status']): void {
+  recorders.set(bot, status);
+}
+
+/** The recording as a person in a channel may see it. A watch asks as the person who started it. */
+export function recordingFor({ bot, place }: Pick<Request, 'bot' | 'place' | 'user'>): Recording {
+  const status = recorders.get(bot);
+  if (!status) throw new InputError('The recorder is not running. docs/recording.md says how to turn it on.');
+  const { workspace } = place;
+  return {
+    window: (from, to) => ({ workspace, from, to }),
+    last: (ms) => {
+      const to = Date.now();
+      return { workspace, from: to - ms, to };
+    },
+    status,
+  };
+}

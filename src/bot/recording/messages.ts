@@ -1,0 +1,75 @@
+import { formatClock, formatDuration, formatList } from '../../engine/format.js';
+import type { RecorderStatus } from '../../jobs/recording.js';
+import type { Message } from '../../store/message.js';
+import type { Outage, OutageThread, Watch } from '../../store/outages.js';
+import { button, code, controls, header, markdown, mention, notice, paragraph, smallPrint } from '../blocks.js';
+import type { Bot } from '../feature.js';
+import { linkBlocks } from '../links.js';
+import { standings } from '../replay/root-message.js';
+import { missingData } from './wording.js';
+
+const SHOWN_ALERTS = 3;
+
+export function watchMessage({ user, snoozedUntil }: Watch, status: RecorderStatus | null): Message {
+  const { services = 0, quiet = [] } = status ?? {};
+  const heard = services > 0 ? `${services} service${services > 1 ? 's' : ''}` : 'for telemetry';
+  const lines = [`👀 Watching ${heard}. Each outage will get one thread in this channel.`, ...missingData(quiet)];
+  return {
+    text: notice(lines.join(' ')),
+    blocks: [
+      paragraph(...lines),
+      smallPrint(
+        `Started by ${mention(user)}`,
+        snoozedUntil > Date.now() && `snoozed until ${formatClock(snoozedUntil)} UTC`,
+        '`/faultline watch off` stops it',
+      ),
+    ],
+  };
+}
+
+function titleOf({ finding: { contenders }, alerts, ended }: Outage): string {
+  if (contenders.length === 0) return `Alert: ${alerts[0] ?? 'something was abnormal'}`;
+  return `${ended?.how === 'recovered' ? 'Recovered' : 'Outage'}: ${formatList(contenders, 3).replace(' and ', ' or ')}`;
+}
+
+export function endingOf({ ended, calmSince, finding, openedAt }: Outage): string {
+  if (ended?.how === 'unexplained') return 'The engine blamed no service, and has stopped following this alert.';
+  if (calmSince === null) return 'It has lasted two hours, so the watch now takes it as normal. It has not recovered.';
+  const lasted = formatDuration(calmSince - (finding.onset ?? openedAt));
+  return `Back to normal since ${formatClock(calmSince)} UTC, after ${lasted}.`;
+}
+
+function stateOf(outage: Outage): string {
+  const { ended, calmSince, finding, openedAt } = outage;
+  if (ended) return `${ended.how === 'recovered' ? '✅' : '⏹️'} ${endingOf(outage)}`;
+  const since = `since ${formatClock(finding.onset ?? openedAt)} UTC`;
+  return calmSince !== null && finding.contenders.length > 0 ? `🟡 *Easing*, an outage ${since}` : `🔴 *Live* ${since}`;
+}
+
+export function outageMessage(bot: Bot, outage: Outage, thread: OutageThread, quiet: RecorderStatus['quiet']): Message {
+  const { id, finding, alerts, ended } = outage;
+  const { acknowledgedBy, disputed, snoozed } = thread;
+  const isSnoozed = snoozed !== undefined && snoozed.until > Date.now();
+  const shownAlerts = alerts.slice(finding.contenders.length > 0 ? 0 : 1, SHOWN_ALERTS).map((text) => `🔔 ${text}`);
+  const buttons = [
+    !acknowledgedBy && !ended && button('Acknowledge', 'outage-acknowledge', id, 'primary'),
+    !isSnoozed && !ended && button('Snooze 1 hour', 'outage-snooze', id),
+    finding.contenders.length > 0 && disputed?.service !== finding.contenders[0] && button('Wrong verdict', 'outage-wrong', id),
+  ].filter((each) => each !== false);
+  return {
+    text: notice(`${titleOf(outage)}. ${finding.lines[0]}`),
+    blocks: [
+      header(titleOf(outage)),
+      smallPrint(
+        stateOf(outage),
+        acknowledgedBy !== undefined && `Acknowledged by ${mention(acknowledgedBy)}`,
+        isSnoozed && `Snoozed by ${mention(snoozed.user)} until ${formatClock(snoozed.until)}`,
+        disputed !== undefined && `${mention(disputed.user)} says that it is not ${code(disputed.service)}`,
+      ),
+      paragraph(...shownAlerts, ...finding.lines, ...(ended ? [] : missingData(quiet))),
+      ...(finding.leaders.length > 0 ? [markdown(standings(finding))] : []),
+      ...(finding.leader ? linkBlocks(bot, finding.leader) : []),
+      ...(buttons.length > 0 ? [controls(...buttons)] : []),
+    ],
+  };
+}

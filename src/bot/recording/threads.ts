@@ -1,0 +1,113 @@
+/** What an outage says in each watching channel. Everything here runs inside `withOutages`. */
+import type { Snapshot } from '../../engine/snapshot.js';
+import type { RecorderStatus } from '../../jobs/recording.js';
+import { type Beat, deployBeats, followLead, logBeats, nothingTold } from '../../jobs/story.js';
+import type { FreezeInput } from '../../jobs/tasks/freeze.js';
+import type { Picture, Place } from '../../store/message.js';
+import { findOutage, type Outage, type OutageThread, saveOutage, type Watch, withOutages } from '../../store/outages.js';
+import { linkThread, threadLink } from '../../store/thread-links.js';
+import { button, code, controls, markdown, notice, sentence } from '../blocks.js';
+import type { Bot, Task } from '../feature.js';
+import { beatMessage } from '../replay/beat-message.js';
+import { recordingFor } from './access.js';
+import type { Turn } from './course.js';
+import { endingOf, outageMessage } from './messages.js';
+import { dateAndMinute } from './wording.js';
+
+const MOST_LEADERS = 4;
+
+export function threadPlace({ workspace, id }: Outage, { channel }: { channel: string }): Place & { under: string } {
+  return { workspace, channel, under: `outage-${id}-${channel}` };
+}
+
+export const freezeTask: Task<FreezeInput & { outage: string; channels: string[]; isWhole: boolean }, Picture> = {
+  name: 'freeze',
+  done: ({ bot, input, place, output: picture }) =>
+    withOutages(bot.db, async () => {
+      const outage = await findOutage(bot.db, place.workspace, input.outage);
+      if (!outage) return;
+      const { id, dir, name } = await bot.catalogue.find(place, input.name);
+      const what = input.isWhole ? 'The whole outage' : 'The outage so far';
+      const hint = 'Ask `@faultline why` or `@faultline summarize` here.';
+      for (const thread of outage.threads.filter(({ channel }) => input.channels.includes(channel))) {
+        thread.incident = { id, dir, linked: false };
+        await bot.outbox.post(threadPlace(outage, thread), {
+          text: notice(`${what} is kept as ${name}.`),
+          blocks: [markdown(`${what} is kept as ${code(name)}. ${hint}`), controls(button('Replay', 'replay:new', id))],
+          picture,
+        });
+      }
+      await saveOutage(bot.db, outage);
+    }),
+};
+
+/** Public channels share one copy. A private channel has its own, which only it can see. */
+export async function freeze(bot: Bot, outage: Outage, watches: Watch[], now: number): Promise<void> {
+  const shared = watches.filter(({ visibility }) => visibility === 'workspace');
+  const own = watches.filter((watch) => !shared.includes(watch)).map((watch) => [watch]);
+  const isWhole = outage.ended !== null;
+  for (const group of shared.length > 0 ? [shared, ...own] : own) {
+    const [{ channel, user, visibility }] = group;
+    const place = threadPlace(outage, { channel });
+    const title = `Outage ${dateAndMinute(outage.openedAt)}`;
+    // Nothing is in the catalogue until its task has run, so the names of copies that are asked for together must differ.
+    const wanted = [title.replace(':', ''), isWhole && 'whole', visibility === 'channel' && 'private'].filter(Boolean);
+    const input = {
+      ...recordingFor({ bot, place, user }).window(outage.from - 1, now),
+      ...(await bot.catalogue.placeFor(place, visibility, wanted.join(' '))),
+      ...{ title, alert: outage.alerts[0], baseline: 0, scorer: bot.scorer },
+    };
+    await bot.run(freezeTask, { ...input, outage: outage.id, channels: group.map((watch) => watch.channel), isWhole }, place);
+  }
+}
+
+/** A link needs the root's `ts`, which Slack gives only once it is posted. A confirmed answer keeps its incident. */
+export async function linkThreads(bot: Bot, outage: Outage): Promise<void> {
+  for (const thread of outage.threads) {
+    if (thread.incident?.linked !== false) continue;
+    const { under, ...channel } = threadPlace(outage, thread);
+    const threadTs = (await bot.outbox.status(under))?.ts;
+    if (!threadTs) continue;
+    const place = { ...channel, threadTs };
+    if (!(await threadLink(bot.db, place))?.culprit) await linkThread(bot.db, place, thread.incident);
+    thread.incident.linked = true;
+  }
+}
+
+function beatsOf({ told }: OutageThread, snapshot: Snapshot): Beat[] {
+  const beats = [...deployBeats(told, snapshot.deployments), ...logBeats(told, snapshot.newLogs)];
+  if (followLead(told, snapshot) && told.leads.length <= MOST_LEADERS)
+    beats.push({ kind: 'leader', at: snapshot.cursor, lines: [snapshot.verdict.summary] });
+  return beats.sort((a, b) => a.at - b.at);
+}
+
+export interface News {
+  turn: Turn;
+  snapshot?: Snapshot;
+  /** Those that the outage did not have before. */
+  alerts: string[];
+  quiet: RecorderStatus['quiet'];
+}
+
+/** Brings one channel up to date, and returns true if that took a new thread. A snoozed channel gets only edits. */
+export async function tell(bot: Bot, outage: Outage, watch: Watch, { turn, snapshot, alerts, quiet }: News): Promise<boolean> {
+  const isSnoozed = watch.snoozedUntil > Date.now();
+  const known = outage.threads.find(({ channel }) => channel === watch.channel);
+  if (!known && (isSnoozed || outage.ended)) return false;
+  const thread = known ?? { channel: watch.channel, told: { ...nothingTold(), anomaly: true } };
+  const place = threadPlace(outage, thread);
+  if (known) await bot.outbox.edit(place.under, outageMessage(bot, outage, thread, quiet), turn !== 'continued');
+  else {
+    outage.threads.push(thread);
+    // The root names the first leader itself.
+    if (snapshot) followLead(thread.told, snapshot);
+    await bot.outbox.post({ ...place, under: undefined }, outageMessage(bot, outage, thread, quiet), place.under);
+  }
+  if (isSnoozed) return false;
+  const say = (text: string): Promise<string> => bot.outbox.post(place, sentence(text));
+  if (known && turn === 'relapsed') await say(`🔴 It is back. ${outage.finding.lines[0]}`);
+  if (known && alerts.length > 0) await say(`🔔 Also firing: ${alerts.join('; ')}`);
+  for (const beat of snapshot ? beatsOf(thread, snapshot) : []) await bot.outbox.post(place, beatMessage(bot, beat));
+  if (turn === 'ended') await say(endingOf(outage));
+  return !known;
+}

@@ -1,0 +1,100 @@
+import type { Alert, Outlook, RecorderStatus, Sight } from '../../jobs/recording.js';
+import {
+  alertsFor,
+  claimAlerts,
+  deleteWatch,
+  findOutage,
+  noteAlert,
+  saveOutage,
+  type Watch,
+  watchesOf,
+  withOutages,
+} from '../../store/outages.js';
+import type { Bot } from '../feature.js';
+import { recordingFor } from './access.js';
+import { nextTurn, outlookAfter } from './course.js';
+import { watchMessage } from './messages.js';
+import { freeze, linkThreads, tell } from './threads.js';
+
+/** The live engine, in a thread of its own. */
+export interface Eyes {
+  look(outlook: Outlook): Promise<Sight | null>;
+  /** Frees its memory until the next look. */
+  close(): Promise<void>;
+}
+
+/** The engine is asked thousands of times a day, so one odd answer must not be enough to wake anyone. */
+const CONFIRM_MS = 8000;
+
+/** Stores the alerts for the next look, and gives the number of channels that will hear of them. */
+export function takeAlerts(bot: Bot, alerts: Alert[]): Promise<number> {
+  return withOutages(bot.db, async () => {
+    const { length } = await watchesOf(bot.db, bot.workspace);
+    for (const alert of length > 0 ? alerts : []) await noteAlert(bot.db, bot.workspace, alert);
+    return length;
+  });
+}
+
+/** Turns what the live engine sees into threads. All that must survive a restart is in the store. */
+export class Watcher {
+  private troubleSince: number | null = null;
+
+  constructor(
+    private readonly bot: Bot,
+    private readonly eyes: Eyes,
+    private readonly calmMs: number,
+  ) {}
+
+  async look(): Promise<void> {
+    const { db, workspace } = this.bot;
+    if ((await watchesOf(db, workspace)).length === 0) return this.eyes.close();
+    const sight = await this.eyes.look(outlookAfter(await findOutage(db, workspace)));
+    const now = Date.now();
+    this.troubleSince = sight?.ongoing ? (this.troubleSince ?? now) : null;
+    const confirmed = this.troubleSince !== null && now - this.troubleSince >= CONFIRM_MS;
+    const statuses = new Map<string, RecorderStatus | null>();
+    for (const watch of await watchesOf(db, workspace))
+      statuses.set(watch.channel, await recordingFor({ bot: this.bot, place: watch, user: watch.user }).status());
+    await withOutages(db, async () => {
+      const audience: [Watch, RecorderStatus][] = [];
+      for (const watch of await watchesOf(db, workspace)) {
+        const status = statuses.get(watch.channel);
+        if (status && (await this.refresh(watch, status))) audience.push([watch, status]);
+      }
+      await this.follow(audience, { now, sight, confirmed });
+    });
+  }
+
+  /** Keeps a watch's own message current. False, having ended the watch, if the bot cannot post in its channel. */
+  private async refresh(watch: Watch, status: RecorderStatus): Promise<boolean> {
+    const { outbox, db } = this.bot;
+    const { workspace, channel, key } = watch;
+    const posted = await outbox.status(key);
+    if (posted?.state === 'failed') await deleteWatch(db, watch);
+    else if (posted) await outbox.edit(key, watchMessage(watch, status));
+    // The outbox forgets a message after some days, and then cannot edit it.
+    else if (status.quiet.length > 0) await outbox.post({ workspace, channel }, watchMessage(watch, status), key);
+    return posted?.state !== 'failed';
+  }
+
+  private async follow(audience: [Watch, RecorderStatus][], seen: { now: number; sight: Sight | null; confirmed: boolean }): Promise<void> {
+    const { bot, calmMs } = this;
+    const { db, workspace } = bot;
+    const latest = await findOutage(db, workspace);
+    const alerts = await alertsFor(db, workspace, latest?.id);
+    const [outage, turn] = nextTurn(latest, { ...seen, workspace, alerts, calmMs }) ?? [latest];
+    if (!outage || (!turn && outage.threads.every(({ incident }) => incident?.linked !== false))) return;
+    if (turn) {
+      const news = { turn, snapshot: seen.sight?.snapshot, alerts: outage.alerts.filter((text) => !latest?.alerts.includes(text)) };
+      const toFreeze: Watch[] = [];
+      for (const [watch, { quiet }] of audience) {
+        const isNew = await tell(bot, outage, watch, { ...news, quiet });
+        if (isNew || (turn === 'ended' && outage.threads.some(({ channel }) => channel === watch.channel))) toFreeze.push(watch);
+      }
+      if (seen.sight) await freeze(bot, outage, toFreeze, seen.now);
+      await claimAlerts(db, outage);
+    }
+    await linkThreads(bot, outage);
+    await saveOutage(db, outage);
+  }
+}

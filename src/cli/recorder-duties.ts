@@ -1,0 +1,68 @@
+/** The background work of the one process that records. */
+import { exceptionSettings } from '../bot/exceptions/settings.js';
+import type { Bot } from '../bot/feature.js';
+import { type Eyes, Watcher } from '../bot/recording/watcher.js';
+import { type Repeating, repeat } from '../jobs/repeat.js';
+import type { ExceptionReader } from '../recorder/exception-reader.js';
+import type { LiveEngine } from '../recorder/live-engine.js';
+import type { Recorder } from '../recorder/recorder.js';
+import { poll } from '../recorder/sources/poller.js';
+import { Thread } from '../recorder/thread.js';
+import { RECORDING, recordExceptions, sourcePositions } from '../store/exceptions/record.js';
+
+export interface Duties {
+  lookNow(): void;
+  stop(): Promise<void>;
+}
+
+const TIDY_MS = 1000;
+const SELF_MS = 5000;
+const LOOK_MS = 4000;
+const EXCEPTIONS_MS = 3000;
+
+/** The store keeps how far the counts have got, in the transaction that adds them, so a crash doubles none. */
+function exceptionCounter(bot: Bot, reader: Thread<ExceptionReader>): () => Promise<void> {
+  const { db, workspace } = bot;
+  let position: number | undefined;
+  return async () => {
+    position ??= (await sourcePositions(db, workspace)).get(RECORDING) ?? 0;
+    const read = await reader.call('read', position);
+    if (read?.tables) await recordExceptions(db, { workspace, source: RECORDING, position: read.position }, read.tables);
+    position = read?.position ?? position;
+  };
+}
+
+export async function startDuties(bot: Bot, recorder: Recorder): Promise<Duties> {
+  const { dir, settings } = recorder.options;
+  const reader = new Thread<ExceptionReader>('exception-thread.js', { dir, symbols: exceptionSettings(bot).symbols });
+  const live = new Thread<LiveEngine>('live-thread.js', { dir, scorer: bot.scorer });
+  const eyes: Eyes = { look: (outlook) => live.call('look', outlook), close: () => live.stop() };
+  const watcher = new Watcher(bot, eyes, settings.calm);
+  let stopped = false;
+
+  /** Stopping ends the threads, and so fails whatever they were doing. */
+  const every = (ms: number, what: string, work: () => Promise<void>): Repeating =>
+    repeat(what, ms, bot.log, () =>
+      work().catch((error) => {
+        if (!stopped) throw error;
+      }),
+    );
+  const watching = every(LOOK_MS, 'watch the recording', () => watcher.look());
+  const work = [
+    watching,
+    every(TIDY_MS, 'compact the recording', () => recorder.tidy()),
+    every(SELF_MS, "record the recorder's vitals", () => recorder.recordSelf()),
+    every(EXCEPTIONS_MS, "count the recording's exceptions", exceptionCounter(bot, reader)),
+    ...settings.pollers.map((poller) => every(poller.every, 'poll', () => poll(poller, recorder))),
+  ];
+  const kafka = settings.kafka && (await import('../recorder/sources/kafka.js')).consumeKafka(settings.kafka, recorder);
+  return {
+    lookNow: watching.wake,
+    async stop() {
+      stopped = true;
+      await Promise.all([...work, live, reader, kafka].map((each) => each?.stop()));
+      // A duty that was between two calls has started its thread again.
+      await Promise.all([live.stop(), reader.stop()]);
+    },
+  };
+}

@@ -1,0 +1,14 @@
+import type { ScorerName } from '../../engine/snapshot.js';
+import type { Picture } from '../../store/message.js';
+import { draw } from '../pictures.js';
+import { sight } from '../playbacks.js';
+import type { TaskContext } from '../task.js';
+import { run as capture, type RecordingInput } from './recording.js';
+
+export type FreezeInput = RecordingInput & { scorer: ScorerName };
+
+/** Keeps an outage as an incident, and draws it. */
+export async function run(input: FreezeInput, context: TaskContext): Promise<Picture> {
+  await capture(input, context);
+  return draw(context.dataDir, await sight(context.dataDir, input), 'heatmap');
+}

@@ -1,0 +1,11 @@
+import { type LogMatches, type LogQuestion, searchLogs } from '../../recorder/log-search.js';
+import { recordingDir } from '../../recorder/storage/layout.js';
+import type { RecordedWindow } from '../recording.js';
+import type { TaskContext } from '../task.js';
+
+export type LogsInput = RecordedWindow & { questions: LogQuestion[] };
+export type LogsOutput = LogMatches;
+
+export function run({ workspace, questions, from, to }: LogsInput, { dataDir }: TaskContext): Promise<LogsOutput> {
+  return searchLogs(recordingDir(dataDir, workspace), questions, from, to);
+}

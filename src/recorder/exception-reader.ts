@@ -1,0 +1,66 @@
+import type { ExceptionTables } from '../engine/exceptions/tables.js';
+import { type Resolver, Tally } from '../engine/exceptions/tally.js';
+import type { Batch } from '../engine/tables.js';
+import { tallyLogs, tallySpans } from '../ingest/exceptions/batches.js';
+import { redactedTables } from '../ingest/exceptions/read.js';
+import { Versions } from '../ingest/exceptions/versions.js';
+import { loadSymbols } from '../ingest/symbols/symbols.js';
+import { isSettingChange } from './intake/changes.js';
+import { batchOf, readRecording, type Selection } from './storage/reader.js';
+
+/** One call's tables are recorded in one transaction, and this keeps that short. */
+const MOST_ROWS = 500_000;
+const SYMBOLS_MS = 60_000;
+const SELECTION: Selection = {
+  tables: ['deployments', 'logs', 'spans'],
+  columns: ['instance', 'version', 'level', 'message', 'attributes'],
+};
+
+/** Counts the recording's exceptions, a stretch at a time. It starts wherever the store says that it had got to. */
+export class ExceptionReader {
+  private versions: Versions | undefined;
+  private symbols: { at: number; resolve: Resolver } | undefined;
+
+  constructor(private readonly options: { dir: string; symbols: string[] }) {}
+
+  /** Null if nothing has arrived since `after`. The tables are null if what arrived has no bearing on them. */
+  async read(after: number): Promise<{ position: number; tables: ExceptionTables | null } | null> {
+    const versions = await this.versionsUpTo(after);
+    const tally = new Tally(await this.resolver());
+    let [position, rows] = [after, 0];
+    for await (const { lastArrival, blocks } of readRecording(this.options.dir, { ...SELECTION, after })) {
+      for (const [table, block] of blocks) {
+        if (table === 'logs') tallyLogs(tally, batchOf<'logs'>(block), versions);
+        else if (table === 'spans') tallySpans(tally, batchOf<'spans'>(block), versions);
+        else noteDeployments(batchOf<'deployments'>(block), versions);
+        rows += block.length;
+      }
+      position = lastArrival;
+      if (rows >= MOST_ROWS) break;
+    }
+    tally.endOfInput();
+    return position === after ? null : { position, tables: rows > 0 ? redactedTables(tally) : null };
+  }
+
+  private async versionsUpTo(after: number): Promise<Versions> {
+    if (this.versions) return this.versions;
+    const versions = new Versions();
+    for await (const { blocks } of after > 0 ? readRecording(this.options.dir, { tables: ['deployments'] }) : [])
+      for (const [, block] of blocks) noteDeployments(batchOf<'deployments'>(block), versions);
+    this.versions = versions;
+    return versions;
+  }
+
+  /** Each release adds its source maps, so the folders are looked at again now and then. */
+  private async resolver(): Promise<Resolver | undefined> {
+    const { symbols } = this.options;
+    if (symbols.length > 0 && Date.now() - (this.symbols?.at ?? 0) > SYMBOLS_MS)
+      this.symbols = { at: Date.now(), resolve: await loadSymbols(symbols, console.warn) };
+    return this.symbols?.resolve;
+  }
+}
+
+function noteDeployments({ service, instance, time, version }: Batch<'deployments'>, versions: Versions): void {
+  for (const [row, name] of service.entries())
+    if (!isSettingChange(version[row])) versions.deployed(name, instance?.[row] ?? null, time[row], version[row]);
+}

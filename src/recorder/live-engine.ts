@@ -1,0 +1,104 @@
+/** The engine, kept up with the recording. */
+import { Engine } from '../engine/engine.js';
+import { survey } from '../engine/ranking/survey.js';
+import type { ScorerName, Snapshot } from '../engine/snapshot.js';
+import type { Block } from '../incident/columns.js';
+import { isOfTheFleet, surveyWindow } from './capture.js';
+import { batchOf, filterRows, readRecording } from './storage/reader.js';
+
+export interface Sight {
+  snapshot: Snapshot;
+  /** The verdict names someone, and their trouble has not ended. A verdict alone outlives the trouble. */
+  ongoing: boolean;
+}
+
+export interface Outlook {
+  /** Where the engine's history must start, so that an outage never becomes its idea of normal. */
+  hold?: number;
+  /** Nothing before this counts: it is an outage that has been dealt with. */
+  floor?: number;
+}
+
+/** The engine's windows widen as its history grows, so one that is twice this old is replaced. */
+const HISTORY_MS = 8 * 60_000;
+/** A frame that is being synced has its arrival time already. */
+const SETTLE_MS = 1000;
+/** Rows from further in the future would make every other service look silent. */
+const CLOCK_SKEW_MS = 5000;
+const WORTH_MENTIONING = 0.5;
+const KEPT_SUSPECTS = 10;
+
+/** One engine, from a fixed start. */
+export class Follower {
+  /** The arrival of the last rows that it has read. */
+  private position = 0;
+
+  private constructor(
+    private readonly dir: string,
+    private readonly engine: Engine,
+  ) {}
+
+  /** Null if nothing has been recorded since `from`. */
+  static async open(dir: string, from: number): Promise<Follower | null> {
+    const found = await surveyWindow(dir, { from, to: Date.now(), service: isOfTheFleet });
+    if (!found) return null;
+    const follower = new Follower(dir, Engine.create({ start: Math.floor(found.first), calls: [] }));
+    await follower.catchUp(found.live);
+    return follower;
+  }
+
+  get start(): number {
+    return this.engine.state.start;
+  }
+
+  async catchUp(byArrival = true): Promise<void> {
+    const { engine } = this;
+    const began = Date.now();
+    const selection = { from: this.start, after: this.position, service: isOfTheFleet };
+    for await (const { lastArrival, blocks } of readRecording(this.dir, selection)) {
+      for (const [table, block] of blocks) engine.offer(table, batchOf(this.timely(block, byArrival)));
+      if (byArrival) engine.advanceTo(Math.max(engine.cursor + 1, lastArrival));
+      this.position = lastArrival;
+    }
+    engine.advanceTo(Math.max(engine.cursor, this.position, began - SETTLE_MS));
+  }
+
+  look(scorer: ScorerName): Sight {
+    const snapshot = this.engine.snapshot(scorer);
+    const { contenders } = snapshot.verdict;
+    if (contenders.length === 0) return { snapshot, ongoing: false };
+    const { state } = this.engine;
+    const findings = survey(state).findings.filter(({ service }) => contenders.includes(state.services[service].name));
+    const ongoing = findings.some(({ until, strength }) => until === null && strength >= WORTH_MENTIONING * findings[0].strength);
+    return { snapshot, ongoing };
+  }
+
+  /** The engine passes over rows from before its cursor, so those that were slow to reach the disk are dated after it. */
+  private timely(block: Block, byArrival: boolean): Block {
+    const { arrival_time: arrivals, ...others } = block.columns as Record<string, Float64Array>;
+    const soonest = this.engine.cursor + 1;
+    const columns = byArrival ? { ...others, arrival_time: arrivals.map((at) => Math.max(at, soonest)) } : others;
+    return filterRows({ ...block, columns }, (row) => others.time[row] <= arrivals[row] + CLOCK_SKEW_MS);
+  }
+}
+
+/** Watches with a recent past of between one and two times {@link HISTORY_MS}. */
+export class LiveEngine {
+  private follower: Follower | null = null;
+
+  constructor(private readonly options: { dir: string; scorer: ScorerName }) {}
+
+  /** The snapshot keeps only what a thread tells, since it crosses to the thread that answers Slack. */
+  async look({ hold, floor = 0 }: Outlook): Promise<Sight | null> {
+    const start = this.follower?.start ?? 0;
+    const isCurrent = hold === undefined ? start >= Math.max(floor, Date.now() - 2 * HISTORY_MS) : start >= hold;
+    if (!isCurrent) this.follower = null;
+    await this.follower?.catchUp();
+    this.follower ??= await Follower.open(this.options.dir, hold ?? Math.max(floor, Date.now() - HISTORY_MS));
+    if (!this.follower) return null;
+    const { snapshot, ongoing } = this.follower.look(this.options.scorer);
+    snapshot.ranking.splice(KEPT_SUSPECTS);
+    snapshot.heatmap.rows = snapshot.calls = snapshot.runtime.partitions = [];
+    return { snapshot, ongoing };
+  }
+}

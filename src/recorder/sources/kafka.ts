@@ -1,0 +1,89 @@
+/** Takes the same payloads as HTTP does, one to a message. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import kafkajs, { type EachBatchPayload, type KafkaMessage, type SASLOptions } from 'kafkajs';
+import { isOtlpKind, type Payload, type PayloadKind } from '../payload.js';
+import type { Recorder } from '../recorder.js';
+import type { KafkaSettings } from '../settings.js';
+import { deliver } from './deliver.js';
+
+const NAME = 'Kafka';
+const RECONNECT_MS = 5000;
+/** They share a sync. */
+const MESSAGES_AT_ONCE = 200;
+
+function payloadOf(kind: PayloadKind, { topic, partition }: EachBatchPayload['batch'], message: KafkaMessage): Payload {
+  return {
+    kind,
+    source: `${NAME} topic ${topic}`,
+    body: new Uint8Array(message.value ?? []),
+    service: message.headers?.service?.toString(),
+    time: Number(message.timestamp) > 0 ? Number(message.timestamp) : undefined,
+    // A message is often one log line, and the same line twice is two events.
+    occasion: isOtlpKind(kind) ? undefined : `${partition} ${message.offset}`,
+  };
+}
+
+/** An offset is committed only once its message is in the synced log. A message that can never be stored is passed. */
+export function consumeKafka(settings: KafkaSettings, recorder: Recorder): { stop(): Promise<void> } {
+  const { brokers, group, topics, tls, sasl } = settings;
+  const client = new kafkajs.Kafka({
+    ...{ clientId: 'faultline', brokers, ssl: tls, sasl: sasl as SASLOptions | undefined },
+    logLevel: kafkajs.logLevel.NOTHING,
+    retry: { retries: 2 },
+  });
+  const stopping = new AbortController();
+  const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal: stopping.signal }).catch(() => {});
+
+  async function store(payload: Payload, heartbeat: () => Promise<void>): Promise<void> {
+    for (let refusal = await deliver(recorder, payload); refusal?.isPassing; refusal = await deliver(recorder, payload)) {
+      await pause(refusal.retryAfterSeconds * 1000);
+      stopping.signal.throwIfAborted();
+      await heartbeat();
+    }
+  }
+
+  async function eachBatch({ batch, resolveOffset, heartbeat, isRunning, isStale }: EachBatchPayload): Promise<void> {
+    for (let at = 0; at < batch.messages.length && isRunning() && !isStale(); at += MESSAGES_AT_ONCE) {
+      const messages = batch.messages.slice(at, at + MESSAGES_AT_ONCE);
+      const payloads = messages.filter(({ value }) => value).map((each) => payloadOf(topics[batch.topic], batch, each));
+      await Promise.all(payloads.map((payload) => store(payload, heartbeat)));
+      resolveOffset(messages[messages.length - 1].offset);
+      await heartbeat();
+    }
+  }
+
+  /** Resolves when told to stop, and throws when the connection is lost. */
+  async function consume(): Promise<void> {
+    const consumer = client.consumer({ groupId: group, maxWaitTimeInMs: 500, retry: { restartOnFailure: async () => false } });
+    let onAbort = (): void => {};
+    const ended = new Promise<Error | undefined>((resolve) => {
+      onAbort = () => resolve(undefined);
+      stopping.signal.addEventListener('abort', onAbort);
+      consumer.on(consumer.events.CRASH, ({ payload }) => resolve(payload.error));
+    });
+    consumer.on(consumer.events.GROUP_JOIN, () => recorder.troubles.delete(NAME));
+    try {
+      await consumer.connect();
+      await consumer.subscribe({ topics: Object.keys(topics), fromBeginning: true });
+      await consumer.run({ eachBatch, eachBatchAutoResolve: false });
+      const error = await ended;
+      if (error) throw error;
+    } finally {
+      stopping.signal.removeEventListener('abort', onAbort);
+      await consumer.disconnect();
+    }
+  }
+
+  const running = (async (): Promise<void> => {
+    while (!stopping.signal.aborted) {
+      await consume().catch(({ message }: Error) => recorder.noteTrouble(NAME, message));
+      await pause(RECONNECT_MS);
+    }
+  })();
+  return {
+    stop() {
+      stopping.abort();
+      return running;
+    },
+  };
+}
