@@ -27,7 +27,8 @@ function exceptionCounter(bot: Bot, reader: Thread<ExceptionReader>): () => Prom
   return async () => {
     position ??= (await sourcePositions(db, workspace)).get(RECORDING) ?? 0;
     const read = await reader.call('read', position);
-    if (read?.tables) await recordExceptions(db, { workspace, source: RECORDING, position: read.position }, read.tables);
+    if (read?.tables)
+      await recordExceptions(db, { workspace, source: RECORDING, position: read.position }, read.tables);
     position = read?.position ?? position;
   };
 }

@@ -69,7 +69,9 @@ export class Follower {
     if (contenders.length === 0) return { snapshot, ongoing: false };
     const { state } = this.engine;
     const findings = survey(state).findings.filter(({ service }) => contenders.includes(state.services[service].name));
-    const ongoing = findings.some(({ until, strength }) => until === null && strength >= WORTH_MENTIONING * findings[0].strength);
+    const ongoing = findings.some(
+      ({ until, strength }) => until === null && strength >= WORTH_MENTIONING * findings[0].strength,
+    );
     return { snapshot, ongoing };
   }
 

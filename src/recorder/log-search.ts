@@ -54,7 +54,12 @@ export async function searchLogs(dir: string, questions: LogQuestion[], from: nu
           search.applies = true;
           if (!lower.includes(search.text) && traces?.[row] !== search.text) continue;
           search.counts.set(service[row], (search.counts.get(service[row]) ?? 0) + 1);
-          search.latest.push({ time: time[row], service: service[row], level: level?.[row] ?? null, message: message[row] });
+          search.latest.push({
+            time: time[row],
+            service: service[row],
+            level: level?.[row] ?? null,
+            message: message[row],
+          });
         }
       }
       for (const search of searches) search.latest = newest(search.latest);

@@ -45,7 +45,9 @@ function chooseNames(names: string[], metric: string): string[] {
     (name) => name.replace(/_p\d+$/, '') === wanted,
     (name) => name.includes(wanted),
   ];
-  const matches = tests.map((test) => names.filter((name) => test(name.toLowerCase()))).find(({ length }) => length > 0);
+  const matches = tests
+    .map((test) => names.filter((name) => test(name.toLowerCase())))
+    .find(({ length }) => length > 0);
   if (!matches) {
     const advice = didYouMean(metric, names) || ` There ${names.length > 1 ? 'are' : 'is'} ${formatList(names, 15)}.`;
     throw new InputError(`No metric is called "${metric}".${advice}`);
@@ -64,7 +66,12 @@ async function* metricsIn(dir: string, query: MetricQuery, columns?: string[]): 
 function describe(batch: Batch<'metrics'>, row: number): Found {
   const attributes = Object.entries(objectOf(parseJson(batch.attributes?.[row] ?? '{}')));
   return {
-    labels: [batch.service[row], batch.name[row], batch.instance?.[row] ?? '', ...attributes.map((pair) => pair.join('='))],
+    labels: [
+      batch.service[row],
+      batch.name[row],
+      batch.instance?.[row] ?? '',
+      ...attributes.map((pair) => pair.join('=')),
+    ],
     unit: batch.unit?.[row] ?? '',
     isCounter: batch.kind?.[row] === 'counter',
     slots: new Map(),
@@ -75,7 +82,10 @@ function pointsOf({ slots, isCounter }: Found): MetricLines['lines'][number]['po
   const ordered = [...slots.values()].sort((a, b) => a.time - b.time);
   if (!isCounter) return ordered.map(({ time, sum, count }) => ({ time, value: sum / count }));
   const points: { time: number; value: number }[] = [];
-  const rates = rateConverter({ service: '', name: '', kind: 'counter' }, { add: (row) => points.push(row), skip() {} });
+  const rates = rateConverter(
+    { service: '', name: '', kind: 'counter' },
+    { add: (row) => points.push(row), skip() {} },
+  );
   for (const { time, last } of ordered) rates.add(time, last, Number.NaN, Number.NaN);
   return points;
 }
@@ -83,7 +93,9 @@ function pointsOf({ slots, isCounter }: Found): MetricLines['lines'][number]['po
 /** A line's name is its service, and whatever tells it from the service's other lines. */
 function nameOf({ labels: [service, ...labels] }: Found, all: Found[]): string {
   const siblings = all.filter((other) => other.labels[0] === service);
-  return [service, ...labels.filter((label) => label && siblings.some((other) => !other.labels.includes(label)))].join(' ');
+  return [service, ...labels.filter((label) => label && siblings.some((other) => !other.labels.includes(label)))].join(
+    ' ',
+  );
 }
 
 export async function findMetric(dir: string, query: MetricQuery): Promise<MetricLines> {

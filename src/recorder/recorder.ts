@@ -30,6 +30,8 @@ export interface RecorderStatus extends IntakeStatus {
 const MOST_BACKLOG_BYTES = 512 * 2 ** 20;
 const REPEAT_WARNING_MS = 10 * 60_000;
 
+function ignore(): void {}
+
 /**
  * The recorder, as the thread that answers Slack sees it. That thread only passes bytes along: one other thread
  * decodes and writes, and a third compacts. Only one recorder may be open on a folder.
@@ -56,6 +58,8 @@ export class Recorder {
 
   static async open(options: RecorderOptions): Promise<Recorder> {
     await createRecording(options.dir);
+    // Unless someone listens, a write past `ulimit -f` ends the process where it should only fail.
+    process.on('SIGXFSZ', ignore);
     return new Recorder(options);
   }
 
@@ -136,6 +140,7 @@ export class Recorder {
   /** Finishes the writes under way. Compaction is safe to end at any moment. */
   async stop(): Promise<void> {
     this.stopped = true;
+    process.off('SIGXFSZ', ignore);
     await this.intake.call('seal').finally(() => Promise.all([this.intake.stop(), this.keeper.stop()]));
   }
 

@@ -36,7 +36,13 @@ export interface Outage {
   calmSince: number | null;
   ended: { at: number; how: 'recovered' | 'unexplained' | 'lasting' } | null;
   /** The engine's latest word. Once it has named anyone, the latest that did. */
-  finding: { lines: string[]; contenders: string[]; onset: number | null; leaders: Progress['leaders']; leader?: Suspect };
+  finding: {
+    lines: string[];
+    contenders: string[];
+    onset: number | null;
+    leaders: Progress['leaders'];
+    leader?: Suspect;
+  };
   alerts: string[];
   threads: OutageThread[];
 }
@@ -60,7 +66,9 @@ export function withOutages<Result>(db: Database, work: () => Promise<Result>): 
 }
 
 export async function watchesOf(db: Database, workspace: string): Promise<Watch[]> {
-  const rows = await db.query<{ state: Watch }>('select state from watches where workspace = $1 order by channel', [workspace]);
+  const rows = await db.query<{ state: Watch }>('select state from watches where workspace = $1 order by channel', [
+    workspace,
+  ]);
   return rows.map(({ state }) => state);
 }
 
@@ -93,7 +101,11 @@ export async function saveOutage(db: Database, outage: Outage): Promise<void> {
 }
 
 /** An alert that is sent again while it fires stays with the outage that it first joined. */
-export async function noteAlert(db: Database, workspace: string, alert: { key: string; text: string; firing: boolean }): Promise<void> {
+export async function noteAlert(
+  db: Database,
+  workspace: string,
+  alert: { key: string; text: string; firing: boolean },
+): Promise<void> {
   await db.query(
     `insert into alerts values ($1, md5($2), $3::text::json, $4, null, $5)
      on conflict (workspace, key) do update set firing = $4, heard_at = $5`,

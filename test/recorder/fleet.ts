@@ -1,4 +1,4 @@
-import { otlpMetrics, gauge, post } from './support.js';
+import { gauge, otlpMetrics, post } from './support.js';
 
 export const SERVICES = ['web', 'cart', 'stock', 'mail'];
 

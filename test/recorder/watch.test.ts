@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { textOf } from '../../src/practice/driver.js';
 import { ask, type Served, serveHere } from '../support/bot.js';
 import { scratch } from '../support/paths.js';
 import { startFleet } from './fleet.js';
@@ -22,15 +23,20 @@ afterAll(async () => {
   await served.stop();
 });
 
-test('a quiet sender is missing data; a fault is one thread, which an alert joins and which ends', { timeout: 240_000 }, async () => {
+test('a quiet sender is missing data; a fault is one thread, which an alert joins and which ends', {
+  timeout: 240_000,
+}, async () => {
   const { slack, url } = served;
   const shows = (message: any, text: RegExp) =>
-    vi.waitFor(() => expect(slack.textOf(slack.current(message))).toMatch(text), PATIENCE);
+    vi.waitFor(() => expect(textOf(slack.current(message))).toMatch(text), PATIENCE);
   const threads = () => slack.messages().filter((message) => /^(Outage|Recovered|Alert):/.test(message.text));
   const watching = await ask(slack, 'watch');
   await shows(watching, /Watching 4 services/);
 
-  await vi.waitFor(async () => expect(await (await fetch(`${url}/metrics`)).text()).toMatch(/batch_events_count ([3-9]|\d\d)/), PATIENCE);
+  await vi.waitFor(
+    async () => expect(await (await fetch(`${url}/metrics`)).text()).toMatch(/batch_events_count ([3-9]|\d\d)/),
+    PATIENCE,
+  );
   fleet.how.paused = 'mail';
   await shows(watching, /Missing data: nothing from mail/);
   expect(threads()).toEqual([]);
@@ -42,7 +48,11 @@ test('a quiet sender is missing data; a fault is one thread, which an alert join
   expect(root.text).toMatch(/^Outage: cart\. The culprit is cart, probably a CPU fault/);
   fleet.how.hot = undefined;
 
-  const alert = { status: 'firing', labels: { alertname: 'Slow', service: 'web' }, annotations: { summary: '<!channel> p99' } };
+  const alert = {
+    status: 'firing',
+    labels: { alertname: 'Slow', service: 'web' },
+    annotations: { summary: '<!channel> p99' },
+  };
   for (const _ of [1, 2]) expect((await post(`${url}/v1/alerts`, { alerts: [alert] })).json).toEqual({ watching: 1 });
   await slack.waitForMessage(/Also firing: Slow on web: &lt;!channel/, inThread);
   await slack.click(slack.current(root), 'Acknowledge');
@@ -50,7 +60,7 @@ test('a quiet sender is missing data; a fault is one thread, which an alert join
   await slack.click(slack.current(root), 'Wrong verdict');
   await slack.waitForMessage(/says that it is not `cart`/, inThread);
   const frozen = await slack.waitForMessage(/The outage so far is kept as/, inThread);
-  expect(slack.filesOf(frozen)).toHaveLength(1);
+  expect(await slack.filesOf(frozen)).toHaveLength(1);
 
   await post(`${url}/v1/alerts`, { alerts: [{ ...alert, status: 'resolved' }] });
   await shows(root, /Recovered: cart.*Back to normal/s);

@@ -24,7 +24,11 @@ const replayTask: Task<RecordingInput & { host: string; speed?: number }, string
   },
 };
 
-async function replay(request: Request, window: RecordedWindow, how: { self?: boolean; speed?: number; baseline?: number }): Promise<void> {
+async function replay(
+  request: Request,
+  window: RecordedWindow,
+  how: { self?: boolean; speed?: number; baseline?: number },
+): Promise<void> {
   const { bot, place, user: host } = request;
   const second = `${dateAndMinute(Date.now()).slice(0, 10)} ${formatClock(Date.now()).replaceAll(':', '')}`;
   const destination = await destinationFor(request, `${how.self ? SELF : 'recording'} ${second}`);

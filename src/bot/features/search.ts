@@ -17,7 +17,9 @@ const plotTask: Task<PlotInput, PlotOutput> = {
   done: ({ bot, input, place, output: { measure, picture } }) =>
     bot.outbox.post(place, {
       text: notice(`${measure}: ${picture.title}`),
-      blocks: [markdown(`${code(measure)}${input.service ? ` of ${code(input.service)}` : ''} over ${describeWindow(input)}`)],
+      blocks: [
+        markdown(`${code(measure)}${input.service ? ` of ${code(input.service)}` : ''} over ${describeWindow(input)}`),
+      ],
       picture,
     }),
 };
@@ -25,7 +27,8 @@ const plotTask: Task<PlotInput, PlotOutput> = {
 function plot(request: Request): Promise<void> {
   const [rest, ms] = takeWindow(request.text, WINDOW_MS);
   const [metric, service, ...more] = QUOTED.exec(rest)?.slice(1) ?? rest.split(' ');
-  if (!metric || more.length > 0) throw new InputError('Name a metric, or part of one, as in: /faultline plot cpu cart 30m');
+  if (!metric || more.length > 0)
+    throw new InputError('Name a metric, or part of one, as in: /faultline plot cpu cart 30m');
   return request.bot.run(plotTask, { ...recordingFor(request).last(ms), metric, service }, request.place);
 }
 
@@ -37,7 +40,9 @@ const logsTask: Task<LogsInput, LogsOutput> = {
     if (total === 0) return bot.outbox.post(place, sentence(`No log line${what} has "${text}".`));
     const summary = `${total.toLocaleString('en')} log line${total > 1 ? 's' : ''}${what} ha${total > 1 ? 've' : 's'} "${text}".`;
     const shares = counts.map(([name, count]) => `${name} ${count.toLocaleString('en')}`);
-    const lines = latest.map((line) => [formatClock(line.time), line.service, line.level, line.message].filter(Boolean).join(' '));
+    const lines = latest.map((line) =>
+      [formatClock(line.time), line.service, line.level, line.message].filter(Boolean).join(' '),
+    );
     return bot.outbox.post(place, {
       text: notice(summary),
       blocks: [
@@ -46,7 +51,9 @@ const logsTask: Task<LogsInput, LogsOutput> = {
           ...(counts.length > 1 ? [`By service: ${formatList(shares, 8)}.`] : []),
           ...(total > latest.length ? [`The latest ${latest.length}, in UTC:`] : []),
         ),
-        ...runsOf(lines, (line) => escapeText(line).length + 1, QUOTATION_CHARS).map((run) => quotation(run.join('\n'), run.length)),
+        ...runsOf(lines, (line) => escapeText(line).length + 1, QUOTATION_CHARS).map((run) =>
+          quotation(run.join('\n'), run.length),
+        ),
       ],
     });
   },

@@ -28,7 +28,14 @@ async function start(request: Request): Promise<void> {
   const { bot, place, user } = request;
   const { workspace, channel, responseUrl } = place;
   const status = await recordingFor(request).status();
-  const watch = { workspace, channel, user, key: randomUUID(), visibility: await visibilityIn(bot, channel), snoozedUntil: 0 };
+  const watch = {
+    workspace,
+    channel,
+    user,
+    key: randomUUID(),
+    visibility: await visibilityIn(bot, channel),
+    snoozedUntil: 0,
+  };
   await withOutages(bot.db, async () => {
     const before = await watchHere(request);
     if (before) await bot.outbox.edit(before.key, sentence('This watch goes on in a later message.'));
@@ -93,7 +100,8 @@ const dispute = onOutage(async (thread, { finding: { contenders, leaders } }, { 
   if (service === undefined || thread.disputed?.service === service) return null;
   thread.disputed = { user, service };
   const others = leaders.filter((leader) => leader.service !== service).map((leader) => code(leader.service));
-  const next = others.length > 0 ? `Next in the ranking: ${others.join(', then ')}.` : 'The engine has no other suspect.';
+  const next =
+    others.length > 0 ? `Next in the ranking: ${others.join(', then ')}.` : 'The engine has no other suspect.';
   return `✋ ${mention(user)} says that it is not ${code(service)}. ${next} Once you know, \`@faultline culprit SERVICE\` here keeps the right answer with the incident.`;
 });
 

@@ -37,20 +37,36 @@ export function outlookAfter(latest: Outage | undefined): Outlook {
 }
 
 function findingOf(sight: Sight | null): Outage['finding'] {
-  if (!sight) return { lines: ['No telemetry is being recorded, so there is no ranking.'], contenders: [], onset: null, leaders: [] };
+  if (!sight)
+    return {
+      lines: ['No telemetry is being recorded, so there is no ranking.'],
+      contenders: [],
+      onset: null,
+      leaders: [],
+    };
   const { snapshot } = sight;
   const { contenders } = snapshot.verdict;
   const onset = contenders.length > 0 ? snapshot.onset : null;
-  return { lines: verdictLines(snapshot), contenders, onset, leaders: progressOf(snapshot).leaders, leader: leaderOf(snapshot) };
+  return {
+    lines: verdictLines(snapshot),
+    contenders,
+    onset,
+    leaders: progressOf(snapshot).leaders,
+    leader: leaderOf(snapshot),
+  };
 }
 
-function begin(latest: Outage | undefined, { workspace, now, sight, confirmed, alerts }: Circumstances): [Outage, Turn] | null {
+function begin(
+  latest: Outage | undefined,
+  { workspace, now, sight, confirmed, alerts }: Circumstances,
+): [Outage, Turn] | null {
   if (!confirmed && !alerts.some(({ isNew }) => isNew)) return null;
   const finding = findingOf(sight);
   const hold = sight?.snapshot.start ?? now;
   const fresh = { finding, hold, calmSince: null, ended: null };
   const isSoon = latest?.ended && now - latest.ended.at < RELAPSE_MS;
-  if (isSoon && confirmed && latest.finding.contenders.includes(finding.contenders[0])) return [{ ...latest, ...fresh }, 'relapsed'];
+  if (isSoon && confirmed && latest.finding.contenders.includes(finding.contenders[0]))
+    return [{ ...latest, ...fresh }, 'relapsed'];
   return [{ ...fresh, id: randomUUID(), workspace, openedAt: now, from: hold, alerts: [], threads: [] }, 'opened'];
 }
 

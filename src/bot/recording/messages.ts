@@ -54,7 +54,9 @@ export function outageMessage(bot: Bot, outage: Outage, thread: OutageThread, qu
   const buttons = [
     !acknowledgedBy && !ended && button('Acknowledge', 'outage-acknowledge', id, 'primary'),
     !isSnoozed && !ended && button('Snooze 1 hour', 'outage-snooze', id),
-    finding.contenders.length > 0 && disputed?.service !== finding.contenders[0] && button('Wrong verdict', 'outage-wrong', id),
+    finding.contenders.length > 0 &&
+      disputed?.service !== finding.contenders[0] &&
+      button('Wrong verdict', 'outage-wrong', id),
   ].filter((each) => each !== false);
   return {
     text: notice(`${titleOf(outage)}. ${finding.lines[0]}`),

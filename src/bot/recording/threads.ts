@@ -4,7 +4,14 @@ import type { RecorderStatus } from '../../jobs/recording.js';
 import { type Beat, deployBeats, followLead, logBeats, nothingTold } from '../../jobs/story.js';
 import type { FreezeInput } from '../../jobs/tasks/freeze.js';
 import type { Picture, Place } from '../../store/message.js';
-import { findOutage, type Outage, type OutageThread, saveOutage, type Watch, withOutages } from '../../store/outages.js';
+import {
+  findOutage,
+  type Outage,
+  type OutageThread,
+  saveOutage,
+  type Watch,
+  withOutages,
+} from '../../store/outages.js';
 import { linkThread, threadLink } from '../../store/thread-links.js';
 import { button, code, controls, markdown, notice, sentence } from '../blocks.js';
 import type { Bot, Task } from '../feature.js';
@@ -57,7 +64,11 @@ export async function freeze(bot: Bot, outage: Outage, watches: Watch[], now: nu
       ...(await bot.catalogue.placeFor(place, visibility, wanted.join(' '))),
       ...{ title, alert: outage.alerts[0], baseline: 0, scorer: bot.scorer },
     };
-    await bot.run(freezeTask, { ...input, outage: outage.id, channels: group.map((watch) => watch.channel), isWhole }, place);
+    await bot.run(
+      freezeTask,
+      { ...input, outage: outage.id, channels: group.map((watch) => watch.channel), isWhole },
+      place,
+    );
   }
 }
 
@@ -90,7 +101,12 @@ export interface News {
 }
 
 /** Brings one channel up to date, and returns true if that took a new thread. A snoozed channel gets only edits. */
-export async function tell(bot: Bot, outage: Outage, watch: Watch, { turn, snapshot, alerts, quiet }: News): Promise<boolean> {
+export async function tell(
+  bot: Bot,
+  outage: Outage,
+  watch: Watch,
+  { turn, snapshot, alerts, quiet }: News,
+): Promise<boolean> {
   const isSnoozed = watch.snoozedUntil > Date.now();
   const known = outage.threads.find(({ channel }) => channel === watch.channel);
   if (!known && (isSnoozed || outage.ended)) return false;

@@ -77,7 +77,10 @@ export class Watcher {
     return posted?.state !== 'failed';
   }
 
-  private async follow(audience: [Watch, RecorderStatus][], seen: { now: number; sight: Sight | null; confirmed: boolean }): Promise<void> {
+  private async follow(
+    audience: [Watch, RecorderStatus][],
+    seen: { now: number; sight: Sight | null; confirmed: boolean },
+  ): Promise<void> {
     const { bot, calmMs } = this;
     const { db, workspace } = bot;
     const latest = await findOutage(db, workspace);
@@ -85,11 +88,16 @@ export class Watcher {
     const [outage, turn] = nextTurn(latest, { ...seen, workspace, alerts, calmMs }) ?? [latest];
     if (!outage || (!turn && outage.threads.every(({ incident }) => incident?.linked !== false))) return;
     if (turn) {
-      const news = { turn, snapshot: seen.sight?.snapshot, alerts: outage.alerts.filter((text) => !latest?.alerts.includes(text)) };
+      const news = {
+        turn,
+        snapshot: seen.sight?.snapshot,
+        alerts: outage.alerts.filter((text) => !latest?.alerts.includes(text)),
+      };
       const toFreeze: Watch[] = [];
       for (const [watch, { quiet }] of audience) {
         const isNew = await tell(bot, outage, watch, { ...news, quiet });
-        if (isNew || (turn === 'ended' && outage.threads.some(({ channel }) => channel === watch.channel))) toFreeze.push(watch);
+        if (isNew || (turn === 'ended' && outage.threads.some(({ channel }) => channel === watch.channel)))
+          toFreeze.push(watch);
       }
       if (seen.sight) await freeze(bot, outage, toFreeze, seen.now);
       await claimAlerts(db, outage);

@@ -5,7 +5,10 @@ import type { RecordedWindow, RecorderStatus } from '../../jobs/recording.js';
 
 const LONGEST_WINDOW_MS = 7 * 86_400_000;
 const UNIT = '(?:seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|[smhd])';
-const TRAILING_WINDOW = new RegExp(`(?:^|\\s)(?:(?:in |over )?(?:the )?last )?((?:\\d+(?:\\.\\d+)? ?${UNIT}){1,3}|(?<=last )(?:minute|hour|day))$`, 'i');
+const TRAILING_WINDOW = new RegExp(
+  `(?:^|\\s)(?:(?:in |over )?(?:the )?last )?((?:\\d+(?:\\.\\d+)? ?${UNIT}){1,3}|(?<=last )(?:minute|hour|day))$`,
+  'i',
+);
 
 /** Splits `cart last 20 minutes` into `cart` and that length in milliseconds. */
 export function takeWindow(text: string, otherwise: number): [rest: string, ms: number] {

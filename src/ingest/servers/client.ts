@@ -42,7 +42,9 @@ function parameters(values: Record<string, string | number>): URLSearchParams {
 export class Client {
   private readonly headers: Record<string, string>;
 
-  constructor(private readonly source: Pick<Source, 'url' | 'token' | 'username' | 'password' | 'headers' | 'timeout'>) {
+  constructor(
+    private readonly source: Pick<Source, 'url' | 'token' | 'username' | 'password' | 'headers' | 'timeout'>,
+  ) {
     const { token, username, password = '', headers } = source;
     const basic = username && `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
     const authorization = token ? `Bearer ${token.trim()}` : basic;

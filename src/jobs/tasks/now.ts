@@ -15,7 +15,8 @@ export type NowOutput = Omit<RankOutput, 'title' | 'synthetic'> & { start: numbe
 /** Reads the recording straight into the engine, so that asking leaves no incident behind. */
 export async function run({ workspace, from, scorer }: NowInput, { dataDir, attach }: TaskContext): Promise<NowOutput> {
   const follower = await Follower.open(recordingDir(dataDir, workspace), from);
-  if (!follower) throw new InputError('Nothing was recorded in that window. docs/recording.md says how to send telemetry.');
+  if (!follower)
+    throw new InputError('Nothing was recorded in that window. docs/recording.md says how to send telemetry.');
   const { snapshot, ongoing } = follower.look(scorer);
   const leader = leaderOf(snapshot);
   const { png, title, altText } = await renderView('heatmap', snapshot, {});

@@ -6,12 +6,22 @@ import { type Destination, receiptLines } from '../receipts.js';
 import type { RecordedWindow } from '../recording.js';
 import type { TaskContext } from '../task.js';
 
-export type RecordingInput = RecordedWindow & Destination & Pick<WindowOptions, 'title' | 'alert' | 'self' | 'baseline'>;
+export type RecordingInput = RecordedWindow &
+  Destination &
+  Pick<WindowOptions, 'title' | 'alert' | 'self' | 'baseline'>;
 
 /** Makes an incident of a window of the recording, and gives its receipt. */
-export function run({ workspace, from, to, dir, ...options }: RecordingInput, { id, dataDir }: TaskContext): Promise<string[]> {
+export function run(
+  { workspace, from, to, dir, ...options }: RecordingInput,
+  { id, dataDir }: TaskContext,
+): Promise<string[]> {
   const { rename, merge } = loadConfig().section('import', importSettings);
   return receiptLines(dir, id, (beforeCommit) =>
-    captureRecording({ dir: recordingDir(dataDir, workspace) }, [from, to], dir, { ...options, rename, merge, beforeCommit }),
+    captureRecording({ dir: recordingDir(dataDir, workspace) }, [from, to], dir, {
+      ...options,
+      rename,
+      merge,
+      beforeCommit,
+    }),
   );
 }

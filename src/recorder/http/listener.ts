@@ -9,6 +9,9 @@ import type { Routes } from './routes.js';
 
 type Listen = NonNullable<RecorderSettings['listen']>;
 
+/** Node's own five seconds is just how often SDKs send, so their requests would meet a closing connection. */
+export const KEEP_ALIVE_MS = 75_000;
+
 async function serverFor(tls: Listen['tls'], listener: RequestListener): Promise<Server> {
   if (!tls) return createServer(listener);
   const [cert, key, ca] = await Promise.all([tls.cert, tls.key, tls.clientCa].map((path) => path && readFile(path)));
@@ -24,6 +27,7 @@ export async function listen({ host, port, tls }: Listen, routes: Routes): Promi
     const server = await serverFor(tls, (request, response) => {
       if (!handle(request, response)) sendJson(response, 404, { message: 'Not found' });
     });
+    server.keepAliveTimeout = KEEP_ALIVE_MS;
     await once(server.listen(port, host), 'listening');
     return server;
   } catch (cause) {

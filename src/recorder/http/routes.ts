@@ -144,9 +144,9 @@ export class Routes {
     } catch (error) {
       if (response.headersSent) return void response.destroy();
       const refusal = asRefusal(error);
+      sendRefusal(response, refusal, isProtobuf(call));
       recorder?.vitals.refused(refusal);
       recorder?.warn(refusal.reason, `Refused a request: ${refusal === error ? refusal.message : error}`);
-      sendRefusal(response, refusal, isProtobuf(call));
     }
   }
 

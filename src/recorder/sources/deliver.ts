@@ -6,7 +6,8 @@ import { asRefusal, type Refusal } from '../refusal.js';
 export async function deliver(recorder: Recorder, payload: Payload): Promise<Refusal | null> {
   try {
     const outcome = await recorder.take(payload);
-    if (countRejected(outcome) > 0) recorder.warn(payload.source, `${payload.source}: left out ${describeRejected(outcome)}`);
+    if (countRejected(outcome) > 0)
+      recorder.warn(payload.source, `${payload.source}: left out ${describeRejected(outcome)}`);
     return null;
   } catch (error) {
     const refusal = asRefusal(error);

@@ -35,7 +35,11 @@ export function consumeKafka(settings: KafkaSettings, recorder: Recorder): { sto
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal: stopping.signal }).catch(() => {});
 
   async function store(payload: Payload, heartbeat: () => Promise<void>): Promise<void> {
-    for (let refusal = await deliver(recorder, payload); refusal?.isPassing; refusal = await deliver(recorder, payload)) {
+    for (
+      let refusal = await deliver(recorder, payload);
+      refusal?.isPassing;
+      refusal = await deliver(recorder, payload)
+    ) {
       await pause(refusal.retryAfterSeconds * 1000);
       stopping.signal.throwIfAborted();
       await heartbeat();
@@ -54,7 +58,11 @@ export function consumeKafka(settings: KafkaSettings, recorder: Recorder): { sto
 
   /** Resolves when told to stop, and throws when the connection is lost. */
   async function consume(): Promise<void> {
-    const consumer = client.consumer({ groupId: group, maxWaitTimeInMs: 500, retry: { restartOnFailure: async () => false } });
+    const consumer = client.consumer({
+      groupId: group,
+      maxWaitTimeInMs: 500,
+      retry: { restartOnFailure: async () => false },
+    });
     let onAbort = (): void => {};
     const ended = new Promise<Error | undefined>((resolve) => {
       onAbort = () => resolve(undefined);

@@ -12,7 +12,16 @@ export async function poll(settings: PollerSettings, recorder: Recorder): Promis
   try {
     const body = new TextEncoder().encode(JSON.stringify(await new Client(settings).ask('')));
     const time = Date.now();
-    const refusal = await deliver(recorder, { kind: 'snapshot', source, body, service, include, exclude, time, occasion: `${time}` });
+    const refusal = await deliver(recorder, {
+      kind: 'snapshot',
+      source,
+      body,
+      service,
+      include,
+      exclude,
+      time,
+      occasion: `${time}`,
+    });
     if (refusal) recorder.noteTrouble(source, refusal.message);
     else recorder.troubles.delete(source);
   } catch (error) {

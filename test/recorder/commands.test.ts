@@ -1,0 +1,80 @@
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { takeWindow } from '../../src/bot/recording/wording.js';
+import { textOf } from '../../src/practice/driver.js';
+import { ask, type Served, serveHere } from '../support/bot.js';
+import { sendSeconds } from './fleet.js';
+import { jsonLines, nanos, otlpMetrics, post } from './support.js';
+
+let served: Served;
+const answerTo = async (command: string) => textOf(await ask(served.slack, command));
+
+beforeAll(async () => {
+  served = await serveHere();
+  const { url } = served;
+  const now = Date.now();
+  await sendSeconds(url, now - 240_000, now - 90_000);
+  await sendSeconds(url, now - 90_000, now, { hot: 'cart' });
+  const dataPoints = [0, 1, 2].map((n) => ({ timeUnixNano: nanos(now - 30_000 + n * 10_000), asInt: 5000 + n * 70 }));
+  await post(`${url}/v1/metrics`, otlpMetrics('web', [{ name: 'orders', sum: { isMonotonic: true, dataPoints } }]));
+  const lines = Array.from({ length: 15 }, (_, n) => ({
+    ...{ time: now - 200_000 + n * 13_000, service: n % 3 ? 'web' : 'stock', level: 'info' },
+    message: `Request ${n} Timed Out <!here>`,
+  }));
+  await post(`${url}/v1/events`, jsonLines(lines));
+  const stack = 'TypeError: basket is undefined\n    at pay (/app/pay.js:1:20)';
+  await post(
+    `${url}/v1/crashes`,
+    [1, 2].map((n) => ({ service: 'cart', message: 'failed', stack, time: now - n })),
+  );
+});
+afterAll(() => served.stop());
+
+test.each([
+  ['cpu cart 20m', 'cpu cart', 1_200_000],
+  ['last 2 hours', '', 7_200_000],
+  ['timeout in the last hour', 'timeout', 3_600_000],
+  ['1h30m', '', 5_400_000],
+  ['k8s', 'k8s', 5],
+  ['"took 5s"', '"took 5s"', 5],
+])('the window of "%s"', (text, rest, ms) => expect(takeWindow(text, 5)).toEqual([rest, ms]));
+
+test('now names the culprit, and leaves no incident behind', async () => {
+  expect(await answerTo('now')).toMatch(/The culprit is cart, probably a CPU fault/);
+  const { entries } = await served.bot.catalogue.list({ workspace: served.bot.workspace, channel: 'C1' });
+  expect(entries.filter(({ imported }) => imported)).toEqual([]);
+});
+
+test('replay last plays the recording to its verdict', async () => {
+  const root = await ask(served.slack, 'replay last 20m 1000x');
+  await served.slack.waitForMessage(/verdict: The culprit is cart/, { thread: root.ts });
+});
+
+test('plot finds a metric by part of its name, and draws a counter as a rate', async () => {
+  const cpu = await ask(served.slack, 'plot CPU 10m');
+  expect(cpu.text).toMatch(/^cpu_percent: cart reached 96/);
+  expect(await served.slack.filesOf(cpu)).toHaveLength(1);
+  expect(await answerTo('plot orders web')).toMatch(/web reached 7\/s/);
+  expect(await answerTo('plot ordres')).toMatch(/Did you mean orders/);
+  expect(await answerTo('plot cpu nobody')).toMatch(/No metrics were recorded for nobody/);
+});
+
+test('logs counts by service, takes a last word as a service only if it is one, and escapes', async () => {
+  const all = await ask(served.slack, 'logs timed out');
+  expect(textOf(all)).toMatch(/15 log lines.*web 10 and stock 5.*Request 14 Timed/s);
+  expect(JSON.stringify(all.blocks)).not.toContain('<!here>');
+  expect(await answerTo('logs timed out stock')).toMatch(/^5 log lines from stock/);
+  expect(await answerTo('logs "out stock"')).toMatch(/^No log line/);
+});
+
+test('crashes reach the exception tables', async () => {
+  await vi.waitFor(
+    async () => expect(await served.bot.db.query('select from exception_counts')).not.toEqual([]),
+    30_000,
+  );
+  expect(await answerTo('exceptions cart 1h')).toMatch(/basket is undefined/);
+});
+
+test('status tells what is held, and the recorder can be replayed itself', async () => {
+  expect(await answerTo('status')).toMatch(/Services: 4\..*Open connections.*Refusals: 0/s);
+  expect(await answerTo('replay last 5m faultline')).toMatch(/The recorder itself/);
+});
