@@ -14,6 +14,7 @@ import { Catalogue, SHIPPED_INCIDENTS } from '../incident/catalogue.js';
 import { Queues } from '../jobs/queues.js';
 import { startWorkers } from '../jobs/workers.js';
 import type { Practice } from '../practice/server.js';
+import { KEEP_ALIVE_MS } from '../recorder/http/listener.js';
 import { importFolder } from '../store/import-folder.js';
 import { openStore } from '../store/store.js';
 import { loadConfig } from './config.js';
@@ -92,6 +93,7 @@ export async function startServer(
       return practice.handleRequest(request, response);
     answer(response, ready ? 404 : 503, ready ? 'Not found' : 'Not ready');
   });
+  server.keepAliveTimeout = KEEP_ALIVE_MS;
   await once(server.listen(options.port, options.host), 'listening').catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'EADDRINUSE'
       ? new InputError(`Port ${options.port} is in use. Choose another with --port.`)
