@@ -34,7 +34,7 @@ export async function runVerb(request: Request, via: 'command' | 'mention'): Pro
     words
       .toLowerCase()
       .replace(/\s+/, ' ')
-      .replace(/[?!.,:]+$/, '');
+      .replace(/[?!.,:]{1,20}$/, '');
   for (const words of [two, one]) {
     const verb = verbs.get(nameOf(words));
     if (verb) return verb.run({ ...request, text: text.slice(words.length).trim() });

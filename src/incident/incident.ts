@@ -22,6 +22,8 @@ const UNIT_MS: Record<string, number> = {
   h: 3_600_000,
   d: 86_400_000,
 };
+/** A thousand years. Added to a time, a much longer one would no longer make a date. */
+const LONGEST_DURATION_MS = 3.2e13;
 const DURATION_TERM = /(\d+(?:\.\d+)?)\s*(ms|sec|min|[smhd])\s*/gy;
 
 async function openTables(dir: string): Promise<TablePart[]> {
@@ -40,7 +42,8 @@ export function parseDuration(text: string): number | null {
   const lower = text.trim().toLowerCase();
   const terms = [...lower.matchAll(DURATION_TERM)];
   if (terms.length === 0 || terms.map(([term]) => term).join('') !== lower) return null;
-  return terms.reduce((total, [, amount, unit]) => total + Number(amount) * UNIT_MS[unit], 0);
+  const ms = terms.reduce((total, [, amount, unit]) => total + Number(amount) * UNIT_MS[unit], 0);
+  return ms <= LONGEST_DURATION_MS ? ms : null;
 }
 
 /** The command line's TIME: ISO 8601 with an offset, or a time since the start. It defaults to the end. */

@@ -97,6 +97,10 @@ export async function openParquet(path: string): Promise<ParquetFile> {
       const firstRow = rowsSoFar;
       const length = Number(group.num_rows);
       rowsSoFar += length;
+      const isWhole = group.columns.every(
+        ({ meta_data: chunk }) => !chunk || [chunk.path_in_schema, chunk.encodings].every(Array.isArray),
+      );
+      if (!isWhole || !(length >= 0)) throw new Error('its footer is incomplete');
       const chunkOf = (column: string): ColumnMetaData | undefined =>
         group.columns.find(({ meta_data }) => meta_data?.path_in_schema[0] === column)?.meta_data;
       return {

@@ -68,7 +68,7 @@ async function decodeTextFile(
   const layout = findCsvLayout(head);
   if (layout) return decodeCsv(head, text, layout, feed, documents.logs);
   if (lines.slice(0, 5).every(isBareRow)) return feed.skip('a table with no header. Add a row that names its columns');
-  if (/^\s*\d\d?[-/]\d\d?[-/]|^\[\d\d?[-/]/m.test(head))
+  if (/^[ \t]*\d\d?[-/]\d\d?[-/]|^\[\d\d?[-/]/m.test(head))
     feed.times.study(Array.from(head.matchAll(TIMES), (match) => match[1]));
   return forEachLine(text, (line) => documents.logs.line(line));
 }

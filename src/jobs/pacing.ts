@@ -29,7 +29,7 @@ export function gameSpeed({ start, end }: Span): number {
 }
 
 export function looksLikeSpeed(text: string): boolean {
-  return /^[x×]?-?\d*[.,]?\d+[x×]?$/i.test(text);
+  return /^[x×]?-?(?:\d*[.,])?\d+[x×]?$/i.test(text);
 }
 
 /** Takes `100x`, `100×`, `x100` or `100`. */

@@ -37,7 +37,7 @@ const confirmTask: Task<ConfirmInput & { user: string }, ConfirmOutput> = {
 async function confirm({ bot, place, user, text }: Request): Promise<void> {
   const { replay, entry } = await threadSubject(bot, place);
   if (!entry) throw new InputError('Say which incident this thread is about first: @faultline link NAME.');
-  const service = text.replace(/^(?:is|was)\s+/i, '').replace(/^["'`“*]*(.*?)["'`”*.!]*$/, '$1');
+  const service = text.replace(/^(?:is|was)\s+/i, '').replace(/^["'`“*]*(.*?)["'`”*.!]{0,20}$/, '$1');
   if (!service) throw new InputError('Name the service, as in: @faultline culprit cart');
   if (replay && replay.reveal !== 'shown' && entry.labelled && entry.dir === replay.incident.dir) {
     throw new InputError('This incident has an answer already. React with 🔍 on the first message to see it.');

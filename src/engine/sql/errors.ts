@@ -18,6 +18,7 @@ export class QueryError extends InputError {
 }
 
 const CONTEXT = 40;
+const LONGEST_TYPO = 200;
 
 /** The message, then the line of the query with the place marked under it. */
 export function pointAt({ message, span }: QueryError, query: string): string {
@@ -36,7 +37,7 @@ export function pointAt({ message, span }: QueryError, query: string): string {
 
 /** The nearest name as a question with its leading space, or nothing if none is near. */
 export function suggest(typed: string, names: Iterable<string>): string {
-  const wanted = typed.toLowerCase();
+  const wanted = typed.slice(0, LONGEST_TYPO).toLowerCase();
   const sortedLetters = (word: string): string => [...word].sort().join('');
   let nearest = '';
   let least = Math.max(1, Math.floor(wanted.length / 3)) + 0.5;

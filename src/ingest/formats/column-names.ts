@@ -5,7 +5,7 @@ import { describeSeries, isCounterName, parseSeries, unitOfName } from './promet
 
 const SERVICE_THEN_METRIC =
   /^(.+?)[_/:. ]((?:cpu|mem|memory|latency|lat|errors?|load|workload|disk|diskio|sockets?|rps|qps|requests?|p\d\d|container(?=-)|istio(?=-)|node(?=-))(?:[-_.].*)?)$/i;
-const UNIT_AFTER = /^(.*?)\s*[([]([^()[\]]{1,12})[)\]]$/;
+const UNIT_AFTER = /^(.*?)(?<!\s)\s*[([]([^()[\]]{1,12})[)\]]$/;
 
 /** Whether most of a table's series are named like `cart_cpu`. One such name alone may be a service's. */
 export function namesHoldMetrics(names: readonly string[]): boolean {

@@ -11,6 +11,8 @@ const BEST = [...START_NAMES, ...DEPLOYMENT_TIME_NAMES, ...FIELD_NAMES.time].fil
   (name) => !SECOND_BEST.includes(name),
 );
 const TIME_NAMES = [...BEST, ...SECOND_BEST];
+/** Any line of a log is tried as a header, and the pattern for a heading is slow on a long one. */
+const LONGEST_HEADING = 200;
 const RECENT_EPOCH = /^\s*(?:1[2-9]|2[01])\d{8}(?:\d{3}){0,3}(?!\d)/;
 const SPREADSHEET_DAYS = /^[45]\d{4}(?:[.,]\d+)?$/;
 const CLOCK_ONLY = /^\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?\s?(?:[AP]M|Z)?$/i;
@@ -24,7 +26,7 @@ export interface TimeColumn {
 
 /** pandas renames a second `time` to `time.1`. */
 export function isTimeName(heading: string): boolean {
-  return TIME_NAMES.includes(plainName(heading.replace(/\.\d+$|\s*\(.*\)$/, '')));
+  return heading.length <= LONGEST_HEADING && TIME_NAMES.includes(plainName(heading.replace(/\.\d+$|\s*\(.*\)$/, '')));
 }
 
 /** 3 for a date with its zone, 2 for an epoch count, 1 for a date that needs a zone, 0 for no time. */

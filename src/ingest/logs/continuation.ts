@@ -31,6 +31,6 @@ export function continuesEvent(line: string, last: string, level: string | undef
   // Python chains one trace to another. Otherwise an exception after an exception is a new event.
   if (/(?:exception|occurred):\n*$/.test(last)) return true;
   if (last.split('\n').some((earlier) => OPENING.test(earlier))) return false;
-  if (/\n\s+(?:at |\.\.\. |File )/.test(last)) return false;
+  if (/\n[ \t]+(?:at |\.\.\. |File )/.test(last)) return false;
   return level === undefined ? /fail|error|exception|fatal/i.test(last) : level !== 'info' && level !== 'debug';
 }

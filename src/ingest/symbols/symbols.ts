@@ -79,7 +79,7 @@ export async function loadSymbols(paths: readonly string[], warn: (text: string)
     if (!mapping) return text;
     const types = new Set(chain.map(({ type }) => type));
     const retyped = text.replace(
-      /[\w$.]+(?=:|$)/gm,
+      /(?<![\w$.])[\w$.]+(?=:|$)/gm,
       (name) => (types.has(name) && mapping.classes.get(name)?.name) || name,
     );
     return withLines(
