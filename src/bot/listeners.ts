@@ -5,6 +5,7 @@ import { OUR_FAULT } from '../jobs/dispatcher.js';
 import { firstSight } from '../store/seen-events.js';
 import { sentence, unescapeText } from './blocks.js';
 import type { Bot, Feature, Handler, Request } from './feature.js';
+import { refuseOtherWorkspace } from './permissions.js';
 import { respondTo } from './slack-client.js';
 import { runVerb } from './verbs.js';
 
@@ -15,8 +16,18 @@ interface SlackMessage {
   files?: { id: string; name?: string | null; size?: number; url_private?: string }[];
 }
 
+interface Mention extends SlackMessage {
+  channel: string;
+  user?: string;
+  bot_id?: string;
+  team?: string;
+  user_team?: string;
+}
+
 interface Origin {
   user: string;
+  /** The person's own workspace, where Slack gives it. In a shared channel it need not be ours. */
+  team?: string;
   channel: string;
   text: string;
   /** The public message that this came from or is about. */
@@ -67,7 +78,9 @@ export function listen(app: App, bot: Bot): () => Promise<unknown> {
     const request = requestOf(bot, origin);
     const work = (async () => {
       try {
-        if (eventId === undefined || (await firstSight(bot.db, eventId))) await handler(request);
+        if (eventId !== undefined && !(await firstSight(bot.db, eventId))) return;
+        if (origin.team) refuseOtherWorkspace(bot, origin.team);
+        await handler(request);
       } catch (err) {
         isHandled = err instanceof InputError;
         if (!isHandled) bot.log.error({ err }, 'A request failed');
@@ -81,18 +94,25 @@ export function listen(app: App, bot: Bot): () => Promise<unknown> {
   }
 
   /** A message may arrive both as a mention and as a direct message, so its `ts` identifies it, not the event's id. */
-  async function onMention(event: SlackMessage & { user?: string; bot_id?: string; channel: string }): Promise<void> {
+  async function onMention(event: Mention): Promise<void> {
     if (!event.user || event.bot_id) return;
     const [before, ...after] = (event.text ?? '').split(new RegExp(`<@${bot.userId}(?:\\|[^>]*)?>[:,]?`));
     const text = unescapeText(after.join(' ').trim() || before);
-    const origin = { user: event.user, channel: event.channel, text, message: event };
+    const origin = {
+      user: event.user,
+      team: event.user_team ?? event.team,
+      channel: event.channel,
+      text,
+      message: event,
+    };
     await handle(origin, (request) => runVerb(request, 'mention'), `${event.channel}-${event.ts}`);
   }
 
   app.command(/.*/, async ({ ack, command }) => {
     await ack();
-    const { user_id: user, channel_id: channel, text = '', response_url: responseUrl } = command;
-    await handle({ user, channel, text: unescapeText(text), responseUrl }, (request) => runVerb(request, 'command'));
+    const { user_id: user, team_id: team, channel_id: channel, text = '', response_url: responseUrl } = command;
+    const origin = { user, team, channel, text: unescapeText(text), responseUrl };
+    await handle(origin, (request) => runVerb(request, 'command'));
   });
 
   app.action<BlockAction>({ type: 'block_actions' }, async ({ ack, body, action }) => {
@@ -103,7 +123,15 @@ export function listen(app: App, bot: Bot): () => Promise<unknown> {
     const chosen = 'selected_option' in action ? action.selected_option?.value : undefined;
     const text = chosen ?? ('value' in action ? action.value : undefined) ?? '';
     const message = body.container?.is_ephemeral ? undefined : body.message;
-    const origin = { user: body.user.id, channel: body.channel.id, text, message, responseUrl: body.response_url };
+    const team = body.user.team_id ?? body.team?.id;
+    const origin = {
+      user: body.user.id,
+      team,
+      channel: body.channel.id,
+      text,
+      message,
+      responseUrl: body.response_url,
+    };
     const isHandled = await handle(origin, handlerOf(bot, 'actions', name));
     if (acksLast && isHandled) await ack();
   });
@@ -111,7 +139,15 @@ export function listen(app: App, bot: Bot): () => Promise<unknown> {
   app.shortcut<MessageShortcut>({ type: 'message_action' }, async ({ ack, shortcut }) => {
     await ack();
     const { user, channel, message, callback_id, response_url: responseUrl } = shortcut;
-    const origin = { user: user.id, channel: channel.id, text: unescapeText(message.text ?? ''), message, responseUrl };
+    const team = user.team_id ?? shortcut.team?.id;
+    const origin = {
+      user: user.id,
+      team,
+      channel: channel.id,
+      text: unescapeText(message.text ?? ''),
+      message,
+      responseUrl,
+    };
     await handle(origin, handlerOf(bot, 'shortcuts', callback_id));
   });
 

@@ -44,8 +44,14 @@ export const accessSettings = z.strictObject({
   workspaces: z.array(z.string().regex(/^[TE][A-Z\d]+$/, 'Expected an id like T012AB3CD')).default([]),
 });
 
-export function isOurWorkspace({ workspace, config }: Bot, team: string): boolean {
+function isOurWorkspace({ workspace, config }: Bot, team: string): boolean {
   return team === workspace || config.section('access', accessSettings).workspaces.includes(team);
+}
+
+/** Every command can list or show the workspace's incidents, so people from outside it get none. */
+export function refuseOtherWorkspace(bot: Bot, team: string): void {
+  if (isOurWorkspace(bot, team)) return;
+  throw new InputError(`I only answer people of my own workspace. The operator can add ${team} to access.workspaces.`);
 }
 
 /** Asked each time, so that a change of role in Slack holds at once. */
