@@ -1,19 +1,14 @@
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { parse } from 'yaml';
 import type { Feature } from '../bot/feature.js';
 import { describeVerbs } from '../bot/verbs.js';
 import { Practice } from '../practice/server.js';
-
-interface AppManifest {
-  features: { shortcuts?: { name: string; callback_id: string }[] };
-}
+import { readAppManifest } from './app-manifest.js';
 
 const FIRST_STEP = { typed: '/faultline replay guided', help: 'Start here: a short incident, explained as it unfolds' };
 
 /** The practice channel, knowing what Slack would know from the app's manifest, and what there is to type. */
 export async function openPractice(port: number, dataDir: string, features: Feature[]): Promise<Practice> {
-  const manifest: AppManifest = parse(await readFile(new URL('../../slack-manifest.yaml', import.meta.url), 'utf8'));
+  const manifest = await readAppManifest();
   const verbs = [...describeVerbs(features, 'commands'), ...describeVerbs(features, 'mentions')];
   return new Practice({
     port,

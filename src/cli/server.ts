@@ -18,6 +18,7 @@ import { KEEP_ALIVE_MS } from '../recorder/http/listener.js';
 import { importFolder } from '../store/import-folder.js';
 import { openStore } from '../store/store.js';
 import { loadConfig } from './config.js';
+import { checkSections } from './sections.js';
 import type { Service, ServiceModule } from './service.js';
 import type { Settings } from './settings.js';
 import type { Shutdown } from './shutdown.js';
@@ -79,6 +80,7 @@ export async function startServer(
   const dataDir = resolve(options.data);
   const catalogue = new Catalogue([...options.incidents, SHIPPED_INCIDENTS], dataDir);
   const config = loadConfig();
+  checkSections(config);
   const features = await loadFeatures();
   const services: Service[] = [];
   let practice: Practice | null = null;

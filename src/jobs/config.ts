@@ -7,6 +7,8 @@ const DEFAULT_PATH = 'faultline.yaml';
 
 /** The operator's settings file. Each feature owns one top-level section and its schema. */
 export interface Config {
+  /** The sections that the file has. */
+  names: string[];
   /** A section that is absent is checked as `{}`, so the schema's defaults apply. */
   section<Schema extends z.ZodType>(name: string, schema: Schema): z.output<Schema>;
 }
@@ -19,6 +21,7 @@ export function loadConfig(env: NodeJS.ProcessEnv = process.env): Config {
   const path = env.FAULTLINE_CONFIG || DEFAULT_PATH;
   const sections = env.FAULTLINE_CONFIG || existsSync(path) ? readSections(path) : {};
   return {
+    names: Object.keys(sections),
     section(name, schema) {
       const result = schema.safeParse(withVariables(sections[name] ?? {}, env, path));
       if (result.success) return result.data;

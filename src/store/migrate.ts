@@ -5,21 +5,23 @@ import { importFolder } from './import-folder.js';
 /** Any constant would do: it keeps two bots that start together from migrating at once. */
 const MIGRATION_LOCK = 7_346_001;
 
-/** Applies each `migrations/NNN-name.ts`, which exports `sql`, that the store has not had yet, or `only` those named. */
-export async function migrate(db: Database, only?: string[]): Promise<void> {
+/** Each `migrations/NNN-name.ts`, which exports `sql`, that the store has not had yet, or `only` those named. */
+export async function pendingMigrations(db: Database, only?: string[]): Promise<[name: string, { sql: string }][]> {
   const known = await importFolder<{ sql: string }>(new URL('./migrations/', import.meta.url));
+  const isNew = await db.first(`select 1 where to_regclass('migrations') is null`);
+  const applied = isNew ? [] : (await db.query<{ name: string }>('select name from migrations')).map((row) => row.name);
+  const unknown = [...applied, ...(only ?? [])].find((name) => !known.has(name));
+  if (unknown) {
+    throw new InputError(`The store was written by a newer faultline (it has migration ${unknown}). Upgrade this one.`);
+  }
+  return [...known].filter(([name]) => !applied.includes(name) && only?.includes(name) !== false);
+}
+
+export async function migrate(db: Database, only?: string[]): Promise<void> {
   await db.transaction(async () => {
     await db.query('select pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
     await db.exec('create table if not exists migrations (name text primary key)');
-    const applied = (await db.query<{ name: string }>('select name from migrations')).map((row) => row.name);
-    const unknown = [...applied, ...(only ?? [])].find((name) => !known.has(name));
-    if (unknown) {
-      throw new InputError(
-        `The store was written by a newer faultline (it has migration ${unknown}). Upgrade this one.`,
-      );
-    }
-    for (const [name, { sql }] of known) {
-      if (applied.includes(name) || only?.includes(name) === false) continue;
+    for (const [name, { sql }] of await pendingMigrations(db, only)) {
       await db.exec(sql);
       await db.query('insert into migrations values ($1)', [name]);
     }

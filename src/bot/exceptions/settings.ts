@@ -27,11 +27,12 @@ const jira = z.strictObject({
   rule: rule.optional(),
 });
 
-const settings = z.strictObject({ symbols: z.array(z.string()).default([]), jira: jira.optional() });
+/** The `exceptions` section of the settings file. */
+export const exceptionSection = z.strictObject({ symbols: z.array(z.string()).default([]), jira: jira.optional() });
 
 export type JiraSettings = z.output<typeof jira>;
 export type Rule = z.output<typeof rule>;
 
-export function exceptionSettings({ config }: Bot): z.output<typeof settings> {
-  return config.section('exceptions', settings);
+export function exceptionSettings({ config }: Bot): z.output<typeof exceptionSection> {
+  return config.section('exceptions', exceptionSection);
 }

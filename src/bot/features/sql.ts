@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import { formatClock } from '../../engine/format.js';
 import { InputError } from '../../engine/input-error.js';
 import { suggest } from '../../engine/sql/errors.js';
@@ -20,17 +19,13 @@ import {
 } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
 import { subjectOf, UNTIL_THE_REVEAL } from '../incidents.js';
+import { sqlLimits } from '../sql-limits.js';
 
 interface Asked extends SqlInput {
   user: string;
   /** The incident's. */
   name?: string;
 }
-
-const limitsSchema = z.strictObject({
-  seconds: z.number().positive().default(20),
-  megabytes: z.number().int().min(64).default(1024),
-});
 
 /** Text that starts like this is all query, even one that will be refused. */
 const STATEMENT =
@@ -118,7 +113,7 @@ async function sql(request: Request): Promise<void> {
   // `SELCT 1` is a misspelt query, not a query on an incident called SELCT.
   if (suggest(name, ['SELECT', 'EXPLAIN']) && !(await bot.catalogue.has(place, name))) [name, query] = ['', text];
   const subject = (await subjectOf(request, name)) ?? (await channelSubject(request));
-  await bot.run(sqlTask, { ...subject, user, query, limits: bot.config.section('sql', limitsSchema) }, place);
+  await bot.run(sqlTask, { ...subject, user, query, limits: bot.config.section('sql', sqlLimits) }, place);
 }
 
 export const feature: Feature = {

@@ -1,0 +1,35 @@
+import type { Command } from 'commander';
+import type { Finding } from '../doctor/finding.js';
+
+interface Flags {
+  data: string;
+  incidents: string[];
+  json?: boolean;
+}
+
+const MARKS = { ok: 'ok  ', warning: 'WARN', problem: 'FAIL' };
+
+function describe(findings: Finding[]): string {
+  const width = Math.max(...findings.map(({ check }) => check.length));
+  const indent = `\n${' '.repeat(width + 8)}`;
+  const lines = findings.map(({ status, check, detail, fix }) =>
+    `${MARKS[status]}  ${check.padEnd(width)}  ${detail}${fix ? `\nFix: ${fix}` : ''}`.replaceAll('\n', indent),
+  );
+  const problems = findings.filter(({ status }) => status === 'problem').length;
+  const outcome = problems === 0 ? 'Ready for faultline serve.' : `${problems} to fix.`;
+  return [...lines, '', outcome].join('\n');
+}
+
+export function define(command: Command): void {
+  command
+    .description('check the settings, Slack, the queue, the store, the disk and the sources; it changes nothing')
+    .option('--data <dir>', 'the data folder, as given to serve', '.faultline')
+    .option('--incidents <dir>', 'as given to serve; may be repeated', (dir, dirs: string[]) => [...dirs, dir], [])
+    .option('--json', 'print the findings as JSON')
+    .action(async ({ data, incidents, json }: Flags) => {
+      const { examine } = await import('../doctor/examine.js');
+      const findings = await examine(data, incidents);
+      console.log(json ? JSON.stringify(findings) : describe(findings));
+      if (findings.some(({ status }) => status === 'problem')) process.exitCode = 1;
+    });
+}

@@ -1,0 +1,43 @@
+import { resolve } from 'node:path';
+import { loadConfig } from '../config.js';
+import { secretRemover } from '../log.js';
+import { checkSections } from '../sections.js';
+import { loadDotEnv, readSettings } from '../settings.js';
+import { checkQueue, checkStore } from './backends.js';
+import { attempt, type Finding, ok } from './finding.js';
+import { checkCharts, checkDisk, checkIncidents } from './machine.js';
+import { checkSlack } from './slack.js';
+import { checkSources } from './sources.js';
+
+function checkEnvironment(dataDir: string): Promise<Finding[]> {
+  return attempt('environment', 'Correct it in .env or the environment; .env.example lists the settings.', async () => {
+    const settings = readSettings();
+    return (await Promise.all([checkSlack(settings), checkQueue(settings), checkStore(settings, dataDir)])).flat();
+  });
+}
+
+function checkSettingsFile(): Promise<Finding[]> {
+  return attempt('settings', 'Correct the file; faultline.example.yaml shows every setting.', async () => {
+    const config = loadConfig();
+    checkSections(config);
+    const detail =
+      config.names.length > 0 ? `Valid: ${config.names.join(', ')}.` : 'None given, so the defaults apply.';
+    return [ok('settings', detail), ...(await checkSources(config))];
+  });
+}
+
+/** Everything that `serve` would meet with these options, in this folder and environment. */
+export async function examine(data: string, incidents: string[]): Promise<Finding[]> {
+  loadDotEnv();
+  const dataDir = resolve(data);
+  const findings = await Promise.all([
+    checkEnvironment(dataDir),
+    checkDisk(dataDir),
+    checkIncidents(incidents, dataDir),
+    checkCharts(),
+    checkSettingsFile(),
+  ]);
+  // People paste this output when they ask for help.
+  const withoutSecrets = secretRemover();
+  return findings.flat().map((finding) => ({ ...finding, detail: withoutSecrets(finding.detail) }));
+}

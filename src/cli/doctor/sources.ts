@@ -1,0 +1,77 @@
+/** The servers and files that the settings file names. Each is asked one cheap question that changes nothing. */
+import { access, constants } from 'node:fs/promises';
+import { Jira } from '../../bot/exceptions/jira.js';
+import type { JiraSettings } from '../../bot/exceptions/settings.js';
+import { objectOf } from '../../ingest/json.js';
+import { Client } from '../../ingest/servers/client.js';
+import type { Source } from '../../ingest/servers/settings.js';
+import type { Config } from '../../jobs/config.js';
+import { SECTIONS } from '../sections.js';
+import { attempt, type Finding, ok, warning } from './finding.js';
+
+/** Each of these is asked four times before it counts as down. */
+const PATIENCE_MS = 5000;
+
+const LISTS = {
+  prometheus: { path: '/api/v1/label/__name__/values', of: 'metrics' },
+  jaeger: { path: '/api/services', of: 'services' },
+  loki: { path: '/loki/api/v1/labels', of: 'labels' },
+};
+
+async function contentsOf(source: Source): Promise<[count: number, of: string]> {
+  const client = new Client({ ...source, timeout: Math.min(source.timeout, PATIENCE_MS) });
+  if ('index' in source) {
+    const { hits } = await client.ask(`/${encodeURIComponent(source.index)}/_search`, {
+      query: { size: 0, ignore_unavailable: 'true' },
+    });
+    return [Number(objectOf(objectOf(hits).total).value), `documents in ${source.index}`];
+  }
+  const { path, of } = LISTS[source.type];
+  const { data } = await client.ask(path);
+  return [Array.isArray(data) ? data.length : 0, of];
+}
+
+function checkSource(source: Source, index: number): Promise<Finding[]> {
+  const name = source.name ?? source.type;
+  const setting = `source ${index + 1} under "capture" in the settings file`;
+  return attempt(name, `Start the server, or correct the url and credentials of ${setting}.`, async () => {
+    const [count, of] = await contentsOf(source).catch((error: Error) => {
+      throw new Error(`${source.url}: ${error.message}.`);
+    });
+    if (count > 0) return ok(name, `${source.url} has ${count} ${of}.`);
+    return warning(name, `${source.url} answers, but has no ${of}.`, `Check that ${setting} is the right server.`);
+  });
+}
+
+function checkJira(jira: JiraSettings): Promise<Finding[]> {
+  return attempt(
+    'Jira',
+    'Correct url, project, email and token under exceptions.jira in the settings file.',
+    async () => {
+      await new Jira(jira).withLabels(['faultline']);
+      return ok('Jira', `${jira.project} can be searched. No ticket was filed, so that permission is unchecked.`);
+    },
+  );
+}
+
+function checkPath(check: string, setting: string, path: string): Promise<Finding[]> {
+  return attempt(check, `Correct ${setting} in the settings file.`, async () => {
+    await access(path, constants.R_OK);
+    return ok(check, `${path} can be read.`);
+  });
+}
+
+export async function checkSources(config: Config): Promise<Finding[]> {
+  const { sources } = config.section('capture', SECTIONS.capture);
+  const { jira, symbols } = config.section('exceptions', SECTIONS.exceptions);
+  const { listen } = config.section('recorder', SECTIONS.recorder);
+  const findings = await Promise.all([
+    ...sources.map(checkSource),
+    ...(jira ? [checkJira(jira)] : []),
+    ...symbols.map((path) => checkPath('symbols', 'exceptions.symbols', path)),
+    ...Object.entries(listen?.tls ?? {}).map(([key, path]) =>
+      checkPath('recorder', `recorder.listen.tls.${key}`, path),
+    ),
+  ]);
+  return findings.flat();
+}
