@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { WebAPIRateLimitedError } from '@slack/web-api';
 import { type Repeating, repeat } from '../jobs/repeat.js';
@@ -45,6 +46,7 @@ export class Delivery {
     private readonly bot: Pick<Bot, 'workspace' | 'outbox' | 'slack' | 'log'>,
     private readonly paced = true,
   ) {
+    setMaxListeners(MOST_POSTS_AT_ONCE, this.stopping.signal);
     this.sender = new Sender(bot.slack, bot.outbox, bot.log);
     this.edits = new Allowance(paced ? 1200 : 0, 10);
     this.pump = repeat('deliver messages', POLL_MS, bot.log, () => this.claim());

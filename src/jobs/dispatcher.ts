@@ -10,6 +10,8 @@ import { type JobData, LANES, type Outcome } from './task.js';
 
 const SWEEP_MS = 3000;
 const DISK_RETRY_MS = 2000;
+/** With more, a busy store would keep people's requests and the outbox waiting behind every finished step. */
+const COMMITS_AT_ONCE = 4;
 const COMMIT_TRIES = 3;
 const KEEP = { age: 3600, count: 500 };
 const JOB_OPTIONS = {
@@ -34,7 +36,9 @@ export type Commit = (task: TaskRow, outcome: Outcome) => Promise<void>;
  */
 export class Dispatcher {
   private readonly lanes = new Map<string, Queue>();
-  private readonly settling = new Set<Promise<void>>();
+  /** The tasks whose results wait to be committed, or are being. */
+  private readonly settling = new Set<string>();
+  private readonly committers: Promise<void>[] = Array(COMMITS_AT_ONCE).fill(Promise.resolve());
   private readonly failedCommits = new Map<string, number>();
   private sweeper: Repeating | undefined;
   private stopped = false;
@@ -83,25 +87,30 @@ export class Dispatcher {
     const turns = new Map<string, number>();
     for (const task of await tasksDueBy(this.db, dueBy)) {
       if (this.stopped) return;
+      if (this.settling.has(task.id)) continue;
       const line = `${task.lane} ${task.place.channel}`;
       const turn = (turns.get(line) ?? 0) + 1;
       turns.set(line, turn);
       const job = await this.lanes.get(task.lane)?.getJob(task.id);
       if (!job) await this.enqueue(task, turn);
-      else if (job.returnvalue) await this.settle(task.id, job.returnvalue, commit);
+      else if (job.returnvalue) this.settle(task.id, job.returnvalue, commit);
       else if (job.finishedOn && (await job.isFailed())) {
         this.log.error({ task: task.name, reason: job.failedReason, stack: job.stacktrace?.at(-1) }, 'A task failed');
-        await this.settle(task.id, { refused: OUR_FAULT }, commit);
+        this.settle(task.id, { refused: OUR_FAULT }, commit);
       } else if (!job.processedOn && job.priority > turn) await job.changePriority({ priority: turn });
     }
   }
 
-  private async settle(id: string, outcome: Outcome, commit: Commit): Promise<void> {
-    if (this.stopped) return;
-    const settling = this.commitOnce(id, outcome, commit).catch((err) => this.log.error({ err }, 'Could not commit'));
-    this.settling.add(settling);
-    await settling;
-    this.settling.delete(settling);
+  private settle(id: string, outcome: Outcome, commit: Commit): void {
+    if (this.settling.has(id)) return;
+    this.settling.add(id);
+    const turn = async (before: Promise<void> | undefined): Promise<void> => {
+      await before;
+      if (!this.stopped)
+        await this.commitOnce(id, outcome, commit).catch((err) => this.log.error({ err }, 'Could not commit'));
+      this.settling.delete(id);
+    };
+    this.committers.push(turn(this.committers.shift()));
   }
 
   private async commitOnce(id: string, outcome: Outcome, commit: Commit): Promise<void> {
@@ -130,6 +139,6 @@ export class Dispatcher {
   async stop(): Promise<void> {
     this.stopped = true;
     await this.sweeper?.stop();
-    await Promise.all(this.settling);
+    await Promise.all(this.committers);
   }
 }

@@ -102,7 +102,7 @@ test.runIf(hasRedis() && hasPostgres())(
     expect(jira.issues.map(({ fields, comments }) => [fields.labels.at(-1), comments])).toEqual(
       people.tickets.map((fingerprint) => [expect.stringContaining(fingerprint), []]),
     );
-    const announced = slack.messages(directChannel(USERS.support)).map(({ text }) => /🎫.*\|(.+)>/.exec(text)?.[1]);
+    const announced = slack.messages(directChannel(USERS.owner)).map(({ text }) => /🎫.*\|(.+)>/.exec(text)?.[1]);
     expect(announced.filter(Boolean)).toEqual(jira.issues.map(({ key }) => key));
 
     // Servers that are there and never answer are worse than servers that are gone.

@@ -106,7 +106,7 @@ export class People {
 
   async ticket() {
     const { slack, db } = this.installation;
-    const as = { user: USERS.support, channel: directChannel(USERS.support) };
+    const as = { user: USERS.owner, channel: directChannel(USERS.owner) };
     const next = () =>
       db.first<{ fingerprint: string }>('select fingerprint from exceptions order by id offset $1', [
         this.tickets.length,
@@ -120,7 +120,7 @@ export class People {
       async () => (found = await next()),
     );
     const { fingerprint } = found!;
-    const after = slack.post('', { user: USERS.support }).ts;
+    const after = slack.post('').ts;
     await this.request(
       'ticket',
       async () => {
