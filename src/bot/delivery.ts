@@ -39,7 +39,8 @@ export class Delivery {
   private readonly channels = new Map<string, Allowance>();
   private readonly edits: Allowance;
   private readonly stopping = new AbortController();
-  private readonly pump: Repeating;
+  private readonly postPump: Repeating;
+  private readonly editPump: Repeating;
 
   /** Unpaced, it still waits when Slack says so. */
   constructor(
@@ -49,12 +50,13 @@ export class Delivery {
     setMaxListeners(MOST_POSTS_AT_ONCE, this.stopping.signal);
     this.sender = new Sender(bot.slack, bot.outbox, bot.log);
     this.edits = new Allowance(paced ? 1200 : 0, 10);
-    this.pump = repeat('deliver messages', POLL_MS, bot.log, () => this.claim());
-    bot.outbox.on('change', this.pump.wake);
-    this.pump.wake();
+    this.postPump = repeat('deliver messages', POLL_MS, bot.log, () => this.claimPosts());
+    this.editPump = repeat('deliver edits', POLL_MS, bot.log, () => this.claimEdits());
+    bot.outbox.on('post', this.postPump.wake).on('edit', this.editPump.wake);
+    this.postPump.wake();
   }
 
-  private async claim(): Promise<void> {
+  private async claimPosts(): Promise<void> {
     const { outbox, workspace } = this.bot;
     const [room, perChannel] = [
       MOST_POSTS_AT_ONCE - this.posting.size,
@@ -63,8 +65,12 @@ export class Delivery {
     for (const row of await outbox.claimPosts(workspace, room, perChannel, [...this.posting.values()])) {
       this.track(this.posting, row.channel, this.post(row));
     }
-    // An edit is claimed only when its turn has come, so that it carries the newest version.
-    while (this.editing.size < MOST_EDITS_AT_ONCE && this.edits.wait(Date.now()) === 0) {
+  }
+
+  /** An edit is claimed only when its turn has come, so that it carries the newest version. */
+  private async claimEdits(): Promise<void> {
+    const { outbox, workspace } = this.bot;
+    while (!this.stopping.signal.aborted && this.editing.size < MOST_EDITS_AT_ONCE && this.edits.wait(Date.now()) === 0) {
       const edit = await outbox.claimEdit(workspace);
       if (!edit) return;
       this.edits.take(Date.now());
@@ -77,7 +83,9 @@ export class Delivery {
       .catch((err) => this.bot.log.error({ err }, 'Could not record a delivery'))
       .finally(() => {
         running.delete(tracked);
-        this.pump.wake();
+        // A message that has just been posted may have an edit waiting.
+        this.editPump.wake();
+        if (running === this.posting) this.postPump.wake();
       });
     running.set(tracked, channel);
   }
@@ -131,9 +139,10 @@ export class Delivery {
 
   /** Lets calls that are under way finish. What has not gone stays in the outbox. */
   async stop(): Promise<void> {
-    this.bot.outbox.off('change', this.pump.wake);
-    await this.pump.stop();
+    this.bot.outbox.off('post', this.postPump.wake).off('edit', this.editPump.wake);
+    await this.postPump.stop();
     this.stopping.abort();
+    await this.editPump.stop();
     await Promise.all([...this.posting.keys(), ...this.editing.keys()]);
   }
 }

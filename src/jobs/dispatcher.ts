@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Queue } from 'bullmq';
+import type { KeepJobs, Queue } from 'bullmq';
 import type { Logger } from 'pino';
 import { InputError } from '../engine/input-error.js';
 import type { Database } from '../store/database.js';
@@ -13,13 +13,12 @@ const DISK_RETRY_MS = 2000;
 /** With more, a busy store would keep people's requests and the outbox waiting behind every finished step. */
 const COMMITS_AT_ONCE = 4;
 const COMMIT_TRIES = 3;
-const KEEP = { age: 3600, count: 500 };
-const JOB_OPTIONS = {
-  attempts: 4,
-  backoff: { type: 'exponential', delay: 500 },
-  removeOnComplete: KEEP,
-  removeOnFail: KEEP,
-};
+const RETRIES = { attempts: 4, backoff: { type: 'exponential', delay: 500 } };
+/**
+ * A result that is gone before a bot sees it is worked out again. Steps are many and cheap to repeat, and keeping a
+ * count of them costs the PostgreSQL backend a scan for each.
+ */
+const KEEP: Record<string, KeepJobs> = { replay: { age: 30 }, general: { age: 3600, count: 200 } };
 
 export const OUR_FAULT = 'Something went wrong on our side. The log of faultline has the details.';
 
@@ -80,7 +79,16 @@ export class Dispatcher {
     if (this.stopped) return;
     const data: JobData = { dataDir: this.dataDir, input };
     const delay = Math.max(0, Math.round(due - Date.now()));
-    await this.lanes.get(lane)?.add(name, data, { ...JOB_OPTIONS, jobId: id, delay, priority });
+    await this.lanes
+      .get(lane)
+      ?.add(name, data, {
+        ...RETRIES,
+        removeOnComplete: KEEP[lane],
+        removeOnFail: KEEP.general,
+        jobId: id,
+        delay,
+        priority,
+      });
   }
 
   private async sweep(dueBy: number, commit: Commit): Promise<void> {

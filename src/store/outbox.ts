@@ -45,9 +45,9 @@ const fromNow = (milliseconds: string): string => `now() + ${milliseconds} * int
  *
  * A row is `waiting`, then `sent` or `failed`. Rows of one thread go in the order of their sequence numbers. An edit
  * overwrites the row and raises its version, so edits that Slack had no time for collapse into the newest.
- * `not_before` is both a sender's lease and the time of the next try. Emits `change` when there is something to send.
+ * `not_before` is both a sender's lease and the time of the next try. Emits `post` or `edit` when there is something to send.
  */
-export class Outbox extends EventEmitter<{ change: [] }> {
+export class Outbox extends EventEmitter<{ post: []; edit: [] }> {
   constructor(private readonly db: Database) {
     super();
   }
@@ -58,7 +58,7 @@ export class Outbox extends EventEmitter<{ change: [] }> {
       await this.insert(place, message, key, foldable);
       const thread = place.threadTs || place.under ? place : { ...place, under: key };
       for (const [index, file] of files.entries()) await this.insert(thread, { file }, `${key}-file-${index}`);
-      this.db.afterCommit(() => this.emit('change'));
+      this.db.afterCommit(() => this.emit('post'));
     });
     return key;
   }
@@ -79,7 +79,7 @@ export class Outbox extends EventEmitter<{ change: [] }> {
        where key = $1 and message::text <> $2::text`,
       [key, JSON.stringify(message), urgent],
     );
-    this.db.afterCommit(() => this.emit('change'));
+    this.db.afterCommit(() => this.emit('edit'));
   }
 
   async status(key: string): Promise<{ state: 'waiting' | 'sent' | 'failed'; ts: string | null } | undefined> {

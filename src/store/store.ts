@@ -5,10 +5,15 @@ import { Database } from './database.js';
 import { migrate } from './migrate.js';
 import type { Pglite } from './pglite.js';
 
+/** BullMQ's are there only when the queue is embedded too. */
+const BUSY_TABLES = ['tasks', 'replays', 'outbox', 'bullmq.job', 'bullmq.event'];
+
 export interface Store {
   db: Database;
   /** Set when the store is embedded, which also means that no other process shares it. */
   pglite: Pglite | null;
+  /** PGlite has no autovacuum. Without this, every replay step slows the next, and is planned as if for empty tables. */
+  tidyBusyTables(): Promise<void>;
   /** Does for PGlite what a server does for itself: vacuums, and leaves a synced copy on disk. */
   maintain(): Promise<void>;
   close(): Promise<void>;
@@ -35,7 +40,7 @@ export async function openStore({ dataDir, databaseUrl, onError }: StoreOptions)
     const { openPostgres } = await import('./postgres.js');
     const db = new Database(await openPostgres(databaseUrl, onError));
     await prepared(db, () => migrate(db));
-    return { db, pglite: null, maintain: async () => {}, close: () => db.close() };
+    return { db, pglite: null, tidyBusyTables: async () => {}, maintain: async () => {}, close: () => db.close() };
   }
   const { openEmbedded } = await import('./embedded.js');
   const { pglite, unlock } = await openEmbedded(dataDir);
@@ -51,8 +56,15 @@ export async function openStore({ dataDir, databaseUrl, onError }: StoreOptions)
   return {
     db,
     pglite,
+    async tidyBusyTables() {
+      const busy = await db.query<{ name: string }>(
+        'select to_regclass(name)::text as name from unnest($1::text[]) name where to_regclass(name) is not null',
+        [BUSY_TABLES],
+      );
+      for (const { name } of busy) await db.exec(`vacuum analyze ${name}`);
+    },
     async maintain() {
-      await db.exec('vacuum');
+      await db.exec('vacuum analyze');
       await writeBackup(db, backupFile);
     },
     close: () => writeBackup(db, backupFile).finally(close),

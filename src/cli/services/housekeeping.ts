@@ -3,14 +3,17 @@ import { repeat } from '../../jobs/repeat.js';
 import { pruneSeenEvents } from '../../store/seen-events.js';
 import type { Service, ServiceContext } from '../service.js';
 
+const TIDY_MS = 20_000;
 const EVERY_MS = 10 * 60_000;
 const KEEP_MS = 3 * 24 * 3_600_000;
 
 export async function start({ bot, store }: ServiceContext): Promise<Service> {
-  return repeat('clean up', EVERY_MS, bot.log, async () => {
+  const tidier = repeat('tidy the store', TIDY_MS, bot.log, store.tidyBusyTables);
+  const cleaner = repeat('clean up', EVERY_MS, bot.log, async () => {
     await bot.outbox.prune(KEEP_MS);
     await pruneSeenEvents(bot.db);
     await store.maintain();
     await removeOlderThan(bot.dataDir, Date.now() - KEEP_MS);
   });
+  return { stop: () => tidier.stop().then(cleaner.stop) };
 }
