@@ -1,3 +1,4 @@
+import { InputError } from '../../engine/input-error.js';
 import { detached, type Feed } from '../feed.js';
 import { FIELD_NAMES, FieldPicker, names, plainName } from '../fields.js';
 import { isObject, type Json, parseJson, textOf } from '../json.js';
@@ -22,6 +23,8 @@ const picker = new FieldPicker(ROLES);
 /** These hold numbers that name something instead of measuring it. */
 const NUMERIC_LABELS = new Set(names('le quantile code statuscode port pid version shard partition instance'));
 const MAX_OPEN_SERIES = 100_000;
+/** Every column of text labels every column of numbers, so the work is their product. */
+const MAX_LABELS_PER_ROW = 250_000;
 
 export function isMetricRecord(record: Json): boolean {
   return 'value' in record && !isObject(record.value);
@@ -47,7 +50,8 @@ export class MetricTable {
   private readonly labelColumns: number[] = [];
   private readonly open = new Map<string, Open[]>();
   private readonly holdsMetric: boolean;
-  private readonly plain: string[];
+  private readonly hasSeriesColumn: boolean;
+  private readonly hasServiceColumn: boolean;
 
   /** Columns whose heading is undefined are left out. */
   constructor(
@@ -57,7 +61,8 @@ export class MetricTable {
     private readonly feed: Feed,
   ) {
     const plain = header.map((heading) => plainName(heading ?? ''));
-    this.plain = plain;
+    this.hasSeriesColumn = plain.includes('series');
+    this.hasServiceColumn = plain.some((name) => service.includes(name));
     const cellsOf = (column: number): unknown[] => sample.map((row) => row[column]);
     const nameColumn = plain.findIndex((name) => ROLES.name.includes(name));
     const valueColumn = nameColumn < 0 ? -1 : plain.findIndex((name) => name === 'value' || name === 'metricvalue');
@@ -68,6 +73,12 @@ export class MetricTable {
         NUMERIC_LABELS.has(plain[column]) || (service.includes(plain[column]) && cells.every((cell) => !cell));
       const measures = valueColumn >= 0 ? column === valueColumn : !names && isNumeric(cells);
       (measures ? this.valueColumns : this.labelColumns).push(column);
+    }
+    const [texts, values] = [this.labelColumns.length, this.valueColumns.length];
+    if (texts * values > MAX_LABELS_PER_ROW) {
+      throw new InputError(
+        `its ${texts} columns of text are too many to label ${values} columns of numbers. Remove some`,
+      );
     }
     numbers.study(this.valueColumns.flatMap(cellsOf).filter((cell) => typeof cell === 'string'));
     const written = valueColumn >= 0 ? cellsOf(nameColumn) : this.valueColumns.map((column) => header[column]);
@@ -122,7 +133,7 @@ export class MetricTable {
     const context = {
       origin,
       labels: { ...(isObject(given) ? given : { labels: given }), ...fields.rest },
-      isMetric: isLong ? !this.plain.includes('series') : this.plain.some((name) => service.includes(name)),
+      isMetric: isLong ? !this.hasSeriesColumn : this.hasServiceColumn,
       holdsMetric: this.holdsMetric,
     };
     const series = seriesNamed(isLong ? String(fields.name) : heading, context, this.feed);
