@@ -1,0 +1,113 @@
+import { readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { pack } from 'tar-stream';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { Jira } from '../../src/bot/exceptions/jira.js';
+import { createLog } from '../../src/cli/log.js';
+import { IncidentWriter } from '../../src/incident/writer.js';
+import { USERS } from '../../src/practice/directory.js';
+import { textOf } from '../../src/practice/driver.js';
+import { startPractice } from '../../src/practice/server.js';
+import { standIn } from '../ingest/servers/support.js';
+import { ask, dataFolder, launch, type Served, serveHere, slackEnv } from '../support/bot.js';
+import { scratch } from '../support/paths.js';
+import { end } from '../support/servers.js';
+
+const LINE = '2026-03-02T10:00:00Z ERROR no';
+const TOKEN = ['xoxb', '1234567890', 'notarealtoken'].join('-');
+let served: Served;
+
+beforeAll(async () => {
+  const dir = join(scratch(), 'unredacted');
+  const writer = await IncidentWriter.create(dir);
+  for (let row = 0; row < 30; row++)
+    writer.add('logs', { time: 1e12 + row * 1000, service: 'bot', message: `using ${TOKEN}` });
+  await writer.commit({ title: 'Written by the operator' });
+  served = await serveHere({ incidents: [dir] });
+});
+afterAll(() => served.stop());
+
+test('no title, file name or archive entry leaves the folder of its channel', async () => {
+  const { slack, data } = served;
+  const outside = scratch();
+  const escapes = [
+    join(outside, 'out.log'),
+    `${'../'.repeat(12)}${outside}/out.log`,
+    `../${basename(outside)}/out.log`,
+  ];
+  const archive = pack();
+  archive.entry({ name: 'link', type: 'symlink', linkname: outside });
+  for (const name of [...escapes, 'link/out.log']) archive.entry({ name }, LINE);
+  archive.finalize();
+  const uploads: [Record<string, string | Buffer>, string][] = [
+    [{ 'bundle.tar': await buffer(archive) }, ''],
+    ...escapes.map((name): [Record<string, string>, string] => [{ [name]: LINE }, '']),
+    ...[escapes[1], '..', '𠀀'.repeat(200)].map((title): [Record<string, string>, string] => [
+      { 'a.log': LINE },
+      `--title ${title}`,
+    ]),
+  ];
+  for (const [files, flags] of uploads) {
+    await slack.waitForMessage(/is ready/, { thread: slack.upload(files, `@faultline --service a ${flags}`).ts });
+  }
+  expect(readdirSync(outside)).toEqual([]);
+  const names = readdirSync(join(data, 'incidents', 'T0PRACTICE', 'everyone'));
+  expect(names.filter((name) => /^[\p{L}\d-]+$/u.test(name))).toHaveLength(uploads.length);
+  for (const name of ['..', '../everyone', outside])
+    expect(textOf(await ask(slack, `delete ${name}`))).toContain('no incident');
+});
+
+test('a token in a thread, a command or an incident reaches no message or file', async () => {
+  const { slack } = served;
+  const root = slack.post(`Root cause: we rotated ${TOKEN} and set password=hunter2`);
+  slack.post('@faultline summarize', { thread: root.ts });
+  await slack.command(`/faultline rank ${TOKEN}`);
+  await slack.command('/faultline sql unredacted select message from logs');
+  const shared = () =>
+    slack
+      .messages()
+      .flatMap((each) => [each, ...slack.replies(each)])
+      .filter(({ user, fileIds }) => fileIds && user === USERS.bot);
+  await slack.waitFor(() => shared().length === 2);
+  await slack.waitForMessage('no incident called "xoxb-###');
+  const files = (await Promise.all(shared().map((message) => slack.filesOf(message)))).flat();
+  const sent = JSON.stringify(slack.calls) + files.map(({ bytes }) => bytes).join();
+  expect(sent).toContain('we rotated');
+  expect(sent).not.toMatch(/notarealtoken|hunter2/);
+});
+
+test('a server that quotes the credentials does not get them into a message', async () => {
+  const url = await standIn((_, { headers }, response) => {
+    response.setHeader('content-type', 'application/json').statusCode = 401;
+    return { errorMessages: [`Bad header ${headers.authorization}`] };
+  });
+  for (const email of [undefined, 'bot@example.com']) {
+    const jira = new Jira({ url, project: 'SHOP', issueType: 'Bug', email, token: 'sesame-street' });
+    await expect(jira.withLabels(['a'])).rejects.toThrow(/Bad header \w+ \[secret\]$/);
+  }
+});
+
+test('the secrets that the settings file takes from the environment stay out of the log', () => {
+  vi.stubEnv('JIRA_TOKEN', 'open "sesame"');
+  let line = '';
+  createLog({ logLevel: 'info' }, { write: (text) => (line = text) }).warn({ err: new Error('Bad: open "sesame"') });
+  expect(JSON.parse(line).err.message).toBe('Bad: [secret]');
+});
+
+test('with tokens set there is no practice channel, and failures at Slack log no token', async () => {
+  const practice = await startPractice({ rateLimits: false });
+  onTestFinished(() => practice.close());
+  const { child, output } = await launch(['serve', '--port', '0', '--data', dataFolder()], {
+    ...slackEnv(practice),
+    LOG_LEVEL: 'debug',
+  });
+  onTestFinished(async () => void (await end(child, 'SIGKILL')));
+  const [, url] = /ready at (\S+)/.exec(output())!;
+  for (const path of ['/', '/practice/main.js', '/api/auth.test']) expect((await fetch(url + path)).status).toBe(404);
+  practice.driver.fail('users.info', 'lost-reply');
+  expect(textOf(await ask(practice.driver, 'capture'))).toContain('your role');
+  await end(child, 'SIGTERM');
+  expect(output()).toContain('would not say who someone is');
+  expect(output()).not.toMatch(/-practice-/);
+});
