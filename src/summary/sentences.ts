@@ -2,7 +2,7 @@
 import { anyOf } from './phrases.js';
 
 const BLAME = anyOf(
-  "(?:your|his|her|their|my|whose|\\S+'s) (?:fault|mistake)|blam(?:e|ing)|(?:screwed|messed|fucked) (?:it |this )?up",
+  "(?:your|his|her|their|my|whose|\\S{1,40}'s) (?:fault|mistake)|blam(?:e|ing)|(?:screwed|messed|fucked) (?:it |this )?up",
   '(?:who|you|he|she|@\\S+(?: \\S+)?) (?:broke|forgot)|stupid|idiot\\w*|careless\\w*|incompeten\\w+|sloppy',
 );
 const ACTION_HEADING =
