@@ -37,7 +37,11 @@ export async function startDuties(bot: Bot, recorder: Recorder): Promise<Duties>
   const { dir, settings } = recorder.options;
   const reader = new Thread<ExceptionReader>('exception-thread.js', { dir, symbols: exceptionSettings(bot).symbols });
   const live = new Thread<LiveEngine>('live-thread.js', { dir, scorer: bot.scorer });
-  const eyes: Eyes = { look: (outlook) => live.call('look', outlook), close: () => live.stop() };
+  const eyes: Eyes = {
+    look: (outlook) => live.call('look', outlook),
+    status: () => recorder.status(),
+    close: () => live.stop(),
+  };
   const watcher = new Watcher(bot, eyes, settings.calm);
   let stopped = false;
 

@@ -4,12 +4,15 @@ import { survey } from '../engine/ranking/survey.js';
 import type { ScorerName, Snapshot } from '../engine/snapshot.js';
 import type { Block } from '../incident/columns.js';
 import { isOfTheFleet, surveyWindow } from './capture.js';
+import { shedMetrics } from './series-budget.js';
 import { batchOf, filterRows, readRecording } from './storage/reader.js';
 
 export interface Sight {
   snapshot: Snapshot;
   /** The verdict names someone, and their trouble has not ended. A verdict alone outlives the trouble. */
   ongoing: boolean;
+  /** How many metrics were given up because there are too many series. */
+  shed: number;
 }
 
 export interface Outlook {
@@ -32,6 +35,7 @@ const KEPT_SUSPECTS = 10;
 export class Follower {
   /** The arrival of the last rows that it has read. */
   private position = 0;
+  private readonly shed = new Set<string>();
 
   private constructor(
     private readonly dir: string,
@@ -58,29 +62,37 @@ export class Follower {
     for await (const { lastArrival, blocks } of readRecording(this.dir, selection)) {
       for (const [table, block] of blocks) engine.offer(table, batchOf(this.timely(block, byArrival)));
       if (byArrival) engine.advanceTo(Math.max(engine.cursor + 1, lastArrival));
+      shedMetrics(engine.state, this.shed);
       this.position = lastArrival;
     }
     engine.advanceTo(Math.max(engine.cursor, this.position, began - SETTLE_MS));
+    shedMetrics(engine.state, this.shed);
   }
 
   look(scorer: ScorerName): Sight {
     const snapshot = this.engine.snapshot(scorer);
     const { contenders } = snapshot.verdict;
-    if (contenders.length === 0) return { snapshot, ongoing: false };
+    if (contenders.length === 0) return { snapshot, ongoing: false, shed: this.shed.size };
     const { state } = this.engine;
     const findings = survey(state).findings.filter(({ service }) => contenders.includes(state.services[service].name));
     const ongoing = findings.some(
       ({ until, strength }) => until === null && strength >= WORTH_MENTIONING * findings[0].strength,
     );
-    return { snapshot, ongoing };
+    return { snapshot, ongoing, shed: this.shed.size };
   }
 
   /** The engine passes over rows from before its cursor, so those that were slow to reach the disk are dated after it. */
   private timely(block: Block, byArrival: boolean): Block {
-    const { arrival_time: arrivals, ...others } = block.columns as Record<string, Float64Array>;
+    const { time, arrival_time: arrivals } = block.columns as Record<string, Float64Array>;
+    const names = this.shed.size > 0 && (block.columns.name as string[] | undefined);
+    const kept = filterRows(
+      block,
+      (row) => time[row] <= arrivals[row] + CLOCK_SKEW_MS && !(names && this.shed.has(names[row])),
+    );
+    const { arrival_time: keptArrivals, ...columns } = kept.columns;
     const soonest = this.engine.cursor + 1;
-    const columns = byArrival ? { ...others, arrival_time: arrivals.map((at) => Math.max(at, soonest)) } : others;
-    return filterRows({ ...block, columns }, (row) => others.time[row] <= arrivals[row] + CLOCK_SKEW_MS);
+    if (byArrival) columns.arrival_time = (keptArrivals as Float64Array).map((at) => Math.max(at, soonest));
+    return { ...kept, columns };
   }
 }
 
@@ -98,9 +110,10 @@ export class LiveEngine {
     await this.follower?.catchUp();
     this.follower ??= await Follower.open(this.options.dir, hold ?? Math.max(floor, Date.now() - HISTORY_MS));
     if (!this.follower) return null;
-    const { snapshot, ongoing } = this.follower.look(this.options.scorer);
+    const sight = this.follower.look(this.options.scorer);
+    const { snapshot } = sight;
     snapshot.ranking.splice(KEPT_SUSPECTS);
     snapshot.heatmap.rows = snapshot.calls = snapshot.runtime.partitions = [];
-    return { snapshot, ongoing };
+    return sight;
   }
 }

@@ -8,10 +8,10 @@ import { GUIDED } from '../support/bot.js';
 const incident = await openIncident(GUIDED);
 const broken = await snapshotAt(incident, incident.manifest.end);
 const SIGHTS = {
-  fine: { snapshot: await snapshotAt(incident, broken.start + 30_000), ongoing: false },
-  broken: { snapshot: broken, ongoing: true },
-  mended: { snapshot: broken, ongoing: false },
-  other: { snapshot: { ...broken, verdict: { ...broken.verdict, contenders: ['other'] } }, ongoing: true },
+  fine: { snapshot: await snapshotAt(incident, broken.start + 30_000), ongoing: false, shed: 0 },
+  broken: { snapshot: broken, ongoing: true, shed: 0 },
+  mended: { snapshot: broken, ongoing: false, shed: 0 },
+  other: { snapshot: { ...broken, verdict: { ...broken.verdict, contenders: ['other'] } }, ongoing: true, shed: 0 },
 };
 
 /** Each step is a minute, what the engine sees, and perhaps an alert. */

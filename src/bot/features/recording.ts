@@ -36,14 +36,14 @@ async function replay(
   await bot.run(replayTask, { ...window, ...destination, ...how, title, host }, place);
 }
 
-function replayLast(request: Request): Promise<void> {
+async function replayLast(request: Request): Promise<void> {
   const words = request.text.split(/\s+/);
   const isSelf = (word: string): boolean => [SELF, 'self'].includes(word.toLowerCase());
   const speed = words.find((word) => /[x×]$/i.test(word) && looksLikeSpeed(word));
   const [rest, ms] = takeWindow(`last ${words.filter((word) => !isSelf(word) && word !== speed).join(' ')}`, REPLAY_MS);
   if (rest !== '' && rest !== 'last') throw new InputError('Give a length, as in: /faultline replay last 20m');
   const how = { self: words.some(isSelf), speed: speed === undefined ? undefined : parseSpeed(speed) };
-  return replay(request, recordingFor(request).last(ms), how);
+  return replay(request, (await recordingFor(request)).last(ms), how);
 }
 
 const nowTask: Task<NowInput & { missing: string[] }, NowOutput> = {
@@ -63,7 +63,7 @@ const nowTask: Task<NowInput & { missing: string[] }, NowOutput> = {
 async function now(request: Request): Promise<void> {
   const [rest, ms] = takeWindow(request.text, NOW_MS);
   if (rest !== '') throw new InputError('Type /faultline now, or give a length, as in: /faultline now 30m');
-  const recording = recordingFor(request);
+  const recording = await recordingFor(request);
   const window = recording.last(ms);
   const missing = missingData((await recording.status())?.quiet ?? []);
   await request.bot.run(nowTask, { ...window, scorer: request.bot.scorer, missing }, request.place);
@@ -75,9 +75,9 @@ export const feature: Feature = {
     now: { usage: '[10m]', help: "The engine's verdict on the last few minutes of the recording", run: now },
   },
   actions: {
-    'replay-window'(request) {
+    async 'replay-window'(request) {
       const [from, to] = request.text.split(' ').map(Number);
-      return replay(request, recordingFor(request).window(from, to), { baseline: 0 });
+      return replay(request, (await recordingFor(request)).window(from, to), { baseline: 0 });
     },
   },
   tasks: [replayTask, nowTask],

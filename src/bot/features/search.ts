@@ -24,12 +24,12 @@ const plotTask: Task<PlotInput, PlotOutput> = {
     }),
 };
 
-function plot(request: Request): Promise<void> {
+async function plot(request: Request): Promise<void> {
   const [rest, ms] = takeWindow(request.text, WINDOW_MS);
   const [metric, service, ...more] = QUOTED.exec(rest)?.slice(1) ?? rest.split(' ');
   if (!metric || more.length > 0)
     throw new InputError('Name a metric, or part of one, as in: /faultline plot cpu cart 30m');
-  return request.bot.run(plotTask, { ...recordingFor(request).last(ms), metric, service }, request.place);
+  return request.bot.run(plotTask, { ...(await recordingFor(request)).last(ms), metric, service }, request.place);
 }
 
 const logsTask: Task<LogsInput, LogsOutput> = {
@@ -67,10 +67,14 @@ function questionsIn(typed: string): LogsInput['questions'] {
   return [...(space > 0 ? [{ text: typed.slice(0, space), service: typed.slice(space + 1) }] : []), { text: typed }];
 }
 
-function logs(request: Request): Promise<void> {
+async function logs(request: Request): Promise<void> {
   const [rest, ms] = takeWindow(request.text, WINDOW_MS);
   if (!rest) throw new InputError('Give some text to look for, as in: /faultline logs "timed out" cart 30m');
-  return request.bot.run(logsTask, { ...recordingFor(request).last(ms), questions: questionsIn(rest) }, request.place);
+  return request.bot.run(
+    logsTask,
+    { ...(await recordingFor(request)).last(ms), questions: questionsIn(rest) },
+    request.place,
+  );
 }
 
 export const feature: Feature = {

@@ -30,7 +30,7 @@ function describe({ levels, recent, oldest, services, lastRefusal }: RecorderSta
 
 async function status(request: Request): Promise<void> {
   const { bot, place } = request;
-  const found = await recordingFor(request).status();
+  const found = await (await recordingFor(request)).status();
   if (!found) return request.tell('Another faultline process is the one that records. Its /metrics has the figures.');
   const isWatching = (await watchesOf(bot.db, place.workspace)).some(({ channel }) => channel === place.channel);
   const lines = describe(found);

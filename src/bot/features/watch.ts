@@ -27,7 +27,7 @@ async function watchHere({ bot, place }: Request): Promise<Watch | undefined> {
 async function start(request: Request): Promise<void> {
   const { bot, place, user } = request;
   const { workspace, channel, responseUrl } = place;
-  const status = await recordingFor(request).status();
+  const status = await (await recordingFor(request)).status();
   const watch = {
     workspace,
     channel,
@@ -44,8 +44,9 @@ async function start(request: Request): Promise<void> {
   });
 }
 
-function stop(request: Request): Promise<void> {
+async function stop(request: Request): Promise<void> {
   const { bot, place, user } = request;
+  await recordingFor(request);
   return withOutages(bot.db, async () => {
     const watch = await watchHere(request);
     if (!watch) throw new InputError('This channel is not watching. /faultline watch starts that.');
@@ -66,7 +67,7 @@ function watch(request: Request): Promise<void> {
 function onOutage(change: (thread: OutageThread, outage: Outage, request: Request) => Promise<string | null>): Handler {
   return async (request) => {
     const { bot, place, text: id } = request;
-    const status = await recordingFor(request).status();
+    const status = await (await recordingFor(request)).status();
     await withOutages(bot.db, async () => {
       const outage = await findOutage(bot.db, place.workspace, id);
       const thread = outage?.threads.find(({ channel }) => channel === place.channel);

@@ -2,6 +2,7 @@
 import { InputError } from '../../engine/input-error.js';
 import type { RecordedWindow, RecorderStatus } from '../../jobs/recording.js';
 import type { Bot, Request } from '../feature.js';
+import { requirePermission } from '../permissions.js';
 
 export interface Recording {
   /** What a task needs to read that window. */
@@ -17,8 +18,10 @@ export function attachRecorder(bot: Bot, status: Recording['status']): void {
   recorders.set(bot, status);
 }
 
-/** The recording as a person in a channel may see it. A watch asks as the person who started it. */
-export function recordingFor({ bot, place }: Pick<Request, 'bot' | 'place' | 'user'>): Recording {
+/** The recording, if the operator lets this person see it. A watch is asked for once, by whoever starts it. */
+export async function recordingFor(request: Request): Promise<Recording> {
+  await requirePermission(request, 'recorder');
+  const { bot, place } = request;
   const status = recorders.get(bot);
   if (!status) throw new InputError('The recorder is not running. docs/recording.md says how to turn it on.');
   const { workspace } = place;

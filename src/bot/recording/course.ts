@@ -7,7 +7,7 @@
  */
 import { randomUUID } from 'node:crypto';
 import { progressOf } from '../../jobs/progress.js';
-import type { Outlook, Sight } from '../../jobs/recording.js';
+import { type Outlook, type Sight, shedLines } from '../../jobs/recording.js';
 import { leaderOf, verdictLines } from '../../jobs/story.js';
 import type { Outage, StoredAlert } from '../../store/outages.js';
 
@@ -48,7 +48,7 @@ function findingOf(sight: Sight | null): Outage['finding'] {
   const { contenders } = snapshot.verdict;
   const onset = contenders.length > 0 ? snapshot.onset : null;
   return {
-    lines: verdictLines(snapshot),
+    lines: [...verdictLines(snapshot), ...shedLines(sight.shed)],
     contenders,
     onset,
     leaders: progressOf(snapshot).leaders,

@@ -1,5 +1,5 @@
 import { formatClock, formatDuration, formatList } from '../../engine/format.js';
-import type { RecorderStatus } from '../../jobs/recording.js';
+import { type RecorderStatus, shedLines } from '../../jobs/recording.js';
 import type { Message } from '../../store/message.js';
 import type { Outage, OutageThread, Watch } from '../../store/outages.js';
 import { button, code, controls, header, markdown, mention, notice, paragraph, smallPrint } from '../blocks.js';
@@ -10,10 +10,14 @@ import { missingData } from './wording.js';
 
 const SHOWN_ALERTS = 3;
 
-export function watchMessage({ user, snoozedUntil }: Watch, status: RecorderStatus | null): Message {
+export function watchMessage({ user, snoozedUntil }: Watch, status: RecorderStatus | null, shed = 0): Message {
   const { services = 0, quiet = [] } = status ?? {};
   const heard = services > 0 ? `${services} service${services > 1 ? 's' : ''}` : 'for telemetry';
-  const lines = [`👀 Watching ${heard}. Each outage will get one thread in this channel.`, ...missingData(quiet)];
+  const lines = [
+    `👀 Watching ${heard}. Each outage will get one thread in this channel.`,
+    ...missingData(quiet),
+    ...shedLines(shed),
+  ];
   return {
     text: notice(lines.join(' ')),
     blocks: [

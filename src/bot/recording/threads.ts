@@ -16,7 +16,6 @@ import { linkThread, threadLink } from '../../store/thread-links.js';
 import { button, code, controls, markdown, notice, sentence } from '../blocks.js';
 import type { Bot, Task } from '../feature.js';
 import { beatMessage } from '../replay/beat-message.js';
-import { recordingFor } from './access.js';
 import type { Turn } from './course.js';
 import { endingOf, outageMessage } from './messages.js';
 import { dateAndMinute } from './wording.js';
@@ -54,13 +53,13 @@ export async function freeze(bot: Bot, outage: Outage, watches: Watch[], now: nu
   const own = watches.filter((watch) => !shared.includes(watch)).map((watch) => [watch]);
   const isWhole = outage.ended !== null;
   for (const group of shared.length > 0 ? [shared, ...own] : own) {
-    const [{ channel, user, visibility }] = group;
+    const [{ channel, visibility }] = group;
     const place = threadPlace(outage, { channel });
     const title = `Outage ${dateAndMinute(outage.openedAt)}`;
     // Nothing is in the catalogue until its task has run, so the names of copies that are asked for together must differ.
     const wanted = [title.replace(':', ''), isWhole && 'whole', visibility === 'channel' && 'private'].filter(Boolean);
     const input = {
-      ...recordingFor({ bot, place, user }).window(outage.from - 1, now),
+      ...{ workspace: outage.workspace, from: outage.from - 1, to: now },
       ...(await bot.catalogue.placeFor(place, visibility, wanted.join(' '))),
       ...{ title, alert: outage.alerts[0], baseline: 0, scorer: bot.scorer },
     };

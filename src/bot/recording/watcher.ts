@@ -11,7 +11,6 @@ import {
   withOutages,
 } from '../../store/outages.js';
 import type { Bot } from '../feature.js';
-import { recordingFor } from './access.js';
 import { nextTurn, outlookAfter } from './course.js';
 import { watchMessage } from './messages.js';
 import { freeze, linkThreads, tell } from './threads.js';
@@ -19,6 +18,7 @@ import { freeze, linkThreads, tell } from './threads.js';
 /** The live engine, in a thread of its own. */
 export interface Eyes {
   look(outlook: Outlook): Promise<Sight | null>;
+  status(): Promise<RecorderStatus>;
   /** Frees its memory until the next look. */
   close(): Promise<void>;
 }
@@ -52,33 +52,30 @@ export class Watcher {
     const now = Date.now();
     this.troubleSince = sight?.ongoing ? (this.troubleSince ?? now) : null;
     const confirmed = this.troubleSince !== null && now - this.troubleSince >= CONFIRM_MS;
-    const statuses = new Map<string, RecorderStatus | null>();
-    for (const watch of await watchesOf(db, workspace))
-      statuses.set(watch.channel, await recordingFor({ bot: this.bot, place: watch, user: watch.user }).status());
+    const status = await this.eyes.status();
     await withOutages(db, async () => {
-      const audience: [Watch, RecorderStatus][] = [];
-      for (const watch of await watchesOf(db, workspace)) {
-        const status = statuses.get(watch.channel);
-        if (status && (await this.refresh(watch, status))) audience.push([watch, status]);
-      }
-      await this.follow(audience, { now, sight, confirmed });
+      const audience: Watch[] = [];
+      for (const watch of await watchesOf(db, workspace))
+        if (await this.refresh(watch, status, sight?.shed)) audience.push(watch);
+      await this.follow(audience, status, { now, sight, confirmed });
     });
   }
 
   /** Keeps a watch's own message current. False, having ended the watch, if the bot cannot post in its channel. */
-  private async refresh(watch: Watch, status: RecorderStatus): Promise<boolean> {
+  private async refresh(watch: Watch, status: RecorderStatus, shed?: number): Promise<boolean> {
     const { outbox, db } = this.bot;
     const { workspace, channel, key } = watch;
     const posted = await outbox.status(key);
     if (posted?.state === 'failed') await deleteWatch(db, watch);
-    else if (posted) await outbox.edit(key, watchMessage(watch, status));
+    else if (posted) await outbox.edit(key, watchMessage(watch, status, shed));
     // The outbox forgets a message after some days, and then cannot edit it.
-    else if (status.quiet.length > 0) await outbox.post({ workspace, channel }, watchMessage(watch, status), key);
+    else if (status.quiet.length > 0) await outbox.post({ workspace, channel }, watchMessage(watch, status, shed), key);
     return posted?.state !== 'failed';
   }
 
   private async follow(
-    audience: [Watch, RecorderStatus][],
+    audience: Watch[],
+    { quiet }: RecorderStatus,
     seen: { now: number; sight: Sight | null; confirmed: boolean },
   ): Promise<void> {
     const { bot, calmMs } = this;
@@ -94,7 +91,7 @@ export class Watcher {
         alerts: outage.alerts.filter((text) => !latest?.alerts.includes(text)),
       };
       const toFreeze: Watch[] = [];
-      for (const [watch, { quiet }] of audience) {
+      for (const watch of audience) {
         const isNew = await tell(bot, outage, watch, { ...news, quiet });
         if (isNew || (turn === 'ended' && outage.threads.some(({ channel }) => channel === watch.channel)))
           toFreeze.push(watch);

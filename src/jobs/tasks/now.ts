@@ -4,7 +4,7 @@ import { Follower } from '../../recorder/live-engine.js';
 import { recordingDir } from '../../recorder/storage/layout.js';
 import { renderView } from '../../render/views.js';
 import { progressOf } from '../progress.js';
-import type { RecordedWindow } from '../recording.js';
+import { type RecordedWindow, shedLines } from '../recording.js';
 import { leaderOf, verdictLines } from '../story.js';
 import type { TaskContext } from '../task.js';
 import type { RankOutput } from './rank.js';
@@ -17,13 +17,17 @@ export async function run({ workspace, from, scorer }: NowInput, { dataDir, atta
   const follower = await Follower.open(recordingDir(dataDir, workspace), from);
   if (!follower)
     throw new InputError('Nothing was recorded in that window. docs/recording.md says how to send telemetry.');
-  const { snapshot, ongoing } = follower.look(scorer);
+  const { snapshot, ongoing, shed } = follower.look(scorer);
   const leader = leaderOf(snapshot);
   const { png, title, altText } = await renderView('heatmap', snapshot, {});
   return {
     start: snapshot.start,
     progress: progressOf(snapshot),
-    lines: [...verdictLines(snapshot), ...(leader && !ongoing ? ['That trouble has ended since.'] : [])],
+    lines: [
+      ...verdictLines(snapshot),
+      ...(leader && !ongoing ? ['That trouble has ended since.'] : []),
+      ...shedLines(shed),
+    ],
     leader,
     picture: { ...(await attach('heatmap.png', png, title)), altText },
   };
