@@ -3,7 +3,6 @@ import { exceptionSettings } from '../bot/exceptions/settings.js';
 import type { Bot } from '../bot/feature.js';
 import { type Eyes, Watcher } from '../bot/recording/watcher.js';
 import { type Repeating, repeat } from '../jobs/repeat.js';
-import type { ExceptionReader } from '../recorder/exception-reader.js';
 import type { LiveEngine } from '../recorder/live-engine.js';
 import type { Recorder } from '../recorder/recorder.js';
 import { poll } from '../recorder/sources/poller.js';
@@ -21,12 +20,13 @@ const LOOK_MS = 4000;
 const EXCEPTIONS_MS = 3000;
 
 /** The store keeps how far the counts have got, in the transaction that adds them, so a crash doubles none. */
-function exceptionCounter(bot: Bot, reader: Thread<ExceptionReader>): () => Promise<void> {
+function exceptionCounter(bot: Bot, recorder: Recorder): () => Promise<void> {
   const { db, workspace } = bot;
+  const { symbols } = exceptionSettings(bot);
   let position: number | undefined;
   return async () => {
     position ??= (await sourcePositions(db, workspace)).get(RECORDING) ?? 0;
-    const read = await reader.call('read', position);
+    const read = await recorder.readExceptions(position, symbols);
     if (read?.tables)
       await recordExceptions(db, { workspace, source: RECORDING, position: read.position }, read.tables);
     position = read?.position ?? position;
@@ -35,7 +35,6 @@ function exceptionCounter(bot: Bot, reader: Thread<ExceptionReader>): () => Prom
 
 export async function startDuties(bot: Bot, recorder: Recorder): Promise<Duties> {
   const { dir, settings } = recorder.options;
-  const reader = new Thread<ExceptionReader>('exception-thread.js', { dir, symbols: exceptionSettings(bot).symbols });
   const live = new Thread<LiveEngine>('live-thread.js', { dir, scorer: bot.scorer });
   const eyes: Eyes = {
     look: (outlook) => live.call('look', outlook),
@@ -57,7 +56,7 @@ export async function startDuties(bot: Bot, recorder: Recorder): Promise<Duties>
     watching,
     every(TIDY_MS, 'compact the recording', () => recorder.tidy()),
     every(SELF_MS, "record the recorder's vitals", () => recorder.recordSelf()),
-    every(EXCEPTIONS_MS, "count the recording's exceptions", exceptionCounter(bot, reader)),
+    every(EXCEPTIONS_MS, "count the recording's exceptions", exceptionCounter(bot, recorder)),
     ...settings.pollers.map((poller) => every(poller.every, 'poll', () => poll(poller, recorder))),
   ];
   const kafka = settings.kafka && (await import('../recorder/sources/kafka.js')).consumeKafka(settings.kafka, recorder);
@@ -65,9 +64,9 @@ export async function startDuties(bot: Bot, recorder: Recorder): Promise<Duties>
     lookNow: watching.wake,
     async stop() {
       stopped = true;
-      await Promise.all([...work, live, reader, kafka].map((each) => each?.stop()));
-      // A duty that was between two calls has started its thread again.
-      await Promise.all([live.stop(), reader.stop()]);
+      await Promise.all([...work, live, kafka].map((each) => each?.stop()));
+      // A look that was waiting for the store has started the thread again.
+      await live.stop();
     },
   };
 }

@@ -38,7 +38,7 @@ export function isOfTheFleet(service: string): boolean {
 export async function surveyWindow(
   dir: string,
   selection: Selection,
-): Promise<{ first: number; live: boolean } | null> {
+): Promise<{ first: number; rows: number; live: boolean } | null> {
   let [first, last, lag, rows] = [Number.POSITIVE_INFINITY, 0, 0, 0];
   for await (const { blocks } of readRecording(dir, { ...selection, columns: [] })) {
     for (const [, { length, columns }] of blocks) {
@@ -51,7 +51,7 @@ export async function surveyWindow(
       rows += length;
     }
   }
-  return rows === 0 ? null : { first, live: lag / rows <= (last - first) * LIVE_LAG_SHARE };
+  return rows === 0 ? null : { first, rows, live: lag / rows <= (last - first) * LIVE_LAG_SHARE };
 }
 
 function collect(

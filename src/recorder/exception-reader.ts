@@ -21,14 +21,14 @@ export class ExceptionReader {
   private versions: Versions | undefined;
   private symbols: { at: number; resolve: Resolver } | undefined;
 
-  constructor(private readonly options: { dir: string; symbols: string[] }) {}
+  constructor(private readonly dir: string) {}
 
   /** Null if nothing has arrived since `after`. The tables are null if what arrived has no bearing on them. */
-  async read(after: number): Promise<{ position: number; tables: ExceptionTables | null } | null> {
+  async read(after: number, symbols: string[]): Promise<{ position: number; tables: ExceptionTables | null } | null> {
     const versions = await this.versionsUpTo(after);
-    const tally = new Tally(await this.resolver());
+    const tally = new Tally(await this.resolver(symbols));
     let [position, rows] = [after, 0];
-    for await (const { lastArrival, blocks } of readRecording(this.options.dir, { ...SELECTION, after })) {
+    for await (const { lastArrival, blocks } of readRecording(this.dir, { ...SELECTION, after })) {
       for (const [table, block] of blocks) {
         if (table === 'logs') tallyLogs(tally, batchOf<'logs'>(block), versions);
         else if (table === 'spans') tallySpans(tally, batchOf<'spans'>(block), versions);
@@ -45,15 +45,14 @@ export class ExceptionReader {
   private async versionsUpTo(after: number): Promise<Versions> {
     if (this.versions) return this.versions;
     const versions = new Versions();
-    for await (const { blocks } of after > 0 ? readRecording(this.options.dir, { tables: ['deployments'] }) : [])
+    for await (const { blocks } of after > 0 ? readRecording(this.dir, { tables: ['deployments'] }) : [])
       for (const [, block] of blocks) noteDeployments(batchOf<'deployments'>(block), versions);
     this.versions = versions;
     return versions;
   }
 
   /** Each release adds its source maps, so the folders are looked at again now and then. */
-  private async resolver(): Promise<Resolver | undefined> {
-    const { symbols } = this.options;
+  private async resolver(symbols: string[]): Promise<Resolver | undefined> {
     if (symbols.length > 0 && Date.now() - (this.symbols?.at ?? 0) > SYMBOLS_MS)
       this.symbols = { at: Date.now(), resolve: await loadSymbols(symbols, console.warn) };
     return this.symbols?.resolve;

@@ -30,6 +30,9 @@ const SETTLE_MS = 1000;
 const CLOCK_SKEW_MS = 5000;
 const WORTH_MENTIONING = 0.5;
 const KEPT_SUSPECTS = 10;
+const STEPS = 8;
+/** Rows that are fed by their own times all wait in memory first. */
+const MOST_SORTED_ROWS = 2_000_000;
 
 /** One engine, from a fixed start. */
 export class Follower {
@@ -47,7 +50,7 @@ export class Follower {
     const found = await surveyWindow(dir, { from, to: Date.now(), service: isOfTheFleet });
     if (!found) return null;
     const follower = new Follower(dir, Engine.create({ start: Math.floor(found.first), calls: [] }));
-    await follower.catchUp(found.live);
+    await follower.catchUp(found.live || found.rows > MOST_SORTED_ROWS);
     return follower;
   }
 
@@ -61,12 +64,10 @@ export class Follower {
     const selection = { from: this.start, after: this.position, service: isOfTheFleet };
     for await (const { lastArrival, blocks } of readRecording(this.dir, selection)) {
       for (const [table, block] of blocks) engine.offer(table, batchOf(this.timely(block, byArrival)));
-      if (byArrival) engine.advanceTo(Math.max(engine.cursor + 1, lastArrival));
-      shedMetrics(engine.state, this.shed);
+      if (byArrival) this.advanceTo(Math.max(engine.cursor + 1, lastArrival));
       this.position = lastArrival;
     }
-    engine.advanceTo(Math.max(engine.cursor, this.position, began - SETTLE_MS));
-    shedMetrics(engine.state, this.shed);
+    this.advanceTo(Math.max(engine.cursor, this.position, began - SETTLE_MS));
   }
 
   look(scorer: ScorerName): Sight {
@@ -79,6 +80,16 @@ export class Follower {
       ({ until, strength }) => until === null && strength >= WORTH_MENTIONING * findings[0].strength,
     );
     return { snapshot, ongoing, shed: this.shed.size };
+  }
+
+  /** In steps, so that series past the budget are given up before they have taken much memory. */
+  private advanceTo(cursor: number): void {
+    const { engine } = this;
+    const from = Math.min(cursor, Math.max(engine.cursor, this.start));
+    for (let left = STEPS - 1; left >= 0; left--) {
+      engine.advanceTo(cursor - ((cursor - from) * left) / STEPS);
+      shedMetrics(engine.state, this.shed);
+    }
   }
 
   /** The engine passes over rows from before its cursor, so those that were slow to reach the disk are dated after it. */

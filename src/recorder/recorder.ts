@@ -6,9 +6,10 @@ import type { Intake, IntakeOptions, IntakeStatus } from './intake/intake.js';
 import { type Outcome, type Payload, SELF } from './payload.js';
 import { Refusal } from './refusal.js';
 import type { RecorderSettings } from './settings.js';
-import type { DiskUse, Keeper, Retention } from './storage/keeper.js';
+import type { DiskUse, Retention } from './storage/keeper.js';
 import { createRecording } from './storage/layout.js';
 import { Thread } from './thread.js';
+import type { Upkeep } from './upkeep-thread.js';
 import { type Activity, adviceOn, type Levels, selfReport, Vitals } from './vitals.js';
 
 export interface RecorderOptions {
@@ -34,14 +35,14 @@ function ignore(): void {}
 
 /**
  * The recorder, as the thread that answers Slack sees it. That thread only passes bytes along: one other thread
- * decodes and writes, and a third compacts. Only one recorder may be open on a folder.
+ * decodes and writes, and a third compacts and counts exceptions. Only one recorder may be open on a folder.
  */
 export class Recorder {
   readonly vitals = new Vitals(() => this.levels());
   /** What is wrong with each poller or Kafka, by its name. */
   readonly troubles = new Map<string, string>();
   private readonly intake: Thread<Intake>;
-  private readonly keeper: Thread<Keeper>;
+  private readonly upkeep: Thread<Upkeep>;
   private readonly sockets = new Set<Socket>();
   private readonly warned = new Map<string, number>();
   private queuedBytes = 0;
@@ -53,7 +54,7 @@ export class Recorder {
     const { dir, settings, importing } = options;
     const { limits, keep, size } = settings;
     this.intake = new Thread('intake/intake-thread.js', { dir, limits, importing } satisfies IntakeOptions);
-    this.keeper = new Thread('storage/keeper-thread.js', { dir, keep, size } satisfies Retention);
+    this.upkeep = new Thread('upkeep-thread.js', { dir, keep, size } satisfies Retention);
   }
 
   static async open(options: RecorderOptions): Promise<Recorder> {
@@ -95,8 +96,12 @@ export class Recorder {
   async tidy(): Promise<void> {
     const sealed = await this.intake.call('seal');
     if (this.stopped) return;
-    this.disk = await this.keeper.call('tidy', sealed);
+    this.disk = await this.upkeep.call('tidy', sealed);
     for (const problem of this.disk.problems) this.warn(problem.slice(0, 16), problem);
+  }
+
+  async readExceptions(after: number, symbols: string[]): ReturnType<Upkeep['readExceptions']> {
+    return this.stopped ? null : this.upkeep.call('readExceptions', after, symbols);
   }
 
   /** Stores one sample of each of its own vitals. */
@@ -141,7 +146,7 @@ export class Recorder {
   async stop(): Promise<void> {
     this.stopped = true;
     process.off('SIGXFSZ', ignore);
-    await this.intake.call('seal').finally(() => Promise.all([this.intake.stop(), this.keeper.stop()]));
+    await this.intake.call('seal').finally(() => Promise.all([this.intake.stop(), this.upkeep.stop()]));
   }
 
   private levels(): Levels {

@@ -9,7 +9,11 @@ const MOST_SERIES = 20_000;
  * none is judged on more evidence than another. Those whose names mean nothing to the engine go first, the largest first.
  */
 export function shedMetrics(state: State, shed: Set<string>): void {
-  if (state.metricCount <= MOST_SERIES) return;
+  if (
+    state.metricCount <= MOST_SERIES &&
+    !state.sources.some(({ metrics }) => [...metrics.keys()].some((name) => shed.has(name)))
+  )
+    return;
   const byName = new Map<string, { series: number; telling: boolean }>();
   for (const { name, nature } of state.sources.flatMap(metricsOf)) {
     const tally = byName.get(name) ?? { series: 0, telling: false };
@@ -18,9 +22,10 @@ export function shedMetrics(state: State, shed: Set<string>): void {
       telling: tally.telling || (nature !== 'other' && nature !== 'inert'),
     });
   }
-  const order = [...byName].sort(([, a], [, b]) => Number(a.telling) - Number(b.telling) || b.series - a.series);
-  for (const [name, { series }] of order) {
-    if (state.metricCount <= MOST_SERIES) return;
+  // Rows that were offered before a metric was given up can bring it back.
+  const rank = ([name, { telling }]: [string, { telling: boolean }]): number => (shed.has(name) ? -1 : Number(telling));
+  for (const [name, { series }] of [...byName].sort((a, b) => rank(a) - rank(b) || b[1].series - a[1].series)) {
+    if (state.metricCount <= MOST_SERIES && !shed.has(name)) return;
     for (const source of state.sources) source.metrics.delete(name);
     state.metricCount -= series;
     shed.add(name);

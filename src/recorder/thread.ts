@@ -6,7 +6,7 @@ type Reply = { id: number } & ({ result: unknown } | { refusal: [RefusalReason, 
 type Methods<Api> = { [Name in keyof Api]: Api[Name] extends (...args: never[]) => unknown ? Api[Name] : never };
 
 /** Left to itself, V8 lets a heap grow with the machine's memory before it collects. */
-const RESOURCE_LIMITS = { maxOldGenerationSizeMb: 1024, maxYoungGenerationSizeMb: 24 };
+const RESOURCE_LIMITS = { maxOldGenerationSizeMb: 768, maxYoungGenerationSizeMb: 12 };
 
 /** The thread starts at the first call. If it dies, the calls under way fail and the next one starts another. */
 export class Thread<Api> {

@@ -76,8 +76,7 @@ function readBody(request: IncomingMessage, count: (bytes: number) => void): Pro
         reject(error);
       }
     };
-    // A small Buffer is part of a shared pool, all of which would be copied to the other thread.
-    const onEnd = (): void => resolve(new Uint8Array(Buffer.concat(chunks)));
+    const onEnd = (): void => resolve(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks));
     request.on('data', onData).on('end', onEnd);
     request.on('error', () => reject(new Refusal('invalid', 'The request was cut off.')));
   });

@@ -2,7 +2,7 @@ import type { Row, TableName } from '../../engine/tables.js';
 import { bucketsSince, NO_OBSERVATIONS, percentilesOf } from '../../ingest/histogram.js';
 import type { AddSample, RowSink, Series } from '../../ingest/sink.js';
 import { Refusal } from '../refusal.js';
-import type { Reading, SeriesBook } from './series-book.js';
+import { type Entry, exchangeReading, type Reading, type SeriesBook } from './series-book.js';
 
 const MOST_ROWS = 500_000;
 const MOST_REASONS = 20;
@@ -31,7 +31,7 @@ export class BatchSink implements RowSink {
   rejections = 0;
   lastReason = '';
   newest = 0;
-  private readonly histograms: (Reading & { key: string; series: Series; since: number })[] = [];
+  private readonly histograms: (Reading & { entry: Entry; series: Series; since: number })[] = [];
 
   constructor(
     private readonly book: SeriesBook,
@@ -50,14 +50,13 @@ export class BatchSink implements RowSink {
   series(series: Series): AddSample {
     const { service, name, instance, unit, kind, attributes } = series;
     this.checkAllowed(service);
-    const key = [service, name, instance, attributes].join('\0');
-    const admitted = this.book.admit(key);
-    let reading: (typeof this.histograms)[number] | undefined;
+    const entry = this.book.admit(series);
+    let reading: Reading | undefined;
     return (time, value, bound = Number.NaN, since = Number.NaN) => {
-      if (kind === 'histogram' && reading?.time === time) return void reading.buckets.push([bound, value]);
-      if (kind === 'histogram') reading = { key, series, time, since, buckets: [[bound, value]] };
-      if (!admitted) this.skip(`sample of a new series, past the limit of ${this.book.limit} series`, 1);
-      else if (reading) this.histograms.push(reading);
+      if (reading?.time === time) return void reading.buckets.push([bound, value]);
+      if (kind === 'histogram') reading = { time, buckets: [[bound, value]] };
+      if (!entry) this.skip(`sample of a new series, past the limit of ${this.book.limit} series`, 1);
+      else if (reading) this.histograms.push({ ...reading, entry, series, since });
       else this.add('metrics', { time, service, name, value, instance, unit, kind, attributes });
     };
   }
@@ -81,9 +80,9 @@ export class BatchSink implements RowSink {
 
   /** Turns each histogram's reading into the percentiles of what was observed since the one before. */
   end(): void {
-    for (const { key, series, time, since, buckets } of this.histograms) {
+    for (const { entry, series, time, since, buckets } of this.histograms) {
       buckets.sort(([a], [b]) => a - b || 0);
-      const before = this.book.exchange(key, { time, buckets });
+      const before = exchangeReading(entry, { time, buckets });
       const observed = before && !(since > before.time) ? bucketsSince(before.buckets, buckets) : buckets;
       for (const [ending, value] of percentilesOf(observed))
         this.add('metrics', { ...series, time, name: series.name + ending, value, kind: 'gauge' });

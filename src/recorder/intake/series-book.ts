@@ -1,8 +1,15 @@
 import type { Bucket } from '../../ingest/histogram.js';
+import type { Series } from '../../ingest/sink.js';
 
 export interface Reading {
   time: number;
   buckets: Bucket[];
+}
+
+export interface Entry {
+  generation: number;
+  /** A histogram's, oldest first. */
+  readings?: Reading[];
 }
 
 /** A series that has had no sample for one or two of these no longer counts. */
@@ -10,36 +17,66 @@ const GENERATION_MS = 15 * 60_000;
 /** The one before the last is kept for a batch that comes again because the disk refused it. */
 const KEPT_READINGS = 2;
 
+/** Notes a histogram's reading, and gives the one before it. */
+export function exchangeReading(entry: Entry, reading: Reading): Reading | undefined {
+  const others = (entry.readings ?? []).filter(({ time }) => time !== reading.time);
+  entry.readings = [...others, reading].sort((a, b) => a.time - b.time).slice(-KEPT_READINGS);
+  return others.findLast(({ time }) => time < reading.time);
+}
+
 /** The series that are being sent: to limit their number, and to keep each histogram's last readings. */
 export class SeriesBook {
-  private current = new Map<string, Reading[] | null>();
-  private previous = new Map<string, Reading[] | null>();
+  size = 0;
+  /** By sender, then by a number for the name and attributes, which most senders have in common. */
+  private readonly senders = new Map<string, Map<number, Entry>>();
+  private readonly shapes = new Map<string, Map<string | null | undefined, number>>();
+  private shapesMade = 0;
+  private last: { service: string; instance: Series['instance']; entries: Map<number, Entry> } | undefined;
+  private generation = 0;
   private turned = Date.now();
 
   constructor(readonly limit: number) {}
 
-  get size(): number {
-    return this.current.size + this.previous.size;
-  }
-
-  /** False for a new series when there is no room for one. */
-  admit(key: string): boolean {
-    if (this.current.has(key)) return true;
-    const readings = this.previous.get(key);
-    if (!this.previous.delete(key) && this.size >= this.limit) return false;
-    this.current.set(key, readings ?? null);
-    return true;
-  }
-
-  /** Notes a histogram's reading, and gives the one before it. */
-  exchange(key: string, reading: Reading): Reading | undefined {
-    const others = (this.current.get(key) ?? []).filter(({ time }) => time !== reading.time);
-    this.current.set(key, [...others, reading].sort((a, b) => a.time - b.time).slice(-KEPT_READINGS));
-    return others.findLast(({ time }) => time < reading.time);
+  /** Undefined for a new series when there is no room for one. */
+  admit(series: Series): Entry | undefined {
+    const entry = this.entriesOf(series)?.get(this.shapes.get(series.name)?.get(series.attributes) ?? -1);
+    if (!entry) return this.size < this.limit ? this.add(series) : undefined;
+    entry.generation = this.generation;
+    return entry;
   }
 
   age(now: number): void {
     if (now - this.turned < GENERATION_MS) return;
-    [this.previous, this.current, this.turned] = [this.current, new Map(), now];
+    const used = new Set<number>();
+    for (const [sender, entries] of this.senders) {
+      for (const [shape, { generation }] of entries) {
+        if (generation === this.generation) used.add(shape);
+        else if (entries.delete(shape)) this.size--;
+      }
+      if (entries.size === 0) this.senders.delete(sender);
+    }
+    for (const [name, variants] of this.shapes) {
+      for (const [attributes, shape] of variants) if (!used.has(shape)) variants.delete(attributes);
+      if (variants.size === 0) this.shapes.delete(name);
+    }
+    [this.last, this.turned, this.generation] = [undefined, now, this.generation + 1];
+  }
+
+  private entriesOf({ service, instance }: Series): Map<number, Entry> | undefined {
+    if (this.last?.service === service && this.last.instance === instance) return this.last.entries;
+    const entries = this.senders.get(`${service}\0${instance}`);
+    this.last = entries && { service, instance, entries };
+    return entries;
+  }
+
+  private add(series: Series): Entry {
+    const { service, instance, name, attributes } = series;
+    const variants = this.shapes.get(name) ?? new Map();
+    const shape = variants.get(attributes) ?? this.shapesMade++;
+    this.shapes.set(name, variants.set(attributes, shape));
+    const entry = { generation: this.generation };
+    this.senders.set(`${service}\0${instance}`, (this.entriesOf(series) ?? new Map()).set(shape, entry));
+    this.size++;
+    return entry;
   }
 }

@@ -7,7 +7,7 @@
  */
 import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
-import type { TableName } from '../../engine/tables.js';
+import { TABLE_NAMES, type TableName } from '../../engine/tables.js';
 import type { Block, Column } from '../../incident/columns.js';
 import type { Outcome } from '../payload.js';
 import type { Extent } from './layout.js';
@@ -26,8 +26,8 @@ export interface Contents {
 }
 
 export interface Frame extends Extent {
-  /** Null if the frame is damaged. */
-  open(): Contents | null;
+  /** With the named tables, or all. Null if the frame is damaged. */
+  open(tables?: readonly TableName[]): Contents | null;
 }
 
 /** Most text repeats from row to row, and the serialiser would write it each time. */
@@ -80,9 +80,10 @@ export function encodeFrame(arrival: number, { tables, batches }: Contents): Buf
   return frame;
 }
 
-function openFrame(frame: Buffer): Contents | null {
+function openFrame(frame: Buffer, wanted = TABLE_NAMES): Contents | null {
   if (crc32(frame.subarray(CHECKED_FROM)) !== frame.readUInt32LE(4)) return null;
   const { tables, batches } = deserialize(frame.subarray(HEADER_BYTES));
+  for (const table of TABLE_NAMES) if (!wanted.includes(table)) delete tables[table];
   const blockOf = (packed: Record<string, Packed>): Block => {
     const columns = mapValues(packed, unpack);
     const { length } = columns.time;
@@ -102,7 +103,7 @@ export function* framesOf(log: Buffer): Generator<Frame> {
       lastArrival: frame.readDoubleLE(8),
       minTime: frame.readDoubleLE(16),
       maxTime: frame.readDoubleLE(24),
-      open: () => openFrame(frame),
+      open: (tables) => openFrame(frame, tables),
     };
   }
 }

@@ -32,7 +32,7 @@ export interface DiskUse {
 }
 
 const WORK_FOLDER = '.work';
-const SEGMENTS_PER_ROUND = 4;
+const SEGMENTS_PER_ROUND = 8;
 const RESERVE_BYTES = 256 * 2 ** 20;
 const RESERVE_SHARE = 0.05;
 /** Whatever else fills the disk, it cannot take the most recent past. */

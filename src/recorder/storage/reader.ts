@@ -66,7 +66,7 @@ function blockFrom({ length, ...given }: Batch<TableName>): Block {
 
 function readLog(log: Buffer, selection: Selection): Stretch {
   const frames = [...framesOf(log)].flatMap((frame) => {
-    const contents = overlaps(frame, selection) && frame.open();
+    const contents = overlaps(frame, selection) && frame.open(selection.tables);
     return contents ? [{ ...frame, ...contents }] : [];
   });
   const blocks = (selection.tables ?? TABLE_NAMES).flatMap((table): Stretch['blocks'] => {
@@ -113,7 +113,7 @@ export async function readTail(dir: string, since: number): Promise<{ lastArriva
     const log = listed.compacted ? undefined : await readFile(listed.path).catch(unlessGone);
     lastArrival = Math.max(lastArrival, listed.id);
     for (const frame of log ? framesOf(log) : []) {
-      const contents = frame.lastArrival > since && frame.open();
+      const contents = frame.lastArrival > since && frame.open([]);
       if (!contents) continue;
       lastArrival = frame.lastArrival;
       batches.push(contents.batches);

@@ -4,7 +4,7 @@ import { type Contents, encodeFrame } from './frames.js';
 import { syncFolder, walPath } from './layout.js';
 
 /** Compaction holds one segment in memory. */
-const SEGMENT_BYTES = 8 * 2 ** 20;
+const SEGMENT_BYTES = 4 * 2 ** 20;
 const SEGMENT_MS = 60_000;
 
 /** The writing end of the log. One call at a time. A segment is never reopened, so a torn frame is always its last. */
