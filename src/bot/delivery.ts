@@ -70,7 +70,11 @@ export class Delivery {
   /** An edit is claimed only when its turn has come, so that it carries the newest version. */
   private async claimEdits(): Promise<void> {
     const { outbox, workspace } = this.bot;
-    while (!this.stopping.signal.aborted && this.editing.size < MOST_EDITS_AT_ONCE && this.edits.wait(Date.now()) === 0) {
+    while (
+      !this.stopping.signal.aborted &&
+      this.editing.size < MOST_EDITS_AT_ONCE &&
+      this.edits.wait(Date.now()) === 0
+    ) {
       const edit = await outbox.claimEdit(workspace);
       if (!edit) return;
       this.edits.take(Date.now());

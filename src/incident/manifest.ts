@@ -16,6 +16,8 @@ export interface Manifest {
   /** Caller and callee, for data with no spans. */
   calls?: [string, string][];
   synthetic?: boolean;
+  /** A copy of part of this installation's recording. */
+  recorded?: boolean;
   /** Lines of teaching that a replay posts as its cursor passes them. */
   guide?: { at: number; text: string }[];
 }
@@ -84,6 +86,7 @@ export async function readManifest(dir: string): Promise<Manifest> {
   if (manifest.end < manifest.start) throw new InputError(`${path}: "end" is before "start".`);
   if (json.alert) manifest.alert = String(json.alert);
   if (json.synthetic === true) manifest.synthetic = true;
+  if (json.recorded === true) manifest.recorded = true;
   if (json.calls) {
     manifest.calls = listField<[string, string]>(
       path,

@@ -106,6 +106,7 @@ export async function captureRecording(
     await collector.commit({
       title: redact(options.title ?? `Recording of ${period}`),
       alert: options.alert,
+      recorded: 'dir' in place || undefined,
       end: Math.ceil(Math.min(to, collector.writer.known)),
     });
     return receipt;

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { takeWindow } from '../../src/bot/recording/wording.js';
+import { USERS } from '../../src/practice/directory.js';
 import { textOf } from '../../src/practice/driver.js';
 import { ask, type Served, serveHere } from '../support/bot.js';
 import { sendSeconds } from './fleet.js';
@@ -66,15 +67,24 @@ test('logs counts by service, takes a last word as a service only if it is one, 
   expect(await answerTo('logs "out stock"')).toMatch(/^No log line/);
 });
 
-test('crashes reach the exception tables', async () => {
+test('crashes reach the exception tables, and the window that was replayed does not count them again', async () => {
   await vi.waitFor(
     async () => expect(await served.bot.db.query('select from exception_counts')).not.toEqual([]),
     30_000,
   );
-  expect(await answerTo('exceptions cart 1h')).toMatch(/basket is undefined/);
+  const answer = await answerTo('exceptions cart 1h');
+  console.log(answer);
+  expect(answer).toMatch(/basket is undefined/);
 });
 
 test('status tells what is held, and the recorder can be replayed itself', async () => {
   expect(await answerTo('status')).toMatch(/Services: 4\..*Open connections.*Refusals: 0/s);
   expect(await answerTo('replay last 5m faultline')).toMatch(/The recorder itself/);
 });
+
+test.each(['now', 'replay last', 'plot cpu', 'logs a', 'status', 'watch', 'watch off'])(
+  'a guest cannot use %s',
+  async (verb) => {
+    expect(textOf(await ask(served.slack, verb, { user: USERS.support }))).toMatch(/only for full members/);
+  },
+);

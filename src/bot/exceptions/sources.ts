@@ -40,10 +40,12 @@ export async function mayReadRecordedExceptions(request: Request): Promise<boole
   return !(await sourcePositions(db, workspace)).has(RECORDING) || isAllowed(request, 'recorder');
 }
 
-export function scopeOf(bot: Bot, entries: { dir: string }[], withRecording: boolean): Scope {
+/** An incident that was cut from the recording would count its exceptions a second time. */
+export function scopeOf(bot: Bot, entries: Entry[], withRecording: boolean): Scope {
+  const others = entries.filter(({ manifest }) => !(withRecording && manifest.recorded));
   return {
     workspace: bot.workspace,
-    sources: [...(withRecording ? [RECORDING] : []), ...entries.map(({ dir }) => dir)],
+    sources: [...(withRecording ? [RECORDING] : []), ...others.map(({ dir }) => dir)],
   };
 }
 

@@ -1,10 +1,12 @@
 /** The recent past, as a replay or as a verdict. */
+import { randomUUID } from 'node:crypto';
 import { formatClock } from '../../engine/format.js';
 import { InputError } from '../../engine/input-error.js';
 import { looksLikeSpeed, parseSpeed } from '../../jobs/pacing.js';
 import { type RecordedWindow, SELF } from '../../jobs/recording.js';
 import type { NowInput, NowOutput } from '../../jobs/tasks/now.js';
 import type { RecordingInput } from '../../jobs/tasks/recording.js';
+import { saveAdder } from '../../store/adders.js';
 import { button, controls, markdown, notice, paragraph, smallPrint } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
 import { linkBlocks } from '../links.js';
@@ -19,7 +21,8 @@ const NOW_MS = 10 * 60_000;
 
 const replayTask: Task<RecordingInput & { host: string; speed?: number }, string[]> = {
   name: 'recording',
-  async done({ bot, input: { name, host, speed }, place }) {
+  async done({ bot, input: { name, dir, host, speed }, place }) {
+    await saveAdder(bot.db, dir, host);
     await startReplay(bot, { place, host, speed, entry: await bot.catalogue.find(place, name) });
   },
 };
@@ -30,8 +33,9 @@ async function replay(
   how: { self?: boolean; speed?: number; baseline?: number },
 ): Promise<void> {
   const { bot, place, user: host } = request;
-  const second = `${dateAndMinute(Date.now()).slice(0, 10)} ${formatClock(Date.now()).replaceAll(':', '')}`;
-  const destination = await destinationFor(request, `${how.self ? SELF : 'recording'} ${second}`);
+  // During an outage several people ask at once, and a name is not taken until its task has run.
+  const when = `${dateAndMinute(window.to).replace(':', '')} ${randomUUID().slice(0, 4)}`;
+  const destination = await destinationFor(request, `${how.self ? SELF : 'recording'} ${when}`);
   const title = `${how.self ? 'The recorder itself' : 'Recording'}, ${dateAndMinute(window.from)} to ${formatClock(window.to).slice(0, 5)} UTC`;
   await bot.run(replayTask, { ...window, ...destination, ...how, title, host }, place);
 }
@@ -77,6 +81,7 @@ export const feature: Feature = {
   actions: {
     async 'replay-window'(request) {
       const [from, to] = request.text.split(' ').map(Number);
+      if (!(from > 0 && from < to && to <= Date.now() + NOW_MS)) throw new InputError('That button holds no window.');
       return replay(request, (await recordingFor(request)).window(from, to), { baseline: 0 });
     },
   },
