@@ -8,8 +8,8 @@ import { totalsBetween } from './series.js';
 import type { Deployment, Impact, NewLog } from './snapshot.js';
 import { templateText } from './templates/miner.js';
 
-/** A line is new only if the service had written this many others, over this long, without it. */
-const LINES_BEFORE_NEW = 30;
+/** An ordinary line is new only if, at its rate since, this many would have come before. Otherwise it is merely rare. */
+const EXPECTED_BEFORE = 5;
 const TIME_BEFORE_NEW_MS = 10_000;
 const MOST_NEW_LOGS = 50;
 
@@ -41,9 +41,10 @@ export function newLogsOf({ state, graph }: Survey): NewLog[] {
       const linesBefore =
         baselineLines + totalsBetween(service.lines.windows, Number.NEGATIVE_INFINITY, firstSeen).count;
 
+      const linesSince = baselineLines + service.lines.count - linesBefore + 1;
       const watched = baselineLines > 0 || firstSeen - state.start >= TIME_BEFORE_NEW_MS;
       // A service that logs only when something is wrong has no earlier lines to show.
-      if (!watched || (!first.isError && linesBefore < LINES_BEFORE_NEW)) return [];
+      if (!watched || (!first.isError && ((lines.count - 1) / linesSince) * linesBefore < EXPECTED_BEFORE)) return [];
       const { example, isError, exception } = first;
       return [
         {

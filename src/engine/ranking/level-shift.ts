@@ -54,6 +54,10 @@ export interface LevelOptions {
 
 /** With this many windows before a shift, they say what is usual better than a baseline from another time does. */
 const ENOUGH_WINDOWS = 5;
+const MOST_ROUNDS = 4;
+/** More rises in a row than this, each at least this share of the whole shift, are a ramp and not chance. */
+const RAMP_STEPS = 3;
+const LEAST_RAMP_STEP = 1 / 60;
 /** The mean distance between two draws from a normal distribution, in standard deviations. */
 const MEAN_STEP = 1.128;
 /** The logarithmic scale turns linear below this share of the larger level, so that zero has a place on it. */
@@ -117,14 +121,21 @@ class Profile {
 
   /** A change that we saw happen: the series was at one level, then at another. */
   changeWithin(direction: Direction, opening: number): LevelShift | null {
-    const stretch = this.stretchBeyond(opening, direction, true);
-    if (!stretch) return null;
-    const before = median(this.values, 0, stretch[0]);
-    const usual =
-      stretch[0] < ENOUGH_WINDOWS && this.reference.length > 0
-        ? further(direction, before, this.referenceLevel)
-        : before;
-    return this.describe(direction, stretch, usual, 1);
+    let stretch = this.stretchBeyond(opening, direction, true);
+    let shift: LevelShift | null = null;
+    // The foot of a ramp spoils the first estimate of usual, so each time that the start moves back, measure again.
+    for (let round = 0; stretch && round < MOST_ROUNDS; round++) {
+      const before = median(this.values, 0, stretch[0]);
+      const usual =
+        stretch[0] < ENOUGH_WINDOWS && this.reference.length > 0
+          ? further(direction, before, this.referenceLevel)
+          : before;
+      const next = this.describe(direction, stretch, usual, 1);
+      const start: number = next ? next.referenceWindows - this.reference.length : stretch[0];
+      shift = next ?? shift;
+      stretch = start < stretch[0] && start >= ENOUGH_WINDOWS ? [start, stretch[1]] : null;
+    }
+    return shift;
   }
 
   /** A change from the reference, for a series that shows too little of its own normal, or none. */
@@ -172,9 +183,9 @@ class Profile {
     const rise = (window: number): number => direction * (scaled[window] - scale(usual));
     const band = Math.max(2 * noise, contrast / 8);
     while (start > earliest && rise(start - 1) > band) start--;
-    const stillClimbing = (window: number): boolean =>
-      rise(window) < contrast / 3 && rise(window - 1) > noise && rise(window - 1) < rise(window);
-    while (start > earliest && stillClimbing(start)) start--;
+    let foot = start;
+    while (foot > earliest && rise(foot) - rise(foot - 1) > contrast * LEAST_RAMP_STEP) foot--;
+    if (start - foot > RAMP_STEPS && rise(start) < contrast * 0.75) start = foot + 1;
     while (end < values.length && rise(end) > band) end++;
 
     let samples = 0;
