@@ -8,7 +8,10 @@ const DEADLINE_MS = 8000;
 export class Shutdown {
   private readonly steps: (() => unknown)[] = [];
 
-  constructor(private readonly log: Logger) {}
+  constructor(
+    private readonly log: Logger,
+    private readonly patienceMs = DEADLINE_MS / 2,
+  ) {}
 
   readonly add = (stop: () => unknown): void => {
     this.steps.push(stop);
@@ -16,7 +19,7 @@ export class Shutdown {
 
   /** A step that hangs, as closing a queue does while Redis is down, is left behind so that the later ones still run. */
   readonly run = async (): Promise<void> => {
-    const deadline = Date.now() + DEADLINE_MS / 2;
+    const deadline = Date.now() + this.patienceMs;
     for (const stop of this.steps.splice(0).reverse()) {
       let timer: NodeJS.Timeout | undefined;
       const patience = new Promise((resolve) => {

@@ -57,7 +57,7 @@ export class Dispatcher {
       // Jobs in an embedded queue were held by a process that is dead. Adding them anew beats waiting out their locks.
       if (this.queues.name === 'PGlite') await queue.obliterate({ force: true });
       const events = this.queues.events(lane);
-      events.on('completed', ({ jobId, returnvalue }) => this.settle(jobId, returnvalue as unknown as Outcome, commit));
+      events.on('completed', ({ jobId, returnvalue }) => this.settle(jobId, JSON.parse(returnvalue), commit));
       await events.waitUntilReady();
     }
     await this.sweep(Number.MAX_SAFE_INTEGER, commit);
@@ -77,18 +77,16 @@ export class Dispatcher {
 
   private async enqueue({ id, name, lane, input, due }: TaskRow, priority: number): Promise<void> {
     if (this.stopped) return;
-    const data: JobData = { dataDir: this.dataDir, input };
+    const data: JobData = { dataDir: this.dataDir, input: JSON.stringify(input ?? null) };
     const delay = Math.max(0, Math.round(due - Date.now()));
-    await this.lanes
-      .get(lane)
-      ?.add(name, data, {
-        ...RETRIES,
-        removeOnComplete: KEEP[lane],
-        removeOnFail: KEEP.general,
-        jobId: id,
-        delay,
-        priority,
-      });
+    await this.lanes.get(lane)?.add(name, data, {
+      ...RETRIES,
+      removeOnComplete: KEEP[lane],
+      removeOnFail: KEEP.general,
+      jobId: id,
+      delay,
+      priority,
+    });
   }
 
   private async sweep(dueBy: number, commit: Commit): Promise<void> {
@@ -101,7 +99,7 @@ export class Dispatcher {
       turns.set(line, turn);
       const job = await this.lanes.get(task.lane)?.getJob(task.id);
       if (!job) await this.enqueue(task, turn);
-      else if (job.returnvalue) this.settle(task.id, job.returnvalue, commit);
+      else if (job.returnvalue) this.settle(task.id, JSON.parse(job.returnvalue), commit);
       else if (job.finishedOn && (await job.isFailed())) {
         this.log.error({ task: task.name, reason: job.failedReason, stack: job.stacktrace?.at(-1) }, 'A task failed');
         this.settle(task.id, { refused: OUR_FAULT }, commit);

@@ -17,11 +17,11 @@ for (const thread of process.platform === 'linux' ? readdirSync('/proc/self/task
   setPriority(Number(thread), niceness);
 }
 
-export default async function runTask({ id, name, data }: SandboxedJob<JobData>): Promise<Outcome> {
+async function runTask({ id, name, data }: SandboxedJob<JobData>): Promise<Outcome> {
   const { run }: { run: TaskRun<unknown, unknown> } = await import(`./tasks/${name}.js`);
   const { dataDir, input } = data;
   try {
-    const output = await run(input, {
+    const output = await run(JSON.parse(input), {
       id,
       dataDir,
       attach: async (name, content, title = name) => ({ path: await saveAttachment(dataDir, content), name, title }),
@@ -34,4 +34,8 @@ export default async function runTask({ id, name, data }: SandboxedJob<JobData>)
     }
     throw error;
   }
+}
+
+export default async function processJob(job: SandboxedJob<JobData>): Promise<string> {
+  return JSON.stringify(await runTask(job));
 }

@@ -19,9 +19,10 @@ export interface TaskContext {
 export const LANES = ['replay', 'general'] as const;
 export type Lane = (typeof LANES)[number];
 
+/** The input, and the outcome too, go as JSON text: BullMQ keeps them in PostgreSQL's `jsonb`, which refuses a NUL. */
 export interface JobData {
   dataDir: string;
-  input: unknown;
+  input: string;
 }
 
 export type Outcome = { output: unknown } | { refused: string; diskFull?: true };

@@ -1,6 +1,6 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, type TestContext, test } from 'vitest';
 import { type Driver, textOf } from '../../src/practice/driver.js';
 import type { Message } from '../../src/practice/model.js';
 import { startPractice } from '../../src/practice/server.js';
@@ -11,26 +11,27 @@ import { end, hasPostgres, hasRedis, startPostgres, startRedis } from '../suppor
 
 const [redis, postgres] = [hasRedis(), hasPostgres()];
 
-async function started<Running extends { stop(): unknown }>(starting: Promise<Running>) {
-  const running = await starting;
-  onTestFinished(async () => void (await running.stop()));
-  return running;
+/** These tests mostly wait, for locks and steps, so they run side by side, each stopping what it started. */
+function startersFor({ onTestFinished }: TestContext) {
+  async function started<Running extends { stop(): unknown }>(starting: Promise<Running>) {
+    const running = await starting;
+    onTestFinished(async () => void (await running.stop()));
+    return running;
+  }
+  async function slackStandIn() {
+    const practice = await startPractice({ rateLimits: false });
+    onTestFinished(() => practice.close());
+    return practice;
+  }
+  async function run(args: string[], env: Record<string, string>, cwd?: string) {
+    const launched = await launch(args, env, cwd);
+    onTestFinished(async () => void (await end(launched.child, 'SIGKILL')));
+    return launched;
+  }
+  const serve = (data: string, env: Record<string, string>, ...options: string[]) =>
+    run(['serve', '--port', '0', '--data', data, '--no-pacing', ...options], env);
+  return { started, slackStandIn, run, serve };
 }
-
-async function slackStandIn() {
-  const practice = await startPractice({ rateLimits: false });
-  onTestFinished(() => practice.close());
-  return practice;
-}
-
-async function run(args: string[], env: Record<string, string>, cwd?: string) {
-  const launched = await launch(args, env, cwd);
-  onTestFinished(async () => void (await end(launched.child, 'SIGKILL')));
-  return launched;
-}
-
-const serve = (data: string, env: Record<string, string>) =>
-  run(['serve', '--port', '0', '--data', data, '--no-pacing'], env);
 
 async function wholeStory(slack: Driver, root: Message) {
   await slack.waitForMessage("The engine's verdict", { thread: root.ts, timeoutMs: 90_000 });
@@ -43,8 +44,9 @@ function corruptNewestCheckpoint(data: string) {
   writeFileSync(join(folder, String(newest), 'state.bin'), 'junk', { flag: 'r+' });
 }
 
-describe.each(['PGlite', ...(redis && postgres ? ['Redis and PostgreSQL'] : [])])('on %s', (backend) => {
-  test('after kill -9, and again with a corrupt checkpoint, no post is missing or doubled', async () => {
+describe.concurrent.each(['PGlite', ...(redis && postgres ? ['Redis and PostgreSQL'] : [])])('on %s', (backend) => {
+  test('after kill -9, and again with a corrupt checkpoint, no post is missing or doubled', async (context) => {
+    const { started, slackStandIn, serve } = startersFor(context);
     const practice = await slackStandIn();
     const slack = practice.driver;
     const env: Record<string, string> = slackEnv(practice);
@@ -74,7 +76,8 @@ describe.each(['PGlite', ...(redis && postgres ? ['Redis and PostgreSQL'] : [])]
   }, 240_000);
 });
 
-test('HTTP mode, set up by .env, exposes only /slack/events and logs no secret', async () => {
+test.concurrent('HTTP mode, set up by .env, exposes only /slack/events and logs no secret', async (context) => {
+  const { slackStandIn, run } = startersFor(context);
   const { driver: slack, botToken, signingSecret, apiUrl } = await slackStandIn();
   const cwd = dataFolder();
   const lines = [
@@ -103,22 +106,28 @@ test('HTTP mode, set up by .env, exposes only /slack/events and logs no secret',
   expect([botToken, signingSecret].filter((secret) => output().includes(secret))).toEqual([]);
 });
 
-test.runIf(redis)(
-  'a worker needs only Redis, a replay outlives Redis’s data, and SIGTERM works with Redis down',
-  async () => {
-    const practice = await slackStandIn();
-    const first = await started(startRedis());
-    const env = { ...slackEnv(practice), REDIS_URL: first.url };
-    const [bot, worker] = await Promise.all([serve(dataFolder(), env), run(['worker'], { REDIS_URL: first.url })]);
-    const root = await ask(practice.driver, 'replay guided 20x');
-    await practice.driver.waitForMessage('Nothing is wrong yet', { thread: root.ts });
-    await first.restart();
-    const story = await wholeStory(practice.driver, root);
-    expect(story.filter((text) => text.startsWith('Guide'))).toHaveLength(8);
-    await first.stop();
-    expect(await Promise.all([end(bot.child, 'SIGTERM'), end(worker.child, 'SIGTERM')])).toEqual([0, 0]);
-  },
-);
+test
+  .runIf(redis)
+  .concurrent(
+    'a replay outlives Redis’s data and finishes on another worker, and SIGTERM works with Redis down',
+    async (context) => {
+      const { started, slackStandIn, run, serve } = startersFor(context);
+      const practice = await slackStandIn();
+      const first = await started(startRedis());
+      const env = { ...slackEnv(practice), REDIS_URL: first.url };
+      const startWorker = () => run(['worker'], { REDIS_URL: first.url });
+      const [bot, doomed] = await Promise.all([serve(dataFolder(), env, '--no-worker'), startWorker()]);
+      const root = await ask(practice.driver, 'replay guided 20x');
+      await practice.driver.waitForMessage('Nothing is wrong yet', { thread: root.ts });
+      await end(doomed.child, 'SIGKILL');
+      await first.restart();
+      const worker = await startWorker();
+      const story = await wholeStory(practice.driver, root);
+      expect(story.filter((text) => text.startsWith('Guide'))).toHaveLength(8);
+      await first.stop();
+      expect(await Promise.all([end(bot.child, 'SIGTERM'), end(worker.child, 'SIGTERM')])).toEqual([0, 0]);
+    },
+  );
 
 test.each([
   [['serve', '--incidents', 'nowhere'], {}, /incidents folder .*nowhere does not exist/],
@@ -126,6 +135,8 @@ test.each([
   [['serve'], { SLACK_APP_TOKEN: 'xapp-1' }, /SLACK_BOT_TOKEN is missing/],
   [['serve'], { REDIS_URL: 'localhost:6379' }, /REDIS_URL must be an address/],
   [['serve', '--host', '127.0.0.2'], {}, /practice channel has no sign-in/],
+  [['serve', '--no-worker'], {}, /--no-worker needs REDIS_URL/],
+  [['move-store'], {}, /Set DATABASE_URL/],
   [['worker'], {}, /needs REDIS_URL/],
 ])('%j with %j fails with one sentence', async (args, env, reason) => {
   const { status, stderr } = await faultline(args, { cwd: scratch(), env });

@@ -81,9 +81,15 @@ describe.each(backends)('tasks on %s', (backend) => {
     for (let count = 0; count < 2; count++) await dispatchers[0].add({ ...task('modest'), ...lane, input: 'modest' });
     const queue = queues.queue('replay');
     await vi.waitUntil(async () => (await queue.count()) === 10, 30_000);
-    queues.worker('replay', async ({ data }) => ({ output: order.push(data.input) }));
+    queues.worker('replay', async ({ data }) => JSON.stringify({ output: order.push(JSON.parse(data.input)) }));
     await vi.waitUntil(() => order.length === 10, 30_000);
     expect(order.slice(0, 4).sort()).toEqual(['greedy', 'greedy', 'modest', 'modest']);
+  });
+
+  test('any text survives the queue, both ways', async () => {
+    const input = 'nul \0 and half a pair \ud83d';
+    await dispatchers[0].add({ ...task('text'), input: { dir: input, service: '' } });
+    expect((await settled('text'))[0].outcome.refused).toContain(input);
   });
 
   test.runIf(backend !== 'PGlite')('after the server restarts, results are heard of again with no sweep', async () => {

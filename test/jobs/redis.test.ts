@@ -23,7 +23,7 @@ describe.concurrent.each(servers)('%s', (server) => {
     const dispatcher = new Dispatcher(store.db, queues, dataDir, testLog);
     const results: unknown[] = [];
     await dispatcher.start(async (_, outcome) => void results.push('output' in outcome && outcome.output));
-    queues.worker(LANES[0], async ({ data }) => ({ output: data.input }));
+    queues.worker(LANES[0], async ({ data }) => `{"output":${data.input}}`);
     const add = (input: string, due: number) =>
       dispatcher.add({ name: 'echo', lane: LANES[0], place: { workspace: 'T1', channel: 'C1' }, input, due });
 
@@ -36,8 +36,8 @@ describe.concurrent.each(servers)('%s', (server) => {
     await vi.waitUntil(() => results.length >= 3, 60_000);
     // Not due for a sweep, so the worker and the events must have found the new master by themselves.
     const events = queues.events(LANES[0]);
-    const job = await queues.queue(LANES[0]).add('echo', { input: 'after' });
-    expect(await job.waitUntilFinished(events, 30_000)).toEqual({ output: 'after' });
+    const job = await queues.queue(LANES[0]).add('echo', { input: '"after"' });
+    expect(await job.waitUntilFinished(events, 30_000)).toBe('{"output":"after"}');
     expect(results.sort()).toEqual(['across', 'before', 'during']);
 
     if ('plainUrl' in group) {

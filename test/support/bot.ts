@@ -35,7 +35,7 @@ export function dataFolder() {
 
 /** `serve` in this process, with its practice channel and no rate limits. */
 export async function serveHere(options: Partial<ServeOptions> = {}, settings: Partial<Settings> = {}) {
-  const shutdown = new Shutdown(testLog);
+  const shutdown = new Shutdown(testLog, 60_000);
   const data = options.data ?? dataFolder();
   const defaults = { port: 0, host: '127.0.0.1', slackPort: 0, slackHost: '127.0.0.1', incidents: [], pacing: false };
   const { url, bot, practice } = await startServer(
