@@ -72,9 +72,7 @@ test('crashes reach the exception tables, and the window that was replayed does 
     async () => expect(await served.bot.db.query('select from exception_counts')).not.toEqual([]),
     30_000,
   );
-  const answer = await answerTo('exceptions cart 1h');
-  console.log(answer);
-  expect(answer).toMatch(/basket is undefined/);
+  expect(await answerTo('exceptions cart 1h')).toMatch(/\*2×\* `TypeError: basket is undefined/);
 });
 
 test('status tells what is held, and the recorder can be replayed itself', async () => {

@@ -111,6 +111,7 @@ export async function tell(
   if (!known && (isSnoozed || outage.ended)) return false;
   const thread = known ?? { channel: watch.channel, told: { ...nothingTold(), anomaly: true } };
   const place = threadPlace(outage, thread);
+  if (!isSnoozed) thread.snoozed = undefined;
   if (known) await bot.outbox.edit(place.under, outageMessage(bot, outage, thread, quiet), turn !== 'continued');
   else {
     outage.threads.push(thread);

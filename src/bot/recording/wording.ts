@@ -31,5 +31,5 @@ export function dateAndMinute(time: number): string {
 
 export function missingData(quiet: RecorderStatus['quiet']): string[] {
   const each = quiet.map(({ service, since }) => `${service} since ${formatClock(since)}`);
-  return each.length > 0 ? [`Missing data: nothing from ${formatList(each, 6)}. That alone is not an outage.`] : [];
+  return each.length > 0 ? [`Missing data: nothing from ${formatList(each, 6)}. That may be only the telemetry.`] : [];
 }

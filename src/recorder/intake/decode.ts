@@ -8,6 +8,7 @@ import { parseOtlpProtobuf } from '../../ingest/formats/otlp-protobuf.js';
 import { Snapshots } from '../../ingest/formats/snapshots.js';
 import { isObject, type Json, objectOf, parseJson } from '../../ingest/json.js';
 import type { ImportSettings } from '../../ingest/settings.js';
+import { textOfHead } from '../../ingest/text.js';
 import { checkZone } from '../../ingest/zone.js';
 import { type BulkItem, isOtlpKind, type OtlpKind, type Payload } from '../payload.js';
 import { Refusal } from '../refusal.js';
@@ -18,16 +19,17 @@ import { decodeCrashRecord, decodeCrashText } from './crashes.js';
 import { LiveFeed } from './live-feed.js';
 
 const OTLP_FIELDS = { traces: 'resourceSpans', metrics: 'resourceMetrics', logs: 'resourceLogs' };
-const utf8 = new TextDecoder();
 
 /** No text and no OTLP request begins with gzip's two bytes. */
-export function isGzip(body: Uint8Array): boolean {
+function isGzip(body: Uint8Array): boolean {
   return body[0] === 0x1f && body[1] === 0x8b;
 }
 
-export function unpacked(body: Uint8Array, most: number): Uint8Array {
+export function unpacked(body: Uint8Array, most: number): Buffer {
   try {
-    return isGzip(body) ? gunzipSync(body, { maxOutputLength: most }) : body;
+    return isGzip(body)
+      ? gunzipSync(body, { maxOutputLength: most })
+      : Buffer.from(body.buffer, body.byteOffset, body.length);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ERR_BUFFER_TOO_LARGE')
       throw new Refusal('invalid', 'The gzip is damaged or cut off.');
@@ -35,11 +37,10 @@ export function unpacked(body: Uint8Array, most: number): Uint8Array {
   }
 }
 
-function otlpRequest(bytes: Uint8Array, kind: OtlpKind, protobuf: boolean | undefined): Json {
+function otlpRequest(bytes: Buffer, kind: OtlpKind, protobuf: boolean | undefined): Json {
   // Kafka has no content type. A request in protobuf begins with a line feed's byte, and one in JSON does not.
-  if (protobuf ?? bytes[0] === 0x0a)
-    return parseOtlpProtobuf(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), kind);
-  const request = parseJson(utf8.decode(bytes));
+  if (protobuf ?? bytes[0] === 0x0a) return parseOtlpProtobuf(bytes, kind);
+  const request = parseJson(textOfHead(bytes));
   if (!isObject(request)) throw new InputError('it is not a JSON object');
   const field = OTLP_FIELDS[kind];
   if (!Array.isArray(request[field]) && Object.values(request).some((value) => value !== null))
@@ -48,7 +49,7 @@ function otlpRequest(bytes: Uint8Array, kind: OtlpKind, protobuf: boolean | unde
 }
 
 function linesOf(text: string): string[] {
-  return text.split(/\r?\n/).filter((line) => line.trim() !== '');
+  return text.split(/[\r\n]+/).filter((line) => line.trim() !== '');
 }
 
 /** One JSON value, or JSON Lines, in which a line that is no JSON is left as it is. */
@@ -77,7 +78,7 @@ function decodeEvents(text: string, feed: LiveFeed, documents: DocumentDecoder):
 
 /** Gives `_bulk` its items. Throws an `InputError` if the payload as a whole is of no use. */
 export function decodePayload(
-  bytes: Uint8Array,
+  bytes: Buffer,
   payload: Payload,
   sink: BatchSink,
   defaults: ImportSettings,
@@ -88,7 +89,7 @@ export function decodePayload(
   const zone = payload.zone ?? (kind === 'bulk' ? 'UTC' : defaults.tz);
   const feed = new LiveFeed(sink, kind, { ...defaults, service, zone, time, include, exclude });
   if (isOtlpKind(kind)) return void decodeOtlp(otlpRequest(bytes, kind, payload.protobuf), feed);
-  const text = utf8.decode(bytes);
+  const text = textOfHead(bytes);
   const snapshots = new Snapshots();
   const documents = new DocumentDecoder(feed, snapshots);
   if (kind === 'bulk') return decodeBulk(linesOf(text), payload.index ?? feed.standIn, { feed, sink, documents });

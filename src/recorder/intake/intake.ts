@@ -35,11 +35,13 @@ export type Taken = Outcome & { lagMs: number };
 
 const REMEMBER_BATCHES_MS = 5 * 60_000;
 const REMEMBER_SERVICES_MS = 6 * 3_600_000;
+/** An SDK sends its signals together, as requests of their own. */
+const ONE_DELIVERY_MS = 1000;
 const MOST_SERVICES = 10_000;
 /** Payloads that come within this of the last sync share the next one. */
 const SYNC_EVERY_MS = 5;
 
-function digestOf(bytes: Uint8Array, { kind, source, service, version, index, occasion }: Payload): string {
+function digestOf(bytes: Buffer, { kind, source, service, version, index, occasion }: Payload): string {
   const context = JSON.stringify([kind, source, service, version, index, occasion]);
   return createHash('sha256').update(context).update(bytes).digest().toString('base64', 0, 15);
 }
@@ -47,7 +49,7 @@ function digestOf(bytes: Uint8Array, { kind, source, service, version, index, oc
 /** Decodes payloads and puts them in the write-ahead log, many to a sync. */
 export class Intake {
   private readonly series: SeriesBook;
-  private readonly services = new Map<string, Partition>();
+  private readonly services = new Map<string, Partition & { first: number }>();
   /** By digest, oldest first. A payload that is still being written is here too, so that its twin waits for it. */
   private readonly recent = new Map<string, { at: number; outcome: Outcome; synced?: Promise<void> }>();
   private next: { tables: Tables[]; batches: BatchRecord[]; synced: Promise<void> } | undefined;
@@ -108,16 +110,12 @@ export class Intake {
     const now = Date.now();
     // One that was heard only once has no habit to depart from.
     const quiet = [...this.services]
-      .filter(([, heard]) => heard.interval > 0 && isIdle(heard, now))
+      .filter(([, heard]) => heard.lastArrival - heard.first > ONE_DELIVERY_MS && isIdle(heard, now))
       .map(([service, { lastArrival }]) => ({ service, since: lastArrival }));
     return { series: this.series.size, services: this.services.size, quiet };
   }
 
-  private decode(
-    bytes: Uint8Array,
-    payload: Payload,
-    at: number,
-  ): { tables: Tables; outcome: Outcome; newest: number } {
+  private decode(bytes: Buffer, payload: Payload, at: number): { tables: Tables; outcome: Outcome; newest: number } {
     const sink = new BatchSink(this.series, payload.allowed);
     let items: Outcome['items'];
     try {
@@ -137,7 +135,7 @@ export class Intake {
   }
 
   private hear(service: string, at: number): void {
-    const heard = this.services.get(service) ?? createPartition('metrics');
+    const heard = this.services.get(service) ?? { ...createPartition('metrics'), first: at };
     if (this.services.size < MOST_SERVICES) this.services.set(service, heard);
     admit(heard, at, at, BASE_WINDOW_MS);
   }

@@ -14,7 +14,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { InputError } from '../../engine/input-error.js';
 import { readJsonObject } from '../../incident/manifest.js';
 
-export const RECORDING_FORMAT = 1;
+const RECORDING_FORMAT = 1;
 export const FORMAT_FILE = 'recording.json';
 export const BATCHES_FILE = 'batches.json';
 export const WAL_FOLDER = 'wal';
