@@ -1,9 +1,10 @@
 /** `/faultline exceptions` and `/faultline canary`: bring the tables up to date, then answer from them. */
+import { dirname } from 'node:path';
 import { canaryOf } from '../../engine/exceptions/canary.js';
 import { MINUTE_MS, titleOf } from '../../engine/exceptions/tables.js';
 import { formatDuration, formatList } from '../../engine/format.js';
 import { InputError } from '../../engine/input-error.js';
-import { didYouMean, type Entry } from '../../incident/catalogue.js';
+import { didYouMean, type Entry, SHIPPED_INCIDENTS } from '../../incident/catalogue.js';
 import { parseDuration } from '../../incident/incident.js';
 import type { run as drawChart } from '../../jobs/tasks/exception-chart.js';
 import type { ScanOutput } from '../../jobs/tasks/exception-scan.js';
@@ -76,8 +77,15 @@ export const scanTask: Task<Scan & { question?: Question }, ScanOutput> = {
 
 export const questionTasks = [scanTask, chartTask];
 
+/** The lab's recordings come with faultline. They are not synthetic, and yet they are nobody's production. */
+export function isShippedRecording({ dir, manifest }: Entry): boolean {
+  return !manifest.synthetic && dirname(dir) === SHIPPED_INCIDENTS;
+}
+
 async function entriesFor(bot: Bot, place: Place, { incident }: Question): Promise<Entry[]> {
-  return (await openIncidents(bot, place)).filter(({ dir }) => !incident || dir === incident.dir);
+  return (await openIncidents(bot, place)).filter((entry) =>
+    incident ? entry.dir === incident.dir : !isShippedRecording(entry),
+  );
 }
 
 /** Synthetic incidents would pass for production, so they count only when named or when there is nothing real. */

@@ -4,7 +4,7 @@ import { repeat } from '../../jobs/repeat.js';
 import { forgetSource, RECORDING, sourcePositions } from '../../store/exceptions/record.js';
 import type { Bot } from '../feature.js';
 import { Jira } from './jira.js';
-import { scanTask } from './questions.js';
+import { isShippedRecording, scanTask } from './questions.js';
 import { exceptionSettings } from './settings.js';
 import { scanOf, scopeOf, unscanned } from './sources.js';
 import { applyRule, noteRegressions } from './ticket-rule.js';
@@ -37,7 +37,9 @@ export async function startUpkeep(bot: Bot): Promise<() => Promise<void>> {
     await forgetRemoved(bot);
     if (!jira) return;
     // Nothing private or made up goes to Jira unless a person asks for it.
-    const entries = (await bot.catalogue.list(everyone)).entries.filter(({ manifest }) => !manifest.synthetic);
+    const entries = (await bot.catalogue.list(everyone)).entries.filter(
+      (entry) => !entry.manifest.synthetic && !isShippedRecording(entry),
+    );
     const waiting = (await unscanned(bot, entries)).filter(({ dir, position }) => queued.get(dir) !== position);
     if (waiting.length > 0) await bot.run(scanTask, scanOf(bot, waiting), everyone);
     for (const { dir, position } of waiting) queued.set(dir, position);

@@ -29,7 +29,7 @@ const said = async (command: string, channel?: string) => textOf(await ask(serve
 const fingerprintOf = (report: string, method: string) =>
   new RegExp(`Cart\\.${method}\`[^]*?\`([\\da-f]{8})\``).exec(report)![1];
 
-it('reports exceptions by time and place, with a chart, leaving synthetic incidents out', async () => {
+it('reports exceptions by time and place, with a chart, leaving synthetic and lab incidents out', async () => {
   const message = await ask(served.slack, 'exceptions');
   expect(textOf(message)).toMatch(
     /4 exceptions and 1 kind of error line[\s\S]*60×.*Cart\.add[\s\S]*cart 1 and cart 2, on 2 hosts/,
@@ -37,6 +37,7 @@ it('reports exceptions by time and place, with a chart, leaving synthetic incide
   expect(JSON.stringify(message)).not.toMatch(/<!channel>|hunter2/);
   expect(message.blocks!.at(-1)).toMatchObject({ type: 'image', alt_text: expect.stringContaining('per minute') });
   expect(await said('exceptions guided')).toMatch(/OutOfMemoryError[\s\S]*Synthetic data/);
+  expect(await said('exceptions hazel')).toContain('TypeError');
 }, 60_000);
 
 it('takes a service and a window', async () => {
