@@ -39,7 +39,13 @@ interface Sample {
 }
 
 /** Once a second, takes a sample and starts as many replays as are missing. */
-async function keepPlaying(slack: Driver, db: pg.Pool, usages: () => Usages, samples: Sample[], signal: AbortSignal) {
+async function keepPlaying(
+  slack: Driver,
+  db: pg.Pool,
+  usages: () => Usages,
+  samples: Sample[],
+  signal: AbortSignal,
+): Promise<void> {
   const names = (await readdir(SHIPPED_INCIDENTS, { withFileTypes: true })).filter((entry) => entry.isDirectory());
   for (let asked = 0; !signal.aborted; await setTimeout(1000)) {
     const { rows } = await db.query(
@@ -60,11 +66,28 @@ function stepsPerSecond(samples: Sample[]): number {
   return ((last.steps - first.steps) * 1000) / (last.at - first.at);
 }
 
-function throughputResult(workers: string, samples: Sample[]): Result {
+/** CPU milliseconds, by part. */
+function costOfStep(samples: Sample[]): Record<string, number> {
   const [first, last] = [samples[0], samples[samples.length - 1]];
-  const costs = Object.entries(last.usages).map(([part, { cpuMs }]) => {
-    return `${part} ${((cpuMs - first.usages[part as keyof Usages].cpuMs) / (last.steps - first.steps)).toFixed(1)}`;
-  });
+  const parts = Object.keys(last.usages) as (keyof Usages)[];
+  return Object.fromEntries(
+    parts.map((part) => [part, (last.usages[part].cpuMs - first.usages[part].cpuMs) / (last.steps - first.steps)]),
+  );
+}
+
+/** A sum, not a measurement: it takes every cost to grow in step with the work. */
+function hundredWorkers(samples: Sample[]): Result {
+  const cost = costOfStep(samples);
+  const steps = (100 * 1000) / cost.workers;
+  const needs = ['bot', 'PostgreSQL', 'Redis'].map((part) => `${part} ${((steps * cost[part]) / 1000).toFixed(1)}`);
+  return {
+    work: 'on paper: 100 workers with a core each',
+    figure: `${Math.round(steps)} steps/s, or ${Math.round((steps * STEP_MS) / 1000)} replays; cores needed: ${needs.join(', ')}`,
+  };
+}
+
+function throughputResult(workers: string, samples: Sample[]): Result {
+  const costs = Object.entries(costOfStep(samples)).map(([part, ms]) => `${part} ${ms.toFixed(1)}`);
   const pace = `${stepsPerSecond(samples).toFixed(1)} steps/s of the ${(REPLAYS * 1000) / STEP_MS} that full speed takes`;
   return {
     work: `${median(samples.map(({ playing }) => playing))} replays playing, ${workers}`,
@@ -121,6 +144,7 @@ export async function run(report: (result: Result) => void): Promise<void> {
       report(throughputResult('two workers', two.during));
       const gain = stepsPerSecond(two.during) / stepsPerSecond(one.during);
       report({ work: 'two workers against one, on the same cores', figure: `${gain.toFixed(2)}×` });
+      report(hundredWorkers(two.during));
       report(ackResult(`acknowledge a command beside ${REPLAYS} replays`, [...one.acks, ...two.acks]));
       report(memoryResult(two.during));
       const { rows } = await db.query(`select from replays where status = 'failed'`);

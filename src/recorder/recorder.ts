@@ -17,6 +17,8 @@ export interface RecorderOptions {
   settings: RecorderSettings;
   importing: ImportSettings;
   log: Logger;
+  /** False while another process may be recording in the folder. */
+  mayWrite?(): boolean;
 }
 
 export interface RecorderStatus extends IntakeStatus {
@@ -75,15 +77,23 @@ export class Recorder {
     this.queuedBytes -= bytes;
   }
 
-  /** Resolves once the payload is in the synced log. If it throws a `Refusal`, nothing of it was stored. */
+  /** Resolves once the payload is in the synced log. After a `Refusal` it should be taken as not stored. */
   async take(payload: Payload): Promise<Outcome> {
     if (this.stopped) throw new Refusal('unavailable', 'The recorder is stopping.');
     if (this.disk.full) throw new Refusal('disk', "The recorder's disk is full. Nothing of this request was stored.");
     if (this.disk.backlog > MOST_BACKLOG_BYTES) throw new Refusal('overload', 'Compaction has fallen behind.', 5);
+    this.refuseUnlessWriter();
     const began = performance.now();
     const taken = await this.intake.call('take', payload);
+    // If another took over meanwhile, these rows may be in a segment that it has already compacted.
+    this.refuseUnlessWriter();
     if (payload.source !== SELF) this.vitals.took(payload, taken, performance.now() - began);
     return taken;
+  }
+
+  private refuseUnlessWriter(): void {
+    if (this.options.mayWrite?.() === false)
+      throw new Refusal('unavailable', 'Another faultline may be recording now.');
   }
 
   noteConnection(socket: Socket): void {
@@ -95,7 +105,7 @@ export class Recorder {
   /** Compacts and expires. Call it every second or so, and never twice at once. */
   async tidy(): Promise<void> {
     const sealed = await this.intake.call('seal');
-    if (this.stopped) return;
+    if (this.stopped || this.options.mayWrite?.() === false) return;
     this.disk = await this.upkeep.call('tidy', sealed);
     for (const problem of this.disk.problems) this.warn(problem.slice(0, 16), problem);
   }

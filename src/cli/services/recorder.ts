@@ -1,11 +1,11 @@
 import type { AddressInfo } from 'node:net';
-import lockfile from 'proper-lockfile';
 import { attachRecorder } from '../../bot/recording/access.js';
 import { takeAlerts } from '../../bot/recording/watcher.js';
 import { importSettings } from '../../ingest/settings.js';
 import { repeat } from '../../jobs/repeat.js';
 import { listen } from '../../recorder/http/listener.js';
 import { Routes } from '../../recorder/http/routes.js';
+import { RecordingLock } from '../../recorder/lock.js';
 import { Recorder } from '../../recorder/recorder.js';
 import { Refusal } from '../../recorder/refusal.js';
 import { recorderSettings } from '../../recorder/settings.js';
@@ -13,22 +13,24 @@ import { recordingDir } from '../../recorder/storage/layout.js';
 import { type Duties, startDuties } from '../recorder-duties.js';
 import type { Service, ServiceContext } from '../service.js';
 
-const LOCK_STALE_MS = 5000;
 const CLAIM_MS = 1000;
 
-export async function start({ bot, host }: ServiceContext): Promise<Service> {
+export async function start({ bot, store, host }: ServiceContext): Promise<Service> {
   const settings = bot.config.section('recorder', recorderSettings);
   if (!settings.enabled) return { stop: async () => {} };
   const { log } = bot;
   const dir = recordingDir(bot.dataDir, bot.workspace);
-  const recorder = await Recorder.open({ dir, settings, importing: bot.config.section('import', importSettings), log });
-  let unlock: (() => Promise<void>) | undefined;
+  const lock = new RecordingLock(dir);
+  // With an embedded store there is no other bot to have taken over.
+  const mayWrite = (): boolean => (store.pglite ? lock.isHeld : lock.isCertain());
+  const options = { dir, settings, importing: bot.config.section('import', importSettings), log, mayWrite };
+  let recorder = await Recorder.open(options);
   let duties: Duties | undefined;
-  attachRecorder(bot, async () => (unlock ? recorder.status() : null));
+  attachRecorder(bot, async () => (duties && lock.isHeld ? recorder.status() : null));
 
   const routes = new Routes(settings, {
     recorder() {
-      if (unlock) return recorder;
+      if (duties && mayWrite()) return recorder;
       throw new Refusal('unavailable', 'This faultline does not hold the lock on the recording.');
     },
     async alert(alerts) {
@@ -43,19 +45,19 @@ export async function start({ bot, host }: ServiceContext): Promise<Service> {
   const objection = routes.access.objectionTo(host, false);
   if (objection && !server) log.warn(objection);
 
-  /** Bots may share a data folder. One records, and another takes over if it dies. */
   async function claim(): Promise<void> {
-    if (unlock) return;
-    await duties?.stop();
-    const onCompromised = (err: Error): void => {
-      unlock = undefined;
-      log.warn({ err }, 'Lost the lock on the recording');
-    };
-    unlock = await lockfile.lock(dir, { stale: LOCK_STALE_MS, update: 1000, onCompromised }).catch((error) => {
-      if (error.code !== 'ELOCKED') recorder.warn('lock', `Cannot lock the recording: ${error.message}`);
-      return undefined;
-    });
-    duties = unlock && (await startDuties(bot, recorder));
+    if (duties && !lock.isHeld) {
+      // What it knows of the recording is out of date, and its open segment may have been compacted by another.
+      await Promise.allSettled([duties.stop(), recorder.stop()]);
+      recorder = await Recorder.open(options);
+      duties = undefined;
+    }
+    if (!lock.isHeld) {
+      await lock
+        .claim((err) => log.warn({ err }, 'Lost the lock on the recording'))
+        .catch((error) => recorder.warn('lock', `Cannot lock the recording: ${error.message}`));
+    }
+    if (lock.isHeld) duties ??= await startDuties(bot, recorder);
   }
   await claim();
   const claiming = repeat('claim the recording', CLAIM_MS, log, claim);
@@ -66,7 +68,7 @@ export async function start({ bot, host }: ServiceContext): Promise<Service> {
       await claiming.stop();
       await Promise.all([duties?.stop(), recorder.stop()]);
       server?.close().closeAllConnections();
-      await unlock?.();
+      await lock.release();
     },
   };
 }
