@@ -116,3 +116,10 @@ test('someone from another workspace gets nothing, by command, mention, button o
     TEAM.id = id;
   }
 });
+
+test.each(['now', 'replay last 5m', 'plot cpu', 'logs timeout', 'status', 'watch', 'watch off'])(
+  'a guest is refused %s',
+  async (command) => {
+    expect(await said(guest, command)).toContain('Reading the recording is only for full members');
+  },
+);
