@@ -61,6 +61,9 @@ test("in a replay's thread it sees up to the cursor, and a runaway query is stop
   const query = "select 'deploys: ' || count(*) from deployments";
   expect(textOf(await askInThread(root, query, /deploys: \d/))).toContain('deploys: 0');
 
+  // At the start there are no spans, and so nothing to run away with.
+  slack.post('@faultline seek 30s', { thread: root.ts });
+  await shows(root, /14:00:3\d/);
   const limits = vi.spyOn(served.bot.config, 'section').mockReturnValue({ seconds: 2, megabytes: 500 });
   const stopped = askInThread(root, 'select count(*) from spans a, spans b, spans c', /stopped at its limit of 2 s/);
   slack.post('@faultline seek 60s', { thread: root.ts });
