@@ -3,13 +3,14 @@ import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { linkSettings } from '../engine/links.js';
 import type { Snapshot } from '../engine/snapshot.js';
-import { openIncident, parseCursor } from '../incident/incident.js';
+import { parseCursor } from '../incident/cursor.js';
+import { openIncident } from '../incident/incident.js';
 import { Playback } from '../incident/playback.js';
 import { serviceNamed } from '../incident/service-name.js';
+import { loadConfig } from '../jobs/config.js';
 import { summaryMarkdown } from '../summary/markdown.js';
 import type { Summary } from '../summary/model.js';
 import { summarize } from '../summary/summarize.js';
-import { loadConfig } from './config.js';
 
 export interface ReportOptions {
   out: string;

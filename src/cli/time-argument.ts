@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from 'commander';
-import { parseCursor } from '../incident/incident.js';
+import { parseCursor } from '../incident/cursor.js';
 
 /** Checks the spelling of a TIME as it is parsed, so that a bad one is a usage error and no folder is opened. */
 export function checkTime(text: string): string {

@@ -93,7 +93,7 @@ export const TARGETS: Record<string, (folder: string) => Promise<Target>> = {
   },
 
   async times() {
-    const { parseCursor } = await import('../../src/incident/incident.js');
+    const { parseCursor } = await import('../../src/incident/cursor.js');
     const { parseWindow } = await import('../../src/ingest/servers/window.js');
     const { TimeReader } = await import('../../src/ingest/time.js');
     function parse(input: Buffer) {

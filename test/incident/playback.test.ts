@@ -2,7 +2,8 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } f
 import { join, relative } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { openIncident, parseCursor } from '../../src/incident/incident.js';
+import { parseCursor } from '../../src/incident/cursor.js';
+import { openIncident } from '../../src/incident/incident.js';
 import { Playback, snapshotAt } from '../../src/incident/playback.js';
 import { duckdb } from '../support/duckdb.js';
 import { ROOT, scratch } from '../support/paths.js';

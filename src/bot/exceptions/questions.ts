@@ -5,7 +5,7 @@ import { MINUTE_MS, titleOf } from '../../engine/exceptions/tables.js';
 import { formatDuration, formatList } from '../../engine/format.js';
 import { InputError } from '../../engine/input-error.js';
 import { didYouMean, type Entry, SHIPPED_INCIDENTS } from '../../incident/catalogue.js';
-import { parseDuration } from '../../incident/incident.js';
+import { parseDuration } from '../../incident/cursor.js';
 import type { run as drawChart } from '../../jobs/tasks/exception-chart.js';
 import type { ScanOutput } from '../../jobs/tasks/exception-scan.js';
 import {

@@ -1,7 +1,7 @@
 /** Pause, resume, seek, speed and stop, by button and by mention. */
 import { formatClock } from '../../engine/format.js';
 import { InputError } from '../../engine/input-error.js';
-import { parseCursor } from '../../incident/incident.js';
+import { parseCursor } from '../../incident/cursor.js';
 import { FASTEST, parseSpeed, SLOWEST } from '../../jobs/pacing.js';
 import type { Replay } from '../../store/replays.js';
 import { mention, smallPrint } from '../blocks.js';

@@ -1,6 +1,6 @@
 import { formatClock, formatDuration, formatList } from '../../engine/format.js';
 import { InputError } from '../../engine/input-error.js';
-import { parseDuration } from '../../incident/incident.js';
+import { parseDuration } from '../../incident/cursor.js';
 import type { RecordedWindow, RecorderStatus } from '../../jobs/recording.js';
 
 const LONGEST_WINDOW_MS = 7 * 86_400_000;

@@ -14,7 +14,7 @@ export function define(command: Command): void {
         await Promise.all([
           import('../../ingest/import.js'),
           import('../../ingest/settings.js'),
-          import('../config.js'),
+          import('../../jobs/config.js'),
           import('../receipts.js'),
         ]);
       (await import('../settings.js')).loadDotEnv();

@@ -1,7 +1,8 @@
 import { type Command, Option } from 'commander';
 import { InputError } from '../../engine/input-error.js';
 import type { ScorerName } from '../../engine/snapshot.js';
-import { openIncident, parseCursor } from '../../incident/incident.js';
+import { parseCursor } from '../../incident/cursor.js';
+import { openIncident } from '../../incident/incident.js';
 import { snapshotAt } from '../../incident/playback.js';
 import { rankingJson, rankingText } from '../ranking-output.js';
 import { checkTime } from '../time-argument.js';

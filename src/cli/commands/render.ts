@@ -1,7 +1,8 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Argument, type Command } from 'commander';
-import { openIncident, parseCursor } from '../../incident/incident.js';
+import { parseCursor } from '../../incident/cursor.js';
+import { openIncident } from '../../incident/incident.js';
 import { snapshotAt } from '../../incident/playback.js';
 import { readTracePair } from '../../incident/traces.js';
 import { VIEW_NAMES, type ViewName } from '../../render/view-names.js';

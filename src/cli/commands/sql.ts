@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { csvLines } from '../../engine/sql/csv.js';
 import { type QueryResult, rowObjectAt } from '../../engine/sql/result.js';
 import { textTable } from '../../engine/sql/text-table.js';
-import { parseCursor } from '../../incident/incident.js';
+import { parseCursor } from '../../incident/cursor.js';
 import { readManifest } from '../../incident/manifest.js';
 import { type Limits, runLimited } from '../../incident/query/limited.js';
 import { checkTime } from '../time-argument.js';

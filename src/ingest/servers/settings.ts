@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseDuration } from '../../incident/incident.js';
+import { parseDuration } from '../../incident/cursor.js';
 
 export const duration = z.union([z.literal(0), z.string()]).transform((text, context) => {
   const ms = text === 0 ? 0 : parseDuration(text);

@@ -1,5 +1,5 @@
 import { InputError } from '../../engine/input-error.js';
-import { parseDuration } from '../../incident/incident.js';
+import { parseDuration } from '../../incident/cursor.js';
 import { TimeReader } from '../time.js';
 import { checkZone } from '../zone.js';
 import type { Period } from './pull.js';
