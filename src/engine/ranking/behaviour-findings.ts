@@ -13,14 +13,20 @@ import { type Finding, type Scene, strongestFirst } from './finding.js';
 import type { Direction } from './level-shift.js';
 import { groupKey, nameOfLog } from './log-groups.js';
 import { shareFinding } from './share-findings.js';
-import { compareTallies, findShareShift, type ShareShift, shareOf, sharesOfEvents, tallyOf } from './share-shift.js';
+import {
+  breaksTheRule,
+  compareTallies,
+  findShareShift,
+  type ShareShift,
+  sharesOfEvents,
+  TIMES_MORE_COMMON,
+  tallyOf,
+} from './share-shift.js';
 import { ORDINARY_SURPRISE, shareStrength } from './strength.js';
 
 const KNOWN_PATHS_WEIGHT = 0.3;
 /** A new call or an ordinary new line is more often a feature, or a service that has just started, than a fault. */
 const MOST_FOR_AN_ADDITION = 0.8;
-/** A path is new if it has become this many times more common. */
-const TIMES_MORE_COMMON = 10;
 const STEPS_REPORTED = 3;
 
 interface StepChange {
@@ -97,12 +103,6 @@ function newPaths({ paths }: Operation, shift: ShareShift): { shift: ShareShift;
   const [lastCallee] = [...endings].find(([callee, runs]) => callee !== -1 && runs > during.hits / 2) ?? [null];
   // The paths were chosen for being new, so they cannot be surer than the step that drew our attention.
   return { shift: { ...shift, ...compared, surprise: Math.min(compared.surprise, shift.surprise) }, lastCallee };
-}
-
-/** A step that nearly always ran and now does not, or nearly never did and now does, is a new path by itself. */
-function breaksTheRule({ direction, during, usual }: ShareShift): boolean {
-  const [now, before] = direction > 0 ? [shareOf(during), shareOf(usual)] : [1 - shareOf(during), 1 - shareOf(usual)];
-  return now >= TIMES_MORE_COMMON * before;
 }
 
 function changeOf(scene: Scene, operation: Operation, { key, step, shift }: StepChange): BehaviourChange | null {

@@ -81,7 +81,10 @@ function faultOf({ weighed }: Case, { parts }: Suspect): FaultKind | null {
   const [best] = weighed;
   if (!best) return null;
   if (parts.deploy > 0) return 'deploy';
-  return (weighed.find(({ finding, kept }) => isResourceFault(finding) && kept >= best.kept / 3) ?? best).finding.fault;
+  // A busy CPU makes a service slow, not wrong: beside errors it is more likely the cost of restarting.
+  const explains = ({ finding }: Weighed): boolean =>
+    isResourceFault(finding) && !(finding.fault === 'cpu' && best.finding.fault === 'errors');
+  return (weighed.find((item) => explains(item) && item.kept >= best.kept / 3) ?? best).finding.fault;
 }
 
 /** `without` names a part to leave out, to measure what it adds. */

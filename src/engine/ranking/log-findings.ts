@@ -1,7 +1,7 @@
 import { examplesOf, type Finding, type Scene } from './finding.js';
 import { logGroupsOf, nameOfLog } from './log-groups.js';
 import { shareFinding } from './share-findings.js';
-import { findShareShift, sharesOfEvents, tallyOf } from './share-shift.js';
+import { breaksTheRule, findShareShift, sharesOfEvents, tallyOf } from './share-shift.js';
 import { shareStrength } from './strength.js';
 
 const ERROR_WEIGHT = 0.85;
@@ -17,7 +17,8 @@ export function logFindings(scene: Scene): Finding[] {
       if (lines.count === 0) return [];
       const reference = { trials: tallyOf(service.lines.baseline).trials, hits: tallyOf(lines.baseline).trials };
       const shift = findShareShift(sharesOfEvents(service.lines.windows, lines.windows, reference), 1);
-      if (!shift) return [];
+      // An ordinary line's share also grows when other lines stop, which says nothing about this one.
+      if (!shift || (!first.isError && !breaksTheRule(shift))) return [];
 
       const strength = shareStrength(shift, scene);
       const finding = shareFinding(shift, {

@@ -33,6 +33,8 @@ export interface ShareShift {
   fromStart: boolean;
 }
 
+/** Something counts as new once it has become this many times more common. */
+export const TIMES_MORE_COMMON = 10;
 /** G statistics at which the trials after a stretch, or before it, differ from it. */
 const NOTICEABLE_END = 6;
 const NOTICEABLE_BEGINNING = 2;
@@ -133,4 +135,10 @@ export function findShareShift(shares: Shares, direction: Direction): ShareShift
     seenForMs: times[end - 1] - times[start],
     windows: end - start,
   };
+}
+
+/** Whether something that nearly always happened now does not, or that nearly never did now does. */
+export function breaksTheRule({ direction, during, usual }: ShareShift): boolean {
+  const [now, before] = direction > 0 ? [shareOf(during), shareOf(usual)] : [1 - shareOf(during), 1 - shareOf(usual)];
+  return now >= TIMES_MORE_COMMON * before;
 }
