@@ -77,7 +77,9 @@ test('crashes reach the exception tables, and the window that was replayed does 
 
 test('status tells what is held, and the recorder can be replayed itself', async () => {
   expect(await answerTo('status')).toMatch(/Services: 4\..*Open connections.*Refusals: 0/s);
-  expect(await answerTo('replay last 5m faultline')).toMatch(/The recorder itself/);
+  // The recorder takes its own first sample a few seconds after it starts.
+  const replaysItself = async () => expect(await answerTo('replay last 5m faultline')).toMatch(/The recorder itself/);
+  await vi.waitFor(replaysItself, { timeout: 60_000, interval: 2000 });
 });
 
 test.each(['now', 'replay last', 'plot cpu', 'logs a', 'status', 'watch', 'watch off'])(
