@@ -6,7 +6,7 @@ import { readingsOf } from './metrics.js';
 import { firstOfTheStrong } from './ranking/finding.js';
 import type { Survey } from './ranking/survey.js';
 import { compareText, medianAndMad } from './robust.js';
-import { meansOf, rewindow, type Series, STRIDE } from './series.js';
+import { meansOf, rewindow, STRIDE } from './series.js';
 import type { Heatmap, HeatmapRow } from './snapshot.js';
 import type { Service } from './state.js';
 import { tumble } from './windows.js';
@@ -34,12 +34,12 @@ function rowOf(
   values: Cells,
   usual: number,
   spread: number,
-  bothWays: boolean,
+  direction = 1,
 ): HeatmapRow {
   const known = Number.isFinite(usual);
   const deviationOf = (value: number | null): number | null => {
     if (value === null || !known) return null;
-    const distance = bothWays ? Math.abs(value - usual) : Math.max(0, value - usual);
+    const distance = Math.max(0, direction * (value - usual));
     return spread > 0 ? Math.round((100 * distance) / spread) / 100 : 0;
   };
   return {
@@ -66,7 +66,7 @@ function normalOf(
 
 /** A sample that `holds` stands until the next is due, so minutely metrics fill their columns, while a real gap stays empty. */
 function seriesCells(
-  { windows }: Series,
+  windows: readonly number[],
   { start, windowMs, columns }: Grid,
   holds: boolean,
   logarithmic = false,
@@ -100,11 +100,11 @@ function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | 
   const hasSpans = service.latency.size > 0;
   const found = firstOfTheStrong(findings.filter(({ plot, strength }) => plot && strength >= WORTH_A_ROW));
   if (found?.plot) {
-    const { measure, unit, usual, signal, related } = found.fact;
-    const values = seriesCells(found.plot.series, grid, signal === 'metrics', found.plot.logarithmic);
+    const { measure, unit, value, usual, signal, related } = found.fact;
+    const values = seriesCells(found.plot.windows, grid, signal === 'metrics', found.plot.logarithmic);
     // A call's measure is worded from the caller's side.
     const label = related.length > 0 && measure.endsWith(` ${service.name}`) ? `calls from ${related[0]}` : measure;
-    return rowOf(service, label, unit, values, usual ?? Number.NaN, found.plot.spread, signal === 'metrics');
+    return rowOf(service, label, unit, values, usual ?? Number.NaN, found.plot.spread, value < (usual ?? 0) ? -1 : 1);
   }
   if (hasSpans) {
     const values = latencyCells(survey, service, grid);
@@ -114,7 +114,6 @@ function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | 
       'ms',
       values,
       ...normalOf(service.baselineP99s, values, calmColumns, P99_FLOOR),
-      false,
     );
   }
   const place = (nature: Nature): number =>
@@ -129,7 +128,7 @@ function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | 
     );
   if (!metric && service.lines.count === 0) return null;
   const { series, unit } = metric ? readingsOf(metric) : { series: service.lines, unit: 'share' };
-  const values = seriesCells(series, grid, metric !== undefined);
+  const values = seriesCells(series.windows, grid, metric !== undefined);
   const [usual, spread] = normalOf(meansOf(series.baseline, false), values, calmColumns, METRIC_FLOOR);
   // The share of error lines is usually zero, which gives no scale, so a few lines in a hundred are its spread.
   return rowOf(
@@ -139,7 +138,6 @@ function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | 
     values,
     usual,
     metric ? spread : Math.max(spread, 0.03),
-    false,
   );
 }
 

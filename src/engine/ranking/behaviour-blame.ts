@@ -26,7 +26,15 @@ function passUp({ graph, state }: Scene, finding: Finding, all: Finding[]): Find
   if (!sender) return [];
   const text = `${state.services[sender.service].name} sends different requests: ${finding.fact.text}`;
   const related = [state.services[finding.service].name];
-  return [{ ...finding, service: sender.service, explainedBy: 'callees', fact: { ...finding.fact, text, related } }];
+  return [
+    {
+      ...finding,
+      service: sender.service,
+      plot: undefined,
+      explainedBy: 'callees',
+      fact: { ...finding.fact, text, related },
+    },
+  ];
 }
 
 /** A request that now ends right after a call may have been given a bad answer, which leaves no trace in the callee. */
@@ -39,7 +47,16 @@ function passDown({ state }: Scene, changes: BehaviourChange[]): Finding[] {
     const related = [first, ...(second ? [second] : [])].map(({ service }) => state.services[service].name);
     const text = `${related.join(' and ')} now stop${second ? '' : 's'} after calling ${state.services[callee].name}: ${first.fact.text}`;
     const strength = Math.min(first.strength, ONE_WITNESS * first.strength + (second?.strength ?? 0));
-    return [{ ...first, service: callee, strength, bystander: !second, fact: { ...first.fact, text, related } }];
+    return [
+      {
+        ...first,
+        service: callee,
+        strength,
+        plot: undefined,
+        bystander: !second,
+        fact: { ...first.fact, text, related },
+      },
+    ];
   });
 }
 

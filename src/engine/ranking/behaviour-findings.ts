@@ -123,7 +123,7 @@ function changeOf(scene: Scene, operation: Operation, { key, step, shift }: Step
       const { deed, ...fact } = describeStep(state, operation, key);
       return {
         lead: `${state.services[operation.service].name} ${deed} in ${share} of ${operation.name} requests`,
-        measure: `${operation.name} ${deed}`,
+        measure: `requests that ${deed}`,
         ...fact,
         ...examplesOfStep(operation.runs, step, shift.direction),
       };

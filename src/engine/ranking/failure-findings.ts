@@ -5,7 +5,7 @@ import type { CallEvidence } from './call-blame.js';
 import { examplesOf, type Finding, instanceOf, type Scene, subjectOf } from './finding.js';
 import { pooledStandIns, wholeHistory } from './instances.js';
 import { shareFinding } from './share-findings.js';
-import { findShareShift, shareOf, sharesOfFlags, tallyOf } from './share-shift.js';
+import { findShareShift, sharesOfFlags, tallyOf } from './share-shift.js';
 import { shareStrength } from './strength.js';
 
 interface Failures {
@@ -18,8 +18,6 @@ interface Failures {
 }
 
 const INHERITED_WEIGHT = 0.5;
-/** For the heatmap: one request in a hundred failing is ordinary. */
-const LEAST_SPREAD = 0.01;
 
 function failureFinding(scene: Scene, source: Source, { of, inherited, measure, phrase }: Failures): Finding | null {
   const series = of(source);
@@ -38,7 +36,6 @@ function failureFinding(scene: Scene, source: Source, { of, inherited, measure, 
     explainedBy: inherited ? 'callees' : null,
     felt: inherited,
     againstSiblings: siblings !== null && siblings.count > 0,
-    plot: { series, logarithmic: false, spread: Math.max(LEAST_SPREAD, shareOf(shift.usual)) },
     describe: (share) => ({
       lead: `${subjectOf(scene, source)} ${phrase(share)}`,
       signal: 'spans',

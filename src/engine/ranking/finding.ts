@@ -39,8 +39,8 @@ export interface Finding {
   fact: Omit<Fact, 'part'>;
   /** It is the less likely end of a call that went wrong, so it explains nothing else. */
   bystander?: boolean;
-  /** The series that it was found in, for the heatmap. */
-  plot?: { series: Series; logarithmic: boolean; spread: number };
+  /** The windows that it was found in, laid out as in a Series, for the heatmap. */
+  plot?: { windows: readonly number[]; logarithmic: boolean; spread: number };
 }
 
 /** What every finder reads. */

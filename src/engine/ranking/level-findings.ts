@@ -80,7 +80,7 @@ export function levelFinding(scene: Scene, question: LevelQuestion): Finding | n
       ...examplesOf(series, best.since, siblings ?? series),
     },
     plot: {
-      series,
+      windows: series.windows,
       logarithmic: options.logarithmic,
       spread: Math.max(question.floor(best), best.noise * Math.abs(best.usual)),
     },

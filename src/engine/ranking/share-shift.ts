@@ -17,6 +17,8 @@ export interface Shares {
 }
 
 export interface ShareShift {
+  /** What it was found in. */
+  shares: Shares;
   direction: Direction;
   during: Tally;
   usual: Tally;
@@ -125,6 +127,7 @@ export function findShareShift(shares: Shares, direction: Direction): ShareShift
   const usual = sum(reference, before);
   if (!(direction * (shareOf(during) - shareOf(usual)) > 0)) return null;
   return {
+    shares,
     direction,
     ...compareTallies(during, usual, direction),
     since: times[start],
