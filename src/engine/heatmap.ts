@@ -3,9 +3,9 @@ import { cellsAt, columnWidthAt, p99Of } from './latency-grid.js';
 import { type Nature, unitInName } from './metric-nature.js';
 import { readingsOf } from './metrics.js';
 
-import { firstOfTheStrong } from './ranking/finding.js';
+import { firstOfTheStrong, TROUBLE } from './ranking/finding.js';
 import type { Survey } from './ranking/survey.js';
-import { compareText, medianAndMad } from './robust.js';
+import { clamp, compareText, medianAndMad } from './robust.js';
 import { meansOf, rewindow, STRIDE } from './series.js';
 import type { Heatmap, HeatmapRow } from './snapshot.js';
 import type { Service } from './state.js';
@@ -22,8 +22,6 @@ interface Grid {
 /** A p99 of a few spans is noisy, so it must stray further than a metric before it shows. */
 const P99_FLOOR = 0.5;
 const METRIC_FLOOR = 0.15;
-/** Another measure takes a row from the usual one when its finding is at least this strong. */
-const WORTH_A_ROW = 1;
 /** For a healthy service with no spans, most telling first. */
 const SHOWN_FIRST: Nature[] = ['latency', 'cpu', 'errors', 'success', 'memory', 'traffic'];
 
@@ -94,11 +92,11 @@ function latencyCells({ state }: Survey, service: Service, { windowMs, columns }
 function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | null {
   const findings = survey.findingsOf[service.id];
   const calmColumns =
-    findings[0]?.strength >= WORTH_A_ROW
+    findings[0]?.strength >= TROUBLE
       ? Math.max(0, Math.floor((findings[0].since - grid.start) / grid.windowMs))
       : grid.columns;
   const hasSpans = service.latency.size > 0;
-  const found = firstOfTheStrong(findings.filter(({ plot, strength }) => plot && strength >= WORTH_A_ROW));
+  const found = firstOfTheStrong(findings.filter(({ plot, strength }) => plot && strength >= TROUBLE));
   if (found?.plot) {
     const { measure, unit, value, usual, signal, related } = found.fact;
     const values = seriesCells(found.plot.windows, grid, signal === 'metrics', found.plot.logarithmic);
@@ -150,7 +148,7 @@ export function buildHeatmap(survey: Survey, cursor: number, watermark: number |
   return {
     start,
     windowMs,
-    firstOpen: Math.max(0, Math.min(grid.columns - 1, columnOf(watermark ?? start))),
+    firstOpen: clamp(columnOf(watermark ?? start), 0, grid.columns - 1),
     revised: [...new Set([...state.revisedWindows].map(columnOf))]
       .filter((column) => column >= 0)
       .sort((a, b) => a - b),

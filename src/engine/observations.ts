@@ -2,6 +2,7 @@
 import { deploymentsBefore } from './ranking/circumstances.js';
 import { firstOfTheStrong, TROUBLE } from './ranking/finding.js';
 import { logGroupsOf } from './ranking/log-groups.js';
+import { tallyOf } from './ranking/share-shift.js';
 import type { Survey } from './ranking/survey.js';
 import { compareText } from './robust.js';
 import { totalsBetween } from './series.js';
@@ -30,11 +31,7 @@ export function deploymentsOf(survey: Survey): Deployment[] {
 
 export function newLogsOf({ state, graph }: Survey): NewLog[] {
   const found = graph.services.flatMap((service) => {
-    const baselineLines = totalsBetween(
-      service.lines.baseline,
-      Number.NEGATIVE_INFINITY,
-      Number.POSITIVE_INFINITY,
-    ).count;
+    const baselineLines = tallyOf(service.lines.baseline).trials;
     return logGroupsOf(state, service).flatMap(({ first, lines }): NewLog[] => {
       if (lines.count === 0 || lines.baseline.length > 0) return [];
       const firstSeen = lines.windows[0];

@@ -80,11 +80,11 @@ class Measurement {
     const first = tree.firstChild[span];
     const outgoing =
       operation.kind === 'client' || operation.kind === 'producer' || (operation.kind === 'unknown' && !enters);
-    let remoteChildren = 0;
+
     for (let child = first; child !== NONE; child = tree.nextSibling[child]) {
       const callee = operations[child].service;
       if (callee === operation.service) continue;
-      remoteChildren++;
+
       const link = this.recordCall(span, callee, tree.failed[child] | (outgoing ? tree.failed[span] : 0), 0);
       if (!outgoing) continue;
       this.ledger.entry(operation.callees, callee, present);
@@ -95,8 +95,7 @@ class Measurement {
         return;
       }
     }
-    if (remoteChildren === 0 && first === NONE && (outgoing || operation.peer !== -1) && this.measureUnanswered(span))
-      return;
+    if (first === NONE && (outgoing || operation.peer !== -1) && this.measureUnanswered(span)) return;
     if (operation.kind === 'producer' && this.measureUnanswered(span)) return;
     this.ledger.observe(
       this.state.sites[tree.site[span]].selfTime,

@@ -1,10 +1,11 @@
-import { mkdir, mkdtemp, open, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError } from '../engine/input-error.js';
 import { columnsOf, type Row, TABLE_NAMES, type TableName } from '../engine/tables.js';
 import type { Block } from './columns.js';
 import { INCIDENT_FORMAT, type Manifest, manifestJson } from './manifest.js';
+import { syncFolder } from './sync-folder.js';
 import { writeTable } from './table-writer.js';
 import { TimeSorter } from './time-sorter.js';
 
@@ -150,9 +151,4 @@ async function removeAbandoned(parent: string, prefix: string): Promise<void> {
 
 function taken(dir: string): InputError {
   return new InputError(`${dir} already exists, and an incident is never overwritten. Choose another name.`);
-}
-
-async function syncFolder(dir: string): Promise<void> {
-  const folder = await open(dir);
-  await folder.sync().finally(() => folder.close());
 }

@@ -275,9 +275,9 @@ export function analyseLevel(series: Series, reference: readonly number[], optio
   }
   return {
     typical: reference.length > 0 ? profile.referenceLevel : opening,
-    // Spans have a floor of their own under their noise, so only metrics are compared across the fleet.
+    // These two are for comparing metrics across the fleet. Spans have floors of their own.
     roughness: options.logarithmic ? Number.NaN : roughnessOf(profile.reference, values),
-    background: backgroundOf(profile, series, shifts),
+    background: options.logarithmic ? Number.NaN : backgroundOf(profile, series, shifts),
     shifts,
   };
 }

@@ -91,18 +91,18 @@ function peersByName({ state, standIns }: Scene): Map<string, Peers> {
   );
 }
 
-/** The series that counts an instance's requests, if it has one. */
-function requestsOf(source: Source): Series | undefined {
-  const [first] = metricsOf(source)
+/** The series that count an instance's requests, by name. */
+function requestsOf(source: Source): Series[] {
+  return metricsOf(source)
     .filter(({ nature }) => nature === 'traffic')
-    .sort((a, b) => compareText(a.name, b.name) || compareText(a.attributes, b.attributes));
-  return first && readingsOf(first).series;
+    .sort((a, b) => compareText(a.name, b.name) || compareText(a.attributes, b.attributes))
+    .map((metric) => readingsOf(metric).series);
 }
 
 function servedNothing(source: Source, since: number, until: number | null): boolean {
-  const counts = metricsOf(source)
-    .filter(({ nature }) => nature === 'traffic')
-    .map((metric) => totalsBetween(readingsOf(metric).series.windows, since, until ?? Number.POSITIVE_INFINITY));
+  const counts = requestsOf(source).map(({ windows }) =>
+    totalsBetween(windows, since, until ?? Number.POSITIVE_INFINITY),
+  );
   return counts.some(({ count }) => count > 0) && counts.every(({ sum }) => sum === 0);
 }
 
@@ -164,7 +164,7 @@ function findingOf(scene: Scene, source: Source, metric: Metric, peer: Peers): F
 function failedShare(source: Source, metric: Metric, { fact }: Finding): number {
   const change = Math.abs(fact.value - (fact.usual ?? 0));
   if (metric.nature === 'success' || IS_A_SHARE.test(metric.unit) || IS_A_SHARE.test(metric.name)) return change;
-  const requests = requestsOf(source);
+  const [requests] = requestsOf(source);
   return change / ((requests && levelOf(requests, OPTIONS.traffic).typical) || 1);
 }
 

@@ -8,11 +8,12 @@
  * A segment holds what arrived from FIRST to LAST, and its events' own times run from MIN to MAX. The names are the
  * whole index, so there is none to keep in step with the files.
  */
-import { mkdir, open, readdir } from 'node:fs/promises';
+import { mkdir, readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { InputError } from '../../engine/input-error.js';
 import { readJsonObject } from '../../incident/manifest.js';
+import { syncFolder } from '../../incident/sync-folder.js';
 
 const RECORDING_FORMAT = 1;
 export const FORMAT_FILE = 'recording.json';
@@ -59,11 +60,6 @@ export function unlessGone(error: NodeJS.ErrnoException): undefined {
 
 export async function namesIn(folder: string): Promise<string[]> {
   return (await readdir(folder).catch(unlessGone)) ?? [];
-}
-
-export async function syncFolder(dir: string): Promise<void> {
-  const folder = await open(dir);
-  await folder.sync().finally(() => folder.close());
 }
 
 /** False if nothing has been recorded there. */

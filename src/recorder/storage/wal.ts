@@ -1,7 +1,8 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { syncFolder } from '../../incident/sync-folder.js';
 import { type Contents, encodeFrame } from './frames.js';
-import { syncFolder, walPath } from './layout.js';
+import { walPath } from './layout.js';
 
 /** Compaction holds one segment in memory. */
 const SEGMENT_BYTES = 4 * 2 ** 20;
