@@ -1,4 +1,5 @@
 /** How features get at incidents: through the catalogue, and past the guard that keeps games fair. */
+
 import { InputError } from '../engine/input-error.js';
 import type { Entry, Viewer, Visibility } from '../incident/catalogue.js';
 import { removeDerived } from '../jobs/data-folder.js';
@@ -8,6 +9,7 @@ import type { Place } from '../store/message.js';
 import { channelHistory, deleteReplaysOf, type Replay, replayAt } from '../store/replays.js';
 import { threadLink } from '../store/thread-links.js';
 import type { Bot, Request } from './feature.js';
+import { unquoted } from './verbs.js';
 
 export const UNTIL_THE_REVEAL =
   'That could give away the answer to a game in this channel. It can wait for the reveal.';
@@ -19,7 +21,7 @@ export async function refuseIfInGame(bot: Bot, viewer: Viewer, incidentDir: stri
 
 /** An incident by name that this channel may see, and that is not in a game there. */
 export async function findIncident({ bot, place }: Request, name: string): Promise<Entry> {
-  const entry = await bot.catalogue.find(place, name.replace(/^["'`“‘*](.+)["'`”’*]$/, '$1'));
+  const entry = await bot.catalogue.find(place, unquoted(name));
   await refuseIfInGame(bot, place, entry.dir);
   return entry;
 }

@@ -46,3 +46,8 @@ export async function runVerb(request: Request, via: 'command' | 'mention'): Pro
   const advice = didYouMean(one, [...verbs.keys()]) || ' /faultline help lists what I can do.';
   throw new InputError(`I don't know "${one.slice(0, 80)}".${advice}`);
 }
+
+/** A name without the quotes, backticks or bold that it was typed or pasted with. */
+export function unquoted(text: string): string {
+  return text.replace(/^["'`“‘*](.+)["'`”’*]$/, '$1');
+}

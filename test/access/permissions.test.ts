@@ -38,6 +38,12 @@ async function importAs(user: string, name: string) {
   await served.slack.waitForMessage(/is ready/, { thread });
 }
 
+async function deleteAs(user: string, name: string) {
+  const question = await ask(served.slack, `delete ${name}`, { user });
+  await served.slack.click(question, 'Delete for good');
+  await served.slack.waitForMessage(`Deleted ${name}`, { after: question.ts });
+}
+
 test('by default an incident is deleted only by whoever added it, or by an admin', async () => {
   await importAs(member, 'first');
   for (const user of [otherMember, guest]) {
@@ -45,10 +51,12 @@ test('by default an incident is deleted only by whoever added it, or by an admin
       "only for whoever added the incident and this workspace's admins",
     );
   }
-  expect(await said(member, 'delete first')).toContain('Deleted first');
+  const stale = await ask(served.slack, 'delete first', { user: member });
+  await deleteAs(member, 'first');
   await importAs(otherMember, 'first');
-  expect(await said(member, 'delete first')).toContain('only for');
-  expect(await said(admin, 'delete first')).toContain('Deleted first');
+  await served.slack.click(stale, 'Delete for good');
+  await served.slack.waitForMessage('only for', { visibleTo: member, after: stale.ts });
+  await deleteAs(admin, 'first');
   expect(await said(admin, 'delete guided')).toContain('only the operator');
 });
 

@@ -36,7 +36,7 @@ beforeAll(async () => {
   };
   vi.stubEnv('FAULTLINE_CONFIG', join(folderWith({ 'faultline.yaml': settings }), 'faultline.yaml'));
   served = await serveHere();
-}, 60_000);
+});
 afterAll(() => served.stop());
 
 const derived = (kind: string) => (existsSync(join(served.data, kind)) ? readdirSync(join(served.data, kind)) : []);
@@ -55,7 +55,11 @@ test("dropped files become an incident in the uploader's zone; it ranks; delete 
   await slack.waitForMessage(/the engine's verdict at/, { thread });
   expect(derived('charts')).not.toEqual([]);
 
-  expect(textOf(await ask(slack, 'delete night'))).toContain('deleted `night`');
+  const question = await ask(slack, 'delete “Night”');
+  await slack.click(question, 'Keep it');
+  await slack.waitFor(() => !slack.ephemerals().includes(question));
+  await slack.click(await ask(slack, 'delete night'), 'Delete for good');
+  await slack.waitForMessage('deleted `night`');
   expect([derived('charts'), derived('checkpoints'), await served.bot.db.first('select * from thread_links')]).toEqual([
     [],
     [],
@@ -63,7 +67,7 @@ test("dropped files become an incident in the uploader's zone; it ranks; delete 
   ]);
   expect(textOf(await ask(slack, 'rank night'))).toContain('no incident called');
   expect(textOf(await ask(slack, 'delete guided'))).toContain('only the operator');
-}, 60_000);
+});
 
 test('a missing flag can be given in the thread, and a private channel keeps its incident', async () => {
   const { slack } = served;
@@ -78,7 +82,7 @@ test('a missing flag can be given in the thread, and a private channel keeps its
     /`big-leak` is ready. Only this channel.*1 service: cart/s,
   );
   expect(textOf(await ask(slack, 'delete big-leak'))).toContain('no incident called');
-}, 60_000);
+});
 
 test('capture takes only a window from the message', async () => {
   const { slack } = served;
@@ -88,7 +92,7 @@ test('capture takes only a window from the message', async () => {
     /Stored 1 log event.*Baseline: 1 log event/s,
   );
   expect(asked).toEqual(['Bearer abc 20m', 'Bearer abc 5m']);
-}, 60_000);
+});
 
 test('an import job that runs twice gives the same receipt', async () => {
   const input = {

@@ -1,31 +1,48 @@
 import { InputError } from '../../engine/input-error.js';
 import { adderOf } from '../../store/adders.js';
-import { forgetSource } from '../../store/exceptions/record.js';
 import { deleteLinksTo } from '../../store/thread-links.js';
-import { code, markdown, mention, notice } from '../blocks.js';
+import { button, code, controls, markdown, mention, notice } from '../blocks.js';
 import type { Feature, Request } from '../feature.js';
-import { removeIncident } from '../incidents.js';
+import { refuseIfInGame, removeIncident } from '../incidents.js';
 import { requirePermission } from '../permissions.js';
+import { unquoted } from '../verbs.js';
+
+const WHAT_GOES = 'its replays, checkpoints, charts and exception samples';
+
+/** The name of the incident that was asked for, if this person may delete it now. */
+async function deletable(request: Request): Promise<string> {
+  const { bot, place, text } = request;
+  if (!text) throw new InputError('Name the incident to delete. /faultline list shows them all.');
+  const { name, dir, imported } = await bot.catalogue.folderNamed(place, unquoted(text));
+  if (!imported) throw new InputError(`${name} was not added from Slack, so only the operator can remove it.`);
+  await requirePermission(request, 'delete', await adderOf(bot.db, dir));
+  await refuseIfInGame(bot, place, dir);
+  return name;
+}
+
+async function askFirst(request: Request): Promise<void> {
+  const name = await deletable(request);
+  await request.tell({
+    text: notice(`Delete ${name}?`),
+    blocks: [
+      markdown(`Delete ${code(name)}, with ${WHAT_GOES}? That cannot be undone.`),
+      controls(button('Delete for good', 'delete', name, 'danger'), button('Keep it', 'keep')),
+    ],
+  });
+}
 
 async function remove(request: Request): Promise<void> {
   const { bot, place, user } = request;
-  const name = request.text.replace(/^`(.+)`$/, '$1');
-  if (!name) throw new InputError('Name the incident to delete. /faultline list shows them all.');
-  const folder = await bot.catalogue.folderNamed(place, name);
-  if (folder.imported) await requirePermission(request, 'delete', await adderOf(bot.db, folder.dir));
-  const dir = await removeIncident(request, name);
-  await deleteLinksTo(bot.db, dir);
-  await forgetSource(bot.db, dir);
-  const said = `${mention(user)} deleted ${code(name)}, with its replays, checkpoints, charts and exception samples. Messages already in Slack stay.`;
+  const name = await deletable(request);
+  await deleteLinksTo(bot.db, await removeIncident(request, name));
+  const said = `${mention(user)} deleted ${code(name)}, with ${WHAT_GOES}. Messages already in Slack stay.`;
   await bot.outbox.post(place, { text: notice(`Deleted ${name}.`), blocks: [markdown(said)] });
+  await request.dismiss();
 }
 
 export const feature: Feature = {
   commands: {
-    delete: {
-      usage: 'INCIDENT',
-      help: 'Remove an imported incident and everything made from it, for good',
-      run: remove,
-    },
+    delete: { usage: 'INCIDENT', help: 'Remove an imported incident and everything made from it', run: askFirst },
   },
+  actions: { delete: remove, keep: (request) => request.dismiss() },
 };

@@ -17,6 +17,7 @@ import { shortFingerprint } from '../exceptions/wording.js';
 import type { Feature, Handler, Request, Task } from '../feature.js';
 import { refuseIfInGame } from '../incidents.js';
 import { requirePermission } from '../permissions.js';
+import { unquoted } from '../verbs.js';
 
 const SHORTEST_TEST_ID = 3;
 const LONGEST_TEST_ID = 200;
@@ -110,7 +111,7 @@ const testTask: Task<TestRunInput, TestRunOutput> = {
 };
 
 async function traceTest({ bot, place, text }: Request): Promise<void> {
-  const id = text.replace(/^["`“](.*)["`”]$/, '$1');
+  const id = unquoted(text);
   if (id.length < SHORTEST_TEST_ID || id.length > LONGEST_TEST_ID) {
     throw new InputError(
       `Give the test's id or a trace id, of ${SHORTEST_TEST_ID} to ${LONGEST_TEST_ID} characters, as in /faultline test checkout-412.`,

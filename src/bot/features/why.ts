@@ -7,6 +7,7 @@ import type { Feature, Task } from '../feature.js';
 import { refuseIfInGame, subjectOf } from '../incidents.js';
 import { linkBlocks } from '../links.js';
 import { dateline } from '../replay/beat-message.js';
+import { unquoted } from '../verbs.js';
 
 const LONGEST_FACT = 400;
 
@@ -73,7 +74,7 @@ export const feature: Feature = {
       async run(request) {
         const subject = await subjectOf(request);
         if (!subject) throw new InputError('Ask that in the thread of a replay, or one with an incident linked.');
-        const service = request.text.replace(/\?$/, '').replace(/^`(.+)`$/, '$1');
+        const service = unquoted(request.text.replace(/\?$/, ''));
         await request.bot.run(whyTask, { ...subject, service }, request.place);
       },
     },
