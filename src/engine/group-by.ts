@@ -1,6 +1,9 @@
-/** `Map.groupBy`, which Node 20 lacks. */
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
+/** `Map.groupBy`, which Node 20 lacks. Given `groups`, it adds to those. */
+export function groupBy<Item, Key>(
+  items: Iterable<Item>,
+  keyOf: (item: Item) => Key,
+  groups = new Map<Key, Item[]>(),
+): Map<Key, Item[]> {
   for (const item of items) {
     const key = keyOf(item);
     const group = groups.get(key);

@@ -52,13 +52,13 @@ function rowOf(
 
 /** What is normal where no finding says: the baseline, or else the columns before the service went wrong. */
 function normalOf(
-  baseline: number[],
+  baseline: Iterable<number>,
   values: Cells,
   calmColumns: number,
   floor: number,
 ): [usual: number, spread: number] {
   const early = values.slice(0, calmColumns).filter((value) => value !== null);
-  const { median, mad } = medianAndMad(early.length >= 5 ? early : [...baseline, ...early]);
+  const { median, mad } = medianAndMad(new Float64Array(early.length >= 5 ? early : [...baseline, ...early]));
   return [median, Math.max(mad, floor * Math.abs(median))];
 }
 
@@ -99,10 +99,11 @@ function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | 
   const found = firstOfTheStrong(findings.filter(({ plot, strength }) => plot && strength >= TROUBLE));
   if (found?.plot) {
     const { measure, unit, value, usual, signal, related } = found.fact;
-    const values = seriesCells(found.plot.windows, grid, signal === 'metrics', found.plot.logarithmic);
+    const { windows, logarithmic, spread } = found.plot();
+    const values = seriesCells(windows, grid, signal === 'metrics', logarithmic);
     // A call's measure is worded from the caller's side.
     const label = related.length > 0 && measure.endsWith(` ${service.name}`) ? `calls from ${related[0]}` : measure;
-    return rowOf(service, label, unit, values, usual ?? Number.NaN, found.plot.spread, value < (usual ?? 0) ? -1 : 1);
+    return rowOf(service, label, unit, values, usual ?? Number.NaN, spread, value < (usual ?? 0) ? -1 : 1);
   }
   if (hasSpans) {
     const values = latencyCells(survey, service, grid);

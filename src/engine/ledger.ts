@@ -1,4 +1,4 @@
-import { observeInTrace, type Series } from './series.js';
+import { copySeries, observeInTrace, type Series } from './series.js';
 
 /** The only way in which measuring a trace writes to the state, so that a provisional measurement can be undone. */
 export class Ledger {
@@ -9,7 +9,7 @@ export class Ledger {
 
   observe(series: Series, time: number, value: number, trace: string): void {
     if (this.provisional && !this.originals.has(series)) {
-      this.originals.set(series, { ...series });
+      this.originals.set(series, copySeries(series));
       series.windows = series.windows.slice();
     }
     observeInTrace(series, time, value, trace);
@@ -27,7 +27,7 @@ export class Ledger {
   }
 
   undo(): void {
-    for (const [series, original] of this.originals) Object.assign(series, original);
+    for (const [series, original] of this.originals) copySeries(original, series);
     for (const [map, key] of this.additions) map.delete(key);
   }
 }

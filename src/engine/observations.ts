@@ -1,7 +1,7 @@
 /** The parts of a snapshot that tell what happened without blaming anyone. */
 import { deploymentsBefore } from './ranking/circumstances.js';
 import { firstOfTheStrong, TROUBLE } from './ranking/finding.js';
-import { logGroupsOf } from './ranking/log-groups.js';
+
 import { tallyOf } from './ranking/share-shift.js';
 import type { Survey } from './ranking/survey.js';
 import { compareText } from './robust.js';
@@ -29,32 +29,33 @@ export function deploymentsOf(survey: Survey): Deployment[] {
     .sort((a, b) => a.time - b.time);
 }
 
-export function newLogsOf({ state, graph }: Survey): NewLog[] {
+export function newLogsOf({ state, graph, logGroups }: Survey): NewLog[] {
   const found = graph.services.flatMap((service) => {
     const baselineLines = tallyOf(service.lines.baseline).trials;
-    return logGroupsOf(state, service).flatMap(({ first, lines }): NewLog[] => {
-      if (lines.count === 0 || lines.baseline.length > 0) return [];
-      const firstSeen = lines.windows[0];
-      const linesBefore =
-        baselineLines + totalsBetween(service.lines.windows, Number.NEGATIVE_INFINITY, firstSeen).count;
+    return logGroups[service.id]
+      .filter(({ lines }) => lines.count > 0 && lines.baseline.length === 0)
+      .flatMap(({ first, lines }): NewLog[] => {
+        const firstSeen = lines.windows[0];
+        const linesBefore =
+          baselineLines + totalsBetween(service.lines.windows, Number.NEGATIVE_INFINITY, firstSeen).count;
 
-      const linesSince = baselineLines + service.lines.count - linesBefore + 1;
-      const watched = baselineLines > 0 || firstSeen - state.start >= TIME_BEFORE_NEW_MS;
-      // A service that logs only when something is wrong has no earlier lines to show.
-      if (!watched || (!first.isError && ((lines.count - 1) / linesSince) * linesBefore < EXPECTED_BEFORE)) return [];
-      const { example, isError, exception } = first;
-      return [
-        {
-          service: service.name,
-          template: templateText(state.miner, first.template),
-          example,
-          firstSeen,
-          count: lines.count,
-          isError,
-          exception,
-        },
-      ];
-    });
+        const linesSince = baselineLines + service.lines.count - linesBefore + 1;
+        const watched = baselineLines > 0 || firstSeen - state.start >= TIME_BEFORE_NEW_MS;
+        // A service that logs only when something is wrong has no earlier lines to show.
+        if (!watched || (!first.isError && ((lines.count - 1) / linesSince) * linesBefore < EXPECTED_BEFORE)) return [];
+        const { example, isError, exception } = first;
+        return [
+          {
+            service: service.name,
+            template: templateText(state.miner, first.template),
+            example,
+            firstSeen,
+            count: lines.count,
+            isError,
+            exception,
+          },
+        ];
+      });
   });
   const seriousness = ({ isError, exception }: NewLog): number => (exception ? 2 : isError ? 1 : 0);
   const oldestFirst = (a: NewLog, b: NewLog): number =>

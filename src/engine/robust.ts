@@ -52,9 +52,15 @@ export function median(values: ArrayLike<number>, from = 0, to = values.length):
 }
 
 /** The median, and the median absolute deviation on the scale of a standard deviation. */
-export function medianAndMad(values: readonly number[]): { median: number; mad: number } {
+export function medianAndMad(values: Float64Array): { median: number; mad: number } {
   const middle = median(values);
   return { median: middle, mad: MAD_TO_SIGMA * median(values.map((value) => Math.abs(value - middle))) };
+}
+
+export function greatestOf(values: Float64Array, from = 0): number {
+  let greatest = Number.NEGATIVE_INFINITY;
+  for (let i = from; i < values.length; i++) greatest = Math.max(greatest, values[i]);
+  return greatest;
 }
 
 export function clamp(value: number, low: number, high: number): number {

@@ -116,12 +116,24 @@ export function endSeriesBaseline(series: Series): void {
   Object.assign(series, createSeries(), { baseline: series.windows, firstTrace: series.firstTrace });
 }
 
+/** Two lists of windows as one, oldest first. */
+function interleave(a: readonly number[], b: readonly number[]): number[] {
+  const both: number[] = [];
+  for (let inA = 0, inB = 0; inA < a.length || inB < b.length; ) {
+    const takesA = inB === b.length || a[inA] <= b[inB];
+    for (let field = 0; field < STRIDE; field++) both.push(takesA ? a[inA++] : b[inB++]);
+  }
+  return both;
+}
+
+function interleaveAll(lists: readonly number[][]): number[] {
+  const half = lists.length >> 1;
+  return half === 0 ? lists[0] : interleave(interleaveAll(lists.slice(0, half)), interleaveAll(lists.slice(half)));
+}
+
 function poolWindows(lists: number[][], narrowest: number): { windows: number[]; width: number } {
-  const rows = lists.flatMap((list) =>
-    Array.from({ length: list.length / STRIDE }, (_, index) => list.slice(index * STRIDE, (index + 1) * STRIDE)),
-  );
   let width = narrowest;
-  let windows = rewindow(rows.sort((a, b) => a[0] - b[0]).flat(), width);
+  let windows = rewindow(interleaveAll(lists), width);
   while (windows.length > MOST_WINDOWS * STRIDE) {
     width *= 2;
     windows = rewindow(windows, width);
@@ -129,13 +141,30 @@ function poolWindows(lists: number[][], narrowest: number): { windows: number[];
   return { windows, width };
 }
 
+/** Field by field, which is many times faster than a spread and keeps every series in one shape. */
+export function copySeries(from: Series, into = createSeries()): Series {
+  into.windows = from.windows;
+  into.baseline = from.baseline;
+  into.width = from.width;
+  into.openStart = from.openStart;
+  into.openEnd = from.openEnd;
+  into.count = from.count;
+  into.sum = from.sum;
+  into.firstTrace = from.firstTrace;
+  into.lastTrace = from.lastTrace;
+  into.peakTrace = from.peakTrace;
+  into.peakValue = from.peakValue;
+  into.peakTime = from.peakTime;
+  into.analysis = from.analysis;
+  return into;
+}
+
 /** Several series as one, such as a measure over all of a service's instances. One series is returned as it is. */
 export function poolSeries(members: readonly Series[]): Series {
   if (members.length === 1) return members[0];
   const peak = members.reduce((best, member) => (member.peakValue > best.peakValue ? member : best));
   const width = members.reduce((widest, member) => Math.max(widest, member.width), BASE_WINDOW_MS);
-  return {
-    ...peak,
+  return Object.assign(copySeries(peak), {
     ...poolWindows(
       members.map((member) => member.windows),
       width,
@@ -147,7 +176,7 @@ export function poolSeries(members: readonly Series[]): Series {
     count: members.reduce((total, member) => total + member.count, 0),
     sum: members.reduce((total, member) => total + member.sum, 0),
     analysis: null,
-  };
+  });
 }
 
 /** The count and sum of the windows that begin from `from` and before `to`. */
@@ -162,11 +191,14 @@ export function totalsBetween(windows: readonly number[], from: number, to: numb
 }
 
 /** Each window's mean. For windows of logarithms, that is the geometric mean of what they stand for. */
-export function meansOf(windows: readonly number[], logarithmic: boolean): number[] {
-  const means: number[] = [];
-  for (let at = 0; at < windows.length; at += STRIDE) {
+export function meansOf(
+  windows: readonly number[],
+  logarithmic: boolean,
+  means: Float64Array = new Float64Array(windows.length / STRIDE),
+): Float64Array {
+  for (let window = 0, at = 0; at < windows.length; window++, at += STRIDE) {
     const mean = windows[at + SUM] / windows[at + COUNT];
-    means.push(logarithmic ? Math.exp(mean) : mean);
+    means[window] = logarithmic ? Math.exp(mean) : mean;
   }
   return means;
 }

@@ -21,3 +21,17 @@ export function sequence(length: number): Int32Array {
   for (let index = 0; index < length; index++) numbers[index] = index;
   return numbers;
 }
+
+/**
+ * Gives arrays of any length over one piece of memory, so each overwrites the one before.
+ * A snapshot looks at thousands of short series, and making an array for each would cost more than the looking.
+ */
+export function scratchSpace(): (length: number) => Float64Array {
+  let memory = new Float64Array(256);
+  let views: Float64Array[] = [];
+  return (length) => {
+    if (length > memory.length) [memory, views] = [grown(memory, length), []];
+    views[length] ??= memory.subarray(0, length);
+    return views[length];
+  };
+}

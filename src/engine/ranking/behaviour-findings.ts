@@ -15,10 +15,10 @@ import { groupKey, nameOfLog } from './log-groups.js';
 import { shareFinding } from './share-findings.js';
 import {
   breaksTheRule,
-  compareTallies,
+  effectBetween,
   findShareShift,
   type ShareShift,
-  sharesOfEvents,
+  surpriseBetween,
   TIMES_MORE_COMMON,
   tallyOf,
 } from './share-shift.js';
@@ -65,22 +65,23 @@ function examplesOfStep(runs: Series, step: Series, direction: Direction): Pick<
 
 function stepChanges(state: State, { runs, steps }: Operation): StepChange[] {
   const baselineRuns = tallyOf(runs.baseline).trials;
-  const grouped = groupBy(steps, ([key]) => {
-    const id = idOfStep(key);
-    return isLogStep(key) ? `log ${groupKey(state, state.logKinds[id])}` : id;
-  });
-  return [...grouped.values()].flatMap((members) => {
-    const [[key]] = members;
-    const step = poolSeries(members.map(([, series]) => series));
+  // Operations are negative here, to keep them apart from groups of log lines.
+  const grouped = groupBy(steps.keys(), (key) =>
+    isLogStep(key) ? groupKey(state, state.logKinds[idOfStep(key)]) : -1 - key,
+  );
+  const changes: StepChange[] = [];
+  for (const keys of grouped.values()) {
+    const [key] = keys;
+    const step = poolSeries(keys.map((member) => steps.get(member) as Series));
     const reference = { trials: baselineRuns, hits: Math.min(baselineRuns, tallyOf(step.baseline).trials) };
-    if (step.count === runs.count && reference.hits === baselineRuns) return [];
-    const shares = sharesOfEvents(runs.windows, step.windows, reference);
+    if (step.count === runs.count && reference.hits === baselineRuns) continue;
+    const shares = { windows: runs.windows, hits: step.windows, reference };
     // An error that stops is good news.
-    const directions: Direction[] = isErrorStep(state, key) ? [1] : [-1, 1];
-    return directions
-      .flatMap((direction) => findShareShift(shares, direction) ?? [])
-      .map((shift) => ({ key, step, shift }));
-  });
+    for (const shift of [isErrorStep(state, key) ? null : findShareShift(shares, -1), findShareShift(shares, 1)]) {
+      if (shift && shift.surprise > ORDINARY_SURPRISE) changes.push({ key, step, shift });
+    }
+  }
+  return changes;
 }
 
 /** The same stretch as a shift in the share of runs that took a new path, and whom most of those called last. */
@@ -99,10 +100,11 @@ function newPaths({ paths }: Operation, shift: ShareShift): { shift: ShareShift;
     during.hits = Math.min(during.trials, during.hits + after);
     endings.set(lastCallee, (endings.get(lastCallee) ?? 0) + after);
   }
-  const compared = compareTallies(during, usual, 1);
+
   const [lastCallee] = [...endings].find(([callee, runs]) => callee !== -1 && runs > during.hits / 2) ?? [null];
   // The paths were chosen for being new, so they cannot be surer than the step that drew our attention.
-  return { shift: { ...shift, ...compared, surprise: Math.min(compared.surprise, shift.surprise) }, lastCallee };
+  const surprise = Math.min(surpriseBetween(during, usual), shift.surprise);
+  return { shift: { ...shift, during, usual, surprise, effect: effectBetween(during, usual) }, lastCallee };
 }
 
 function changeOf(scene: Scene, operation: Operation, { key, step, shift }: StepChange): BehaviourChange | null {
@@ -120,12 +122,14 @@ function changeOf(scene: Scene, operation: Operation, { key, step, shift }: Step
     explainedBy: novel >= reshuffled ? 'callees' : 'callers',
     felt: false,
     describe(share) {
-      const { deed, ...fact } = describeStep(state, operation, key);
+      const { deed, signal, related, logLine } = describeStep(state, operation, key);
+      const examples = examplesOfStep(operation.runs, step, shift.direction);
       return {
         lead: `${state.services[operation.service].name} ${deed} in ${share} of ${operation.name} requests`,
         measure: `requests that ${deed}`,
-        ...fact,
-        ...examplesOfStep(operation.runs, step, shift.direction),
+        signal,
+        related,
+        details: logLine === undefined ? examples : { logLine, ...examples },
       };
     },
   });
@@ -142,7 +146,8 @@ export function behaviourFindings(scene: Scene): Finding[] {
     .filter(({ runs }) => runs.count > 0)
     .flatMap((operation) =>
       stepChanges(scene.state, operation)
-        .flatMap((change) => (change.shift.surprise > ORDINARY_SURPRISE && changeOf(scene, operation, change)) || [])
+        .map((change) => changeOf(scene, operation, change))
+        .filter((change) => change !== null)
         .sort((a, b) => strongestFirst(a.finding, b.finding))
         .slice(0, STEPS_REPORTED),
     );

@@ -1,7 +1,7 @@
 /** A slow or failing call has two ends. The fault is at the end whose other calls suffer too, or that is sick itself. */
 import { compareText } from '../robust.js';
 import { type Series, totalsBetween } from '../series.js';
-import type { Source } from '../state.js';
+import type { Link, Source } from '../state.js';
 import { type Finding, isResourceFault, overlap, type Scene, TROUBLE } from './finding.js';
 
 export interface CallEvidence {
@@ -20,6 +20,20 @@ const SICK_END = 2;
 const OTHER_END = 0.25;
 /** It takes this many ordinary calls for an edge to be a full witness that all is well. */
 const CALLS_TO_WITNESS = 3;
+
+/** One measure of each instance's calls to each service, with what `find` makes of it. */
+export function evidenceOfCalls(
+  { state }: Scene,
+  measure: keyof Link,
+  find: (source: Source, callee: number, series: Series) => Finding | null,
+): CallEvidence[] {
+  const calls: CallEvidence[] = [];
+  for (const source of state.sources) {
+    for (const [callee, { [measure]: series }] of source.links)
+      calls.push({ source, callee, series, finding: find(source, callee, series) });
+  }
+  return calls;
+}
 
 /** How far the other calls at one end suffered like this one, from 0 to 1. With no others it is a half. */
 function agreement(others: CallEvidence[], { since, strength }: Finding): number {

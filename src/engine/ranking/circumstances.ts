@@ -5,6 +5,7 @@ import { clamp } from '../robust.js';
 import { type Series, totalsBetween } from '../series.js';
 import type { Fact } from '../snapshot.js';
 import type { Service } from '../state.js';
+import { tumble } from '../windows.js';
 import type { Scene } from './finding.js';
 
 /** When a service went wrong, and how much earlier it may really have been. */
@@ -40,10 +41,11 @@ export function deploymentsBefore(
   trouble: Trouble | undefined,
 ): Scene['state']['deployments'] {
   const own = state.deployments.filter((deployment) => deployment.service === service.name);
+  if (own.length === 0 || !trouble) return [];
   const joined: typeof own = [];
   leftIntervalJoin(
     own.map(({ time }) => time),
-    trouble ? [trouble.since] : [],
+    [trouble.since],
     { from: -DEPLOY_SLACK_MS, to: DEPLOY_HORIZON_MS },
     (left, right) => {
       if (right >= 0) joined.push(own[left]);
@@ -207,7 +209,7 @@ export class Circumstances {
   private split({ windows, baseline }: Series): Record<'before' | 'after', { count: number; sum: number }> {
     const { state } = this.scene;
     // One boundary for all series: the start of the window of requests that holds the onset.
-    const from = Math.floor(this.onset / state.requests.width) * state.requests.width;
+    const from = tumble(this.onset, state.requests.width);
     const earlier = totalsBetween(windows, Number.NEGATIVE_INFINITY, from);
     const usual = totalsBetween(baseline, Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY);
     return {

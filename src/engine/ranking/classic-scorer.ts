@@ -49,7 +49,7 @@ function strayOf(
   let stray: Stray | null = null;
   let since = Number.POSITIVE_INFINITY;
   for (let i = Math.max(first, LEAST_WINDOWS); i < history.length; i++) {
-    const { median: usual, mad } = medianAndMad(history.slice(Math.max(0, i - ROLLING_WINDOWS), i));
+    const { median: usual, mad } = medianAndMad(history.subarray(Math.max(0, i - ROLLING_WINDOWS), i));
     const mads = mad > 0 ? Math.abs(history[i] - usual) / mad : 0;
     const time = series.windows[(i - first) * STRIDE];
     if (mads >= ANOMALOUS_MADS) since = Math.min(since, time);

@@ -1,11 +1,11 @@
 /** Findings from spans' error flags: failures that began in a service, that passed through it, and calls that got no answer. */
 import type { Series } from '../series.js';
 import type { Source } from '../state.js';
-import type { CallEvidence } from './call-blame.js';
+import { type CallEvidence, evidenceOfCalls } from './call-blame.js';
 import { examplesOf, type Finding, instanceOf, type Scene, subjectOf } from './finding.js';
 import { pooledStandIns, wholeHistory } from './instances.js';
 import { shareFinding } from './share-findings.js';
-import { findShareShift, sharesOfFlags, tallyOf } from './share-shift.js';
+import { findShareShift, tallyOf } from './share-shift.js';
 import { shareStrength } from './strength.js';
 
 interface Failures {
@@ -23,10 +23,8 @@ function failureFinding(scene: Scene, source: Source, { of, inherited, measure, 
   const series = of(source);
   if (!series || series.sum === 0) return null;
   const siblings = pooledStandIns(scene, source, of);
-  const shift = findShareShift(
-    sharesOfFlags(series.windows, tallyOf(siblings ? wholeHistory(siblings) : series.baseline)),
-    1,
-  );
+  const reference = tallyOf(siblings ? wholeHistory(siblings) : series.baseline);
+  const shift = findShareShift({ windows: series.windows, hits: null, reference }, 1);
   if (!shift) return null;
   return shareFinding(shift, {
     service: source.service,
@@ -40,8 +38,7 @@ function failureFinding(scene: Scene, source: Source, { of, inherited, measure, 
       lead: `${subjectOf(scene, source)} ${phrase(share)}`,
       signal: 'spans',
       measure,
-      ...instanceOf(source),
-      ...examplesOf(series, shift.since, siblings ?? series),
+      details: { ...instanceOf(source), ...examplesOf(series, shift.since, siblings ?? series) },
     }),
   });
 }
@@ -60,22 +57,19 @@ const ANY: Failures = {
 };
 
 export function failureFindings(scene: Scene): Finding[] {
-  return scene.state.sources.flatMap((source) =>
-    [OWN, ANY].flatMap((failures) => failureFinding(scene, source, failures) ?? []),
+  return [OWN, ANY].flatMap((failures) =>
+    scene.state.sources.map((source) => failureFinding(scene, source, failures)).filter((finding) => finding !== null),
   );
 }
 
 export function unansweredCalls(scene: Scene): CallEvidence[] {
-  return scene.state.sources.flatMap((source) =>
-    [...source.links].map(([callee, { unanswered }]) => {
-      const { name, observed } = scene.state.services[callee];
-      const finding = failureFinding(scene, source, {
-        of: ({ links }) => links.get(callee)?.unanswered,
-        inherited: false,
-        measure: `failed calls to ${name}`,
-        phrase: (share) => `got ${observed ? 'no answer' : 'an error'} from ${name} on ${share} of its calls`,
-      });
-      return { source, callee, series: unanswered, finding };
-    }),
-  );
+  return evidenceOfCalls(scene, 'unanswered', (source, callee) => {
+    const { name, observed } = scene.state.services[callee];
+    return failureFinding(scene, source, {
+      of: ({ links }) => links.get(callee)?.unanswered,
+      inherited: false,
+      measure: `failed calls to ${name}`,
+      phrase: (share) => `got ${observed ? 'no answer' : 'an error'} from ${name} on ${share} of its calls`,
+    });
+  });
 }

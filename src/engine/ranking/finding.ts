@@ -5,6 +5,7 @@ import type { Fact, FaultKind } from '../snapshot.js';
 import type { Source, State } from '../state.js';
 
 import { joinedLate } from './instances.js';
+import type { LogGroup } from './log-groups.js';
 
 /** The parts of the default score that rest on a service's own telemetry. */
 export const EVIDENCE_PARTS = [
@@ -39,8 +40,15 @@ export interface Finding {
   fact: Omit<Fact, 'part'>;
   /** It is the less likely end of a call that went wrong, so it explains nothing else. */
   bystander?: boolean;
-  /** The windows that it was found in, laid out as in a Series, for the heatmap. */
-  plot?: { windows: readonly number[]; logarithmic: boolean; spread: number };
+  /** For the heatmap, which draws only one finding of each service. */
+  plot?: () => Plot;
+}
+
+/** The windows that a finding was found in, laid out as in a Series. */
+export interface Plot {
+  windows: readonly number[];
+  logarithmic: boolean;
+  spread: number;
 }
 
 /** What every finder reads. */
@@ -51,6 +59,8 @@ export interface Scene {
   now: number;
   /** For each instance with no normal past of its own, the siblings to judge it by. */
   standIns: Map<Source, Source[]>;
+  /** By service id. */
+  logGroups: LogGroup[][];
 }
 
 /** A finding this strong makes its service count as having gone wrong. */
@@ -94,6 +104,11 @@ export function firstOfTheStrong(findings: readonly Finding[]): Finding | undefi
 export function subjectOf(scene: Scene, source: Source): string {
   const { name } = scene.state.services[source.service];
   return joinedLate(scene, source) ? `${name} (new instance)` : name;
+}
+
+/** How a fact's sentence ends. */
+export function comparedWith(usual: string, againstSiblings = false): string {
+  return againstSiblings ? `against ${usual} on its other instances` : `usually ${usual}`;
 }
 
 /** The fields of a fact that name the instance, if there is one. */

@@ -3,9 +3,10 @@ import { formatValue } from '../format.js';
 import type { Series } from '../series.js';
 import type { Source } from '../state.js';
 import type { TableName } from '../tables.js';
-import { examplesOf, type Finding, instanceOf, NEGLIGIBLE, type Scene, subjectOf } from './finding.js';
+import { comparedWith, examplesOf, type Finding, instanceOf, NEGLIGIBLE, type Scene, subjectOf } from './finding.js';
 import { pooledStandIns, wholeHistory } from './instances.js';
-import { analyseLevel, type LevelOptions, type LevelShift, levelOf } from './level-shift.js';
+import { shiftsOf } from './level-analysis.js';
+import { findLevelShifts, type LevelOptions, type LevelShift } from './level-shift.js';
 import { levelStrength, UNSEEN_CHANGE } from './strength.js';
 
 export interface LevelQuestion extends Pick<Finding, 'part' | 'fault' | 'explainedBy' | 'felt'> {
@@ -29,7 +30,7 @@ const WARM_UP_MS = 60_000;
 
 /** Most series are flat, and this spares making a question for each of those. */
 export function mayHaveShifted({ standIns }: Scene, source: Source, series: Series, options: LevelOptions): boolean {
-  return series.count > 0 && (standIns.has(source) || levelOf(series, options).shifts.length > 0);
+  return series.count > 0 && (standIns.has(source) || shiftsOf(series, options).length > 0);
 }
 
 /** The strongest shift of a series as a finding against its own service, or null if it has none. */
@@ -37,7 +38,7 @@ export function levelFinding(scene: Scene, question: LevelQuestion): Finding | n
   const { source, series, options, unit } = question;
 
   const siblings = pooledStandIns(scene, source, question.sibling);
-  const { shifts } = siblings ? analyseLevel(series, wholeHistory(siblings), options) : levelOf(series, options);
+  const shifts = siblings ? findLevelShifts(series, wholeHistory(siblings), options) : shiftsOf(series, options);
   // Where the older instances are known only from the baseline, this is the same service at another time.
   const started = siblings !== null && siblings.count > 0;
   let best: LevelShift | null = null;
@@ -50,7 +51,9 @@ export function levelFinding(scene: Scene, question: LevelQuestion): Finding | n
       summarises: question.signal === 'metrics',
     };
     const candidate = question.weight(shift) * doubt * levelStrength(shift, yardstick, scene);
-    if (candidate > strength) [best, strength] = [shift, candidate];
+    if (!(candidate > strength)) continue;
+    best = shift;
+    strength = candidate;
   }
   if (!best) return null;
   const measure = question.measure();
@@ -74,15 +77,15 @@ export function levelFinding(scene: Scene, question: LevelQuestion): Finding | n
       value: best.level,
       usual: best.usual,
       unit,
-      text: `${subjectOf(scene, source)} ${measure} ${value}, ${againstSiblings ? `against ${usual} on its other instances` : `usually ${usual}`}`,
+      text: `${subjectOf(scene, source)} ${measure} ${value}, ${comparedWith(usual, againstSiblings)}`,
       related: [],
       ...instanceOf(source),
       ...examplesOf(series, best.since, siblings ?? series),
     },
-    plot: {
+    plot: () => ({
       windows: series.windows,
       logarithmic: options.logarithmic,
       spread: Math.max(question.floor(best), best.noise * Math.abs(best.usual)),
-    },
+    }),
   };
 }

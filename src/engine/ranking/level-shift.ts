@@ -1,6 +1,7 @@
 /** Finds where a series left its usual level, and measures that against the series' own noise. */
-import { clamp, median, quantile } from '../robust.js';
+import { clamp, greatestOf, median, quantile } from '../robust.js';
 import { COUNT, meansOf, type Series, SQUARES, STRIDE, SUM } from '../series.js';
+import { scratchSpace } from '../typed-arrays.js';
 import { tumble } from '../windows.js';
 import { highStretch, type Stretch } from './stretch.js';
 
@@ -34,16 +35,6 @@ export interface LevelShift {
   fromStart: boolean;
 }
 
-export interface LevelAnalysis {
-  /** Its level at the beginning. NaN with no data. */
-  typical: number;
-  /** The typical log ratio of one window to the next, which a shift hardly changes. NaN with too few windows. */
-  roughness: number;
-  /** Its mean outside any stretch, which unlike `typical` is above zero for a series of occasional events. */
-  background: number;
-  shifts: LevelShift[];
-}
-
 export interface LevelOptions {
   /** The windows hold logarithms. */
   logarithmic: boolean;
@@ -53,7 +44,7 @@ export interface LevelOptions {
 }
 
 /** With this many windows before a shift, they say what is usual better than a baseline from another time does. */
-const ENOUGH_WINDOWS = 5;
+export const ENOUGH_WINDOWS = 5;
 const MOST_ROUNDS = 4;
 /** More rises in a row than this, each at least this share of the whole shift, are a ramp and not chance. */
 const RAMP_STEPS = 3;
@@ -63,14 +54,20 @@ const MEAN_STEP = 1.128;
 /** The logarithmic scale turns linear below this share of the larger level, so that zero has a place on it. */
 const LINEAR_BELOW = 1 / 50;
 
+const [valuesSpace, referenceSpace, excessSpace, scaledSpace, scaledReferenceSpace] = Array.from(
+  { length: 5 },
+  scratchSpace,
+);
+const NO_VALUES = new Float64Array(0);
+
 /** The standard deviation that the steps between neighbours imply. An earlier fault adds only two steps to these. */
 function stepNoise(
-  values: number[],
+  values: Float64Array,
   from: number,
   to: number,
   skipFrom = to,
   skipTo = to,
-  more: number[] = [],
+  more: Float64Array = NO_VALUES,
 ): number {
   let total = 0;
   let steps = 0;
@@ -81,7 +78,7 @@ function stepNoise(
 }
 
 /** The standard deviation that one side of the first `end` values implies, which also catches a slow wander. */
-function sideNoise(values: number[], end: number, side: number): number {
+function sideNoise(values: Float64Array, end: number, side: number): number {
   return end < 3 ? 0 : Math.abs(quantile(values, 0.5 + 0.35 * side, 0, end) - median(values, 0, end));
 }
 
@@ -100,10 +97,16 @@ function further(direction: Direction, a: number, b: number): number {
   return direction > 0 ? Math.max(a, b) : Math.min(a, b);
 }
 
+/** A series' level at its beginning. NaN with no data. */
+export function openingLevel(values: Float64Array): number {
+  return median(values, 0, Math.min(values.length, clamp(values.length >> 2, 1, 2 * ENOUGH_WINDOWS)));
+}
+
+/** Only one is in use at a time, since its arrays are borrowed. */
 class Profile {
-  readonly values: number[];
-  readonly reference: number[];
-  readonly referenceLevel: number;
+  readonly values: Float64Array;
+  private readonly reference: Float64Array;
+  private readonly referenceLevel: number;
   private readonly lowest: number;
   private readonly highest: number;
 
@@ -112,11 +115,20 @@ class Profile {
     private readonly referenceWindows: readonly number[],
     private readonly options: LevelOptions,
   ) {
-    this.values = meansOf(series.windows, options.logarithmic);
-    this.reference = meansOf(referenceWindows, options.logarithmic);
+    const values = meansOf(series.windows, options.logarithmic, valuesSpace(series.windows.length / STRIDE));
+    let lowest = Number.POSITIVE_INFINITY;
+    for (let i = 0; i < values.length; i++) lowest = Math.min(lowest, values[i]);
+    this.values = values;
+    this.reference = meansOf(referenceWindows, options.logarithmic, referenceSpace(referenceWindows.length / STRIDE));
     this.referenceLevel = median(this.reference);
-    this.lowest = Math.min(...this.values);
-    this.highest = Math.max(...this.values);
+    this.lowest = lowest;
+    this.highest = greatestOf(values);
+  }
+
+  /** No two of its values are far enough apart for `stretchBeyond`. Most series are like this. */
+  get isFlat(): boolean {
+    const { lowest, highest } = this;
+    return highest - lowest <= this.leastExcess(Math.min(Math.abs(lowest), Math.abs(highest)), -1);
   }
 
   /** A change that we saw happen: the series was at one level, then at another. */
@@ -150,11 +162,21 @@ class Profile {
     return stretch && stretch[0] < ENOUGH_WINDOWS ? this.describe(direction, stretch, usual, 0) : null;
   }
 
+  private leastExcess(level: number, direction: Direction): number {
+    return this.options.leastChange * Math.abs(level) * (direction > 0 ? 1 : 0.75);
+  }
+
   private stretchBeyond(level: number, direction: Direction, afterCalm: boolean): Stretch | null {
-    const least = this.options.leastChange * Math.abs(level) * (direction > 0 ? 1 : 0.75);
+    const { values } = this;
+    const least = this.leastExcess(level, direction);
     if (direction * ((direction > 0 ? this.highest : this.lowest) - level) <= least) return null;
-    const excess = this.values.map((value) => direction * (value - level));
-    return highStretch(excess, afterCalm ? excess.findIndex((value) => value <= least) + 1 : 0, Math.abs(level), least);
+    const excess = excessSpace(values.length);
+    let from = 0;
+    for (let i = values.length - 1; i >= 0; i--) {
+      excess[i] = direction * (values[i] - level);
+      if (afterCalm && excess[i] <= least) from = i + 1;
+    }
+    return highStretch(excess, from, Math.abs(level), least);
   }
 
   private timeOf(window: number): number {
@@ -167,10 +189,13 @@ class Profile {
     const level = quantile(values, 0.5 + 0.1 * direction, start, end);
     if (direction * (level - usual) <= (options.leastChange * Math.abs(usual)) / 2) return null;
     const knee = LINEAR_BELOW * Math.max(Math.abs(level), Math.abs(usual));
-    const scale = options.logarithmic ? Math.log : (value: number): number => Math.asinh(value / knee);
-    const scaled = values.map(scale);
-    const reference = this.reference.map(scale);
-    const contrast = Math.abs(scale(level) - scale(usual));
+    const scale = (value: number): number => (options.logarithmic ? Math.log(value) : Math.asinh(value / knee));
+    const scaled = scaledSpace(values.length);
+    for (let i = 0; i < scaled.length; i++) scaled[i] = scale(values[i]);
+    const reference = scaledReferenceSpace(this.reference.length);
+    for (let i = 0; i < reference.length; i++) reference[i] = scale(this.reference[i]);
+    const scaledUsual = scale(usual);
+    const contrast = Math.abs(scale(level) - scaledUsual);
     const noiseOutside = (): number =>
       Math.max(
         stepNoise(scaled, 0, scaled.length, start, end, reference),
@@ -180,7 +205,7 @@ class Profile {
       );
     // A ramp crosses the threshold long after it began, so follow it back to the band of normal, and likewise onwards.
     const noise = noiseOutside();
-    const rise = (window: number): number => direction * (scaled[window] - scale(usual));
+    const rise = (window: number): number => direction * (scaled[window] - scaledUsual);
     const band = Math.max(2 * noise, contrast / 8);
     while (start > earliest && rise(start - 1) > band) start--;
     let foot = start;
@@ -229,61 +254,26 @@ class Profile {
   }
 }
 
-function roughnessOf(...runs: number[][]): number {
-  const steps: number[] = [];
-  for (const values of runs) {
-    for (let i = 1; i < values.length; i++) {
-      const ratio = values[i] / values[i - 1];
-      if (values[i] > 0 && values[i - 1] > 0) steps.push(ratio > 1 ? ratio : 1 / ratio);
-    }
-  }
-  return steps.length >= ENOUGH_WINDOWS ? Math.log(median(steps)) : Number.NaN;
-}
-
-function backgroundOf({ values, reference }: Profile, { windows, width }: Series, shifts: LevelShift[]): number {
-  let total = 0;
-  let count = reference.length;
-  for (const value of reference) total += value;
-  for (let window = 0; window < values.length; window++) {
-    const time = windows[window * STRIDE];
-    if (shifts.some(({ since, until }) => time + width > since && (until === null || time < until))) continue;
-    total += values[window];
-    count++;
-  }
-  return total / count;
+function shiftWithin(profile: Profile, direction: Direction, { leastChange }: LevelOptions): LevelShift | null {
+  const { values } = profile;
+  // Taking the calmer of the two levels keeps a warm-up at the start from hiding a later fault.
+  const calm = further(-direction as Direction, openingLevel(values), median(values));
+  // A fault in the first few samples has already moved both, so those get a second look.
+  const first = further(direction, values[0], values[1]);
+  const beganEarly = values.length > ENOUGH_WINDOWS && direction * (calm - first) > leastChange * Math.abs(first);
+  return profile.changeWithin(direction, calm) ?? (beganEarly ? profile.changeWithin(direction, first) : null);
 }
 
 /** `reference` is windows from another time, or from other instances, that count as normal. */
-export function analyseLevel(series: Series, reference: readonly number[], options: LevelOptions): LevelAnalysis {
-  const profile = new Profile(series, reference, options);
-  const { values } = profile;
-  const opening = median(values, 0, Math.min(values.length, clamp(values.length >> 2, 1, 2 * ENOUGH_WINDOWS)));
-  const middle = median(values);
+export function findLevelShifts(series: Series, reference: readonly number[], options: LevelOptions): LevelShift[] {
   const shifts: LevelShift[] = [];
-  for (const direction of values.length > 0 ? options.directions : []) {
-    // Taking the calmer of the two levels keeps a warm-up at the start from hiding a later fault.
-    const calm = further(-direction as Direction, opening, middle);
-    // A fault in the first few samples has already moved both, so those get a second look.
-    const first = further(direction, values[0], values[1]);
-    const beganEarly =
-      values.length > ENOUGH_WINDOWS && direction * (calm - first) > options.leastChange * Math.abs(first);
-    const within =
-      profile.changeWithin(direction, calm) ?? (beganEarly ? profile.changeWithin(direction, first) : null);
+  if (series.windows.length === 0) return shifts;
+  const profile = new Profile(series, reference, options);
+  for (const direction of options.directions) {
+    const within = profile.isFlat ? null : shiftWithin(profile, direction, options);
     const fromReference = reference.length > 0 ? profile.changeFromReference(direction) : null;
     if (within) shifts.push(within);
     if (fromReference) shifts.push(fromReference);
   }
-  return {
-    typical: reference.length > 0 ? profile.referenceLevel : opening,
-    // These two are for comparing metrics across the fleet. Spans have floors of their own.
-    roughness: options.logarithmic ? Number.NaN : roughnessOf(profile.reference, values),
-    background: options.logarithmic ? Number.NaN : backgroundOf(profile, series, shifts),
-    shifts,
-  };
-}
-
-/** The analysis against the series' own baseline, which is worked out again only after a new event. */
-export function levelOf(series: Series, options: LevelOptions): LevelAnalysis {
-  series.analysis ??= analyseLevel(series, series.baseline, options);
-  return series.analysis as LevelAnalysis;
+  return shifts;
 }

@@ -1,7 +1,8 @@
+import type { Service } from '../state.js';
 import { examplesOf, type Finding, type Scene } from './finding.js';
-import { logGroupsOf, nameOfLog } from './log-groups.js';
+import { type LogGroup, nameOfLog } from './log-groups.js';
 import { shareFinding } from './share-findings.js';
-import { breaksTheRule, findShareShift, sharesOfEvents, tallyOf } from './share-shift.js';
+import { breaksTheRule, findShareShift, tallyOf } from './share-shift.js';
 import { shareStrength } from './strength.js';
 
 const ERROR_WEIGHT = 0.85;
@@ -9,37 +10,38 @@ const ERROR_WEIGHT = 0.85;
 const ORDINARY_WEIGHT = 0.3;
 const MOST_FOR_ORDINARY = 0.8;
 
+function findingOf(scene: Scene, service: Service, { first, lines }: LogGroup): Finding | null {
+  if (lines.count === 0) return null;
+  const reference = { trials: tallyOf(service.lines.baseline).trials, hits: tallyOf(lines.baseline).trials };
+  const shift = findShareShift({ windows: service.lines.windows, hits: lines.windows, reference }, 1);
+  // An ordinary line's share also grows when other lines stop, which says nothing about this one.
+  if (!shift || (!first.isError && !breaksTheRule(shift))) return null;
+  const strength = shareStrength(shift, scene);
+  return shareFinding(shift, {
+    service: service.id,
+    part: 'logs',
+    fault: first.isError ? 'errors' : 'behaviour',
+    strength: first.isError
+      ? strength * (first.exception ? 1 : ERROR_WEIGHT)
+      : Math.min(MOST_FOR_ORDINARY, ORDINARY_WEIGHT * strength),
+    // A caller logs its callee's failure too.
+    explainedBy: 'callees',
+    felt: false,
+    describe(share) {
+      const name = nameOfLog(scene.state, first);
+      return {
+        lead: `${service.name} logged ${name} in ${share} of its lines`,
+        signal: 'logs',
+        measure: `log line ${name}`,
+        details: { logLine: first.example, ...examplesOf(lines, shift.since) },
+      };
+    },
+  });
+}
+
 /** Kinds of line that became a much larger share of a service's log. This needs no traces. */
 export function logFindings(scene: Scene): Finding[] {
-  const { state } = scene;
-  return state.services.flatMap((service) =>
-    logGroupsOf(state, service).flatMap(({ first, lines }) => {
-      if (lines.count === 0) return [];
-      const reference = { trials: tallyOf(service.lines.baseline).trials, hits: tallyOf(lines.baseline).trials };
-      const shift = findShareShift(sharesOfEvents(service.lines.windows, lines.windows, reference), 1);
-      // An ordinary line's share also grows when other lines stop, which says nothing about this one.
-      if (!shift || (!first.isError && !breaksTheRule(shift))) return [];
-
-      const strength = shareStrength(shift, scene);
-      const finding = shareFinding(shift, {
-        service: service.id,
-        part: 'logs',
-        fault: first.isError ? 'errors' : 'behaviour',
-        strength: first.isError
-          ? strength * (first.exception ? 1 : ERROR_WEIGHT)
-          : Math.min(MOST_FOR_ORDINARY, ORDINARY_WEIGHT * strength),
-        // A caller logs its callee's failure too.
-        explainedBy: 'callees',
-        felt: false,
-        describe: (share) => ({
-          lead: `${service.name} logged ${nameOfLog(state, first)} in ${share} of its lines`,
-          signal: 'logs',
-          measure: `log line ${nameOfLog(state, first)}`,
-          logLine: first.example,
-          ...examplesOf(lines, shift.since),
-        }),
-      });
-      return finding ?? [];
-    }),
+  return scene.state.services.flatMap((service) =>
+    scene.logGroups[service.id].map((group) => findingOf(scene, service, group)).filter((finding) => finding !== null),
   );
 }

@@ -8,8 +8,9 @@ import type { FaultKind } from '../snapshot.js';
 import type { Metric, Source } from '../state.js';
 import { type Finding, type Scene, TROUBLE } from './finding.js';
 import { joinedLate } from './instances.js';
+import { backgroundOf, roughnessOf, typicalOf } from './level-analysis.js';
 import { levelFinding, mayHaveShifted } from './level-findings.js';
-import { type LevelOptions, levelOf } from './level-shift.js';
+import type { LevelOptions } from './level-shift.js';
 
 interface Reading {
   /** How much a rise and a fall say about the service itself. */
@@ -72,23 +73,36 @@ interface Peers {
   roughness: number;
 }
 
-const NO_PEERS: Peers = { level: 0, roughness: 0 };
+function peersAmong(members: Metric[]): Peers {
+  const middleOf = (measure: (series: Series, nature: Nature) => number): number =>
+    median(
+      members.map((metric) => Math.abs(measure(readingsOf(metric).series, metric.nature))).filter((value) => value > 0),
+    ) || 0;
+  const occasional = members.some(({ nature }) => READINGS[nature as 'errors'].fault === 'errors');
+  return {
+    level: middleOf((series, nature) => (occasional ? backgroundOf(series, OPTIONS[nature]) : typicalOf(series))),
+    roughness: middleOf(roughnessOf),
+  };
+}
 
-function peersByName({ state, standIns }: Scene): Map<string, Peers> {
-  // An instance that may have been sick from its first sample cannot say what is usual.
-  const metrics = state.sources
-    .filter((source) => !standIns.has(source))
-    .flatMap(metricsOf)
-    .filter(({ nature }) => nature !== 'inert');
-  const middleOf = (values: number[]): number => median(values.filter((value) => value > 0)) || 0;
-  return new Map(
-    [...groupBy(metrics, ({ name }) => name)].map(([name, members]) => {
-      const analyses = members.map((metric) => levelOf(readingsOf(metric).series, OPTIONS[metric.nature]));
-      const occasional = members.some(({ nature }) => READINGS[nature as 'errors'].fault === 'errors');
-      const level = middleOf(analyses.map(({ typical, background }) => Math.abs(occasional ? background : typical)));
-      return [name, { level, roughness: middleOf(analyses.map(({ roughness }) => roughness)) }];
-    }),
-  );
+/** Finds a metric's peers by its name. Only the few names that have shifted somewhere are ever asked for. */
+function peerFinder({ state, standIns }: Scene): (name: string) => Peers {
+  const byName = new Map<string, Metric[]>();
+  const found = new Map<string, Peers>();
+  for (const source of state.sources) {
+    // An instance that may have been sick from its first sample cannot say what is usual.
+    if (!standIns.has(source))
+      groupBy(
+        metricsOf(source).filter(({ nature }) => nature !== 'inert'),
+        ({ name }) => name,
+        byName,
+      );
+  }
+  return (name) => {
+    const peers = found.get(name) ?? peersAmong(byName.get(name) ?? []);
+    found.set(name, peers);
+    return peers;
+  };
 }
 
 /** The series that count an instance's requests, by name. */
@@ -119,12 +133,13 @@ function relevanceOf(scene: Scene, source: Source, nature: Nature): number {
   return service.criticalPath.count > 0 ? BESIDE_TRACES : BESIDE_TRACES ** 2;
 }
 
-function findingOf(scene: Scene, source: Source, metric: Metric, peer: Peers): Finding | null {
+function findingOf(scene: Scene, source: Source, metric: Metric, peersOf: (name: string) => Peers): Finding | null {
   const { nature } = metric;
   if (nature === 'inert') return null;
   const { rise, fall, ownFloor, peerFloor, fault, explainedBy = null } = READINGS[nature];
   const { series, unit } = readingsOf(metric);
   if (!mayHaveShifted(scene, source, series, OPTIONS[nature])) return null;
+  const peer = peersOf(metric.name);
   return levelFinding(scene, {
     source,
     series,
@@ -165,17 +180,18 @@ function failedShare(source: Source, metric: Metric, { fact }: Finding): number 
   const change = Math.abs(fact.value - (fact.usual ?? 0));
   if (metric.nature === 'success' || IS_A_SHARE.test(metric.unit) || IS_A_SHARE.test(metric.name)) return change;
   const [requests] = requestsOf(source);
-  return change / ((requests && levelOf(requests, OPTIONS.traffic).typical) || 1);
+  return change / ((requests && typicalOf(requests)) || 1);
 }
 
 export function metricFindings(scene: Scene): Finding[] {
-  const peers = peersByName(scene);
-  const found = scene.state.sources.flatMap((source) =>
-    metricsOf(source).flatMap((metric) => {
-      const finding = findingOf(scene, source, metric, peers.get(metric.name) ?? NO_PEERS);
-      return finding ? [{ source, metric, finding }] : [];
-    }),
-  );
+  const peersOf = peerFinder(scene);
+  const found: { source: Source; metric: Metric; finding: Finding }[] = [];
+  for (const source of scene.state.sources) {
+    for (const metric of metricsOf(source)) {
+      const finding = findingOf(scene, source, metric, peersOf);
+      if (finding) found.push({ source, metric, finding });
+    }
+  }
   // Errors that rise from nothing all look infinitely large. They are diluted on their way up through the callers,
   // so among services that show them, the one that fails the largest share of its requests is nearest the cause.
   const failing = found.filter(({ finding }) => finding.fault === 'errors');

@@ -1,5 +1,6 @@
 /** Finds where something became much more or less common: an error, a call, a log line. */
 import { COUNT, STRIDE, SUM, totalsBetween } from '../series.js';
+import { scratchSpace } from '../typed-arrays.js';
 import type { Direction } from './level-shift.js';
 import { bestStretch } from './stretch.js';
 
@@ -8,11 +9,12 @@ export interface Tally {
   hits: number;
 }
 
-/** A share over time, one entry for each window that had trials, and the same for normal times. */
+/** A share over time, and the same for normal times. */
 export interface Shares {
-  times: number[];
-  trials: number[];
-  hits: number[];
+  /** The trials, laid out as in a Series. */
+  windows: readonly number[];
+  /** The windows of the hits, each of which lies inside one of the trials'. Null where the trials' sums are the hits. */
+  hits: readonly number[] | null;
   reference: Tally;
 }
 
@@ -46,41 +48,33 @@ export function tallyOf(windows: readonly number[]): Tally {
   return { trials: count, hits: sum };
 }
 
-/** For a series of zeros and ones. */
-export function sharesOfFlags(windows: readonly number[], reference: Tally): Shares {
-  const shares: Shares = { times: [], trials: [], hits: [], reference };
-  for (let at = 0; at < windows.length; at += STRIDE) {
-    shares.times.push(windows[at]);
-    shares.trials.push(windows[at + COUNT]);
-    shares.hits.push(windows[at + SUM]);
-  }
-  return shares;
-}
+const hitsSpace = scratchSpace();
+const gainsSpace = scratchSpace();
 
-/** For hits that are a subset of the trials, so that each of their windows lies inside one of the trials'. */
-export function sharesOfEvents(trials: readonly number[], hits: readonly number[], reference: Tally): Shares {
-  const shares = sharesOfFlags(trials, reference);
-  shares.hits.fill(0);
-  for (let at = 0, window = 0; at < hits.length; at += STRIDE) {
-    while (shares.times[window + 1] <= hits[at]) window++;
-    shares.hits[window] = Math.min(shares.trials[window], shares.hits[window] + hits[at + COUNT]);
+/** By window of the trials. It is overwritten by the next call. */
+export function hitsOf({ windows, hits }: Shares): Float64Array {
+  const counts = hitsSpace(windows.length / STRIDE);
+  for (let window = 0; window < counts.length; window++) counts[window] = hits ? 0 : windows[window * STRIDE + SUM];
+  for (let at = 0, window = 0; hits && at < hits.length && counts.length > 0; at += STRIDE) {
+    while (window + 1 < counts.length && windows[(window + 1) * STRIDE] <= hits[at]) window++;
+    counts[window] = Math.min(windows[window * STRIDE + COUNT], counts[window] + hits[at + COUNT]);
   }
-  return shares;
+  return counts;
 }
 
 function logLikelihood({ trials, hits }: Tally): number {
-  const term = (count: number): number => (count > 0 ? count * Math.log(count / trials) : 0);
-  return term(hits) + term(trials - hits);
+  const misses = trials - hits;
+  return (hits > 0 ? hits * Math.log(hits / trials) : 0) + (misses > 0 ? misses * Math.log(misses / trials) : 0);
 }
 
 function sum(a: Tally, b: Tally): Tally {
   return { trials: a.trials + b.trials, hits: a.hits + b.hits };
 }
 
-function tallyBetween({ trials, hits }: Shares, start: number, end: number): Tally {
+function tallyBetween(windows: readonly number[], hits: Float64Array, start: number, end: number): Tally {
   const tally = { trials: 0, hits: 0 };
   for (let i = start; i < end; i++) {
-    tally.trials += trials[i];
+    tally.trials += windows[i * STRIDE + COUNT];
     tally.hits += hits[i];
   }
   return tally;
@@ -95,47 +89,44 @@ export function shareOf({ trials, hits }: Tally): number {
   return hits / trials;
 }
 
-function surpriseBetween(a: Tally, b: Tally): number {
+export function surpriseBetween(a: Tally, b: Tally): number {
   return 2 * (logLikelihood(a) + logLikelihood(b) - logLikelihood(sum(a, b)));
 }
 
-export function compareTallies(
-  during: Tally,
-  usual: Tally,
-  direction: Direction,
-): Pick<ShareShift, 'during' | 'usual' | 'surprise' | 'effect'> {
-  return {
-    during,
-    usual,
-    surprise: surpriseBetween(during, usual),
-    effect: direction * (logOdds(during) - logOdds(usual)),
-  };
+/** The log of the ratio of the odds. */
+export function effectBetween(during: Tally, usual: Tally): number {
+  return logOdds(during) - logOdds(usual);
 }
 
 /** The stretch in which the share is furthest from its overall value in the given direction, or null if there is none. */
 export function findShareShift(shares: Shares, direction: Direction): ShareShift | null {
-  const { times, trials, hits, reference } = shares;
-  const overall = shareOf(sum(reference, tallyBetween(shares, 0, times.length)));
-  const stretch = bestStretch(0, times.length, (i) => direction * (hits[i] - trials[i] * overall));
+  const { windows, reference } = shares;
+  const hits = hitsOf(shares);
+  const overall = shareOf(sum(reference, tallyBetween(windows, hits, 0, hits.length)));
+  const gains = gainsSpace(hits.length);
+  for (let i = 0; i < hits.length; i++) gains[i] = direction * (hits[i] - windows[i * STRIDE + COUNT] * overall);
+  const stretch = bestStretch(gains, 0);
   if (!stretch) return null;
   const [start, end] = stretch;
-  const [before, during, after] = [
-    tallyBetween(shares, 0, start),
-    tallyBetween(shares, start, end),
-    tallyBetween(shares, end, times.length),
-  ];
+  const before = tallyBetween(windows, hits, 0, start);
+  const during = tallyBetween(windows, hits, start, end);
+  const after = tallyBetween(windows, hits, end, hits.length);
   const usual = sum(reference, before);
   if (!(direction * (shareOf(during) - shareOf(usual)) > 0)) return null;
+  const since = windows[start * STRIDE];
   return {
     shares,
     direction,
-    ...compareTallies(during, usual, direction),
-    since: times[start],
+    during,
+    usual,
+    surprise: surpriseBetween(during, usual),
+    effect: direction * effectBetween(during, usual),
+    since,
     // A few ordinary trials at either end are what chance gives, so they show neither a beginning nor an end.
-    until: surpriseBetween(during, after) > NOTICEABLE_END ? times[end] : null,
+    until: surpriseBetween(during, after) > NOTICEABLE_END ? windows[end * STRIDE] : null,
     fromStart: reference.trials > 0 && surpriseBetween(during, before) < NOTICEABLE_BEGINNING,
-    vagueness: start > 0 ? times[start] - times[start - 1] : 0,
-    seenForMs: times[end - 1] - times[start],
+    vagueness: start > 0 ? since - windows[(start - 1) * STRIDE] : 0,
+    seenForMs: windows[(end - 1) * STRIDE] - since,
     windows: end - start,
   };
 }

@@ -8,9 +8,10 @@ import { failureFindings, unansweredCalls } from './failure-findings.js';
 import { type Finding, firstOfTheStrong, type Scene, strongestFirst, TROUBLE } from './finding.js';
 import { findStandIns } from './instances.js';
 import { logFindings } from './log-findings.js';
+import { logGroupsOf } from './log-groups.js';
 import { metricFindings } from './metric-findings.js';
 import { silenceFindings } from './silence-findings.js';
-import { slowCalls, timingFindings } from './timing-findings.js';
+import { timingFindings } from './timing-findings.js';
 
 /** Everything abnormal at the cursor, before anyone is blamed for it. */
 export interface Survey extends Scene {
@@ -25,13 +26,17 @@ export interface Survey extends Scene {
 /** `without` names a part whose evidence is left out, to measure what it adds. */
 export function survey(state: State, without?: string): Survey {
   const now = Math.max(state.start, ...state.services.map(({ lastSeen }) => lastSeen).filter(Number.isFinite));
-  const scene: Scene = { state, graph: new CallGraph(state), now, standIns: findStandIns(state) };
+  const logGroups = state.services.map((service) => logGroupsOf(state, service));
+  const scene: Scene = { state, graph: new CallGraph(state), now, standIns: findStandIns(state), logGroups };
   const counts = ({ part }: Finding): boolean => part !== without;
-  const own = [metricFindings, timingFindings, failureFindings, behaviourFindings, logFindings].flatMap((find) =>
-    find(scene).filter(counts),
-  );
+  const timing = timingFindings(scene);
+  const own = metricFindings(scene)
+    .concat(timing.findings, failureFindings(scene), behaviourFindings(scene), logFindings(scene))
+    .filter(counts);
   const known = [...own, ...silenceFindings(scene, own).filter(counts)];
-  const ofCalls = [slowCalls, unansweredCalls].flatMap((find) => blameCalls(scene, find(scene), known).filter(counts));
+  const ofCalls = [timing.calls, unansweredCalls(scene)].flatMap((calls) =>
+    blameCalls(scene, calls, known).filter(counts),
+  );
   const findings = [...known, ...ofCalls].sort(strongestFirst);
   const findingsOf: Finding[][] = state.services.map(() => []);
   for (const finding of findings) findingsOf[finding.service].push(finding);
