@@ -32,6 +32,8 @@ function clientFor(url: string, isCluster = /^\w+\+cluster:/.test(url)): Redis |
       // In a failover a command is sent back and forth until a replica has taken over, and has to outlast that.
       maxRedirections: Number.POSITIVE_INFINITY,
       retryDelayOnMoved: 100,
+      // When this check fails in a failover, `connect()` never settles, and a worker that awaits it takes no more jobs.
+      enableReadyCheck: false,
       redisOptions: { ...access, maxRetriesPerRequest: null },
       ...(dnsLookup && { dnsLookup }),
     });

@@ -10,6 +10,18 @@ import { program } from '../support/servers.js';
 
 const servers = ['redis-server', 'valkey-server'].filter(program);
 
+/** Jobs with no row, so that no sweep helps: the worker and the listener must find the new master by themselves. */
+function echoOver(queues: Queues, name: string) {
+  const queue = queues.queue(name);
+  const heard = new Set<string>();
+  queues.worker(name, async ({ data }) => data);
+  queues.events(name).on('completed', ({ returnvalue }) => heard.add(returnvalue));
+  // A listener misses what ends before its first read, so the word is sent until it is heard.
+  const hear = (word: string) =>
+    vi.waitUntil(async () => (await queue.add('echo', word)) && heard.has(word), { timeout: 45_000, interval: 250 });
+  return { queue, hear };
+}
+
 describe.concurrent.each(servers)('%s', (server) => {
   test.for([
     ['Sentinel', startSentinels],
@@ -19,25 +31,29 @@ describe.concurrent.each(servers)('%s', (server) => {
     onTestFinished(async () => void (await group.stop()));
     const dataDir = dataFolder();
     const store = await openStore({ dataDir, onError() {} });
+    onTestFinished(() => store.close());
     const queues = await Queues.open({ redisUrl: group.url }, testLog);
+    onTestFinished(() => queues.close());
     const dispatcher = new Dispatcher(store.db, queues, dataDir, testLog);
+    onTestFinished(() => dispatcher.stop());
     const results: unknown[] = [];
     await dispatcher.start(async (_, outcome) => void results.push('output' in outcome && outcome.output));
     queues.worker(LANES[0], async ({ data }) => `{"output":${data.input}}`);
     const add = (input: string, due: number) =>
       dispatcher.add({ name: 'echo', lane: LANES[0], place: { workspace: 'T1', channel: 'C1' }, input, due });
+    // Whether a worker reconnects in the worst moment is chance, so there are several.
+    const echoes = [1, 2, 3, 4, 5].map((number) => echoOver(queues, `echo-${number}`));
 
+    await Promise.all(echoes.map(({ hear }) => hear('old master')));
     await add('before', Date.now());
     await vi.waitUntil(() => results.length === 1, 30_000);
     await add('across', Date.now() + 1000);
+    await Promise.all(echoes.map(({ queue }) => queue.add('echo', 'soon', { delay: 1000 })));
     await group.failOver();
     await add('during', Date.now());
     await group.promoted();
     await vi.waitUntil(() => results.length >= 3, 60_000);
-    // Not due for a sweep, so the worker and the events must have found the new master by themselves.
-    const events = queues.events(LANES[0]);
-    const job = await queues.queue(LANES[0]).add('echo', { input: '"after"' });
-    expect(await job.waitUntilFinished(events, 30_000)).toBe('{"output":"after"}');
+    await Promise.all(echoes.map(({ hear }) => hear('new master')));
     expect(results.sort()).toEqual(['across', 'before', 'during']);
 
     if ('plainUrl' in group) {
@@ -45,9 +61,6 @@ describe.concurrent.each(servers)('%s', (server) => {
       client.disconnect();
       expect(client.isCluster).toBe(true);
     }
-    await dispatcher.stop();
-    await queues.close();
-    await store.close();
   });
 });
 

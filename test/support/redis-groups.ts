@@ -10,7 +10,7 @@ const COMMON = [`requirepass ${PASSWORD}`, `masterauth ${PASSWORD}`, 'repl-diskl
 type Node = Awaited<ReturnType<typeof startRedis>>;
 
 async function call({ port }: Node, command: string, ...args: (string | number)[]) {
-  const client = new Redis({ host: '127.0.0.1', port, password: PASSWORD });
+  const client = new Redis({ host: '127.0.0.1', port, password: PASSWORD }).on('error', () => {});
   return JSON.stringify(await client.call(command, ...args).finally(() => client.disconnect()));
 }
 
