@@ -3,13 +3,14 @@ import { p99Of, widenGrid } from './latency-grid.js';
 import { takeLog } from './logs.js';
 import { takeMetric } from './metrics.js';
 import { settleQuietTraces, withOpenTraces } from './open-traces.js';
+import { type PackedState, unpackState, withPackedState } from './packed-state.js';
 import { scoreByMagnitude } from './ranking/default-scorer.js';
 import { survey } from './ranking/survey.js';
 import { compareRuns, createRun, moveTo, type Run } from './run.js';
 import { endSeriesBaseline } from './series.js';
 import type { ScorerName, Snapshot, Suspect } from './snapshot.js';
 import { takeSpan } from './spans.js';
-import { createState, noEvents, STATE_VERSION, type State } from './state.js';
+import { createState, noEvents, type State } from './state.js';
 import type { Batch, TableName } from './tables.js';
 import { takeSnapshot } from './take-snapshot.js';
 import { BASE_WINDOW_MS, tumble } from './windows.js';
@@ -60,12 +61,14 @@ export class Engine {
     return new Engine(state);
   }
 
-  /** Takes over a copy of another engine's `state`. Offer again the batches that it had not finished. */
-  static restore(state: State): Engine {
-    if (state?.version !== STATE_VERSION) {
-      throw new Error(`The engine's saved state has version ${state?.version}, and this one reads ${STATE_VERSION}.`);
-    }
-    return new Engine(state);
+  /** Takes over a copy of what another engine saved. Offer again the batches that it had not finished. */
+  static restore(saved: PackedState): Engine {
+    return new Engine(unpackState(saved));
+  }
+
+  /** `copy` must make a structured clone of what it is given, or serialise it. */
+  save<Copy>(copy: (saved: PackedState) => Copy): Copy {
+    return withPackedState(this.state, copy);
   }
 
   get cursor(): number {

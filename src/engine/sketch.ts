@@ -11,7 +11,7 @@ export interface Sketch {
   negative: Bins;
 }
 
-interface Bins {
+export interface Bins {
   /** The key of `counts[0]`. */
   offset: number;
   counts: Uint32Array;
@@ -21,7 +21,7 @@ interface Bins {
 export const RELATIVE_ACCURACY = 0.01;
 /** Spare bins on the side that grew: values up to about 2.6 times further out then fit without another copy. */
 export const SLACK = 48;
-const NO_COUNTS = new Uint32Array(0);
+export const NO_COUNTS = new Uint32Array(0);
 const NO_BINS: Readonly<Bins> = { offset: 0, counts: NO_COUNTS, total: 0 };
 
 /** Lent our bins for the length of one call. */

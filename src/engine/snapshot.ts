@@ -22,7 +22,8 @@ export interface Snapshot {
   runtime: Runtime;
 }
 
-export type ScorerName = 'default' | 'classic';
+export const SCORER_NAMES = ['default', 'classic'] as const;
+export type ScorerName = (typeof SCORER_NAMES)[number];
 
 export type VerdictKind = 'culprit' | 'too-close' | 'nothing-abnormal' | 'not-enough-data';
 

@@ -16,7 +16,6 @@ import { BASE_WINDOW_MS } from './windows.js';
 export const STATE_VERSION = 1;
 
 export interface State {
-  version: number;
   start: number;
   /** Every event known by now has been counted. */
   cursor: number;
@@ -177,7 +176,6 @@ export function noEvents(): Record<TableName, number> {
 
 export function createState(start: number): State {
   return {
-    version: STATE_VERSION,
     start,
     cursor: Number.NEGATIVE_INFINITY,
     nextTick: Number.NEGATIVE_INFINITY,

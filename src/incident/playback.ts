@@ -44,8 +44,7 @@ export class Playback {
 
   /** Starts before the first event, or where `save` was called. Throws if `saved` is damaged or of another version. */
   static async open(incident: Incident, saved?: Uint8Array): Promise<Playback> {
-    // Typed arrays come back as views of the bytes, and the engine writes to them, so it gets a copy.
-    if (saved) return new Playback(incident, Engine.restore(deserialize(new Uint8Array(saved))));
+    if (saved) return new Playback(incident, Engine.restore(deserialize(saved)));
     const { start, calls = [] } = incident.manifest;
     const engine = Engine.create({ start, calls });
     await new Feed(incident.baselineParts, engine).advanceTo(Number.POSITIVE_INFINITY);
@@ -71,7 +70,7 @@ export class Playback {
   }
 
   save(): Uint8Array {
-    return serialize(this.engine.state);
+    return this.engine.save(serialize);
   }
 }
 

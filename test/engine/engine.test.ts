@@ -78,7 +78,7 @@ describe.each(['guided', 'finch'])('on %s', (name) => {
             engine.advanceTo(start + at * length);
             if (action !== 'pause') engine.snapshot('default');
             if (action !== 'restore') continue;
-            engine = Engine.restore(deserialize(serialize(engine.state)));
+            engine = Engine.restore(deserialize(engine.save(serialize)));
             offerAll(engine, tables);
           }
           expect(bytesAt(engine, start + length)).toBe(straight(start + length));
@@ -132,7 +132,7 @@ describe('the clock', () => {
     const engine = engineOf({});
     engine.advanceTo(START + 5);
     expect(() => engine.advanceTo(START)).toThrow(/cannot go back/);
-    expect(() => Engine.restore({ ...engine.state, version: STATE_VERSION + 1 })).toThrow(/version/);
+    expect(() => Engine.restore({ ...engine.save(structuredClone), version: STATE_VERSION + 1 })).toThrow(/version/);
   });
 
   it('knows a span when it ends, and counts a trace that is still open', () => {

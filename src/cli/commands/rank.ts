@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { InputError } from '../../engine/input-error.js';
-import type { ScorerName } from '../../engine/snapshot.js';
+import { SCORER_NAMES, type ScorerName } from '../../engine/snapshot.js';
 import { parseCursor } from '../../incident/cursor.js';
 import { openIncident } from '../../incident/incident.js';
 import { snapshotAt } from '../../incident/playback.js';
@@ -35,7 +35,7 @@ export function define(command: Command): void {
     .description('say which service broke, and why')
     .argument('<dir...>', 'incident folders')
     .option('--at <time>', 'rank as of this time: 90s since the start, or ISO 8601 with an offset', checkTime)
-    .addOption(new Option('--scorer <name>', 'how to score').choices(['default', 'classic']).default('default'))
+    .addOption(new Option('--scorer <name>', 'how to score').choices(SCORER_NAMES).default('default'))
     .option('--all', 'list every service with its evidence, not only the first few')
     .option('--json', 'print one line of JSON for each folder')
     .action(rank);
