@@ -1,6 +1,3 @@
-import type { Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { App } from '@slack/bolt';
 import type { AuthTestResponse, WebClient } from '@slack/web-api';
 import { InputError } from '../engine/input-error.js';
 import { type Commit, Dispatcher } from '../jobs/dispatcher.js';
@@ -9,8 +6,9 @@ import { Outbox } from '../store/outbox.js';
 import { sentence } from './blocks.js';
 import { Delivery } from './delivery.js';
 import type { Bot, Feature, Task } from './feature.js';
-import { listen } from './listeners.js';
-import { refusalOf, type SlackSettings, slackClient, slackLogger } from './slack-client.js';
+import { Inbox } from './inbox.js';
+import { connect } from './listeners.js';
+import { refusalOf, type SlackSettings, slackClient } from './slack-client.js';
 
 export interface BotOptions
   extends Pick<Bot, 'db' | 'catalogue' | 'queues' | 'config' | 'dataDir' | 'scorer' | 'capacity' | 'log' | 'features'> {
@@ -19,6 +17,10 @@ export interface BotOptions
   alone: boolean;
   /** Whether to keep within Slack's rate limits without being told to. */
   paced: boolean;
+  /** Encrypts the requests that wait in the data folder. Every bot must have the same, and again after a restart. */
+  inboxSecret: string;
+  /** Starts whatever else requests depend on, before the first is taken up. */
+  prepare(bot: Bot): Promise<void>;
   /** Is given what undoes each part as it starts. Call those in reverse. */
   onStop(stop: () => Promise<unknown>): void;
 }
@@ -49,31 +51,9 @@ function commitFor(bot: Bot): Commit {
   };
 }
 
-async function connect(bot: Bot, settings: SlackSettings, identity: AuthTestResponse): Promise<() => Promise<void>> {
-  const { botToken, appToken, http, apiUrl } = settings;
-  const app = new App({
-    authorize: async () => ({ botToken, botId: identity.bot_id, botUserId: identity.user_id }),
-    ...(http ? { signingSecret: http.signingSecret } : { socketMode: true, appToken }),
-    clientOptions: apiUrl ? { slackApiUrl: apiUrl } : {},
-    logger: slackLogger(bot.log),
-    convoStore: false,
-  });
-  const finishRequests = listen(app, bot);
-  const server = await (http ? app.start({ port: http.port, host: http.host }) : app.start()).catch((error) => {
-    throw refusalOf(error) ? new InputError(`Slack refused SLACK_APP_TOKEN: ${refusalOf(error)}.`) : error;
-  });
-  if (http) {
-    const { port } = (server as Server).address() as AddressInfo;
-    bot.log.info({ slackPort: port }, `Slack's requests are expected at http://${http.host}:${port}/slack/events`);
-  }
-  return async () => {
-    await app.stop();
-    await finishRequests();
-  };
-}
-
 /** Starts everything that speaks to Slack. Resolves once commands are being answered. */
-export async function startBot({ slack: settings, alone, paced, onStop, ...parts }: BotOptions): Promise<Bot> {
+export async function startBot(options: BotOptions): Promise<Bot> {
+  const { slack: settings, alone, paced, inboxSecret, prepare, onStop, ...parts } = options;
   const { db, queues, dataDir, log } = parts;
   const slack = slackClient(settings, log);
   const identity = await identify(slack);
@@ -93,6 +73,9 @@ export async function startBot({ slack: settings, alone, paced, onStop, ...parts
   onStop(() => dispatcher.stop());
   await dispatcher.start(commitFor(bot));
   for (const feature of bot.features) if (feature.start) onStop(await feature.start(bot));
-  onStop(await connect(bot, settings, identity));
+  await prepare(bot);
+  const inbox = new Inbox(bot, inboxSecret);
+  onStop(() => inbox.stop());
+  onStop(await connect(bot, inbox, settings, identity.bot_id));
   return bot;
 }

@@ -56,6 +56,10 @@ export interface Request {
   dismiss(): Promise<void>;
 }
 
+/**
+ * From its first write to its end, a handler is one transaction, so ask Slack and download before writing. If it throws
+ * or its bot dies, none of its writes stay and it may run again. `tell` does not count as that first write.
+ */
 export type Handler = (request: Request) => Promise<void>;
 
 export interface Verb {
@@ -93,8 +97,6 @@ export interface Feature {
   files?: Handler;
   /** Buttons and menus, by the part of their `action_id` before any colon. */
   actions?: Record<string, Handler>;
-  /** Actions that are acknowledged only once they are stored, so that Slack shows a failure if the bot dies first. */
-  storedActions?: string[];
   /** Message shortcuts, by the `callback_id` in slack-manifest.yaml. */
   shortcuts?: Record<string, Handler>;
   /** By emoji name. `place.threadTs` is the message that was reacted to. */

@@ -2,11 +2,9 @@
 
 import { InputError } from '../engine/input-error.js';
 import type { Entry, Viewer, Visibility } from '../incident/catalogue.js';
-import { removeDerived } from '../jobs/data-folder.js';
 import type { Moment } from '../jobs/playbacks.js';
-import { forgetSource } from '../store/exceptions/record.js';
 import type { Place } from '../store/message.js';
-import { channelHistory, deleteReplaysOf, type Replay, replayAt } from '../store/replays.js';
+import { channelHistory, type Replay, replayAt } from '../store/replays.js';
 import { threadLink } from '../store/thread-links.js';
 import type { Bot, Request } from './feature.js';
 import { unquoted } from './verbs.js';
@@ -56,13 +54,4 @@ export async function visibilityIn(bot: Bot, channel: string): Promise<Visibilit
   const info = await bot.slack.conversations.info({ channel }).catch(() => undefined);
   const { is_private, is_im, is_mpim } = info?.channel ?? {};
   return is_private === false && !is_im && !is_mpim ? 'workspace' : 'channel';
-}
-
-/** Removes an imported incident with its replays, checkpoints and charts, and returns the folder that it was in. */
-export async function removeIncident({ bot, place }: Request, name: string): Promise<string> {
-  const dir = await bot.catalogue.remove(place, name);
-  await deleteReplaysOf(bot.db, dir);
-  await forgetSource(bot.db, dir);
-  await removeDerived(bot.dataDir, dir);
-  return dir;
 }

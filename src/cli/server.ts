@@ -106,9 +106,14 @@ export async function startServer(
 
   if (!settings.databaseUrl && !existsSync(dataDir))
     log.info({ dataDir }, 'Creating the store, which takes a few seconds');
-  const onError = (err: Error): void => log.warn({ err }, 'Lost a connection to PostgreSQL');
-  const store = await openStore({ dataDir, databaseUrl: settings.databaseUrl, onError });
-  shutdown.add(() => store.close());
+  const store = await openStore({
+    dataDir,
+    databaseUrl: settings.databaseUrl,
+    onError: (err) =>
+      settings.databaseUrl ? log.warn({ err }, 'Lost a connection to PostgreSQL') : shutdown.onFailure(err),
+  });
+  if (store.pglite) shutdown.addLocal(store.close);
+  else shutdown.add(store.close);
   const queues = await Queues.open({ ...settings, pglite: store.pglite }, log);
   shutdown.add(() => queues.close());
 
@@ -121,17 +126,20 @@ export async function startServer(
     slack = { botToken: opened.botToken, appToken: opened.appToken, apiUrl: opened.apiUrl };
     practice = opened;
   }
-  const bot = await startBot({
-    ...{ db: store.db, catalogue, queues, config, dataDir, log, slack, features, scorer: options.scorer },
-    ...{ alone: store.pglite !== null, paced: options.pacing, capacity: options.capacity, onStop: shutdown.add },
-  });
-  if (options.worker) await startWorkers(queues, options.concurrency);
-
-  for (const { start } of (await importFolder<ServiceModule>(new URL('./services/', import.meta.url))).values()) {
-    const service = await start({ bot, store, host: options.host, port });
-    services.push(service);
-    shutdown.add(() => service.stop());
+  async function prepare(bot: Bot): Promise<void> {
+    if (options.worker) await startWorkers(queues, options.concurrency);
+    for (const { start } of (await importFolder<ServiceModule>(new URL('./services/', import.meta.url))).values()) {
+      const service = await start({ bot, store, host: options.host, port });
+      services.push(service);
+      shutdown.add(() => service.stop());
+    }
   }
+  const bot = await startBot({
+    ...{ db: store.db, catalogue, queues, config, dataDir, log, slack, features, scorer: options.scorer, prepare },
+    ...{ alone: store.pglite !== null, paced: options.pacing, capacity: options.capacity, onStop: shutdown.add },
+    // The practice channel has a new token at each start, and keeps what is typed in the data folder as it is.
+    inboxSecret: configured?.botToken ?? 'practice',
+  });
   const { entries, broken } = await catalogue.list({ workspace: bot.workspace, channel: '' });
   for (const { name, reason } of broken) log.warn({ incident: name }, reason);
   ready = true;

@@ -17,7 +17,7 @@ export interface Service {
   stop(): Promise<void>;
 }
 
-/** Each file in `services/` is one of these. `serve` starts them once the bot is up, and stops them first. */
+/** Each file in `services/` is one of these. `serve` starts them before it takes requests from Slack. */
 export interface ServiceModule {
   start(context: ServiceContext): Promise<Service>;
 }

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { namesIn, sha256 } from './data-folder.js';
+import { namesIn } from '../incident/listing.js';
+import { sha256 } from './data-folder.js';
 
 const FORMAT = 1;
 const STATE = 'state.bin';

@@ -4,6 +4,7 @@ import { existsSync, statSync } from 'node:fs';
 import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../engine/input-error.js';
+import { namesIn } from '../incident/listing.js';
 
 const { version } = JSON.parse(await readFile(new URL('../../package.json', import.meta.url), 'utf8'));
 
@@ -13,11 +14,6 @@ export function sha256(content: Uint8Array | string): string {
 
 export function shortHash(...parts: unknown[]): string {
   return sha256(JSON.stringify(parts)).slice(0, 12);
-}
-
-/** The names in a folder that may not exist yet. */
-export async function namesIn(folder: string): Promise<string[]> {
-  return existsSync(folder) ? readdir(folder) : [];
 }
 
 /**

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { KeepJobs, Queue } from 'bullmq';
 import type { Logger } from 'pino';
 import { InputError } from '../engine/input-error.js';
-import type { Database } from '../store/database.js';
+import { type Database, isDiskFull } from '../store/database.js';
 import { backlogOf, insertTask, type TaskRow, takeTask, tasksDueBy } from '../store/tasks.js';
 import type { Queues } from './queues.js';
 import { type Repeating, repeat } from './repeat.js';
@@ -13,8 +13,6 @@ const DISK_RETRY_MS = 2000;
 /** With more, a busy store would keep people's requests and the outbox waiting behind every finished step. */
 const COMMITS_AT_ONCE = 4;
 const COMMIT_TRIES = 3;
-/** PostgreSQL's code. It is no fault of the result's, so it uses up no tries. */
-const STORE_DISK_FULL = '53100';
 const RETRIES = { attempts: 4, backoff: { type: 'exponential', delay: 500 } };
 /**
  * A result that is gone before a bot sees it is worked out again. Steps are many and cheap to repeat, and keeping a
@@ -138,7 +136,7 @@ export class Dispatcher {
     try {
       await attempt((this.failedCommits.get(id) ?? 0) < COMMIT_TRIES ? outcome : { refused: OUR_FAULT });
     } catch (error) {
-      if ((error as { code?: string }).code === STORE_DISK_FULL) this.failedCommits.delete(id);
+      if (isDiskFull(error)) this.failedCommits.delete(id);
       if (!(error instanceof InputError)) throw error;
       await attempt({ refused: error.message });
     }

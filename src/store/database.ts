@@ -12,10 +12,19 @@ export interface Driver extends Connection {
   close(): Promise<void>;
 }
 
-interface OpenTransaction {
-  connection: Connection;
+/** Work whose writes commit together. It has a connection once its transaction has begun. */
+interface Unit {
+  connection?: Promise<Connection>;
+  begin(): Promise<Connection>;
   afterCommit: (() => void)[];
   ended: boolean;
+}
+
+const WRITES = /\b(?:insert|update|delete)\b/i;
+
+/** It is no fault of the statement's, which may well work later. */
+export function isDiskFull(error: unknown): boolean {
+  return (error as { code?: string }).code === '53100';
 }
 
 /**
@@ -28,17 +37,26 @@ interface OpenTransaction {
  * milliseconds. Pass JSON as `JSON.stringify(value)` to a `json` column: `jsonb` refuses some text that logs contain.
  */
 export class Database {
-  private readonly scope = new AsyncLocalStorage<OpenTransaction>();
+  private readonly scope = new AsyncLocalStorage<Unit | undefined>();
 
   constructor(private readonly driver: Driver) {}
 
-  private get open(): OpenTransaction | undefined {
-    const transaction = this.scope.getStore();
-    return transaction?.ended ? undefined : transaction;
+  private get unit(): Unit | undefined {
+    const unit = this.scope.getStore();
+    return unit?.ended ? undefined : unit;
+  }
+
+  get inTransaction(): boolean {
+    return this.unit?.connection !== undefined;
+  }
+
+  private connectionFor(text: string): Connection | Promise<Connection> {
+    const { unit } = this;
+    return unit?.connection ?? (unit && WRITES.test(text) ? unit.begin() : this.driver);
   }
 
   async query<Row>(text: string, params: unknown[] = []): Promise<Row[]> {
-    return (await (this.open?.connection ?? this.driver).query(text, params)).rows as Row[];
+    return (await (await this.connectionFor(text)).query(text, params)).rows as Row[];
   }
 
   async first<Row>(text: string, params: unknown[] = []): Promise<Row | undefined> {
@@ -46,28 +64,51 @@ export class Database {
   }
 
   async exec(text: string): Promise<void> {
-    await (this.open?.connection ?? this.driver).exec(text);
+    await (await this.connectionFor(text)).exec(text);
   }
 
   /** Keep `work` short and off the network: on PGlite everything else waits for it. */
-  async transaction<Result>(work: () => Promise<Result>): Promise<Result> {
-    if (this.open) return work();
-    const afterCommit: (() => void)[] = [];
-    const result = await this.driver.transaction(async (connection) => {
-      const transaction = { connection, afterCommit, ended: false };
-      try {
-        return await this.scope.run(transaction, work);
-      } finally {
-        transaction.ended = true;
-      }
+  transaction<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.fromFirstWrite(async () => {
+      await this.unit?.begin();
+      return work();
     });
-    for (const callback of afterCommit) callback();
+  }
+
+  /** A transaction that begins only when `work` first writes or asks for one. Until then it may wait for anything. */
+  async fromFirstWrite<Result>(work: () => Promise<Result>): Promise<Result> {
+    if (this.unit) return work();
+    let finished: Promise<unknown> | undefined;
+    const unit: Unit = {
+      afterCommit: [],
+      ended: false,
+      begin: () =>
+        (unit.connection ??= new Promise((resolve, reject) => {
+          finished = this.driver.transaction((connection) => {
+            resolve(connection);
+            return outcome;
+          });
+          finished.catch(reject);
+        })),
+    };
+    const outcome = this.scope
+      .run(unit, () => Promise.resolve().then(work))
+      .finally(() => {
+        unit.ended = true;
+      });
+    const result = await outcome.finally(() => finished);
+    for (const callback of unit.afterCommit) callback();
     return result;
+  }
+
+  /** Writes that stand by themselves while `fromFirstWrite` has yet to begin its transaction, and join it after. */
+  withoutBeginning<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.inTransaction ? work() : this.scope.run(undefined, work);
   }
 
   /** Calls back once the current transaction has committed, or at once outside one. */
   afterCommit(callback: () => void): void {
-    if (this.open) this.open.afterCommit.push(callback);
+    if (this.unit) this.unit.afterCommit.push(callback);
     else callback();
   }
 

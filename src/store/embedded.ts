@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { addAbortListener } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -19,10 +20,10 @@ export interface Embedded {
 }
 
 /** PGlite itself lets two processes open one folder, which corrupts it. */
-async function lock(folder: string): Promise<() => Promise<void>> {
+async function lock(folder: string, onCompromised: () => void): Promise<() => Promise<void>> {
   try {
     const retries = { retries: 28, factor: 1, minTimeout: 250 };
-    return await lockfile.lock(folder, { realpath: false, stale: LOCK_STALE_MS, update: 1000, retries });
+    return await lockfile.lock(folder, { realpath: false, stale: LOCK_STALE_MS, update: 1000, retries, onCompromised });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
     throw new InputError(`Another faultline is using ${folder}. Stop it, or give this one its own --data folder.`);
@@ -37,10 +38,16 @@ async function create(folder: string): Promise<void> {
   await rename(unfinished, folder);
 }
 
-export async function openEmbedded(dataDir: string): Promise<Embedded> {
+export async function openEmbedded(dataDir: string, onLost: (error: Error) => void): Promise<Embedded> {
   const folder = join(dataDir, STORE_NAME);
   await mkdir(dataDir, { recursive: true, mode: 0o700 });
-  const unlock = await lock(folder);
+  const lost = new AbortController();
+  const release = await lock(folder, () =>
+    lost.abort(
+      new InputError(`The lock on ${folder} was removed or taken by another faultline, so this one has stopped.`),
+    ),
+  );
+  const unlock = async (): Promise<void> => (lost.signal.aborted ? undefined : release());
   try {
     if (!existsSync(folder)) await create(folder);
     const pglite = await Pglite.open(folder).catch(() => {
@@ -48,6 +55,8 @@ export async function openEmbedded(dataDir: string): Promise<Embedded> {
         `The store in ${folder} is damaged. Move that folder away, and the last backup is restored.`,
       );
     });
+    // Another process may have the folder open by now, so not even a clean close may write to it.
+    addAbortListener(lost.signal, () => pglite.abandon().then(() => onLost(lost.signal.reason)));
     return { pglite, unlock };
   } catch (error) {
     await unlock();

@@ -5,6 +5,8 @@ import type { Connection, Driver } from './database.js';
 /** A thread runs built JavaScript, even when a test has loaded this file from source. */
 const THREAD = new URL('../../dist/store/pglite-thread.js', import.meta.url);
 
+const CLOSED = 'The store is closed';
+
 export interface Rows<Row = unknown> {
   rows: Row[];
   rowCount: number;
@@ -27,7 +29,7 @@ export class Pglite extends EventEmitter<{ notification: [Notification] }> imple
   private lastTurn: Promise<unknown> = Promise.resolve();
   /** The calls that the thread has yet to answer, which it does in order. */
   private readonly waiting: { resolve(rows: Rows): void; reject(error: Error): void }[] = [];
-  private closed = false;
+  isClosed = false;
 
   private constructor(private readonly thread: Worker) {
     super();
@@ -48,7 +50,7 @@ export class Pglite extends EventEmitter<{ notification: [Notification] }> imple
 
   private call(call: Call): Promise<Rows> {
     return new Promise((resolve, reject) => {
-      if (this.closed) throw new Error('The store is closed');
+      if (this.isClosed) throw new Error(CLOSED);
       this.thread.postMessage(call);
       this.waiting.push({ resolve, reject });
     });
@@ -86,8 +88,14 @@ export class Pglite extends EventEmitter<{ notification: [Notification] }> imple
   close(): Promise<void> {
     return this.inTurn(async () => {
       await this.call('close');
-      this.closed = true;
-      await this.thread.terminate();
+      await this.abandon();
     });
+  }
+
+  /** Ends the thread where it stands, as a crash would. */
+  async abandon(): Promise<void> {
+    this.isClosed = true;
+    for (const { reject } of this.waiting.splice(0)) reject(new Error(CLOSED));
+    await this.thread.terminate();
   }
 }

@@ -7,6 +7,10 @@ export async function firstSight(db: Database, id: string): Promise<boolean> {
   );
 }
 
+export async function wasSeen(db: Database, id: string): Promise<boolean> {
+  return (await db.first('select id from seen_events where id = $1', [id])) !== undefined;
+}
+
 export async function pruneSeenEvents(db: Database): Promise<void> {
   await db.query(`delete from seen_events where seen_at < now() - interval '2 days'`);
 }

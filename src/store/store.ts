@@ -22,6 +22,7 @@ export interface Store {
 export interface StoreOptions {
   dataDir: string;
   databaseUrl?: string;
+  /** PostgreSQL has dropped a connection, which passes. Or the embedded store has lost its lock, and is closed for good. */
   onError(error: Error): void;
 }
 
@@ -43,7 +44,7 @@ export async function openStore({ dataDir, databaseUrl, onError }: StoreOptions)
     return { db, pglite: null, tidyBusyTables: async () => {}, maintain: async () => {}, close: () => db.close() };
   }
   const { openEmbedded } = await import('./embedded.js');
-  const { pglite, unlock } = await openEmbedded(dataDir);
+  const { pglite, unlock } = await openEmbedded(dataDir, onError);
   const db = new Database(pglite);
   const close = (): Promise<void> => db.close().finally(unlock);
   const backupFile = join(dataDir, BACKUP_NAME);
@@ -67,6 +68,6 @@ export async function openStore({ dataDir, databaseUrl, onError }: StoreOptions)
       await db.exec('vacuum analyze');
       await writeBackup(db, backupFile);
     },
-    close: () => writeBackup(db, backupFile).finally(close),
+    close: async () => (pglite.isClosed ? undefined : writeBackup(db, backupFile).finally(close)),
   };
 }

@@ -4,7 +4,7 @@ import { appendFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { Random } from '../../generator/random.js';
-import { namesIn } from '../../src/jobs/data-folder.js';
+import { namesIn } from '../../src/incident/listing.js';
 import type { Fault } from '../../src/practice/web-api.js';
 import { GUESSED, type Installation, REPLAYED } from './installation.js';
 

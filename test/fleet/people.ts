@@ -1,8 +1,11 @@
-/** People who use faultline while things go wrong. Like real ones, they try again only when they see no result. */
+/** People who use faultline while things go wrong. They never repeat anything that Slack showed as accepted. */
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { Random } from '../../generator/random.js';
+import { RETRY_MS } from '../../src/bot/exceptions/ticket-sender.js';
+import { namesIn } from '../../src/incident/listing.js';
 import { readManifest } from '../../src/incident/manifest.js';
-import { CHANNELS, directChannel, USERS } from '../../src/practice/directory.js';
+import { CHANNELS, directChannel, TEAM, USERS } from '../../src/practice/directory.js';
 import { textOf } from '../../src/practice/driver.js';
 import type { Message } from '../../src/practice/model.js';
 import type { As } from '../../src/practice/people.js';
@@ -23,23 +26,33 @@ export interface Round {
 export class People {
   readonly rounds: Round[] = [];
   readonly tickets: string[] = [];
-  /** Each request that was made again, and whether Slack had shown the person a failure. */
+  /** Each request that was made again, after Slack had shown a failure and nothing had come of it. */
   readonly repeated: string[] = [];
 
   constructor(private readonly installation: Installation) {}
 
-  private async request(what: string, act: () => unknown, tookEffect: () => Promise<unknown>) {
-    for (const began = Date.now(); Date.now() - began < GIVE_UP_MS; ) {
-      const isAccepted = await Promise.resolve(act()).then(
-        () => true,
-        () => false,
-      );
-      for (const asked = Date.now(); Date.now() - asked < ASK_AGAIN_MS; await setTimeout(200)) {
-        if (await tookEffect().catch(() => false)) return;
-      }
-      this.repeated.push(`${what}, ${isAccepted ? 'unanswered' : 'refused'}`);
+  private async until<Found>(what: string, look: () => Promise<Found | undefined | false>) {
+    for (const began = Date.now(); Date.now() - began < GIVE_UP_MS; await setTimeout(200)) {
+      const found = await look().catch(() => undefined);
+      if (found) return found;
     }
-    throw new Error(`A request never took effect: ${what}`);
+    throw new Error(`It never came: ${what}`);
+  }
+
+  /** A command that Slack showed as failed may only have lost its acknowledgement, so it is given time to show. */
+  private async command<Found>(typed: string, as: As, effect: () => Promise<Found | undefined>) {
+    const { slack, volume } = this.installation;
+    while (!(await slack.command(typed, as).catch(() => false))) {
+      const refusedAt = Date.now();
+      const outcome = await this.until(typed, async () => {
+        const isIdle = (await namesIn(join(volume.folder, 'inbox', TEAM.id))).length === 0;
+        if (await effect()) return 'done';
+        return isIdle && Date.now() - refusedAt > ASK_AGAIN_MS && 'lost';
+      });
+      if (outcome === 'done') break;
+      this.repeated.push(typed.split(' ')[1]);
+    }
+    return this.until(typed, effect);
   }
 
   private said(root: Message, match: string | RegExp) {
@@ -54,12 +67,7 @@ export class People {
         `our-${incident}`,
         earlier,
       ]);
-    let key: string | undefined;
-    await this.request(
-      'start',
-      () => slack.command(command, as),
-      async () => (key = (await stored())?.id),
-    );
+    const { id: key } = await this.command(command, as, stored);
     const root = await slack.waitForMessage((message) => keyOf(message) === key, { timeoutMs: GIVE_UP_MS });
     const round: Round = { incident, root };
     this.rounds.push(round);
@@ -86,11 +94,9 @@ export class People {
     const { root } = round;
     await slack.waitFor(() => JSON.stringify(slack.current(root)).includes('"guess:0"'), 'a menu', GIVE_UP_MS);
     const stored = () => db.first<any>('select * from replays where id = $1', [keyOf(root)]);
-    await this.request(
-      'seek',
-      () => slack.post('@faultline seek 100s', { thread: root.ts, channel: root.channel }),
-      () => stored().then(({ cursor, incident }) => cursor >= incident.start + 100_000),
-    );
+    slack.post('@faultline seek 100s', { thread: root.ts, channel: root.channel });
+    // By itself a game would get there too, so the sign of a seek is that it voids the step in the queue, once.
+    await this.until('a seek', () => stored().then(({ generation }) => generation === 1));
     await this.said(root, 'Evidence');
     const menu = JSON.stringify(slack.current(root).blocks);
     const services = [...menu.matchAll(/"text":"([^"]+)","emoji":false},"value":"\d+"/g)].map(([, name]) => name);
@@ -98,8 +104,7 @@ export class People {
     for (const user of PLAYERS) {
       const service = random.pick(services);
       round.guesses[user] = service;
-      // A guess that Slack showed as accepted is never made again.
-      while (!(await slack.choose(root, service, { user }).catch(() => false))) this.repeated.push('guess, refused');
+      while (!(await slack.choose(root, service, { user }).catch(() => false))) this.repeated.push('guess');
     }
     await this.reveal(root, USERS.onCall);
   }
@@ -111,25 +116,19 @@ export class People {
       db.first<{ fingerprint: string }>('select fingerprint from exceptions order by id offset $1', [
         this.tickets.length,
       ]);
-    if (this.tickets.length === 0)
-      await this.request('report', () => slack.command('/faultline exceptions throwing', as), next);
-    let found: { fingerprint: string } | undefined;
-    await this.request(
-      'look-up',
-      () => {},
-      async () => (found = await next()),
-    );
-    const { fingerprint } = found!;
+    if (this.tickets.length === 0) await this.command('/faultline exceptions throwing', as, next);
+    const { fingerprint } = await this.until('an exception', next);
     const after = slack.post('').ts;
-    await this.request(
-      'ticket',
-      async () => {
-        // A write that failed waits minutes for Jira's search to catch up. The stand-in's has no lag.
-        await db.query('update ticket_writes set not_before = 0').catch(() => {});
-        await slack.command(`/faultline exceptions ticket ${fingerprint.slice(0, 8)}`, as);
-      },
-      async () => slack.messages(as.channel).some((message) => message.ts > after && textOf(message).includes('🎫')),
-    );
+    const opened = () => db.first('select 1 from exception_tickets offset $1', [this.tickets.length]);
+    await this.command(`/faultline exceptions ticket ${fingerprint.slice(0, 8)}`, as, opened);
+    await this.until('a ticket', async () => {
+      // A write that failed waits minutes for Jira's search to catch up. The stand-in's has no lag.
+      await db.query('update ticket_writes set not_before = 0 where not_before - attempts * $1::float8 < $2', [
+        RETRY_MS,
+        Date.now() - ASK_AGAIN_MS,
+      ]);
+      return slack.messages(as.channel).some((message) => message.ts > after && textOf(message).includes('🎫'));
+    });
     this.tickets.push(fingerprint);
   }
 }

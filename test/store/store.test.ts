@@ -1,9 +1,10 @@
+import { AsyncResource } from 'node:async_hooks';
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { migrate } from '../../src/store/migrate.js';
 import { Outbox } from '../../src/store/outbox.js';
-import { firstSight } from '../../src/store/seen-events.js';
+import { firstSight, wasSeen } from '../../src/store/seen-events.js';
 import { openStore, type Store } from '../../src/store/store.js';
 import { dataFolder } from '../support/bot.js';
 import { hasPostgres, startPostgres } from '../support/servers.js';
@@ -38,6 +39,23 @@ describe.each(['PGlite', ...(hasPostgres() ? ['PostgreSQL'] : [])])('the store o
       true,
       false,
     ]);
+  });
+
+  test('work that has yet to write holds nobody up, and from its first write is all or nothing', async () => {
+    const { db } = store;
+    const outside = AsyncResource.bind(() => firstSight(db, 'meanwhile'));
+    const failing = db.fromFirstWrite(async () => {
+      await wasSeen(db, 'first');
+      await outside();
+      await db.withoutBeginning(() => firstSight(db, 'before'));
+      await firstSight(db, 'first');
+      await db.transaction(() => firstSight(db, 'second'));
+      await db.withoutBeginning(() => firstSight(db, 'after'));
+      throw new Error('no');
+    });
+    await expect(failing).rejects.toThrow('no');
+    const seen = await Promise.all(['meanwhile', 'before', 'first', 'second', 'after'].map((id) => wasSeen(db, id)));
+    expect(seen).toEqual([true, true, false, false, false]);
   });
 
   test('a thread’s messages are offered one at a time, in order, after its root', async () => {

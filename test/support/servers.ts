@@ -48,6 +48,7 @@ async function supervised(command: string[], options: SpawnOptions, ready: RegEx
   return {
     pid: () => child.pid,
     signal: (signal: NodeJS.Signals) => child.kill(signal),
+    crash: () => end(child, crash),
     async restart(downMs = 0) {
       await end(child, crash);
       await setTimeout(downMs);

@@ -18,7 +18,7 @@ const NO_CHANNEL = 'none';
 const senders = new WeakMap<Bot, () => void>();
 
 export function wakeTicketSender(bot: Bot): void {
-  senders.get(bot)?.();
+  bot.db.afterCommit(() => senders.get(bot)?.());
 }
 
 async function forgetRemoved(bot: Bot): Promise<void> {

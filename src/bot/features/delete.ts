@@ -1,27 +1,30 @@
 import { InputError } from '../../engine/input-error.js';
+import type { DeleteInput } from '../../jobs/tasks/delete.js';
 import { adderOf } from '../../store/adders.js';
+import { forgetSource } from '../../store/exceptions/record.js';
+import { deleteReplaysOf } from '../../store/replays.js';
 import { deleteLinksTo } from '../../store/thread-links.js';
 import { button, code, controls, markdown, mention, notice } from '../blocks.js';
-import type { Feature, Request } from '../feature.js';
-import { refuseIfInGame, removeIncident } from '../incidents.js';
+import type { Feature, Request, Task } from '../feature.js';
+import { refuseIfInGame } from '../incidents.js';
 import { requirePermission } from '../permissions.js';
 import { unquoted } from '../verbs.js';
 
 const WHAT_GOES = 'its replays, checkpoints, charts and exception samples';
 
-/** The name of the incident that was asked for, if this person may delete it now. */
-async function deletable(request: Request): Promise<string> {
+/** The incident that was asked for, if this person may delete it now. */
+async function deletable(request: Request): Promise<{ name: string; dir: string }> {
   const { bot, place, text } = request;
   if (!text) throw new InputError('Name the incident to delete. /faultline list shows them all.');
   const { name, dir, imported } = await bot.catalogue.folderNamed(place, unquoted(text));
   if (!imported) throw new InputError(`${name} was not added from Slack, so only the operator can remove it.`);
   await requirePermission(request, 'delete', await adderOf(bot.db, dir));
   await refuseIfInGame(bot, place, dir);
-  return name;
+  return { name, dir };
 }
 
 async function askFirst(request: Request): Promise<void> {
-  const name = await deletable(request);
+  const { name } = await deletable(request);
   await request.tell({
     text: notice(`Delete ${name}?`),
     blocks: [
@@ -31,12 +34,21 @@ async function askFirst(request: Request): Promise<void> {
   });
 }
 
+const deleteTask: Task<DeleteInput & { user: string }, null> = {
+  name: 'delete',
+  async done({ bot, input: { dir, name, user }, place }) {
+    await deleteReplaysOf(bot.db, dir);
+    await deleteLinksTo(bot.db, dir);
+    await forgetSource(bot.db, dir);
+    const said = `${mention(user)} deleted ${code(name)}, with ${WHAT_GOES}. Messages already in Slack stay.`;
+    await bot.outbox.post(place, { text: notice(`Deleted ${name}.`), blocks: [markdown(said)] });
+  },
+};
+
 async function remove(request: Request): Promise<void> {
   const { bot, place, user } = request;
-  const name = await deletable(request);
-  await deleteLinksTo(bot.db, await removeIncident(request, name));
-  const said = `${mention(user)} deleted ${code(name)}, with ${WHAT_GOES}. Messages already in Slack stay.`;
-  await bot.outbox.post(place, { text: notice(`Deleted ${name}.`), blocks: [markdown(said)] });
+  const viewer = { workspace: place.workspace, channel: place.channel };
+  await bot.run(deleteTask, { ...(await deletable(request)), viewer, user }, place);
   await request.dismiss();
 }
 
@@ -45,4 +57,5 @@ export const feature: Feature = {
     delete: { usage: 'INCIDENT', help: 'Remove an imported incident and everything made from it', run: askFirst },
   },
   actions: { delete: remove, keep: (request) => request.dismiss() },
+  tasks: [deleteTask],
 };

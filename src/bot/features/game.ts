@@ -75,5 +75,4 @@ export const feature: Feature = {
   },
   mentions: { hint: { run: hint } },
   actions: { guess, hint },
-  storedActions: ['guess'],
 };

@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../../engine/input-error.js';
-import { namesIn } from '../../jobs/data-folder.js';
+import { namesIn } from '../../incident/listing.js';
 import { repeat } from '../../jobs/repeat.js';
 import type { ImportInput } from '../../jobs/tasks/import.js';
 import { notice, paragraph, smallPrint } from '../blocks.js';

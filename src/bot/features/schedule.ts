@@ -65,7 +65,7 @@ async function schedule(request: Request): Promise<void> {
     );
   }
   const announce = async (news: string): Promise<void> => {
-    reconcilers.get(bot)?.();
+    bot.db.afterCommit(() => reconcilers.get(bot)?.());
     await bot.outbox.post(place, { text: news, blocks: [markdown(news)] });
   };
   if (/^(off|stop|cancel|none)$/i.test(text)) {

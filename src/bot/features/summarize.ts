@@ -69,7 +69,7 @@ async function summarize({ bot, place, tell }: Request): Promise<void> {
   if (!threadTs) throw new InputError('Ask for a summary in a thread.');
   // Only for its refusal, which is better given now and in private than after the reading.
   await threadSubject(bot, place);
-  if (await startReading(bot.db, { ...place, threadTs })) readers.get(bot)?.wake();
+  if (await startReading(bot.db, { ...place, threadTs })) bot.db.afterCommit(() => readers.get(bot)?.wake());
   else await tell('I am reading this thread already. One summary will follow.');
 }
 

@@ -1,0 +1,99 @@
+import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+import { mkdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { namesIn } from '../incident/listing.js';
+import { syncFolder } from '../incident/sync-folder.js';
+import { shortHash } from '../jobs/data-folder.js';
+
+const FORMAT = 1;
+const CIPHER = 'aes-256-gcm';
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+const NAME = /^(\d{16})-(\w+)-(\w+)-(\d+)$/;
+
+/** What a file's name says. Names sort in the order of arrival. */
+export interface Slot {
+  name: string;
+  /** Those with the same line are handled one after another. */
+  line: string;
+  /** How many times a bot has taken it over from another. */
+  takeovers: number;
+}
+
+function slotOf(name: string): Slot {
+  const [, , line, , takeovers] = NAME.exec(name) ?? [];
+  return { name, line, takeovers: Number(takeovers) };
+}
+
+/**
+ * Requests that have yet to take effect, a synced file for each, where every bot can reach them. They are files and not
+ * rows so that an acknowledgement never waits for the store.
+ *
+ * A request holds whatever someone typed, and masking that would change its meaning. So it is encrypted, under a key
+ * made from `secret`, which is not in the data folder.
+ */
+export class InboxFolder<Content> {
+  private readonly key: Buffer;
+  private lastArrival = 0;
+
+  constructor(
+    private readonly folder: string,
+    secret: string,
+  ) {
+    this.key = createHmac('sha256', secret).update(`faultline inbox ${FORMAT}`).digest();
+  }
+
+  private pathOf({ name }: Slot): string {
+    return join(this.folder, name);
+  }
+
+  newSlot(line: string): Slot {
+    this.lastArrival = Math.max(Date.now() * 1000, this.lastArrival + 1);
+    return slotOf(`${this.lastArrival}-${shortHash(line)}-${randomBytes(6).toString('hex')}-0`);
+  }
+
+  async slots(): Promise<Slot[]> {
+    return (await namesIn(this.folder)).filter((name) => NAME.test(name)).map(slotOf);
+  }
+
+  async write(slot: Slot, content: Content): Promise<void> {
+    const nonce = randomBytes(NONCE_BYTES);
+    const cipher = createCipheriv(CIPHER, this.key, nonce);
+    const sealed = [cipher.update(JSON.stringify(content)), cipher.final()];
+    const bytes = Buffer.concat([Buffer.of(FORMAT), nonce, cipher.getAuthTag(), ...sealed]);
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    await writeFile(this.pathOf(slot), bytes, { flush: true });
+    await syncFolder(this.folder);
+  }
+
+  /** Undefined for one that was cut short, and so never acknowledged, or that was written under another secret. */
+  async read(slot: Slot): Promise<Content | undefined> {
+    const bytes = await readFile(this.pathOf(slot));
+    const [tagAt, sealedAt] = [1 + NONCE_BYTES, 1 + NONCE_BYTES + TAG_BYTES];
+    try {
+      const cipher = createDecipheriv(CIPHER, this.key, bytes.subarray(1, tagAt), { authTagLength: TAG_BYTES });
+      cipher.setAuthTag(bytes.subarray(tagAt, sealedAt));
+      return JSON.parse(Buffer.concat([cipher.update(bytes.subarray(sealedAt)), cipher.final()]).toString());
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Shows the other bots that this one is still at it. */
+  touch(slot: Slot): Promise<void> {
+    return utimes(this.pathOf(slot), new Date(), new Date());
+  }
+
+  /** Renames one that nobody has touched for `idleMs`, which only one of several bots can do. */
+  async takeOver(slot: Slot, idleMs: number): Promise<Slot | undefined> {
+    if (Date.now() - (await stat(this.pathOf(slot))).mtimeMs < idleMs) return undefined;
+    const taken = slotOf(slot.name.replace(/\d+$/, String(slot.takeovers + 1)));
+    await this.touch(slot);
+    await rename(this.pathOf(slot), this.pathOf(taken));
+    return taken;
+  }
+
+  remove(slot: Slot): Promise<void> {
+    return rm(this.pathOf(slot), { force: true });
+  }
+}

@@ -1,0 +1,129 @@
+/** Hands a request to the feature that wants it, so that it takes effect once however often that is done. */
+import { setTimeout } from 'node:timers/promises';
+import { InputError } from '../engine/input-error.js';
+import { shortHash } from '../jobs/data-folder.js';
+import { OUR_FAULT } from '../jobs/dispatcher.js';
+import { isDiskFull } from '../store/database.js';
+import { firstSight, wasSeen } from '../store/seen-events.js';
+import { sentence } from './blocks.js';
+import type { Bot, Feature, Handler, Request, SharedFile } from './feature.js';
+import { refuseOtherWorkspace } from './permissions.js';
+import { respondTo } from './slack-client.js';
+import { runVerb } from './verbs.js';
+
+/** A lost connection to the store looks like any other failure, so each is given more than one chance. */
+const TRIES = 3;
+const RETRY_MS = 500;
+
+/** What we keep of something that a person did. */
+export interface Arrival {
+  /** The same for each copy that Slack sends. */
+  id: string;
+  kind: 'command' | 'mention' | 'action' | 'shortcut' | 'reaction_added' | 'reaction_removed';
+  /** Of the action, the shortcut or the emoji. */
+  name?: string;
+  user: string;
+  /** The person's own workspace, where Slack gives it. In a shared channel it need not be ours. */
+  team?: string;
+  channel: string;
+  text: string;
+  /** The public message that this came from or is about, with its thread and its files. */
+  messageTs?: string;
+  threadTs?: string;
+  files?: SharedFile[];
+  responseUrl?: string;
+}
+
+/** Rolls back what a second copy of a request has done. */
+class AlreadyDone extends Error {}
+
+function named<Kind extends 'actions' | 'shortcuts' | 'reactions'>(
+  { features }: Bot,
+  kind: Kind,
+  name: string,
+): NonNullable<Feature[Kind]>[string] | undefined {
+  const handlers = features.find((feature) => Object.hasOwn(feature[kind] ?? {}, name))?.[kind];
+  return handlers?.[name] as NonNullable<Feature[Kind]>[string] | undefined;
+}
+
+export function handlerOf(bot: Bot, { kind, name = '' }: Arrival): Handler | undefined {
+  if (kind === 'command' || kind === 'mention') return (request) => runVerb(request, kind);
+  if (kind === 'action' || kind === 'shortcut') return named(bot, `${kind}s`, name);
+  const react = named(bot, 'reactions', name);
+  return react && ((request) => react(request, kind === 'reaction_added'));
+}
+
+function requestOf(
+  bot: Bot,
+  { id, user, channel, text, messageTs, threadTs, files = [], responseUrl }: Arrival,
+): Request {
+  const { workspace, db, outbox, log } = bot;
+  const respond = (url: string, body: object): Promise<boolean | undefined> =>
+    respondTo(url, body).then(
+      () => true,
+      (err) => void log.warn({ err }, 'Could not answer at a response URL'),
+    );
+  return {
+    bot,
+    user,
+    text,
+    files,
+    place: { workspace, channel, threadTs: threadTs ?? messageTs, responseUrl },
+    async tell(answer) {
+      const body = typeof answer === 'string' ? sentence(answer) : answer;
+      // A response URL works where the bot is no member, but it cannot reach a thread or wait for a commit.
+      const isDirect = responseUrl && !threadTs && !db.inTransaction;
+      if (isDirect && (await respond(responseUrl, { ...body, response_type: 'ephemeral', replace_original: false })))
+        return;
+      const place = { workspace, channel, threadTs, onlyFor: user };
+      await db.withoutBeginning(() => outbox.post(place, body, `${id}-${shortHash(body)}`));
+    },
+    async dismiss() {
+      if (responseUrl && !messageTs) db.afterCommit(() => respond(responseUrl, { delete_original: true }));
+    },
+  };
+}
+
+/** The writes of `handler` commit together with the mark that says that the request is done, or not at all. */
+async function once(bot: Bot, arrival: Arrival, handler: Handler): Promise<void> {
+  try {
+    await bot.db.fromFirstWrite(async () => {
+      await handler(requestOf(bot, arrival));
+      if (!(await firstSight(bot.db, arrival.id))) throw new AlreadyDone();
+    });
+  } catch (error) {
+    if (error instanceof InputError) await once(bot, arrival, ({ tell }) => tell(error.message));
+    else if (!(error instanceof AlreadyDone)) throw error;
+  }
+}
+
+/** Waits for as long as the store is out of reach or full, which uses up no tries. Rejects only through `signal`. */
+async function persevere(bot: Bot, arrival: Arrival, attempts: Handler[], signal: AbortSignal): Promise<void> {
+  while (attempts.length > 0) {
+    let isStoreUp = false;
+    try {
+      if (await wasSeen(bot.db, arrival.id)) return;
+      isStoreUp = true;
+      return await once(bot, arrival, attempts[0]);
+    } catch (err) {
+      if (isStoreUp && !isDiskFull(err)) attempts.shift();
+      bot.log.error({ err }, 'A request failed');
+    }
+    await setTimeout(RETRY_MS, undefined, { signal });
+  }
+}
+
+const APOLOGIES: Handler[] = Array(TRIES).fill(({ tell }: Request) => tell(OUR_FAULT));
+
+export function carryOut(bot: Bot, arrival: Arrival, signal: AbortSignal): Promise<void> {
+  const handler: Handler = async (request) => {
+    if (arrival.team) refuseOtherWorkspace(bot, arrival.team);
+    await handlerOf(bot, arrival)?.(request);
+  };
+  return persevere(bot, arrival, [...Array(TRIES).fill(handler), ...APOLOGIES], signal);
+}
+
+export function giveUp(bot: Bot, arrival: Arrival, signal: AbortSignal): Promise<void> {
+  bot.log.error({ kind: arrival.kind, name: arrival.name }, 'Gave up on a request that no bot has lived to finish');
+  return persevere(bot, arrival, [...APOLOGIES], signal);
+}
