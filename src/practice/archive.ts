@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
@@ -14,6 +14,7 @@ export interface Archive {
   append(change: Change): void;
   writeFile(id: string, bytes: Uint8Array): void;
   readFile(id: string): Promise<Buffer>;
+  removeFile(id: string): void;
 }
 
 export function memoryArchive(): Archive {
@@ -24,6 +25,7 @@ export function memoryArchive(): Archive {
     append: () => {},
     writeFile: (id, bytes) => void contents.set(id, Buffer.from(bytes)),
     readFile: async (id) => contents.get(id) as Buffer,
+    removeFile: (id) => void contents.delete(id),
   };
 }
 
@@ -37,6 +39,7 @@ export function folderArchive(dir: string): Archive {
     append: (change) => appendFileSync(journal, toLine(change)),
     writeFile: (id, bytes) => writeFileSync(join(dir, 'files', id), bytes),
     readFile: (id) => readFile(join(dir, 'files', id)),
+    removeFile: (id) => rmSync(join(dir, 'files', id), { force: true }),
   };
 }
 

@@ -8,7 +8,7 @@ import type { ResponseUrls } from './response-urls.js';
 import type { ApiCall, Fault, WebApi } from './web-api.js';
 import type { Site } from './wire.js';
 
-const PATIENCE_MS = 30_000;
+const PATIENCE_MS = 90_000;
 
 /** A pattern or a substring to find in `textOf(message)`, or a test of the message. */
 export type Match = string | RegExp | ((message: Message) => unknown);

@@ -72,7 +72,7 @@ export class People {
 
   /** Stores a file, to be shared by the `post` that names its id. */
   addFile(name: string, bytes: Uint8Array, user: string = USERS.onCall): StoredFile {
-    return this.site.workspace.addFile({ id: newId('F'), name, title: name, user, readyAt: 0 }, bytes);
+    return this.site.workspace.addFile({ id: newId('F'), name, title: name, user, readyAt: Date.now() }, bytes);
   }
 
   /** Presses a button or, given the value of an option, chooses from a menu. */
@@ -119,10 +119,10 @@ export class People {
     const message = this.site.workspace.message(channel, ts);
     const on = as.on ?? true;
     this.site.workspace.setReaction(message, name, user, on);
-    if (!on || !this.botIsIn(channel)) return;
+    if (!this.botIsIn(channel)) return;
     const item = { type: 'message', channel, ts };
     this.link.publish({
-      type: 'reaction_added',
+      type: on ? 'reaction_added' : 'reaction_removed',
       user,
       reaction: name,
       item,

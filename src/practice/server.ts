@@ -20,6 +20,7 @@ import { type Json, newId, type Site } from './wire.js';
 import { Workspace } from './workspace.js';
 
 const CLOSE_DEADLINE_MS = 500;
+const TIDY_MS = 3_600_000;
 
 /** These may be changed while the server runs. */
 export interface PracticeSettings {
@@ -53,6 +54,7 @@ export class Practice {
   private readonly page: PageHost;
   private readonly sockets = new WebSocketServer({ noServer: true, maxPayload: MOST_JSON_BYTES });
   private readonly socketPath = `/link/${newId('')}`;
+  private readonly tidier: NodeJS.Timeout;
 
   /** To mount it on a server that already listens on `port`, pass it that server's requests and upgrades. */
   constructor(options: PracticeOptions & { port: number }) {
@@ -85,6 +87,16 @@ export class Practice {
       (method) => (method === 'apps.connections.open' ? this.appToken : this.botToken),
       () => this.settings.rateLimits,
     );
+    this.tidier = setInterval(() => this.tidy(), TIDY_MS);
+  }
+
+  /** A full disk must not end the process from inside a timer. */
+  private tidy(): void {
+    try {
+      this.site.workspace.tidy();
+    } catch (error) {
+      process.emitWarning(`Could not tidy the practice channel: ${(error as Error).message}`);
+    }
   }
 
   /** Answers every request, with 404 where the path is not its own. */
@@ -112,6 +124,7 @@ export class Practice {
 
   /** Ends its sockets. Stop the app first, or it will try to reconnect. */
   async close(): Promise<void> {
+    clearInterval(this.tidier);
     const signal = AbortSignal.timeout(CLOSE_DEADLINE_MS);
     await Promise.all(
       [...this.sockets.clients].map((socket) => {

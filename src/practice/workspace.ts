@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import { extname } from 'node:path';
 import type { Archive } from './archive.js';
 import { DIRECTORY, startingChannels } from './directory.js';
+import { expired } from './expiry.js';
 import type { Change, Channel, Message, StoredFile, User } from './model.js';
 import { Refusal } from './refusal.js';
 
@@ -31,10 +32,21 @@ export class Workspace extends EventEmitter<{ change: [Change] }> {
     super();
     this.setMaxListeners(0);
     for (const change of archive.load()) this.apply(change);
-    archive.compact([
+    this.tidy();
+  }
+
+  /** Forgets old threads and the files that nothing shows any more, and shortens the archive's history. */
+  tidy(): void {
+    const { messages, fileIds } = expired([...this.messages.values()], [...this.files.values()], Date.now());
+    for (const { ts } of messages) this.delete(ts);
+    for (const id of fileIds) {
+      this.files.delete(id);
+      this.archive.removeFile(id);
+    }
+    this.archive.compact([
       ...[...this.channels.values()].map((channel) => ({ channel })),
       ...[...this.files.values()].map((file) => ({ file })),
-      ...[...this.messages.values()].map((message) => ({ message })),
+      ...[...this.messages.values()].filter(({ visibleTo }) => !visibleTo).map((message) => ({ message })),
     ]);
   }
 
@@ -131,8 +143,9 @@ export class Workspace extends EventEmitter<{ change: [Change] }> {
     else if ('file' in change) this.files.set(change.file.id, change.file);
     else if ('deleted' in change) {
       const message = this.messages.get(change.deleted);
-      if (message) this.siblings(message).delete(message.ts);
+      if (message) this.children.get(message.thread_ts ?? message.channel)?.delete(message.ts);
       this.messages.delete(change.deleted);
+      this.children.delete(change.deleted);
     } else {
       this.messages.set(change.message.ts, change.message);
       if (!change.message.visibleTo) this.siblings(change.message).add(change.message.ts);

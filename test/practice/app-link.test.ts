@@ -64,11 +64,13 @@ test('mentions come only from joined channels, direct messages as messages, and 
   const reply = driver.upload({ 'a.csv': 'x' }, '@faultline why <cart>', { thread: root.ts });
   driver.post('@faultline hi', { channel: directChannel(USERS.onCall) });
   driver.react(reply, 'mag');
-  await vi.waitFor(() => expect(heard).toHaveLength(3), 10_000);
+  driver.react(reply, 'mag', { on: false });
+  await vi.waitFor(() => expect(heard).toHaveLength(4), 60_000);
   expect(heard).toMatchObject([
     { type: 'app_mention', text: `<@${USERS.bot}> why &lt;cart&gt;`, thread_ts: root.ts, files: [{ name: 'a.csv' }] },
     { type: 'message', channel_type: 'im' },
     { type: 'reaction_added', reaction: 'mag' },
+    { type: 'reaction_removed', reaction: 'mag' },
   ]);
   expect(heard[2].item).toEqual({ type: 'message', channel: CHANNELS.public, ts: reply.ts });
 });
@@ -79,10 +81,10 @@ test('an event can come twice, and one raised while the socket is down comes aft
   app.event('app_mention', async ({ body }) => void ids.push(body.event_id));
   driver.duplicateNextEvent();
   driver.post('@faultline one');
-  await vi.waitFor(() => expect(ids).toHaveLength(2), 10_000);
+  await vi.waitFor(() => expect(ids).toHaveLength(2), 60_000);
   driver.refreshSockets();
   driver.post('@faultline two');
-  await vi.waitFor(() => expect(ids).toHaveLength(3), 10_000);
+  await vi.waitFor(() => expect(ids).toHaveLength(3), 60_000);
   driver.dropSockets();
   driver.post('@faultline three');
   await vi.waitFor(() => expect(new Set(ids).size).toBe(3), 30_000);

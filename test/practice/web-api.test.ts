@@ -1,6 +1,6 @@
-import { appendFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { CHANNELS, USERS } from '../../src/practice/directory.js';
 import { RateLimits } from '../../src/practice/rate-limits.js';
 import { startPractice } from '../../src/practice/server.js';
@@ -146,6 +146,25 @@ test('messages, edits, reactions and files outlive a process that died mid-write
   expect(driver.replies(root)).toMatchObject([{ text: 'look', reactions: [{ name: 'eyes' }] }, { text: 'later' }]);
   expect(String((await driver.filesOf(driver.replies(root)[0]))[0].bytes)).toBe('hello');
   expect(driver.ephemerals()).toEqual([]);
+});
+
+test('threads that are idle for two weeks go with their files, apart from the latest twenty', async () => {
+  const dataDir = scratch();
+  const now = Date.now();
+  const clock = vi.spyOn(Date, 'now').mockReturnValue(now - 15 * 86_400_000);
+  onTestFinished(() => clock.mockRestore());
+  const { driver: before } = await practiceWithClient({ dataDir });
+  const revived = before.upload({ 'kept.txt': 'a' }, 'revived');
+  before.upload({ 'gone.txt': 'b' }, 'a reply', { thread: before.post('forgotten').ts });
+  const others = Array.from({ length: 19 }, (_, index) => before.post(`old ${index}`).text);
+  clock.mockRestore();
+  before.post('still going', { thread: revived.ts });
+  const unsent = before.addFile('unsent.txt', Buffer.from('c'));
+
+  const { driver } = await practiceWithClient({ dataDir });
+  expect(driver.messages().map(({ text }) => text)).toEqual(['revived', ...others]);
+  expect(readdirSync(join(dataDir, 'files')).sort()).toEqual([...revived.fileIds!, unsent.id].sort());
+  expect(readFileSync(join(dataDir, 'messages.jsonl'), 'utf8')).not.toMatch(/forgotten|a reply|gone\.txt/);
 });
 
 test('a history in a newer format is refused by name', async () => {
