@@ -53,6 +53,16 @@ export function formatClock(time: number): string {
   return new Date(time).toISOString().slice(11, 19);
 }
 
+/** The day and the minute in UTC, such as `2026-03-02 14:03`. */
+export function formatMinute(time: number): string {
+  return new Date(time).toISOString().slice(0, 16).replace('T', ' ');
+}
+
+/** `counted(3, 'service')` is `3 services`. */
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
 /** `['a', 'b', 'c']` is `a, b and c`. Past `most` names, the rest are counted. */
 export function formatList(names: readonly string[], most = 4): string {
   const shown = names.length > most ? [...names.slice(0, most - 1), `${names.length - most + 1} others`] : names;

@@ -31,7 +31,14 @@ export const AXIS_HEIGHT = 50;
 // Slack allows 2,000 characters in an image block, but only 1,000 on an upload.
 const LONGEST_ALT_TEXT = 1000;
 const LONGEST_TITLE = 200;
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
+const TICK_FORMATS: [longerThanMs: number, format: string][] = [
+  [180 * DAY_MS, '%b %Y'],
+  [6 * DAY_MS, '%b %d'],
+  [DAY_MS, '%b %d %H:%M'],
+  [6 * 60_000, '%H:%M'],
+  [2999, '%H:%M:%S'],
+];
 
 function altTextOf(sentences: readonly string[]): string {
   let text = '';
@@ -102,14 +109,13 @@ export function notice(title: string, subtitle: string, explanation: string): Ch
 export function timeAxis(field: string, [from, to]: [number, number], range: [number, number]) {
   const span = to - from;
   const day = new Date(from).toISOString().slice(0, 10);
-  const clock = span > 6 * 60_000 ? '%H:%M' : span >= 3000 ? '%H:%M:%S' : '%H:%M:%S.%L';
   return {
     field,
     type: 'temporal' as const,
     scale: { type: 'utc' as const, domain: { expr: `[${from}, ${to}]` }, range },
     axis: {
       title: `Time (UTC), ${span > DAY_MS ? 'from ' : ''}${day}`,
-      format: span > DAY_MS ? '%b %d %H:%M' : clock,
+      format: TICK_FORMATS.find(([longerThan]) => span > longerThan)?.[1] ?? '%H:%M:%S.%L',
       tickCount: Math.round((range[1] - range[0]) / 90),
       labelOverlap: true,
       labelFlush: true,

@@ -1,10 +1,10 @@
 /** One score taken apart: facts lead to parts, and parts to the service. */
-import { formatClock, formatList } from '../engine/format.js';
+import { counted, formatClock, formatList } from '../engine/format.js';
 import type { Fact, Snapshot, Suspect } from '../engine/snapshot.js';
 import { type Chart, chartOf, notice } from './chart.js';
 import { faultNote, formatScore, partLabel, verdictTitle } from './findings.js';
 import { lineHeight, Shapes } from './shapes.js';
-import { clip, counted, shorten, shortenWords, wrap } from './text.js';
+import { clip, shorten, shortenWords, wrap } from './text.js';
 import {
   ACCUSED,
   BODY,

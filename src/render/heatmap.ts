@@ -1,20 +1,21 @@
 /** Service by time, coloured by distance from usual. */
-import { formatClock, formatDuration, formatValue } from '../engine/format.js';
+import { counted, formatClock, formatDuration, formatValue } from '../engine/format.js';
 import type { Heatmap, HeatmapRow, Snapshot } from '../engine/snapshot.js';
 import { AXIS_HEIGHT, type Chart, chartOf, notice, positionIn, timeAxis } from './chart.js';
 import { verdictTitle } from './findings.js';
-import { furthestRows, LASTING, type Observations, peakOf } from './observations.js';
+import { furthestRows, LASTING, lastingSeverity, type Observations, peakOf } from './observations.js';
 import { type KeyEntry, Shapes } from './shapes.js';
-import { clip, counted, textWidth } from './text.js';
+import { clip, textWidth } from './text.js';
 import { BLUE, BODY, INK, LINE, MUTED, PAPER, SEVERITIES, SMALL, STRONG, severityOf, WIDTH } from './theme.js';
 
 const MOST_RANKED_ROWS = 12;
 /** A game shows as many services as it can, because leaving one out is a hint. */
 const MOST_NEUTRAL_ROWS = 50;
 const MOST_ROOMY_ROWS = 16;
+const ROOMY_PITCH = 38;
+const TIGHT_PITCH = 19;
 const TOP = 20;
 const VALUE_COLUMN = 96;
-const MEASURE_COLUMN = 144;
 const WIDEST_LABEL = 190;
 
 interface Choice {
@@ -23,6 +24,8 @@ interface Choice {
   order: string;
   onset: number | null;
   emphasised: readonly string[];
+  /** The engine chose each row's measure for its findings, so in a game the measures would point at its suspects. */
+  namesMeasures: boolean;
 }
 
 interface Stretch {
@@ -69,19 +72,20 @@ function leftOutNote(all: readonly HeatmapRow[], shown: readonly HeatmapRow[]): 
 
 function draw(
   { heatmap, cursor, deployments }: Observations,
-  { title, rows, order, onset, emphasised }: Choice,
+  { title, rows, order, onset, emphasised, namesMeasures }: Choice,
 ): Chart {
   if (rows.every(({ values }) => values.every((value) => value === null))) {
     return notice(title, `Heatmap at ${formatClock(cursor)} UTC`, 'No metrics or spans have arrived by this time.');
   }
   const roomy = rows.length <= MOST_ROOMY_ROWS;
-  const pitch = roomy ? 38 : 19;
+  const pitch = roomy ? ROOMY_PITCH : TIGHT_PITCH;
   const height = TOP + rows.length * pitch;
-  const labelWidths = rows.flatMap((row) =>
-    roomy ? [textWidth(row.service, STRONG), textWidth(row.measure, SMALL)] : textWidth(row.service, SMALL),
-  );
+  const labelWidths = rows.flatMap((row) => [
+    textWidth(row.service, roomy ? STRONG : SMALL),
+    namesMeasures ? textWidth(row.measure, SMALL) : 0,
+  ]);
   const labelWidth = Math.min(WIDEST_LABEL, Math.max(...labelWidths));
-  const [left, right] = [labelWidth + 10, WIDTH - (roomy ? VALUE_COLUMN : MEASURE_COLUMN)];
+  const [left, right] = [labelWidth + 10, WIDTH - (namesMeasures ? VALUE_COLUMN : 2)];
   // At the very start the cursor is on the first window's edge, and the axis still needs a length.
   const domain: [number, number] = [heatmap.start, cursor > heatmap.start ? cursor : heatmap.start + heatmap.windowMs];
   const xOf = positionIn(domain, [left, right]);
@@ -90,16 +94,16 @@ function draw(
 
   for (const [index, row] of rows.entries()) {
     const middle = TOP + (index + 0.5) * pitch;
-    const { peak, usual } = readingOf(row);
     const font = !roomy ? SMALL : emphasised.includes(row.service) ? STRONG : BODY;
-    const y = roomy ? middle - 8 : middle;
+    const y = namesMeasures ? middle - 8 : middle;
     shapes.name(0, y, row.service, labelWidth, font);
-    shapes.name(right + 8, y, roomy ? peak : row.measure, WIDTH - right - 8, font);
-    if (!roomy) continue;
+    if (!namesMeasures) continue;
+    const { peak, usual } = readingOf(row);
+    shapes.name(right + 8, y, peak, VALUE_COLUMN - 8, font);
     shapes.name(0, y + 16, row.measure, labelWidth, SMALL, { color: MUTED });
     shapes.text(right + 8, y + 16, clip(usual, VALUE_COLUMN - 8, SMALL), SMALL, { color: MUTED });
   }
-  shapes.text(right + 8, 8, roomy ? 'worst / usual' : 'measure', SMALL, { color: MUTED });
+  if (namesMeasures) shapes.text(right + 8, 8, 'worst / usual', SMALL, { color: MUTED });
 
   const shownDeploys = deployments.filter(
     ({ service, time }) => time >= domain[0] && rows.some((row) => row.service === service),
@@ -132,7 +136,7 @@ function draw(
       `Heatmap of ${counted(rows.length, 'service')} from ${formatClock(heatmap.start)} to ${formatClock(cursor)} UTC, ${order}`,
       onset === null ? '' : `Trouble began at ${formatClock(onset)}`,
       leftOut,
-      ...rows.map(describe),
+      ...rows.map(namesMeasures ? describe : (row) => `${row.service}: ${lastingSeverity(row)}`),
     ],
     height,
     plot: [
@@ -162,6 +166,7 @@ export function heatmapChart(snapshot: Snapshot): Chart {
     order: 'best suspect first',
     onset,
     emphasised: verdict.contenders,
+    namesMeasures: true,
   });
 }
 
@@ -172,5 +177,6 @@ export function neutralHeatmapChart(observations: Observations): Chart {
     order: 'in alphabetical order',
     onset: null,
     emphasised: [],
+    namesMeasures: false,
   });
 }

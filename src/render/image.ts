@@ -20,6 +20,8 @@ interface TextItem {
 }
 
 const SVG_DPI = 72;
+/** The default, 6, takes three times as long to save 4% of the bytes. */
+const PNG_COMPRESSION = 3;
 const FONT_FILES = ['DejaVuSans.ttf', 'DejaVuSans-Bold.ttf'];
 
 // With no canvas to measure on, Vega guesses widths a third too large, which loosens margins and drops axis labels.
@@ -59,7 +61,7 @@ export async function svgToPng(svg: string): Promise<Buffer> {
   const drawable = svg.replace(/\p{Emoji_Presentation}|\p{Emoji}\uFE0F/gu, '\uFFFD');
   return sharp(Buffer.from(drawable), { density: SVG_DPI * PIXEL_RATIO })
     .removeAlpha()
-    .png()
+    .png({ compressionLevel: PNG_COMPRESSION })
     .toBuffer();
 }
 

@@ -13,8 +13,8 @@ export interface Sample {
 }
 
 export interface LinePlot {
-  /** Samples are in time order, and their values finite. */
-  lines: { color: string; points: readonly Sample[] }[];
+  /** Samples are in time order, and their values finite. A line is wider for each that is drawn exactly over it. */
+  lines: { color: string; points: readonly Sample[]; linesOver?: number }[];
   domain: [number, number];
   measure: string;
   unit: string;
@@ -61,10 +61,10 @@ export function drawLinePlot(
   shapes: Shapes,
   { lines, domain, measure, unit, usual = null, headroom = 0, bottom }: LinePlot,
 ): { plot: Layer[]; xOf: (time: number) => number } {
-  const samples = lines.flatMap(({ color, points }, line) =>
+  const samples = lines.flatMap(({ color, points, linesOver = 0 }, line) =>
     thin(points, domain).map((point, index, all) => {
       const alone = (all[index - 1]?.value ?? null) === null && (all[index + 1]?.value ?? null) === null;
-      return { ...point, line, color, alone };
+      return { ...point, line, color, width: 2 + 3 * linesOver, alone };
     }),
   );
   const ticks = ticksFor([...samples.flatMap(({ value }) => value ?? []), usual ?? 0], unit);
@@ -93,7 +93,13 @@ export function drawLinePlot(
   const plot: Layer[] = [
     {
       data: { values: samples },
-      mark: { type: 'line', stroke: color, strokeWidth: 2, strokeJoin: 'round', invalid: 'break-paths-show-domains' },
+      mark: {
+        type: 'line',
+        stroke: color,
+        strokeWidth: { expr: 'datum.width' },
+        strokeJoin: 'round',
+        invalid: 'break-paths-show-domains',
+      },
       encoding: { x, y, detail: { field: 'line' } },
     },
     // A sample with a gap on both sides is part of no line.

@@ -1,12 +1,12 @@
 /** Who calls whom, coloured by state. */
-import { formatClock, formatList, formatValue } from '../engine/format.js';
+import { counted, formatClock, formatList } from '../engine/format.js';
 import type { Call, Snapshot, Suspect } from '../engine/snapshot.js';
 import { type Chart, chartOf, notice } from './chart.js';
 import { troubled, verdictTitle } from './findings.js';
 import { layOutGraph } from './graph-layout.js';
-import { byService, LASTING, type Observations, peakOf } from './observations.js';
+import { byService, LASTING, lastingSeverity, type Observations, peakOf } from './observations.js';
 import { type KeyEntry, type Point, Shapes, type Stroke } from './shapes.js';
-import { counted, type Font, shorten, textWidth } from './text.js';
+import { type Font, shorten, textWidth } from './text.js';
 import {
   ACCUSED,
   INK,
@@ -207,7 +207,7 @@ export function neutralMapChart(observations: Observations): Chart {
     .sort((a, b) => b.deviation - a.deviation)
     .map(({ row, deviation, value }) => ({
       service: row.service,
-      reading: value === null ? '' : `${row.measure} ${formatValue(value, row.unit)}`,
+      reading: lastingSeverity(row),
       color: value === null ? PAPER : severityOf(deviation).color,
       outline: {},
       notable: deviation >= 10,

@@ -1,8 +1,7 @@
 /** The events of a snapshot that a timeline can show. */
-import { formatClock, formatDuration } from '../engine/format.js';
+import { counted, formatClock, formatDuration } from '../engine/format.js';
 import type { Deployment, NewLog, Snapshot, Suspect } from '../engine/snapshot.js';
 import { troubled } from './findings.js';
-import { counted } from './text.js';
 import { BLUE, GREEN, INK, ORANGE, PINK, VERMILION } from './theme.js';
 
 export const MOMENT_KINDS = {

@@ -1,5 +1,7 @@
 /** The part of a snapshot that a game may show, and the readings that several views take from it. */
+
 import type { HeatmapRow, Snapshot } from '../engine/snapshot.js';
+import { severityOf } from './theme.js';
 
 /** Neutral views take this type, so they cannot read a finding. */
 export type Observations = Pick<Snapshot, 'start' | 'cursor' | 'heatmap' | 'calls' | 'deployments' | 'runtime'>;
@@ -24,6 +26,12 @@ export function peakOf({ values, deviations }: HeatmapRow, onEnd = 1): Peak {
     if (least.deviation > peak.deviation) peak = least;
   }
   return peak;
+}
+
+/** Such as `10–30 spreads`. */
+export function lastingSeverity(row: HeatmapRow): string {
+  const { value, deviation } = peakOf(row, LASTING);
+  return value === null ? 'no data' : `${severityOf(deviation).label} spreads`;
 }
 
 export function byService(a: { service: string }, b: { service: string }): number {

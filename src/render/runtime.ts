@@ -1,9 +1,9 @@
 /** The engine's own state: counts, watermarks and checkpoints. */
-import { formatClock, formatDuration, formatValue } from '../engine/format.js';
+import { counted, formatClock, formatDuration, formatValue } from '../engine/format.js';
 import type { PartitionStatus, Runtime, Snapshot } from '../engine/snapshot.js';
 import { AXIS_HEIGHT, type Chart, chartOf } from './chart.js';
 import { type Layer, Shapes } from './shapes.js';
-import { clip, counted, shorten } from './text.js';
+import { clip, shorten } from './text.js';
 import { BLUE, BODY, FAINT, LINE, MUTED, SMALL, STRONG, TITLE, WIDTH } from './theme.js';
 
 export interface CheckpointStatus {

@@ -1,10 +1,10 @@
 /** The best suspects' scores as stacked parts, with penalties left of zero. */
-import { formatClock } from '../engine/format.js';
+import { counted, formatClock } from '../engine/format.js';
 import type { Snapshot, Suspect } from '../engine/snapshot.js';
 import { AXIS_HEIGHT, type Chart, chartOf, notice, positionIn } from './chart.js';
 import { faultNote, formatScore, partLabel, verdictTitle } from './findings.js';
 import { type KeyEntry, Shapes } from './shapes.js';
-import { counted, textWidth } from './text.js';
+import { textWidth } from './text.js';
 import { BODY, CATEGORIES, INK, LINE, MUTED, STRONG, WIDTH } from './theme.js';
 
 const MOST_ROWS = 8;

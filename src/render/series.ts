@@ -1,9 +1,10 @@
 /** Named lines over time, for query results, metrics and exception counts. */
-import { formatClock, formatValue } from '../engine/format.js';
-import { AXIS_HEIGHT, type Chart, chartOf, notice } from './chart.js';
+import { isDeepStrictEqual } from 'node:util';
+import { counted, formatClock, formatMinute, formatValue } from '../engine/format.js';
+import { AXIS_HEIGHT, type Chart, chartOf, DAY_MS, notice } from './chart.js';
 import { drawLinePlot, type Sample } from './line-plot.js';
 import { Shapes } from './shapes.js';
-import { counted, shorten } from './text.js';
+import { shorten } from './text.js';
 import { CATEGORIES } from './theme.js';
 
 export interface Series {
@@ -37,10 +38,16 @@ export function seriesChart({ measure, unit = '', title, subtitle, lines }: Seri
     .sort((a, b) => Math.abs(b.peak.value) - Math.abs(a.peak.value));
   if (drawable.length === 0) return notice(title ?? measure, subtitle ?? '', 'There are no values to draw.');
 
-  const shown = drawable.slice(0, CATEGORIES.length).map((line, index) => ({ ...line, color: CATEGORIES[index] }));
+  const shown = drawable.slice(0, CATEGORIES.length).map((line, index) => ({
+    ...line,
+    color: CATEGORIES[index],
+    // Errors that cause each other have the same counts, and the line on top would hide the rest.
+    linesOver: drawable.slice(0, index).filter(({ points }) => isDeepStrictEqual(points, line.points)).length,
+  }));
   const from = Math.min(...shown.map(({ points }) => points[0].time));
   const to = Math.max(...shown.map(({ points }) => points[points.length - 1].time));
   const margin = to - from < 1 ? LONE_SAMPLE_MARGIN_MS : 0;
+  const when = to - from >= DAY_MS ? formatMinute : formatClock;
   const shapes = new Shapes();
   const { plot } = drawLinePlot(shapes, {
     lines: shown.toReversed(),
@@ -58,11 +65,11 @@ export function seriesChart({ measure, unit = '', title, subtitle, lines }: Seri
   const key = shown.map(({ name, color }) => ({ label: shorten(name, 70), color, glyph: 'stroke' as const }));
   shapes.note(shapes.key(HEIGHT + AXIS_HEIGHT, key) + 4, leftOut);
   const peaks = shown.map(
-    ({ name, peak }) => `${shorten(name, 70)} reached ${formatValue(peak.value, unit)} at ${formatClock(peak.time)}`,
+    ({ name, peak }) => `${shorten(name, 70)} reached ${formatValue(peak.value, unit)} at ${when(peak.time)}`,
   );
   return chartOf({
     title: title ?? peaks[0],
-    subtitle: subtitle ?? `From ${formatClock(from)} to ${formatClock(to)} UTC`,
+    subtitle: subtitle ?? `From ${when(from)} to ${when(to)} UTC`,
     description: [`Line chart of ${measure}`, ...peaks.slice(title === undefined ? 1 : 0), leftOut],
     height: HEIGHT,
     plot,

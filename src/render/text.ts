@@ -99,8 +99,3 @@ export function shorten(text: string, most: number): string {
 export function shortenWords(sentence: string): string {
   return printable(sentence).replace(/\S{49,}/g, (word) => shorten(word, 40));
 }
-
-/** `counted(3, 'service')` is `3 services`. */
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}

@@ -2,7 +2,7 @@ import type { Suspect } from '../engine/snapshot.js';
 import type { Font } from './text.js';
 
 /** A narrow page with large type stays legible when a phone shrinks it. Sizes are pixels before `PIXEL_RATIO`. */
-export const PAGE_WIDTH = 600;
+const PAGE_WIDTH = 600;
 export const MARGIN = 16;
 export const WIDTH = PAGE_WIDTH - 2 * MARGIN;
 export const PIXEL_RATIO = 2;

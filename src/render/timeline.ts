@@ -1,12 +1,12 @@
 /** What happened, in order, numbered on a plot of the leading suspect. */
-import { formatClock, formatDuration } from '../engine/format.js';
+import { counted, formatClock, formatDuration } from '../engine/format.js';
 import type { Snapshot } from '../engine/snapshot.js';
 import { AXIS_HEIGHT, type Chart, chartOf, notice } from './chart.js';
 import { verdictTitle } from './findings.js';
 import { drawLinePlot } from './line-plot.js';
 import { MOMENT_KINDS, type Moment, momentsOf, rollouts } from './moments.js';
 import { type Layer, type Point, Shapes } from './shapes.js';
-import { clip, counted, shorten, shortenWords, wrap } from './text.js';
+import { clip, shorten, shortenWords, wrap } from './text.js';
 import { BODY, INK, MUTED, SMALL, SMALL_STRONG, textOn, WIDTH } from './theme.js';
 
 const MOST_MOMENTS = 9;

@@ -1,10 +1,10 @@
 /** A trace with its critical path, each step above the same step of a normal trace. */
-import { formatClock, formatDuration } from '../engine/format.js';
+import { counted, formatClock, formatDuration } from '../engine/format.js';
 import type { Snapshot } from '../engine/snapshot.js';
 import { compareTraces, type Timing, type TracePair } from '../engine/waterfall.js';
 import { AXIS_HEIGHT, type Chart, chartOf, notice } from './chart.js';
 import { type KeyEntry, Shapes } from './shapes.js';
-import { clip, counted, shorten, textWidth } from './text.js';
+import { clip, shorten, textWidth } from './text.js';
 import { BLUE, INK, LINE, MUTED, SKY, SMALL, SMALL_STRONG, VERMILION, WIDTH } from './theme.js';
 import { addedMs, type Difference, differenceLabel, lengthOf, type TraceRow, traceRows } from './trace-rows.js';
 

@@ -51,3 +51,19 @@ test('no values gives a picture that says so', () => {
     'errors. There are no values to draw.',
   );
 });
+
+test('lines with the same values do not hide each other', async () => {
+  const { spec } = seriesChart({ measure: 'n', lines: ['a', 'b', 'c'].map((name) => line(name, [0, 9, 4])) });
+  const widths = (await specToSvg(spec)).matchAll(/<path d="M[^"]+L[^"]+L[^"]+" stroke="[^"]+" stroke-width="(\d+)"/g);
+  expect([...widths].map(([, width]) => width)).toEqual(['8', '5', '2']);
+});
+
+test.each([
+  [10, 'Mar 08'],
+  [1500, 'Jan 2028'],
+])('%i days are told by date', async (days, tick) => {
+  const points = [0, days].map((day) => ({ time: START + day * 86_400_000, value: 1 }));
+  const chart = seriesChart({ measure: 'n', lines: [{ name: 'a', points }] });
+  expect(chart.title).toBe('a reached 1 at 2026-03-02 14:00');
+  expect(await textsOf(chart)).toContain(tick);
+});

@@ -109,6 +109,14 @@ describe('neutral views', () => {
     expect(chart.title).toBe('Services up to 14:04:00 UTC');
   });
 
+  test.each(['heatmap', 'map'] as const)('%s does not say which measure the engine chose for a service', (view) => {
+    for (const services of [undefined, numbered(30)]) {
+      const [snapshot, remeasured] = [snapshotOf(services), snapshotOf(services)];
+      for (const row of remeasured.heatmap.rows) Object.assign(row, { measure: 'memory', unit: 'bytes', usual: 1 });
+      expect(viewChart(view, remeasured, { neutral: true })).toEqual(viewChart(view, snapshot, { neutral: true }));
+    }
+  });
+
   test.each(['scores', 'timeline', 'evidence', 'waterfall'] as const)('%s refuses', (view) => {
     expect(() => viewChart(view, snapshotOf(), { neutral: true })).toThrow('would give the answer away');
   });

@@ -1,8 +1,8 @@
 /** What the report shows at each stop of its slider. */
-import { formatClock, formatDuration } from '../../engine/format.js';
+import { counted, formatClock, formatDuration } from '../../engine/format.js';
 import type { Snapshot } from '../../engine/snapshot.js';
 import { specToSvg } from '../image.js';
-import { counted, shorten } from '../text.js';
+import { shorten } from '../text.js';
 import type { ViewName } from '../view-names.js';
 import { viewChart } from '../views.js';
 import { type Html, html } from './html.js';
