@@ -6,6 +6,8 @@ export type Block = types.KnownBlock;
 const MOST_SECTION = 3000;
 const MOST_HEADER = 150;
 const MOST_LABEL = 75;
+const MOST_QUOTED = 700;
+const QUOTED_LINES = 3;
 /** Slack refuses a message whose blocks come to about 13,000 characters. */
 export const MOST_MESSAGE = 11_000;
 
@@ -64,11 +66,19 @@ export function header(text: string): Block {
   return { type: 'header', text: plain(text.replace(/\s+/g, ' '), MOST_HEADER) };
 }
 
-/** A log line or a stack trace. */
-export function quotation(text: string, mostLines = 3): Block {
-  const lines = text.replaceAll('`', 'ˋ').split('\n');
-  const shown = lines.length > mostLines ? [...lines.slice(0, mostLines), '…'] : lines;
-  return markdown(`\`\`\`${escapeText(shown.join('\n'), 700) || ' '}\`\`\``);
+function codeBlock(lines: string[], most: number): Block {
+  return markdown(`\`\`\`${escapeText(lines.join('\n').replaceAll('`', 'ˋ'), most) || ' '}\`\`\``);
+}
+
+/** Lines that we did not write, as many as one section holds. */
+export function fixedWidth(lines: string[]): Block {
+  return codeBlock(lines, MOST_SECTION - 10);
+}
+
+/** The start of a log line or a stack trace. */
+export function quotation(text: string): Block {
+  const lines = text.split('\n');
+  return codeBlock(lines.length > QUOTED_LINES ? [...lines.slice(0, QUOTED_LINES), '…'] : lines, MOST_QUOTED);
 }
 
 /** A feature's `actions` are found by the part of `actionId` before any colon. */

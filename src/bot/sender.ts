@@ -11,7 +11,7 @@ import { postTo, refusalOf } from './slack-client.js';
 const EVENT_TYPE = 'faultline_post';
 /** Allows for our clock and Slack's disagreeing. */
 const LOOK_BACK_MS = 10 * 60_000;
-const PROCESSING_WAITS_MS = [100, 200, 400, 800, 1600, 3200];
+const PROCESSING_WAITS_MS = [50, 200, 400, 800, 1600, 3200];
 /** After this many tries, a message goes without a picture that is still giving trouble. */
 const PICTURE_TRIES = 4;
 const BLOCK_REFUSALS = ['invalid_blocks', 'invalid_blocks_format', 'msg_blocks_too_long', 'msg_too_long'];
@@ -166,8 +166,8 @@ export class Sender {
   /** Slack documents no ready flag. A file's type appears when it has been processed. */
   private async untilProcessed(file: string): Promise<void> {
     for (const wait of PROCESSING_WAITS_MS) {
-      await setTimeout(wait);
       if ((await this.slack.files.info({ file })).file?.mimetype) return;
+      await setTimeout(wait);
     }
   }
 }

@@ -21,6 +21,9 @@ export interface Link {
   url: string;
 }
 
+export type Linkable = Pick<Fact, 'signal' | 'time' | 'measure'> &
+  Partial<Pick<Fact, 'instance' | 'traceId' | 'usualTraceId'>>;
+
 function filled(pattern: string | undefined, values: Record<string, string | number>): string | undefined {
   const url = pattern?.replace(PLACEHOLDER, (_, name: string) =>
     encodeURIComponent(String(values[name]).replace(/\p{Cs}/gu, '')),
@@ -30,7 +33,7 @@ function filled(pattern: string | undefined, values: Record<string, string | num
 }
 
 /** Where to see one service's fact in Grafana, Jaeger or whatever else the templates name. */
-export function linksOf(service: string, fact: Fact, templates: LinkTemplates): Link[] {
+export function linksOf(service: string, fact: Linkable, templates: LinkTemplates): Link[] {
   const [from, to] = [Math.floor(fact.time - MARGIN_MS), Math.ceil(fact.time + MARGIN_MS)];
   const times = { from, to, fromIso: new Date(from).toISOString(), toIso: new Date(to).toISOString() };
   const values = {

@@ -56,9 +56,10 @@ export class Observed {
       const sum = terms.map(([name, value]) => `${name} ${value.toFixed(2)}`).join(', ');
       return [`${index + 1}. ${excerpt(service)}`, `${score.toFixed(2)}${sum && ` (${sum})`}`];
     });
-    return [
-      this.cite(`The ranking of ${ranking.length} services at ${formatMoment(cursor)}`, Object.fromEntries(places)),
-    ];
+    const [leader] = ranking;
+    const links = leader?.facts[0] ? linksOf(leader.service, leader.facts[0], this.links) : [];
+    const text = `The ranking of ${ranking.length} services at ${formatMoment(cursor)}`;
+    return [this.cite(text, Object.fromEntries(places), links)];
   }
 
   deploys(): Entry[] | null {
@@ -123,18 +124,25 @@ export class Observed {
       anomalyAt === null
         ? 'no anomaly followed there'
         : `an anomaly followed ${formatDuration(anomalyAt - time)} later`;
-    const sources = [this.cite(`Deploy of ${what}`, { Source: 'deployments', Time: formatMoment(time) })];
+    const links = linksOf(
+      service,
+      { signal: 'deployments', time, measure: version, instance: instance ?? undefined },
+      this.links,
+    );
+    const sources = [this.cite(`Deploy of ${what}`, { Source: 'deployments', Time: formatMoment(time) }, links)];
     if (url) sources.push({ label: 'deploy', url });
     return { time, kind: 'Deploy', who: null, text: `${what}; ${sequel}`, sources };
   }
 
   private newLog({ service, template, example, firstSeen, count, isError, exception }: NewLog): Entry {
     const pattern = excerpt(template.replaceAll('<*>', '…'), 160);
-    const source = this.cite(`New in the logs of ${excerpt(service)}: ${pattern}`, {
+    const details = {
       'First seen': formatMoment(firstSeen),
       Exception: exception && `${exception.type} (${exception.fingerprint})`,
       Example: example,
-    });
+    };
+    const links = linksOf(service, { signal: 'logs', time: firstSeen, measure: pattern }, this.links);
+    const source = this.cite(`New in the logs of ${excerpt(service)}: ${pattern}`, details, links);
     const times = count === 1 ? 'once' : `${count.toLocaleString('en-US')} times`;
     const kind = exception ? 'New exception' : isError ? 'New error' : 'New log message';
     return {

@@ -1,4 +1,4 @@
-import { formatDuration, formatList } from '../engine/format.js';
+import { counted, formatDuration, formatList } from '../engine/format.js';
 import type { Snapshot } from '../engine/snapshot.js';
 import { causeOf } from './cause.js';
 import { type Conversation, readConversation } from './conversation.js';
@@ -134,7 +134,7 @@ function outlasts({ impact, start, cursor }: Snapshot, allClear: number): boolea
 function threadNotes(thread: Thread | undefined, sharesClock: boolean): string[] {
   if (!thread) return [];
   const { messages, complete } = thread;
-  const count = `${messages.length.toLocaleString('en-US')} ${messages.length === 1 ? 'message' : 'messages'}`;
+  const count = counted(messages.length, 'message');
   const notes = [
     complete
       ? `Read the whole thread: ${count}, not counting those from or to faultline.`

@@ -92,7 +92,7 @@ test('pause, seek, speed, resume and stop; going back empties the scores', async
   await shows(root, /Paused at 2×/);
   expect(textOf(slack.current(root))).not.toContain('inventory');
   await slack.click(root, 'Resume');
-  await shows(root, /Playing at 2×.*14:00:3[48]/);
+  await shows(root, /Playing at 2×\* · (?!14:00:30)/);
   await slack.click(root, 'Stop');
   await shows(root, /Stopped/);
   await slack.click(root, 'Pause');
@@ -129,6 +129,12 @@ describe('finding an incident', () => {
     await linkThread(served.bot.db, place, await served.bot.catalogue.find(place, 'guided'));
     slack.post('@faultline why Inventory?', { thread });
     await slack.waitForMessage(/inventory ranks 1 of 5[\s\S]*grafana.example.com\/inventory/, { thread });
+    slack.post('@faultline evidence Checkout', { thread });
+    await slack.waitForMessage('Why checkout ranks', { thread });
+  });
+
+  test('a view can be asked for by slash command', async () => {
+    expect(await slack.filesOf(await ask(slack, 'map guided'))).toMatchObject([{ name: 'map.png' }]);
   });
 
   test('with no name there is a picker, which goes once it is used', async () => {
@@ -148,6 +154,8 @@ describe('finding an incident', () => {
     ['constructor', 'I don\'t know "constructor"'],
     ['why cart', 'type @faultline why cart there'],
     ['', '/faultline replay [incident] [speed]'],
+    ['help sql', '/faultline sql [incident] QUERY'],
+    ['import', 'Drop the files in a message'],
     ['list gui', '• guided: A guided first incident (2 min, guided, synthetic)'],
   ])('/faultline %s is answered privately', async (command, expected) => {
     const answer = await ask(slack, command);

@@ -47,6 +47,12 @@ test('a long time series has a chart and a CSV file with no formulas', async () 
   expect(csv.bytes.toString()).toMatch(/^\ufefft,s,p99\(duration_ms\)\r\n2026-03-03T14:00:00.000Z,'=\w+,\d/);
 });
 
+test('rows too wide for a table are shown one under another', async () => {
+  const text = textOf(await ask(slack, 'sql guided select * from spans limit 9'));
+  expect(text.match(/^trace_id +\w+$/gm)).toHaveLength(4);
+  expect(text).toContain('4 shown; the file has all 9 rows');
+});
+
 test('a mistake is told privately, with its place and the nearest name', async () => {
   const message = await ask(slack, 'sql guided select servce from spans');
   expect(message.visibleTo).toBe(USERS.onCall);

@@ -1,17 +1,17 @@
 import type { Canary } from '../../engine/exceptions/canary.js';
 import { describeDevices, titleOf } from '../../engine/exceptions/tables.js';
-import { formatList } from '../../engine/format.js';
+import { counted, formatList, formatMinute } from '../../engine/format.js';
 import type { TestRunOutput } from '../../jobs/tasks/test-run.js';
 import type { Group } from '../../store/exceptions/report.js';
 import type { Message } from '../../store/message.js';
-import { type Block, code, header, markdown, notice, paragraph, plain, quotation, smallPrint } from '../blocks.js';
-import { formatMinute, shortFingerprint, whereOf } from './wording.js';
+import { type Block, code, fixedWidth, header, markdown, notice, paragraph, plain, smallPrint } from '../blocks.js';
+import { shortFingerprint, whereOf } from './wording.js';
 
-export const GROUPS_SHOWN = 6;
+const GROUPS_SHOWN = 6;
 const ERROR_LINES_SHOWN = 3;
 const FAILURES_SHOWN = 10;
+const LONGEST_SAMPLE_LINE = 300;
 
-const counted = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;
 const isTrace = ({ language }: Group): boolean => language !== 'log';
 
 function whenOf({ firstSeen, lastSeen }: Group): string {
@@ -84,7 +84,7 @@ export function sampleMessage(group: Group): Pick<Message, 'text' | 'blocks'> {
   const places = group.places
     .slice(0, 8)
     .map(({ service, version, host, count }) => `${count}× ${service} ${version} on ${host}`);
-  const lines = group.sample.split('\n');
+  const lines = group.sample.split('\n').map((line) => line.slice(0, LONGEST_SAMPLE_LINE));
   // The top says what was thrown, and the end has the root cause or, in Python, the throwing frame.
   const parts = lines.length <= 6 ? [lines] : [lines.slice(0, 6), lines.slice(Math.max(6, lines.length - 6))];
   const merged = group.aliases.map((alias) => code(shortFingerprint(alias)));
@@ -92,7 +92,7 @@ export function sampleMessage(group: Group): Pick<Message, 'text' | 'blocks'> {
     text: notice(titleOf(group)),
     blocks: [
       paragraph(titleOf(group)),
-      ...parts.map((part) => quotation(part.join('\n'))),
+      ...parts.map(fixedWidth),
       paragraph(...places, describeDevices(group.devices)),
       smallPrint(
         code(group.fingerprint),

@@ -1,26 +1,19 @@
 /** `/faultline exceptions` and `/faultline canary`: bring the tables up to date, then answer from them. */
+
 import { dirname } from 'node:path';
 import { canaryOf } from '../../engine/exceptions/canary.js';
-import { MINUTE_MS, titleOf } from '../../engine/exceptions/tables.js';
-import { formatDuration, formatList } from '../../engine/format.js';
+import { formatDuration, formatList, formatMinute } from '../../engine/format.js';
 import { InputError } from '../../engine/input-error.js';
 import { didYouMean, type Entry, SHIPPED_INCIDENTS } from '../../incident/catalogue.js';
 import { parseDuration } from '../../incident/cursor.js';
-import type { run as drawChart } from '../../jobs/tasks/exception-chart.js';
 import type { ScanOutput } from '../../jobs/tasks/exception-scan.js';
-import {
-  countsOverTime,
-  exceptionGroups,
-  type Group,
-  instancesIn,
-  type Scope,
-  tablesIn,
-} from '../../store/exceptions/report.js';
+import { exceptionGroups, instancesIn, type Scope, tablesIn } from '../../store/exceptions/report.js';
 import type { Message, Picture, Place } from '../../store/message.js';
 import { code, sentence } from '../blocks.js';
 import type { Bot, Request, Task } from '../feature.js';
-import { findIncident } from '../incidents.js';
+import { findIncident, refuseIfInGame, threadReplay } from '../incidents.js';
 import { canaryMessage, reportMessage, shownGroups } from './messages.js';
+import { type Series, seriesOf } from './series.js';
 import { exceptionSettings } from './settings.js';
 import {
   mayReadRecordedExceptions,
@@ -31,7 +24,6 @@ import {
   scopeOf,
   unscanned,
 } from './sources.js';
-import { formatMinute, shortFingerprint } from './wording.js';
 
 interface Question {
   /** The folder and name of the one incident that it is about. */
@@ -42,11 +34,6 @@ interface Question {
   /** Set when the asker may not read the recording. */
   withoutRecording?: boolean;
 }
-
-type Series = Parameters<typeof drawChart>[0]['series'];
-
-const MOST_STEPS = 120;
-const STEP_MINUTES = [1, 5, 15, 60, 360, 1440];
 
 const chartTask: Task<{ series: Series; message: Message }, Picture> = {
   name: 'exception-chart',
@@ -115,40 +102,6 @@ async function serviceNamed(bot: Bot, scope: Scope, typed: string): Promise<stri
   throw new InputError(`There are no logs or spans from a service called "${typed.slice(0, 80)}" here.${advice}`);
 }
 
-async function seriesOf(bot: Bot, scope: Scope, groups: Group[]): Promise<Series> {
-  const first = Math.min(...groups.map(({ firstSeen }) => firstSeen));
-  const last = Math.max(...groups.map(({ lastSeen }) => lastSeen));
-  const needed = (last - first) / MINUTE_MS / MOST_STEPS;
-  const minutes = STEP_MINUTES.find((step) => step >= needed) ?? Math.ceil(needed / 1440) * 1440;
-  const stepMs = minutes * MINUTE_MS;
-  const cells = await countsOverTime(
-    bot.db,
-    scope,
-    groups.map(({ id }) => id),
-    minutes,
-  );
-  const counts = new Map(cells.map(({ id, time, count }) => [`${id} ${time}`, count]));
-  // One step before the first shows the rise from nothing.
-  const start = (Math.floor(first / stepMs) - 1) * stepMs;
-  const times = Array.from({ length: Math.floor((last - start) / stepMs) + 1 }, (_, index) => start + index * stepMs);
-  const top = cells.reduce((a, b) => (b.count > a.count ? b : a));
-  const per = minutes === 1 ? 'minute' : formatDuration(stepMs);
-  const leader = groups.find(({ id }) => id === top.id) ?? groups[0];
-  const name =
-    leader.language === 'log'
-      ? `Error line ${shortFingerprint(leader.fingerprint)}`
-      : titleOf({ ...leader, message: '', frame: '' });
-  return {
-    measure: `occurrences per ${per}`,
-    title: `${name} peaked at ${top.count} per ${per}`,
-    subtitle: `From ${formatMinute(first)} to ${formatMinute(last)} UTC`,
-    lines: groups.map((group) => ({
-      name: `${shortFingerprint(group.fingerprint)} ${titleOf(group)}`,
-      points: times.map((time) => ({ time, value: counts.get(`${group.id} ${time}`) ?? 0 })),
-    })),
-  };
-}
-
 async function answer(bot: Bot, place: Place, question: Question, unread: string[]): Promise<void> {
   const { incident, windowMs, versions } = question;
   const { scope: everything, isSynthetic } = await scopeFor(bot, place, question);
@@ -167,7 +120,8 @@ async function answer(bot: Bot, place: Place, question: Question, unread: string
       versions,
       ({ standing }) => standing === 'came back',
     );
-    return void (await bot.outbox.post(place, canaryMessage(canary, notes, hasJira)));
+    const during = incident ? [`During ${code(incident.name)}`] : [];
+    return void (await bot.outbox.post(place, canaryMessage(canary, [...during, ...notes], hasJira)));
   }
   const windowed = { ...scope, since: windowMs === undefined ? undefined : Date.now() - windowMs };
   const groups = await exceptionGroups(bot.db, windowed);
@@ -187,9 +141,18 @@ async function answer(bot: Bot, place: Place, question: Question, unread: string
   else await bot.run(chartTask, { message, series: await seriesOf(bot, windowed, shown) }, place);
 }
 
+async function replayedIncident({ bot, place }: Request): Promise<Question['incident']> {
+  const replay = await threadReplay(bot, place);
+  if (!replay) return undefined;
+  const { dir, name } = replay.incident;
+  await refuseIfInGame(bot, place, dir);
+  return { dir, name };
+}
+
 async function ask(request: Request, asked: Question): Promise<void> {
   const { bot, place } = request;
-  const question = { ...asked, withoutRecording: !(await mayReadRecordedExceptions(request)) };
+  const incident = asked.incident ?? (asked.windowMs ? undefined : await replayedIncident(request));
+  const question = { ...asked, incident, withoutRecording: !(await mayReadRecordedExceptions(request)) };
   const waiting = await unscanned(bot, await entriesFor(bot, place, question));
   if (waiting.length === 0) await answer(bot, place, question, []);
   else await bot.run(scanTask, { ...scanOf(bot, waiting), question }, place);

@@ -1,5 +1,7 @@
 /** Decides what to tell Jira. It only writes to the store; ticket-sender.ts does the rest. */
+
 import { titleOf, UNKNOWN } from '../../engine/exceptions/tables.js';
+import { formatMinute } from '../../engine/format.js';
 import type { Database } from '../../store/database.js';
 import { exceptionGroups, type Group, type Scope } from '../../store/exceptions/report.js';
 import {
@@ -17,7 +19,7 @@ import type { Place } from '../../store/message.js';
 import { type Jira, MOST_LABELS_PER_SEARCH } from './jira.js';
 import type { Rule } from './settings.js';
 import { bodyOf, labelsOf, summaryOf } from './ticket-text.js';
-import { formatMinute, releaseOf } from './wording.js';
+import { releaseOf } from './wording.js';
 
 const DAY_MS = 86_400_000;
 

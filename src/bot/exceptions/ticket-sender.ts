@@ -5,7 +5,7 @@ import type { Bot } from '../feature.js';
 import type { Jira } from './jira.js';
 
 /** Jira's search lags behind its writes, so a retry waits until an issue that was made would be found. */
-export const RETRY_MS = 120_000;
+const RETRY_MS = 120_000;
 
 export function issueLink(jira: Jira, issue: string): string {
   return `<${escapeText(jira.linkTo(issue))}|${escapeText(issue, 40)}>`;

@@ -1,7 +1,10 @@
 /** Tickets in Jira's wiki markup. Whatever came from a log stays inside `{noformat}`, where Jira acts on nothing. */
+
 import { describeDevices, titleOf } from '../../engine/exceptions/tables.js';
+import { formatMinute } from '../../engine/format.js';
 import type { Group } from '../../store/exceptions/report.js';
-import { formatMinute, whereOf } from './wording.js';
+import { excerpt } from '../../summary/wording.js';
+import { whereOf } from './wording.js';
 
 const LONGEST_SUMMARY = 250;
 /** Jira takes 32,767 characters. */
@@ -13,11 +16,7 @@ export function labelsOf({ fingerprint, aliases }: Group): string[] {
 }
 
 export function summaryOf(text: string): string {
-  return [...text.replace(/[\s\p{Cc}]+/gu, ' ')]
-    .slice(0, LONGEST_SUMMARY)
-    .join('')
-    .slice(0, LONGEST_SUMMARY)
-    .replace(/\p{Cs}/u, '');
+  return excerpt(text, LONGEST_SUMMARY);
 }
 
 export function bodyOf(lead: string, groups: Group[]): string {

@@ -2,10 +2,6 @@ import { UNKNOWN } from '../../engine/exceptions/tables.js';
 import { formatList } from '../../engine/format.js';
 import type { Group } from '../../store/exceptions/report.js';
 
-export function formatMinute(time: number): string {
-  return new Date(time).toISOString().slice(0, 16).replace('T', ' ');
-}
-
 export function shortFingerprint(fingerprint: string): string {
   return fingerprint.slice(0, 8);
 }

@@ -1,3 +1,4 @@
+import { formatMinute } from '../../engine/format.js';
 import { InputError } from '../../engine/input-error.js';
 import type { CaptureInput } from '../../jobs/tasks/capture.js';
 import type { Feature, Request, Task } from '../feature.js';
@@ -13,10 +14,7 @@ async function capture(request: Request): Promise<void> {
     /^(?:last |from )?(\d[\w :+./-]{0,40}?)(?: ago)?(?: (?:to|for) ([\w :+./-]{1,40}))?$/i.exec(text) ?? [];
   if (!from) throw new InputError('Give a window, such as "last 30m" or "2026-03-02 10:00 to 2026-03-02 10:30".');
   const now = Date.now();
-  const destination = await destinationFor(
-    request,
-    `capture ${new Date(now).toISOString().slice(0, 16).replace('T', ' ').replace(':', '')}`,
-  );
+  const destination = await destinationFor(request, `capture ${formatMinute(now).replace(':', '')}`);
   await request.tell('Asking the servers. The receipt will follow here.');
   await request.bot.run(captureTask, { ...destination, from, to, now, zone: await zoneOf(request) }, request.place);
 }

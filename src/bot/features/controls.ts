@@ -1,6 +1,8 @@
 /** Pause, resume, seek, speed and stop, by button and by mention. */
+
 import { formatClock } from '../../engine/format.js';
 import { InputError } from '../../engine/input-error.js';
+import { clamp } from '../../engine/robust.js';
 import { parseCursor } from '../../incident/cursor.js';
 import { FASTEST, parseSpeed, SLOWEST } from '../../jobs/pacing.js';
 import type { Replay } from '../../store/replays.js';
@@ -48,7 +50,7 @@ function control(decide: (replay: Replay, text: string) => Change): Handler {
 }
 
 function seekTo({ incident: { start, end }, cursor: from, status }: Replay, time: number): Change {
-  const cursor = Math.round(Math.min(end, Math.max(start, time)));
+  const cursor = Math.round(clamp(time, start, end));
   if (cursor === from) return {};
   return cursor > from ? { cursor } : { cursor, progress: null, status: status === 'ended' ? 'playing' : status };
 }

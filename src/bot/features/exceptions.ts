@@ -123,7 +123,11 @@ async function traceTest({ bot, place, text }: Request): Promise<void> {
 
 export const feature: Feature = {
   commands: {
-    exceptions: { usage: '[service] [window]', help: 'Distinct exceptions, by time and place', run: askForExceptions },
+    exceptions: {
+      usage: '[service] [incident] [window]',
+      help: 'Distinct exceptions, by time and place',
+      run: askForExceptions,
+    },
     ...Object.fromEntries(Object.entries(TRIAGE).map(([verb, run]) => [`exceptions ${verb}`, { run }])),
     'exceptions merge': {
       usage: 'A B',

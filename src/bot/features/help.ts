@@ -1,4 +1,4 @@
-import { markdownLines, smallPrint } from '../blocks.js';
+import { type Block, markdownLines, smallPrint } from '../blocks.js';
 import type { Feature } from '../feature.js';
 import { describeVerbs } from '../verbs.js';
 
@@ -8,18 +8,22 @@ function helpLines(features: Feature[], kind: 'commands' | 'mentions'): string[]
   );
 }
 
+/** The lines with that word in them, or all of them if there is none. */
+function helpBlocks(features: Feature[], word: string): Block[] {
+  const [commands, mentions] = [helpLines(features, 'commands'), helpLines(features, 'mentions')];
+  const about = [...commands, ...mentions].filter((line) => line.includes(word.toLowerCase()));
+  if (word && about.length > 0) return markdownLines(about);
+  return [
+    ...markdownLines(['*In a channel*', ...commands]),
+    ...markdownLines(['*In a thread*', ...mentions]),
+    smallPrint('New here? Type `/faultline replay` and pick the guided incident.'),
+  ];
+}
+
 export const feature: Feature = {
   commands: {
     help: {
-      run: ({ bot: { features }, tell }) =>
-        tell({
-          text: 'What faultline can do',
-          blocks: [
-            ...markdownLines(['*In a channel*', ...helpLines(features, 'commands')]),
-            ...markdownLines(['*In a thread*', ...helpLines(features, 'mentions')]),
-            smallPrint('New here? Type `/faultline replay` and pick the guided incident.'),
-          ],
-        }),
+      run: ({ bot, text, tell }) => tell({ text: 'What faultline can do', blocks: helpBlocks(bot.features, text) }),
     },
   },
 };

@@ -88,6 +88,8 @@ async function sweep({ dataDir }: Bot): Promise<void> {
 
 export const feature: Feature = {
   files: importShared,
+  // A slash command has no files, so this only says how to bring them.
+  commands: { import: { run: importShared } },
   mentions: {
     import: {
       usage: '[--service NAME] [--tz ZONE] [--time TIME]',

@@ -1,4 +1,4 @@
-import { formatDuration } from '../../engine/format.js';
+import { counted, formatDuration } from '../../engine/format.js';
 import type { Entry } from '../../incident/catalogue.js';
 import { type Block, MOST_MESSAGE, markdown, paragraph, runsOf, smallPrint } from '../blocks.js';
 import type { Feature } from '../feature.js';
@@ -26,7 +26,7 @@ export const feature: Feature = {
         const { entries, broken } = await bot.catalogue.list(place);
         const lines = entries.map(lineOf).filter((line) => line.toLowerCase().includes(text.toLowerCase()));
         const [shown = []] = runsOf(lines, (line) => line.length + 20, MOST_MESSAGE - 3000);
-        const count = `${lines.length || 'No'} incident${lines.length === 1 ? '' : 's'}${text ? ' with that in it' : ''}`;
+        const count = `${lines.length > 0 ? counted(lines.length, 'incident') : 'No incidents'}${text ? ' with that in it' : ''}`;
         const blocks: Block[] = [
           markdown(`*${count}*`),
           ...runsOf(shown, () => 1, LINES_PER_SECTION).map((run) => paragraph(...run)),
@@ -39,7 +39,7 @@ export const feature: Feature = {
         blocks.push(
           smallPrint(
             rest > 0 && `${rest} more: narrow it with \`/faultline list WORD\``,
-            'Play one with `/faultline replay NAME`',
+            lines.length > 0 ? 'Play one with `/faultline replay NAME`' : '`/faultline list` shows them all',
           ),
         );
         await tell({ text: count, blocks });

@@ -1,12 +1,11 @@
 import { formatClock } from '../../engine/format.js';
 import type { Moment } from '../../jobs/playbacks.js';
 import type { RankOutput } from '../../jobs/tasks/rank.js';
-import { code, header, markdown, notice, paragraph, smallPrint } from '../blocks.js';
+import { code, header, notice, smallPrint } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
 import { refuseIfInGame, subjectOf } from '../incidents.js';
-import { linkBlocks } from '../links.js';
 import { offerIncidents } from '../picker.js';
-import { standings } from '../replay/root-message.js';
+import { verdictBlocks } from '../verdict-blocks.js';
 
 const rankTask: Task<Moment & { name: string }, RankOutput> = {
   name: 'rank',
@@ -19,9 +18,7 @@ const rankTask: Task<Moment & { name: string }, RankOutput> = {
         synthetic && 'Synthetic data',
         `the engine's verdict at ${formatClock(progress.cursor)} UTC`,
       ),
-      paragraph(...lines),
-      ...(progress.leaders.length > 0 ? [markdown(standings(progress))] : []),
-      ...(leader ? linkBlocks(bot, leader) : []),
+      ...verdictBlocks(bot, lines, progress.leaders, leader),
     ];
     await bot.outbox.post(place, { text: notice(lines[0]), blocks, picture });
   },

@@ -1,20 +1,20 @@
 /** The recent past, as a replay or as a verdict. */
+
 import { randomUUID } from 'node:crypto';
-import { formatClock } from '../../engine/format.js';
+import { formatClock, formatMinute } from '../../engine/format.js';
 import { InputError } from '../../engine/input-error.js';
 import { looksLikeSpeed, parseSpeed } from '../../jobs/pacing.js';
 import { type RecordedWindow, SELF } from '../../jobs/recording.js';
 import type { NowInput, NowOutput } from '../../jobs/tasks/now.js';
 import type { RecordingInput } from '../../jobs/tasks/recording.js';
 import { saveAdder } from '../../store/adders.js';
-import { button, controls, markdown, notice, paragraph, smallPrint } from '../blocks.js';
+import { button, controls, notice, smallPrint } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
-import { linkBlocks } from '../links.js';
 import { destinationFor } from '../new-incident.js';
 import { recordingFor } from '../recording/access.js';
-import { dateAndMinute, describeWindow, missingData, takeWindow } from '../recording/wording.js';
+import { describeWindow, missingData, takeWindow } from '../recording/wording.js';
 import { startReplay } from '../replay/player.js';
-import { standings } from '../replay/root-message.js';
+import { verdictBlocks } from '../verdict-blocks.js';
 
 const REPLAY_MS = 20 * 60_000;
 const NOW_MS = 10 * 60_000;
@@ -34,9 +34,9 @@ async function replay(
 ): Promise<void> {
   const { bot, place, user: host } = request;
   // During an outage several people ask at once, and a name is not taken until its task has run.
-  const when = `${dateAndMinute(window.to).replace(':', '')} ${randomUUID().slice(0, 4)}`;
+  const when = `${formatMinute(window.to).replace(':', '')} ${randomUUID().slice(0, 4)}`;
   const destination = await destinationFor(request, `${how.self ? SELF : 'recording'} ${when}`);
-  const title = `${how.self ? 'The recorder itself' : 'Recording'}, ${dateAndMinute(window.from)} to ${formatClock(window.to).slice(0, 5)} UTC`;
+  const title = `${how.self ? 'The recorder itself' : 'Recording'}, ${formatMinute(window.from)} to ${formatClock(window.to).slice(0, 5)} UTC`;
   await bot.run(replayTask, { ...window, ...destination, ...how, title, host }, place);
 }
 
@@ -55,9 +55,7 @@ const nowTask: Task<NowInput & { missing: string[] }, NowOutput> = {
   async done({ bot, input, place, output: { start, progress, lines, leader, picture } }) {
     const blocks = [
       smallPrint(`*Now*: the engine's verdict on ${formatClock(start)} to ${formatClock(progress.cursor)} UTC`),
-      paragraph(...lines, ...input.missing),
-      ...(progress.leaders.length > 0 ? [markdown(standings(progress))] : []),
-      ...(leader ? linkBlocks(bot, leader) : []),
+      ...verdictBlocks(bot, [...lines, ...input.missing], progress.leaders, leader),
       controls(button(`Replay ${describeWindow(input)}`, 'replay-window', `${input.from} ${input.to}`)),
     ];
     await bot.outbox.post(place, { text: notice(lines[0]), blocks, picture });

@@ -1,4 +1,5 @@
 /** A weekly game. The store says which channels have one, and BullMQ's scheduler keeps the time. */
+
 import type { Job, Queue } from 'bullmq';
 import { InputError } from '../../engine/input-error.js';
 import { repeat } from '../../jobs/repeat.js';
@@ -7,6 +8,7 @@ import { firstSight } from '../../store/seen-events.js';
 import { markdown, mention, sentence } from '../blocks.js';
 import { cronOf, describeDrill, parseDrillTime } from '../drill-time.js';
 import type { Bot, Feature, Request } from '../feature.js';
+import { zoneOf } from '../new-incident.js';
 import { startFreshGame } from '../replay/start-game.js';
 
 const RECONCILE_MS = 60_000;
@@ -47,13 +49,6 @@ async function holdDrill(bot: Bot, job: Job): Promise<void> {
   });
 }
 
-/** Slack's channels have no time zone, so a channel takes that of whoever first sets its drill, and keeps it. */
-async function zoneOf({ bot, user }: Request): Promise<string> {
-  const zone = (await bot.slack.users.info({ user }).catch(() => undefined))?.user?.tz;
-  if (zone) return zone;
-  throw new InputError('Slack did not tell me your time zone. Add one, as in friday 15:00 Europe/Berlin.');
-}
-
 async function schedule(request: Request): Promise<void> {
   const { bot, place, user, text } = request;
   const current = await drillIn(bot, place.channel);
@@ -74,7 +69,9 @@ async function schedule(request: Request): Promise<void> {
     return announce(`📅 ${mention(user)} cancelled the weekly drill.`);
   }
   const time = parseDrillTime(text);
+  // Slack's channels have no time zone, so a channel takes that of whoever first sets its drill, and keeps it.
   const zone = time.zone ?? current?.zone ?? (await zoneOf(request));
+  if (!zone) throw new InputError('Slack did not tell me your time zone. Add one, as in friday 15:00 Europe/Berlin.');
   const drill = { ...time, zone, workspace: place.workspace, channel: place.channel, host: user };
   await saveDrill(bot.db, drill);
   await announce(`📅 ${mention(user)} will host a drill here ${describeDrill(drill)}.`);

@@ -1,16 +1,19 @@
 /** Any metric and any log line of the recording. */
-import { formatClock, formatList } from '../../engine/format.js';
+
+import { counted, formatClock, formatList } from '../../engine/format.js';
 import { InputError } from '../../engine/input-error.js';
 import type { LogsInput, LogsOutput } from '../../jobs/tasks/logs.js';
 import type { PlotInput, PlotOutput } from '../../jobs/tasks/plot.js';
-import { code, escapeText, markdown, notice, paragraph, quotation, runsOf, sentence } from '../blocks.js';
+import { excerpt } from '../../summary/wording.js';
+import { code, fixedWidth, markdown, notice, paragraph, sentence } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
 import { recordingFor } from '../recording/access.js';
 import { describeWindow, takeWindow } from '../recording/wording.js';
 
 const WINDOW_MS = 3_600_000;
 const QUOTED = /^["'`“‘](.+)["'`”’](?: (\S+))?$/;
-const QUOTATION_CHARS = 700;
+/** Ten of them fit in one section. */
+const LONGEST_LINE = 280;
 
 const plotTask: Task<PlotInput, PlotOutput> = {
   name: 'plot',
@@ -38,8 +41,8 @@ const logsTask: Task<LogsInput, LogsOutput> = {
     const total = counts.reduce((sum, [, count]) => sum + count, 0);
     const what = `${service ? ` from ${service}` : ''} in ${describeWindow(input)}`;
     if (total === 0) return bot.outbox.post(place, sentence(`No log line${what} has "${text}".`));
-    const summary = `${total.toLocaleString('en')} log line${total > 1 ? 's' : ''}${what} ha${total > 1 ? 've' : 's'} "${text}".`;
-    const shares = counts.map(([name, count]) => `${name} ${count.toLocaleString('en')}`);
+    const summary = `${counted(total, 'log line')}${what} ha${total > 1 ? 've' : 's'} "${text}".`;
+    const shares = counts.map(([name, count]) => `${name} (${count.toLocaleString('en')})`);
     const lines = latest.map((line) =>
       [formatClock(line.time), line.service, line.level, line.message].filter(Boolean).join(' '),
     );
@@ -51,9 +54,7 @@ const logsTask: Task<LogsInput, LogsOutput> = {
           ...(counts.length > 1 ? [`By service: ${formatList(shares, 8)}.`] : []),
           ...(total > latest.length ? [`The latest ${latest.length}, in UTC:`] : []),
         ),
-        ...runsOf(lines, (line) => escapeText(line).length + 1, QUOTATION_CHARS).map((run) =>
-          quotation(run.join('\n'), run.length),
-        ),
+        fixedWidth(lines.map((line) => excerpt(line, LONGEST_LINE))),
       ],
     });
   },

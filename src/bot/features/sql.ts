@@ -1,4 +1,4 @@
-import { formatClock } from '../../engine/format.js';
+import { counted, formatClock } from '../../engine/format.js';
 import { InputError } from '../../engine/input-error.js';
 import { suggest } from '../../engine/sql/errors.js';
 import { SCHEMAS } from '../../engine/sql/source.js';
@@ -6,9 +6,8 @@ import type { SqlInput, SqlOutput } from '../../jobs/tasks/sql.js';
 import { latestReplay } from '../../store/latest-replay.js';
 import { channelHistory } from '../../store/replays.js';
 import {
-  type Block,
   code,
-  escapeText,
+  fixedWidth,
   markdown,
   markdownLines,
   mention,
@@ -33,14 +32,9 @@ const STATEMENT =
 const EXAMPLE =
   "SELECT tumble(time, INTERVAL '10 seconds') AS t, service, p99(duration_ms) FROM spans GROUP BY t, service";
 
-function fixedWidth(lines: string[]): Block {
-  return markdown(`\`\`\`${escapeText(lines.join('\n').replaceAll('`', 'ˋ'), 2990)}\`\`\``);
-}
-
-function rowCount({ rows, hasMore, csv, lines }: SqlOutput): string {
-  const count = `${rows.toLocaleString('en')} ${rows === 1 ? 'row' : 'rows'}`;
+function rowCount({ rows, shown, hasMore, csv }: SqlOutput): string {
+  const count = counted(rows, 'row');
   if (!csv) return count;
-  const shown = Math.max(0, lines.length - 2);
   const where = hasMore ? `the file has the first ${count}, and there are more` : `the file has all ${count} in full`;
   return `${shown} shown; ${where}`;
 }

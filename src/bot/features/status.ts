@@ -1,10 +1,10 @@
-import { formatClock, formatDuration, formatValue } from '../../engine/format.js';
+import { formatClock, formatDuration, formatMinute, formatValue } from '../../engine/format.js';
 import type { RecorderStatus } from '../../jobs/recording.js';
 import { watchesOf } from '../../store/outages.js';
 import { notice, paragraph, smallPrint } from '../blocks.js';
 import type { Feature, Request } from '../feature.js';
 import { recordingFor } from '../recording/access.js';
-import { dateAndMinute, missingData } from '../recording/wording.js';
+import { missingData } from '../recording/wording.js';
 
 const bytes = (value: number): string => formatValue(value, 'bytes');
 const whole = (value: number): string => value.toLocaleString('en');
@@ -14,7 +14,7 @@ function describe({ levels, recent, oldest, services, lastRefusal }: RecorderSta
   const mean = (sum: number): number => sum / batches;
   const intake = `Intake: ${formatValue((events * 1000) / ms, '')} events and ${bytes((recent.bytes * 1000) / ms)} a second`;
   return [
-    `Recording: ${bytes(levels.recording_bytes)}${oldest ? `, since ${dateAndMinute(oldest)} UTC` : ''}. Services: ${whole(services)}. Series: ${whole(levels.series)}.`,
+    `Recording: ${bytes(levels.recording_bytes)}${oldest ? `, since ${formatMinute(oldest)} UTC` : ''}. Services: ${whole(services)}. Series: ${whole(levels.series)}.`,
     `${batches > 0 ? intake : 'Intake: nothing'}. Open connections: ${whole(levels.open_connections)}.`,
     ...(batches > 0
       ? [

@@ -1,12 +1,14 @@
 import { InputError } from '../../engine/input-error.js';
 import type { ViewInput, ViewOutput } from '../../jobs/tasks/view.js';
 import { VIEW_NAMES, type ViewName } from '../../jobs/view-names.js';
+import { threadLink } from '../../store/thread-links.js';
 import { notice } from '../blocks.js';
 import type { Feature, Request, Task, Verb } from '../feature.js';
 import { momentOf, refuseIfInGame, subjectOf, threadReplay } from '../incidents.js';
 import { dateline } from '../replay/beat-message.js';
 import { isHiddenGame, NEUTRAL_VIEWS } from '../replay/game-rules.js';
 import { capitalised } from '../replay/root-message.js';
+import { unquoted } from '../verbs.js';
 
 const viewTask: Task<ViewInput, ViewOutput> = {
   name: 'view',
@@ -17,24 +19,27 @@ const viewTask: Task<ViewInput, ViewOutput> = {
   },
 };
 
-/** In a replay's thread `subject` is a service to look at, and elsewhere it is an incident. */
+/** `subject` is a service to look at in a thread that is about an incident already, and elsewhere it is an incident. */
 async function show(request: Request, view: ViewName, subject: string): Promise<void> {
   const { bot, place } = request;
   const replay = await threadReplay(bot, place);
   const neutral = replay !== undefined && isHiddenGame(replay) && NEUTRAL_VIEWS.includes(view);
-  const moment = neutral ? momentOf(bot, replay) : await subjectOf(request, replay ? '' : subject);
-  if (!moment) throw new InputError(`Ask in the thread of a replay, or name an incident: @faultline ${view} NAME.`);
-  const service = replay && subject && (view === 'evidence' || view === 'waterfall') ? subject : undefined;
+  const isService =
+    replay !== undefined || ((await threadLink(bot.db, place)) && !(await bot.catalogue.has(place, subject)));
+  const moment = neutral ? momentOf(bot, replay) : await subjectOf(request, isService ? '' : subject);
+  if (!moment) throw new InputError(`Ask in the thread of a replay, or name an incident: /faultline ${view} NAME.`);
+  const service = isService && subject && (view === 'evidence' || view === 'waterfall') ? subject : undefined;
   await bot.run(viewTask, { ...moment, view, neutral, service }, place);
 }
 
 function verbFor(view: ViewName, index: number): [string, Verb] {
   const others = VIEW_NAMES.slice(1).map((name) => `\`${name}\``);
   const help = index === 0 ? `A picture at the cursor. Also ${others.join(', ')}` : undefined;
-  return [view, { help, run: (request) => show(request, view, request.text) }];
+  return [view, { help, run: (request) => show(request, view, unquoted(request.text)) }];
 }
 
 export const feature: Feature = {
+  commands: Object.fromEntries(VIEW_NAMES.map(verbFor).map(([view, { run }]) => [view, { run }])),
   mentions: Object.fromEntries(VIEW_NAMES.map(verbFor)),
   actions: {
     async view(request) {

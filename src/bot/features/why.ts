@@ -44,7 +44,10 @@ function comparison({ suspect, rival, rank }: WhyOutput): string[] {
   const gap = (part: string): number => ahead.parts[part] - behind.parts[part];
   const [widest] = Object.keys(suspect.parts).sort((a, b) => gap(b) - gap(a));
   const margin = formatValue(ahead.score - behind.score, '');
-  return [`It ${rank === 1 ? 'leads' : 'trails'} ${rival.service} by ${margin}, most of all on ${partName(widest)}.`];
+  const isPenalty = behind.parts[widest] < 0 && ahead.parts[widest] <= 0;
+  const reason = isPenalty ? `because of ${behind.service}'s penalty for` : 'on';
+  const standing = `It ${rank === 1 ? 'leads' : 'trails'} ${rival.service} by ${margin}`;
+  return [`${standing}, most of all ${reason} ${partName(widest)}.`];
 }
 
 const whyTask: Task<WhyInput, WhyOutput> = {
@@ -69,7 +72,7 @@ const whyTask: Task<WhyInput, WhyOutput> = {
 export const feature: Feature = {
   mentions: {
     why: {
-      usage: 'SERVICE',
+      usage: '[service]',
       help: "Take one service's score apart",
       async run(request) {
         const subject = await subjectOf(request);

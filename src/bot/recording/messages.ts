@@ -1,18 +1,17 @@
-import { formatClock, formatDuration, formatList } from '../../engine/format.js';
+import { counted, formatClock, formatDuration, formatList } from '../../engine/format.js';
 import { type RecorderStatus, shedLines } from '../../jobs/recording.js';
 import type { Message } from '../../store/message.js';
 import type { Outage, OutageThread, Watch } from '../../store/outages.js';
-import { button, code, controls, header, markdown, mention, notice, paragraph, smallPrint } from '../blocks.js';
+import { button, code, controls, header, mention, notice, paragraph, smallPrint } from '../blocks.js';
 import type { Bot } from '../feature.js';
-import { linkBlocks } from '../links.js';
-import { standings } from '../replay/root-message.js';
+import { verdictBlocks } from '../verdict-blocks.js';
 import { missingData } from './wording.js';
 
 const SHOWN_ALERTS = 3;
 
 export function watchMessage({ user, snoozedUntil }: Watch, status: RecorderStatus | null, shed = 0): Message {
   const { services = 0, quiet = [] } = status ?? {};
-  const heard = services > 0 ? `${services} service${services > 1 ? 's' : ''}` : 'for telemetry';
+  const heard = services > 0 ? counted(services, 'service') : 'for telemetry';
   const lines = [
     `👀 Watching ${heard}. Each outage will get one thread in this channel.`,
     ...missingData(quiet),
@@ -55,6 +54,7 @@ export function outageMessage(bot: Bot, outage: Outage, thread: OutageThread, qu
   const { acknowledgedBy, disputed, snoozed } = thread;
   const isSnoozed = snoozed !== undefined && snoozed.until > Date.now();
   const shownAlerts = alerts.slice(finding.contenders.length > 0 ? 0 : 1, SHOWN_ALERTS).map((text) => `🔔 ${text}`);
+  const lines = [...shownAlerts, ...finding.lines, ...(ended ? [] : missingData(quiet))];
   const buttons = [
     !acknowledgedBy && !ended && button('Acknowledge', 'outage-acknowledge', id, 'primary'),
     !isSnoozed && !ended && button('Snooze 1 hour', 'outage-snooze', id),
@@ -72,9 +72,7 @@ export function outageMessage(bot: Bot, outage: Outage, thread: OutageThread, qu
         isSnoozed && `Snoozed by ${mention(snoozed.user)} until ${formatClock(snoozed.until)}`,
         disputed !== undefined && `${mention(disputed.user)} says that it is not ${code(disputed.service)}`,
       ),
-      paragraph(...shownAlerts, ...finding.lines, ...(ended ? [] : missingData(quiet))),
-      ...(finding.leaders.length > 0 ? [markdown(standings(finding))] : []),
-      ...(finding.leader ? linkBlocks(bot, finding.leader) : []),
+      ...verdictBlocks(bot, lines, finding.leaders, finding.leader),
       ...(buttons.length > 0 ? [controls(...buttons)] : []),
     ],
   };

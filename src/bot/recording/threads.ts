@@ -1,4 +1,5 @@
 /** What an outage says in each watching channel. Everything here runs inside `withOutages`. */
+import { formatMinute } from '../../engine/format.js';
 import type { Snapshot } from '../../engine/snapshot.js';
 import type { RecorderStatus } from '../../jobs/recording.js';
 import { type Beat, deployBeats, followLead, logBeats, nothingTold } from '../../jobs/story.js';
@@ -18,7 +19,6 @@ import type { Bot, Task } from '../feature.js';
 import { beatMessage } from '../replay/beat-message.js';
 import type { Turn } from './course.js';
 import { endingOf, outageMessage } from './messages.js';
-import { dateAndMinute } from './wording.js';
 
 const MOST_LEADERS = 4;
 
@@ -55,7 +55,7 @@ export async function freeze(bot: Bot, outage: Outage, watches: Watch[], now: nu
   for (const group of shared.length > 0 ? [shared, ...own] : own) {
     const [{ channel, visibility }] = group;
     const place = threadPlace(outage, { channel });
-    const title = `Outage ${dateAndMinute(outage.openedAt)}`;
+    const title = `Outage ${formatMinute(outage.openedAt)}`;
     // Nothing is in the catalogue until its task has run, so the names of copies that are asked for together must differ.
     const wanted = [title.replace(':', ''), isWhole && 'whole', visibility === 'channel' && 'private'].filter(Boolean);
     const input = {

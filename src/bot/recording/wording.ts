@@ -24,11 +24,6 @@ export function describeWindow({ from, to }: RecordedWindow): string {
   return `the last ${formatDuration(to - from)}`;
 }
 
-/** `2026-03-02 10:00`, in UTC. */
-export function dateAndMinute(time: number): string {
-  return new Date(time).toISOString().slice(0, 16).replace('T', ' ');
-}
-
 export function missingData(quiet: RecorderStatus['quiet']): string[] {
   const each = quiet.map(({ service, since }) => `${service} since ${formatClock(since)}`);
   return each.length > 0 ? [`Missing data: nothing from ${formatList(each, 6)}. That may be only the telemetry.`] : [];

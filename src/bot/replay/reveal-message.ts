@@ -1,4 +1,4 @@
-import { formatClock, formatDuration, formatList } from '../../engine/format.js';
+import { counted, formatClock, formatDuration, formatList } from '../../engine/format.js';
 import type { RevealOutput } from '../../jobs/tasks/reveal.js';
 import type { Message } from '../../store/message.js';
 import type { Player } from '../../store/players.js';
@@ -29,7 +29,7 @@ function engineReport({ verdict, rank, services }: RevealOutput, culprits: strin
 function resultLine({ player, guess, guessedAt, hints, points }: Scored, { incident }: Replay): string {
   if (guess === null || guessedAt === null) return `➖ ${playerName(player)} had not guessed yet`;
   const when = guessedAt > incident.start ? `after ${formatDuration(guessedAt - incident.start)}` : 'at the start';
-  const help = hints > 0 ? `, with ${hints} hint${hints > 1 ? 's' : ''}` : '';
+  const help = hints > 0 ? `, with ${counted(hints, 'hint')}` : '';
   return `${points > 0 ? '✅' : '❌'} ${playerName(player)} said ${code(guess, 60)} ${when}${help}: *${points}* points`;
 }
 

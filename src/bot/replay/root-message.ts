@@ -1,9 +1,10 @@
 /** The message at the top of a replay's thread, which is edited as the replay moves. */
+
 import { formatClock, formatDuration } from '../../engine/format.js';
 import { VIEW_NAMES, type ViewName } from '../../jobs/view-names.js';
 import type { Message } from '../../store/message.js';
 import type { Player } from '../../store/players.js';
-import type { Progress, Replay } from '../../store/replays.js';
+import type { Replay } from '../../store/replays.js';
 import {
   type Block,
   button,
@@ -16,6 +17,7 @@ import {
   paragraph,
   smallPrint,
 } from '../blocks.js';
+import { standings } from '../verdict-blocks.js';
 import { guessMenus, HINT_COST, isHiddenGame, NEUTRAL_VIEWS } from './game-rules.js';
 
 export const REVEAL_EMOJI = 'mag';
@@ -25,12 +27,6 @@ const MOST_PLAYERS_NAMED = 30;
 
 export function capitalised(text: string): string {
   return text[0].toUpperCase() + text.slice(1);
-}
-
-export function standings({ leaders }: Pick<Progress, 'leaders'>): string {
-  return leaders
-    .map(({ service, score }, index) => `${index + 1}. ${code(service, 60)} ${score.toFixed(2)}`)
-    .join('\n');
 }
 
 function position(replay: Replay): Block {
@@ -82,7 +78,7 @@ function replayBlocks(replay: Replay): Block[] {
     ...(progress
       ? [paragraph(`${progress.cursor < incident.end ? 'The engine, so far' : 'The engine'}: ${progress.verdict}`)]
       : []),
-    ...(progress?.leaders.length ? [markdown(standings(progress))] : []),
+    ...standings(progress?.leaders ?? []),
     ...transport(replay),
     ...viewButtons(replay, VIEW_NAMES, true),
     ...(status === 'failed' ? [] : [smallPrint(gate)]),

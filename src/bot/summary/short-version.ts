@@ -4,21 +4,38 @@ import { addressOf, clockFor, headlines, keyMoments } from '../../summary/outlin
 import { type Block, escapeText, header, notice, plain, smallPrint } from '../blocks.js';
 
 const MOST_ACTION_ITEMS = 3;
-const LONGEST_ADDRESS = 200;
+/** With a link on every line, longer ones could take the message past Slack's limit. */
+const LONGEST_LINK = 250;
 
-/** Evidence is named by its number in the attached postmortem, as Slack cannot link into a file. */
-function citation(source: Source): string | null {
+function linkTo(source: Source): string | null {
   const address = addressOf(source);
-  if (address?.startsWith('#')) return source.label;
-  return address && address.length <= LONGEST_ADDRESS ? `<${escapeText(address)}|${source.label}>` : null;
+  if (!address || address.startsWith('#')) return null;
+  const link = `<${escapeText(address)}|${source.label}>`;
+  return link.length <= LONGEST_LINK ? link : null;
+}
+
+/**
+ * Links to where a line comes from: its message, its deploy's page, or its evidence in the team's own tools. Slack
+ * cannot link into a file, so evidence that opens nowhere else is named by its number in the postmortem.
+ */
+function citations({ evidence }: Summary, sources: Source[]): string[] {
+  const cited = sources.map((source) => {
+    const found = evidence.find(({ id }) => id === source.label);
+    const link = (found?.sources ?? [source]).map(linkTo).find(Boolean);
+    return { link, number: found && `${found.id} in the postmortem` };
+  });
+  return [
+    ...cited.flatMap(({ link }) => link ?? []),
+    ...cited.flatMap(({ link, number }) => (link ? [] : (number ?? []))),
+  ];
 }
 
 function words(text: string, most: number): Block {
   return { type: 'section', text: plain(text, most) };
 }
 
-function entryLine(lead: string, { who, text, sources }: Entry): Block {
-  const ours = [lead, citation(sources[0])]
+function entryLine(summary: Summary, lead: string, { who, text, sources }: Entry): Block {
+  const ours = [lead, citations(summary, sources)[0]]
     .filter(Boolean)
     .map((part) => ({ type: 'mrkdwn' as const, text: `${part}`, verbatim: true }));
   return { type: 'context', elements: [ours[0], plain(who ? `${who}: ${text}` : text, 180), ...ours.slice(1)] };
@@ -40,14 +57,14 @@ export function shortVersion(summary: Summary): { text: string; blocks: Block[] 
   const blocks: Block[] = [
     header(`Summary: ${title}`),
     ...headlines(summary).flatMap(({ label, text, sources }) => [
-      smallPrint(`*${label}*`, ...sources.slice(0, 2).map(citation)),
+      smallPrint(`*${label}*`, ...citations(summary, sources).slice(0, 2)),
       words(text, 360),
     ]),
     { type: 'context', elements: [plain(cause.basis, 300)] },
     ...(moments.length > 0 ? heading('Timeline (UTC)', moments.length, timeline.length) : []),
-    ...moments.map((entry) => entryLine(`${clock(entry.time)} *${entry.kind}*`, entry)),
+    ...moments.map((entry) => entryLine(summary, `${clock(entry.time)} *${entry.kind}*`, entry)),
     ...(actionItems.length > 0 ? heading('Action items', shownItems.length, actionItems.length) : []),
-    ...shownItems.map((entry) => entryLine('•', entry)),
+    ...shownItems.map((entry) => entryLine(summary, '•', entry)),
     { type: 'divider' },
     { type: 'context', elements: [plain(notes.join(' '), 600)] },
   ];

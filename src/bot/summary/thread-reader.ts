@@ -1,4 +1,4 @@
-/** Reads threads one Slack call at a time, so that a rate limit or a restart loses nothing. */
+/** Reads threads one page, or a few names, at a time, so that a rate limit or a restart loses nothing. */
 import { type ConversationsRepliesResponse, WebAPIRateLimitedError } from '@slack/web-api';
 import { claimReading, endReading, type Reading, type ReadMessage, saveReading } from '../../store/thread-readings.js';
 import { sentence } from '../blocks.js';
@@ -7,6 +7,7 @@ import { refusalOf, SLACK_TIMEOUT_MS } from '../slack-client.js';
 
 const MOST_MESSAGES = 5000;
 const LONGEST_TEXT = 4000;
+const NAMES_AT_ONCE = 10;
 /** Enough for 600 messages at the 15 a minute that Slack allows some apps. */
 const PATIENCE_MS = 45 * 60_000;
 const MOST_FAILURES = 4;
@@ -49,13 +50,25 @@ function unlessLimited(error: unknown): undefined {
   return undefined;
 }
 
-function nextStranger({ messages, names }: Reading): string | undefined {
+function strangersIn({ messages, names }: Reading): string[] {
   const authors = messages.flatMap(({ user }) => user ?? []);
   const mentioned = messages.flatMap(({ text }) => [...text.matchAll(/<@(\w+)/g)].map(([, id]) => id));
-  return [...authors, ...mentioned].find((id) => !Object.hasOwn(names, id));
+  return [...new Set([...authors, ...mentioned])].filter((id) => !Object.hasOwn(names, id));
 }
 
-/** Makes the next call that the reading needs and returns what it learnt, or returns null when none is left. */
+/** The names that Slack gives before it says to wait. */
+async function readNames(bot: Bot, ids: string[]): Promise<Reading['names']> {
+  const answers = await Promise.allSettled(
+    ids.map(async (id) => {
+      const user = (await bot.slack.users.info({ user: id }).catch(unlessLimited))?.user;
+      return [id, user?.real_name || user?.profile?.display_name || user?.name || id];
+    }),
+  );
+  if (answers.every((answer) => answer.status === 'rejected')) throw answers[0].reason;
+  return Object.fromEntries(answers.flatMap((answer) => (answer.status === 'fulfilled' ? [answer.value] : [])));
+}
+
+/** Makes the next calls that the reading needs and returns what it learnt, or returns null when none is left. */
 async function step(bot: Bot, reading: Reading): Promise<Partial<Reading> | null> {
   if (Date.now() - reading.startedAt > PATIENCE_MS && reading.messages.length > 0) return null;
   if (reading.cursor !== null) return readPage(bot, reading);
@@ -64,10 +77,8 @@ async function step(bot: Bot, reading: Reading): Promise<Partial<Reading> | null
     const found = await bot.slack.chat.getPermalink({ channel, message_ts: threadTs }).catch(unlessLimited);
     return { url: found?.permalink ?? null };
   }
-  const id = nextStranger(reading);
-  if (id === undefined) return null;
-  const user = (await bot.slack.users.info({ user: id }).catch(unlessLimited))?.user;
-  return { names: { ...reading.names, [id]: user?.real_name || user?.profile?.display_name || user?.name || id } };
+  const strangers = strangersIn(reading).slice(0, NAMES_AT_ONCE);
+  return strangers.length > 0 ? { names: { ...reading.names, ...(await readNames(bot, strangers)) } } : null;
 }
 
 async function recover(bot: Bot, reading: Reading, error: unknown): Promise<void> {

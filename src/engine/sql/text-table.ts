@@ -42,3 +42,12 @@ export function textTable(
     isCut: cells.some((row) => row.some((cell) => typeof cell === 'string' && cell.length > widestCell)),
   };
 }
+
+/** The first `mostRows` rows, each as a line for every column, for where a table's lines would wrap. */
+export function textRecords(result: QueryResult, mostRows: number, widestCell: number): string[][] {
+  const names = result.columns.map(({ name }) => shown(name, widestCell));
+  const width = Math.max(...names.map((name) => name.length));
+  return Array.from({ length: Math.min(mostRows, result.length) }, (_, row) =>
+    cellsAt(result, row).map((cell, column) => `${names[column].padEnd(width)}  ${shown(cell, widestCell)}`),
+  );
+}

@@ -76,6 +76,11 @@ function happeningsOf(snapshot: Snapshot, culprits: string[], onset: number | un
   ].sort((a, b) => a.at - b.at);
 }
 
+/** For a thread that has been shown the answer already. */
+export async function revealedCulprits(dir: string): Promise<string[]> {
+  return (await readLabels(dir))?.culprits ?? [];
+}
+
 /** The ranking is made before the labels are opened. */
 export async function run(
   { dir, scorer, view = 'scores' }: RevealInput,

@@ -1,6 +1,6 @@
 import { csvLines } from '../../engine/sql/csv.js';
 import type { QueryResult } from '../../engine/sql/result.js';
-import { textTable } from '../../engine/sql/text-table.js';
+import { textRecords, textTable } from '../../engine/sql/text-table.js';
 import { timeSeriesOf } from '../../engine/sql/time-series.js';
 import { type Limits, type QueryRequest, runLimited } from '../../incident/query/limited.js';
 import type { Attachment, Picture } from '../../store/message.js';
@@ -11,9 +11,11 @@ export interface SqlInput extends Omit<QueryRequest, 'threads' | 'mostRows'> {
 }
 
 export interface SqlOutput {
-  /** The heading, a rule and the first rows, or the lines of a plan. */
+  /** The first rows, as a table or one under another, or the lines of a plan. */
   lines: string[];
   rows: number;
+  /** How many of them the lines hold. */
+  shown: number;
   /** Whether the query has more rows than even the file holds. */
   hasMore: boolean;
   picture?: Picture;
@@ -27,6 +29,9 @@ const SHOWN = { rows: 20, widestCell: 60 };
 const SHOWN_OF_PLAN = { rows: 40, widestCell: 200 };
 /** What one of Slack's sections holds, with room for the fence. `<`, `>` and `&` count as their escapes. */
 const TABLE_ROOM = 2900;
+/** Slack wraps the lines of a code block, and past two lines to a row the columns cannot be followed. */
+const WIDEST_TABLE = 110;
+const MOST_RECORD_LINES = 40;
 
 function fitting(lines: string[]): string[] {
   let room = TABLE_ROOM;
@@ -34,6 +39,19 @@ function fitting(lines: string[]): string[] {
     room -= line.replace(/[<>&]/g, '&amp;').length + 1;
     return room >= 0;
   });
+}
+
+function previewOf(result: QueryResult): Pick<SqlOutput, 'lines' | 'shown'> & { isCut: boolean } {
+  const { rows, widestCell } = result.isPlan ? SHOWN_OF_PLAN : SHOWN;
+  const { lines: table, isCut } = textTable(result, rows, widestCell);
+  if (result.isPlan || table.every((line) => line.length <= WIDEST_TABLE)) {
+    const lines = fitting(table);
+    return { lines, shown: Math.max(0, lines.length - 2), isCut };
+  }
+  const linesEach = result.columns.length + 1;
+  const records = textRecords(result, Math.ceil(MOST_RECORD_LINES / linesEach), widestCell);
+  const lines = fitting(records.flatMap((record) => ['', ...record]).slice(1));
+  return { lines, shown: Math.floor((lines.length + 1) / linesEach), isCut };
 }
 
 function csvOf(result: QueryResult): { text: string; rows: number } {
@@ -62,11 +80,9 @@ async function chartOf(result: QueryResult, attach: TaskContext['attach']): Prom
 export async function run({ limits, ...request }: SqlInput, { attach }: TaskContext): Promise<SqlOutput> {
   // One thread leaves the other cores to the replays.
   const result = await runLimited({ ...request, threads: 1, mostRows: MOST_ROWS + 1 }, limits);
-  const { rows, widestCell } = result.isPlan ? SHOWN_OF_PLAN : SHOWN;
-  const table = textTable(result, rows, widestCell);
-  const lines = fitting(table.lines);
-  const output = { lines, rows: result.length, hasMore: false, picture: await chartOf(result, attach) };
-  if (!table.isCut && lines.length === result.length + 2) return output;
+  const { isCut, ...preview } = previewOf(result);
+  const output = { ...preview, rows: result.length, hasMore: false, picture: await chartOf(result, attach) };
+  if (!isCut && preview.shown === result.length) return output;
   const csv = csvOf(result);
   const file = await attach('query.csv', csv.text, 'Query result');
   return { ...output, rows: csv.rows, hasMore: csv.rows < result.length, csv: file };

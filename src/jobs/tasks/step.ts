@@ -31,8 +31,9 @@ async function openingOf(dataDir: string, dir: string): Promise<Opening> {
 /** Moves a replay to a cursor, forwards or back, and works out what the thread should hear. */
 export async function run(input: StepInput, { dataDir }: TaskContext): Promise<StepOutput> {
   const { neutral, cursor, dir } = input;
-  const opening = neutral && !input.told ? await openingOf(dataDir, dir) : null;
   const sighting = await sight(dataDir, input);
+  // Second, so that it plays on from the cursor and the baseline is read once.
+  const opening = neutral && !input.told ? await openingOf(dataDir, dir) : null;
   const { snapshot, incident } = sighting;
   const rewound = input.told !== null && cursor < input.told.through;
   const leads = input.told?.leads.filter(({ at }) => at <= cursor) ?? [];

@@ -8,7 +8,7 @@ import { summarize } from '../../summary/summarize.js';
 import { draw } from '../pictures.js';
 import { type Moment, sight } from '../playbacks.js';
 import type { TaskContext } from '../task.js';
-import { run as reveal } from './reveal.js';
+import { revealedCulprits } from './reveal.js';
 
 export interface SummarizeInput {
   thread: Thread;
@@ -26,8 +26,8 @@ export interface SummarizeOutput {
 }
 
 /** What the reveal told the thread, which a summary under it must not contradict. */
-async function revealedAnswer(moment: Moment, context: TaskContext): Promise<Confirmation | undefined> {
-  const culprits = (await reveal(moment, context)).answer?.culprits ?? [];
+async function revealedAnswer({ dir }: Moment): Promise<Confirmation | undefined> {
+  const culprits = await revealedCulprits(dir);
   const others = culprits.length > 1 ? `, which also names ${formatList(culprits.slice(1))}` : '';
   return culprits.length > 0
     ? { service: culprits[0], by: `the incident’s recorded answer${others}`, url: null }
@@ -39,7 +39,7 @@ export async function run(input: SummarizeInput, context: TaskContext): Promise<
   // People paste secrets into an incident's thread, and a postmortem is passed around.
   const messages = input.thread.messages.map((message) => ({ ...message, text: redact(message.text) }));
   const { dataDir, attach } = context;
-  const confirmation = input.confirmation ?? (moment && revealed ? await revealedAnswer(moment, context) : undefined);
+  const confirmation = input.confirmation ?? (moment && revealed ? await revealedAnswer(moment) : undefined);
   const sighting = moment && (await sight(dataDir, moment));
   const telemetry = sighting && { ...sighting.incident.manifest, snapshot: sighting.snapshot, links };
   const summary = summarize({ thread: { ...input.thread, messages }, telemetry, confirmation });

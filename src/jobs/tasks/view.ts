@@ -1,3 +1,4 @@
+import { serviceNamed } from '../../incident/service-name.js';
 import type { Picture } from '../../store/message.js';
 import { draw } from '../pictures.js';
 import { type Moment, sight } from '../playbacks.js';
@@ -18,5 +19,7 @@ export interface ViewOutput {
 
 export async function run(input: ViewInput, { dataDir }: TaskContext): Promise<ViewOutput> {
   const sighting = await sight(dataDir, input);
-  return { cursor: sighting.snapshot.cursor, picture: await draw(dataDir, sighting, input.view, input) };
+  const { snapshot } = sighting;
+  const service = input.service && serviceNamed(input.service, snapshot);
+  return { cursor: snapshot.cursor, picture: await draw(dataDir, sighting, input.view, { ...input, service }) };
 }

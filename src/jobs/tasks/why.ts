@@ -1,6 +1,6 @@
 import { InputError } from '../../engine/input-error.js';
 import type { Suspect } from '../../engine/snapshot.js';
-import { didYouMean } from '../../incident/catalogue.js';
+import { serviceNamed } from '../../incident/service-name.js';
 import { type Moment, sight } from '../playbacks.js';
 import type { TaskContext } from '../task.js';
 
@@ -20,14 +20,11 @@ export interface WhyOutput {
 }
 
 export async function run(input: WhyInput, { dataDir }: TaskContext): Promise<WhyOutput> {
-  const { ranking, cursor } = (await sight(dataDir, input)).snapshot;
+  const { snapshot } = await sight(dataDir, input);
+  const { ranking, cursor } = snapshot;
   if (ranking.length === 0) throw new InputError('No service has been heard from yet.');
-  const names = ranking.map(({ service }) => service);
-  const wanted = input.service || names[0];
-  const index = names.includes(wanted)
-    ? names.indexOf(wanted)
-    : names.findIndex((name) => name.toLowerCase() === wanted.toLowerCase());
-  if (index < 0) throw new InputError(`There is no service called "${wanted}" so far.${didYouMean(wanted, names)}`);
+  const wanted = input.service ? serviceNamed(input.service, snapshot) : ranking[0].service;
+  const index = ranking.findIndex(({ service }) => service === wanted);
   const rival = ranking[index === 0 ? 1 : 0];
   return {
     cursor,

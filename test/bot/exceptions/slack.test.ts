@@ -19,7 +19,7 @@ beforeAll(async () => {
   vi.stubEnv('FAULTLINE_CONFIG', join(dir, 'faultline.yaml'));
   await writeRelease(join(dir, 'release'), Date.now() - 3 * 3_600_000);
   served = await serveHere({ incidents: [dir] });
-}, 60_000);
+});
 afterAll(async () => {
   await served.stop();
   jira.close();
@@ -38,12 +38,23 @@ it('reports exceptions by time and place, with a chart, leaving synthetic and la
   expect(message.blocks!.at(-1)).toMatchObject({ type: 'image', alt_text: expect.stringContaining('per minute') });
   expect(await said('exceptions guided')).toMatch(/OutOfMemoryError[\s\S]*Synthetic data/);
   expect(await said('exceptions hazel')).toContain('TypeError');
-}, 60_000);
+});
 
 it('takes a service and a window', async () => {
   expect(await said('exceptions cart last 4 hours')).toContain('4 exceptions in cart in the last 4 h');
   expect(await said('exceptions cart 1h')).toMatch(/No exceptions[\s\S]*The latest was at/);
   expect(await said('exceptions crat')).toContain('Did you mean cart?');
+});
+
+it('in a replay’s thread, asks about that incident, and shows both ends of a stack trace', async () => {
+  const { slack } = served;
+  const thread = (await ask(slack, 'replay hazel 0.1x')).ts;
+  slack.post('@faultline exceptions', { thread });
+  const report = await slack.waitForMessage('during hazel', { thread });
+  await slack.choose(report, 'Show a sample');
+  const sample = textOf(await slack.waitForMessage('at currencyOf', { after: report.ts }));
+  expect(sample.match(/^ +at /gm)!.length).toBeGreaterThanOrEqual(4);
+  expect(sample).not.toContain('\n…');
 });
 
 it('compares two versions', async () => {

@@ -1,0 +1,48 @@
+import { MINUTE_MS, titleOf } from '../../engine/exceptions/tables.js';
+import { counted, formatDuration, formatMinute } from '../../engine/format.js';
+import type { run as drawChart } from '../../jobs/tasks/exception-chart.js';
+import { countsOverTime, type Group, type Scope } from '../../store/exceptions/report.js';
+import type { Bot } from '../feature.js';
+import { shortFingerprint } from './wording.js';
+
+export type Series = Parameters<typeof drawChart>[0]['series'];
+
+const MOST_STEPS = 120;
+const DAY_MINUTES = 1440;
+const STEP_MINUTES = [1, 5, 15, 60, 360];
+
+/** The groups' counts over time, in steps that suit how long they have been occurring. */
+export async function seriesOf(bot: Bot, scope: Scope, groups: Group[]): Promise<Series> {
+  const first = Math.min(...groups.map(({ firstSeen }) => firstSeen));
+  const last = Math.max(...groups.map(({ lastSeen }) => lastSeen));
+  const needed = (last - first) / MINUTE_MS / MOST_STEPS;
+  const minutes = STEP_MINUTES.find((step) => step >= needed) ?? Math.ceil(needed / DAY_MINUTES) * DAY_MINUTES;
+  const stepMs = minutes * MINUTE_MS;
+  const cells = await countsOverTime(
+    bot.db,
+    scope,
+    groups.map(({ id }) => id),
+    minutes,
+  );
+  const counts = new Map(cells.map(({ id, time, count }) => [`${id} ${time}`, count]));
+  // One step before the first shows the rise from nothing.
+  const start = (Math.floor(first / stepMs) - 1) * stepMs;
+  const times = Array.from({ length: Math.floor((last - start) / stepMs) + 1 }, (_, index) => start + index * stepMs);
+  const top = cells.reduce((a, b) => (b.count > a.count ? b : a));
+  const per =
+    minutes === 1 ? 'minute' : minutes < DAY_MINUTES ? formatDuration(stepMs) : counted(minutes / DAY_MINUTES, 'day');
+  const leader = groups.find(({ id }) => id === top.id) ?? groups[0];
+  const name =
+    leader.language === 'log'
+      ? `Error line ${shortFingerprint(leader.fingerprint)}`
+      : titleOf({ ...leader, message: '', frame: '' });
+  return {
+    measure: `occurrences per ${per}`,
+    title: `${name} peaked at ${top.count} per ${per}`,
+    subtitle: `From ${formatMinute(first)} to ${formatMinute(last)} UTC`,
+    lines: groups.map((group) => ({
+      name: `${shortFingerprint(group.fingerprint)} ${titleOf(group)}`,
+      points: times.map((time) => ({ time, value: counts.get(`${group.id} ${time}`) ?? 0 })),
+    })),
+  };
+}

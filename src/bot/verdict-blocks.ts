@@ -1,0 +1,20 @@
+import type { Suspect } from '../engine/snapshot.js';
+import type { Progress } from '../store/replays.js';
+import { type Block, code, markdown, paragraph } from './blocks.js';
+import type { Bot } from './feature.js';
+import { linkBlocks } from './links.js';
+
+export function standings(leaders: Progress['leaders']): Block[] {
+  const lines = leaders.map(({ service, score }, index) => `${index + 1}. ${code(service, 60)} ${score.toFixed(2)}`);
+  return lines.length > 0 ? [markdown(lines.join('\n'))] : [];
+}
+
+/** A verdict in words, the best scores, and links to the leader's evidence. */
+export function verdictBlocks(
+  bot: Bot,
+  lines: string[],
+  leaders: Progress['leaders'],
+  leader?: Pick<Suspect, 'service' | 'facts'>,
+): Block[] {
+  return [paragraph(...lines), ...standings(leaders), ...(leader ? linkBlocks(bot, leader) : [])];
+}
