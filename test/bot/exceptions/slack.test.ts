@@ -90,7 +90,8 @@ it('merges, splits, mutes and resolves', async () => {
 it('files one ticket however often it is asked', async () => {
   const report = await ask(served.slack, 'exceptions cart');
   for (let click = 0; click < 2; click++) await served.slack.choose(report, 'File a ticket');
-  await served.slack.waitForMessage(/SHOP-1/);
+  await served.slack.waitForMessage(/🎫.*SHOP-1/);
+  await served.slack.waitForMessage(/Its ticket is on its way|It has a ticket/);
   expect(await said(`exceptions ticket ${fingerprintOf(textOf(report), 'add')}`)).toContain('/browse/SHOP-1');
   expect(jira.issues).toHaveLength(1);
 });
