@@ -1,18 +1,14 @@
 import { join } from 'node:path';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
+import { wholeNumber } from '../src/cli/whole-number.js';
 import { InputError } from '../src/engine/input-error.js';
 import { SHAPES, type Shape, writeShape } from './shapes.js';
-
-function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(text);
-}
 
 const command = new Command('write-shapes')
   .description('Write generated incidents of each shape, as DIR/SHAPE-SEED')
   .argument('<dir>')
-  .option('--seeds <count>', 'how many of each shape', wholeNumber, 10)
-  .option('--first <seed>', 'the first seed', wholeNumber, 1)
+  .option('--seeds <count>', 'how many of each shape', wholeNumber(1, 1e6), 10)
+  .option('--first <seed>', 'the first seed', wholeNumber(0, 1e9), 1)
   .addOption(new Option('--shapes <names...>', 'only these shapes').choices(SHAPES))
   .parse();
 

@@ -1,11 +1,12 @@
 /** The engine, kept up with the recording. */
 import { Engine } from '../engine/engine.js';
 import { survey } from '../engine/ranking/survey.js';
+import { clamp } from '../engine/robust.js';
 import type { ScorerName, Snapshot } from '../engine/snapshot.js';
 import type { Block } from '../incident/columns.js';
 import { isOfTheFleet, surveyWindow } from './capture.js';
-import { shedMetrics } from './series-budget.js';
-import { batchOf, filterRows, readRecording } from './storage/reader.js';
+import { SeriesBudget } from './series-budget.js';
+import { batchOf, readRecording, type Selection } from './storage/reader.js';
 
 export interface Sight {
   snapshot: Snapshot;
@@ -38,7 +39,7 @@ const MOST_SORTED_ROWS = 2_000_000;
 export class Follower {
   /** The arrival of the last rows that it has read. */
   private position = 0;
-  private readonly shed = new Set<string>();
+  private readonly budget = new SeriesBudget();
 
   private constructor(
     private readonly dir: string,
@@ -61,7 +62,10 @@ export class Follower {
   async catchUp(byArrival = true): Promise<void> {
     const { engine } = this;
     const began = Date.now();
-    const selection = { from: this.start, after: this.position, service: isOfTheFleet };
+    const selection: Selection = {
+      ...{ from: this.start, after: this.position, ahead: CLOCK_SKEW_MS, service: isOfTheFleet },
+      metric: (name) => !this.budget.shed.has(name),
+    };
     for await (const { lastArrival, blocks } of readRecording(this.dir, selection)) {
       for (const [table, block] of blocks) engine.offer(table, batchOf(this.timely(block, byArrival)));
       if (byArrival) this.advanceTo(Math.max(engine.cursor + 1, lastArrival));
@@ -72,38 +76,32 @@ export class Follower {
 
   look(scorer: ScorerName): Sight {
     const snapshot = this.engine.snapshot(scorer);
+    const shed = this.budget.shed.size;
     const { contenders } = snapshot.verdict;
-    if (contenders.length === 0) return { snapshot, ongoing: false, shed: this.shed.size };
+    if (contenders.length === 0) return { snapshot, ongoing: false, shed };
     const { state } = this.engine;
     const findings = survey(state).findings.filter(({ service }) => contenders.includes(state.services[service].name));
     const ongoing = findings.some(
       ({ until, strength }) => until === null && strength >= WORTH_MENTIONING * findings[0].strength,
     );
-    return { snapshot, ongoing, shed: this.shed.size };
+    return { snapshot, ongoing, shed };
   }
 
   /** In steps, so that series past the budget are given up before they have taken much memory. */
   private advanceTo(cursor: number): void {
     const { engine } = this;
-    const from = Math.min(cursor, Math.max(engine.cursor, this.start));
+    const from = clamp(this.start, engine.cursor, cursor);
     for (let left = STEPS - 1; left >= 0; left--) {
       engine.advanceTo(cursor - ((cursor - from) * left) / STEPS);
-      shedMetrics(engine.state, this.shed);
+      this.budget.enforce(engine.state);
     }
   }
 
   /** The engine passes over rows from before its cursor, so those that were slow to reach the disk are dated after it. */
-  private timely(block: Block, byArrival: boolean): Block {
-    const { time, arrival_time: arrivals } = block.columns as Record<string, Float64Array>;
-    const names = this.shed.size > 0 && (block.columns.name as string[] | undefined);
-    const kept = filterRows(
-      block,
-      (row) => time[row] <= arrivals[row] + CLOCK_SKEW_MS && !(names && this.shed.has(names[row])),
-    );
-    const { arrival_time: keptArrivals, ...columns } = kept.columns;
+  private timely({ length, columns: { arrival_time: arrivals, ...columns } }: Block, byArrival: boolean): Block {
     const soonest = this.engine.cursor + 1;
-    if (byArrival) columns.arrival_time = (keptArrivals as Float64Array).map((at) => Math.max(at, soonest));
-    return { ...kept, columns };
+    if (byArrival) columns.arrival_time = (arrivals as Float64Array).map((at) => Math.max(at, soonest));
+    return { length, columns };
   }
 }
 

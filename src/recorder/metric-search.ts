@@ -5,7 +5,7 @@ import type { Batch } from '../engine/tables.js';
 import { didYouMean } from '../incident/catalogue.js';
 import { objectOf, parseJson } from '../ingest/json.js';
 import { perSecond, rateConverter } from '../ingest/rates.js';
-import { batchOf, readRecording } from './storage/reader.js';
+import { batchOf, readRecording, type Selection } from './storage/reader.js';
 
 export interface MetricQuery {
   metric: string;
@@ -56,10 +56,11 @@ function chooseNames(names: string[], metric: string): string[] {
   throw new InputError(`"${metric}" could be ${formatList(matches, 15).replace(/ and (?!\d)/, ' or ')}. Which?`);
 }
 
-async function* metricsIn(dir: string, query: MetricQuery, columns?: string[]): AsyncGenerator<Batch<'metrics'>> {
+async function* metricsIn(dir: string, query: MetricQuery, narrowed: Selection): AsyncGenerator<Batch<'metrics'>> {
+  const { from, to } = query;
   const wanted = query.service?.toLowerCase();
   const service = wanted === undefined ? undefined : (name: string): boolean => name.toLowerCase() === wanted;
-  for await (const { blocks } of readRecording(dir, { ...query, service, columns, tables: ['metrics'] }))
+  for await (const { blocks } of readRecording(dir, { ...narrowed, from, to, service, tables: ['metrics'] }))
     for (const [, block] of blocks) yield batchOf<'metrics'>(block);
 }
 
@@ -90,29 +91,33 @@ function pointsOf({ slots, isCounter }: Found): MetricLines['lines'][number]['po
   return points;
 }
 
+/** For each service, the labels that all of its series have. */
+function sharedLabels(all: Found[]): Map<string, string[]> {
+  const shared = new Map<string, string[]>();
+  for (const { labels } of all)
+    shared.set(labels[0], shared.get(labels[0])?.filter((label) => labels.includes(label)) ?? labels);
+  return shared;
+}
+
 /** A line's name is its service, and whatever tells it from the service's other lines. */
-function nameOf({ labels: [service, ...labels] }: Found, all: Found[]): string {
-  const siblings = all.filter((other) => other.labels[0] === service);
-  return [service, ...labels.filter((label) => label && siblings.some((other) => !other.labels.includes(label)))].join(
-    ' ',
-  );
+function nameOf({ labels: [service, ...labels] }: Found, shared: Map<string, string[]>): string {
+  return [service, ...labels.filter((label) => label && !shared.get(service)?.includes(label))].join(' ');
 }
 
 export async function findMetric(dir: string, query: MetricQuery): Promise<MetricLines> {
   const known = new Set<string>();
   let first = query.to;
-  for await (const batch of metricsIn(dir, query, ['name'])) {
+  for await (const batch of metricsIn(dir, query, { columns: ['name'] })) {
     for (const name of batch.name) known.add(name);
-    first = batch.time.reduce((least, time) => Math.min(least, time), first);
+    for (const time of batch.time) if (time < first) first = time;
   }
   if (known.size === 0)
     throw new InputError(`No metrics were recorded${query.service ? ` for ${query.service}` : ''} in that window.`);
   const names = new Set(chooseNames([...known].sort(), query.metric));
   const width = Math.max(1, (query.to - first) / MOST_POINTS);
   const found = new Map<string, Found>();
-  for await (const batch of metricsIn(dir, query)) {
+  for await (const batch of metricsIn(dir, query, { metric: (name) => names.has(name) })) {
     for (let row = 0; row < batch.length; row++) {
-      if (!names.has(batch.name[row])) continue;
       const key = [batch.service[row], batch.name[row], batch.instance?.[row], batch.attributes?.[row]].join('\0');
       const series = found.get(key) ?? describe(batch, row);
       if (found.set(key, series).size > MOST_SERIES)
@@ -126,10 +131,11 @@ export async function findMetric(dir: string, query: MetricQuery): Promise<Metri
     }
   }
   const all = [...found.values()];
+  const shared = sharedLabels(all);
   const [{ isCounter, unit, labels }] = all;
   return {
     measure: names.size > 1 ? labels[1].replace(/_p\d+$/, '') : labels[1],
     unit: isCounter ? perSecond(unit) : unit,
-    lines: all.map((series) => ({ name: nameOf(series, all), points: pointsOf(series) })),
+    lines: all.map((series) => ({ name: nameOf(series, shared), points: pointsOf(series) })),
   };
 }

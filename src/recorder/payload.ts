@@ -11,7 +11,8 @@ export const SELF = 'faultline';
 export interface Payload {
   /** A snapshot is JSON whose every number is a sample, whatever else it looks like. */
   kind: PayloadKind | 'snapshot';
-  body: Uint8Array;
+  /** It has its buffer to itself, since taking the payload moves that to another thread. */
+  body: Uint8Array<ArrayBuffer>;
   /** Otherwise it is text. */
   protobuf?: boolean;
   /** The name of the token, topic or poller. */

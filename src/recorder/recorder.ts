@@ -83,11 +83,11 @@ export class Recorder {
     if (this.disk.full) throw new Refusal('disk', "The recorder's disk is full. Nothing of this request was stored.");
     if (this.disk.backlog > MOST_BACKLOG_BYTES) throw new Refusal('overload', 'Compaction has fallen behind.', 5);
     this.refuseUnlessWriter();
-    const began = performance.now();
-    const taken = await this.intake.call('take', payload);
+    const [began, bytes] = [performance.now(), payload.body.length];
+    const taken = await this.intake.callGiving([payload.body.buffer], 'take', payload);
     // If another took over meanwhile, these rows may be in a segment that it has already compacted.
     this.refuseUnlessWriter();
-    if (payload.source !== SELF) this.vitals.took(payload, taken, performance.now() - began);
+    if (payload.source !== SELF) this.vitals.took(payload.kind, bytes, taken, performance.now() - began);
     return taken;
   }
 

@@ -8,26 +8,31 @@ const MOST_SERIES = 20_000;
  * Keeps a live engine within {@link MOST_SERIES} by giving up metrics. One goes for every service at once, so that
  * none is judged on more evidence than another. Those whose names mean nothing to the engine go first, the largest first.
  */
-export function shedMetrics(state: State, shed: Set<string>): void {
-  if (
-    state.metricCount <= MOST_SERIES &&
-    !state.sources.some(({ metrics }) => [...metrics.keys()].some((name) => shed.has(name)))
-  )
-    return;
-  const byName = new Map<string, { series: number; telling: boolean }>();
-  for (const { name, nature } of state.sources.flatMap(metricsOf)) {
-    const tally = byName.get(name) ?? { series: 0, telling: false };
-    byName.set(name, {
-      series: tally.series + 1,
-      telling: tally.telling || (nature !== 'other' && nature !== 'inert'),
-    });
+export class SeriesBudget {
+  /** The names of the metrics that have been given up. */
+  readonly shed = new Set<string>();
+  private checkedCount = 0;
+
+  enforce(state: State): void {
+    // Rows that were offered before a metric was given up can bring it back, so any new series may have to go.
+    if (state.metricCount !== this.checkedCount && (state.metricCount > MOST_SERIES || this.shed.size > 0))
+      this.giveUp(state);
+    this.checkedCount = state.metricCount;
   }
-  // Rows that were offered before a metric was given up can bring it back.
-  const rank = ([name, { telling }]: [string, { telling: boolean }]): number => (shed.has(name) ? -1 : Number(telling));
-  for (const [name, { series }] of [...byName].sort((a, b) => rank(a) - rank(b) || b[1].series - a[1].series)) {
-    if (state.metricCount <= MOST_SERIES && !shed.has(name)) return;
-    for (const source of state.sources) source.metrics.delete(name);
-    state.metricCount -= series;
-    shed.add(name);
+
+  private giveUp(state: State): void {
+    const { shed } = this;
+    const byName = new Map<string, { name: string; series: number; worth: number }>();
+    for (const { name, nature } of state.sources.flatMap(metricsOf)) {
+      const tally = byName.get(name) ?? { name, series: 0, worth: shed.has(name) ? -1 : 0 };
+      if (tally.series++ === 0) byName.set(name, tally);
+      if (tally.worth === 0 && nature !== 'other' && nature !== 'inert') tally.worth = 1;
+    }
+    for (const { name, series } of [...byName.values()].sort((a, b) => a.worth - b.worth || b.series - a.series)) {
+      if (state.metricCount <= MOST_SERIES && !shed.has(name)) return;
+      for (const source of state.sources) source.metrics.delete(name);
+      state.metricCount -= series;
+      shed.add(name);
+    }
   }
 }

@@ -46,7 +46,9 @@ const tls = z.strictObject({ cert: z.string(), key: z.string(), clientCa: z.stri
 const kafka = z.strictObject({
   brokers: z.array(z.string()).min(1),
   group: z.string().default('faultline'),
-  topics: z.record(z.string(), z.enum(PAYLOAD_KINDS)),
+  topics: z
+    .record(z.string(), z.enum(PAYLOAD_KINDS))
+    .refine((topics) => Object.keys(topics).length > 0, 'Expected at least one topic'),
   tls: z.boolean().default(false),
   sasl: z
     .strictObject({

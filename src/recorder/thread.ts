@@ -24,9 +24,18 @@ export class Thread<Api> {
     method: Name,
     ...args: Parameters<Methods<Api>[Name]>
   ): Promise<Awaited<ReturnType<Methods<Api>[Name]>>> {
+    return this.callGiving([], method, ...args);
+  }
+
+  /** `buffers`, which the arguments hold, move to the thread and are empty here afterwards. */
+  callGiving<Name extends keyof Api>(
+    buffers: ArrayBuffer[],
+    method: Name,
+    ...args: Parameters<Methods<Api>[Name]>
+  ): Promise<Awaited<ReturnType<Methods<Api>[Name]>>> {
     this.worker ??= this.start();
     const id = this.calls++;
-    this.worker.postMessage({ id, method, args });
+    this.worker.postMessage({ id, method, args }, buffers);
     return new Promise((resolve, reject) => this.waiting.set(id, { resolve, reject }));
   }
 

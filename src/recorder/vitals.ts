@@ -74,18 +74,18 @@ export class Vitals {
     }
   }
 
-  took({ kind, body }: Payload, taken: Taken, waitMs: number): void {
+  took(kind: Payload['kind'], bytes: number, taken: Taken, waitMs: number): void {
     if (taken.repeated) return void this.repeats.inc();
     const rejected = countRejected(taken);
     this.events.inc({ kind }, taken.stored);
     this.rejected.inc({ kind }, rejected);
-    this.batchBytes.observe(body.length);
+    this.batchBytes.observe(bytes);
     this.batchEvents.observe(taken.stored);
     this.lag.observe(taken.lagMs / 1000);
     this.wait.observe(waitMs / 1000);
     const { current } = this;
     current.batches++;
-    current.bytes += body.length;
+    current.bytes += bytes;
     current.events += taken.stored;
     current.rejected += rejected;
     current.lagMs += taken.lagMs;

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { Agent, request } from 'undici';
-import { afterEach, expect, test } from 'vitest';
+import { afterEach, expect, onTestFinished, test } from 'vitest';
 import { listen } from '../../src/recorder/http/listener.js';
 import { faultline } from '../support/cli.js';
 import { scratch } from '../support/paths.js';
@@ -78,6 +78,7 @@ test('its own port speaks TLS, asks for a client certificate, and has nothing bu
     return { cert, key };
   });
   const port = await listen({ host: '127.0.0.1', port: 0, tls: { ...server, clientCa: client.cert } }, on.routes);
+  onTestFinished(() => port.close().closeAllConnections());
   const send = async (path: string, identity?: typeof client) => {
     const own = identity && { cert: readFileSync(identity.cert), key: readFileSync(identity.key) };
     const dispatcher = new Agent({ connect: { ca: readFileSync(server.cert), ...own } });
@@ -87,5 +88,4 @@ test('its own port speaks TLS, asks for a client certificate, and has nothing bu
   expect([await send('/v1/events', client), await send('/', client)]).toEqual([200, 404]);
   await expect(send('/v1/events')).rejects.toThrow();
   await expect(send('/v1/events', stranger)).rejects.toThrow();
-  port.close().closeAllConnections();
 });

@@ -2,7 +2,7 @@ import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { listSegments } from '../../src/recorder/storage/layout.js';
 import { readRecording } from '../../src/recorder/storage/reader.js';
 import { ROOT, scratch } from '../support/paths.js';
@@ -15,6 +15,7 @@ const SENDERS = 6;
 
 async function launch(dir: string) {
   const child = spawn(process.execPath, [join(ROOT, 'test/recorder/recorder-process.mjs'), dir]);
+  onTestFinished(async () => void (await end(child, 'SIGKILL')));
   const [url] = /http:\S+\//.exec(await printed(child, /http:\S+\//))!;
   return { child, send: (batch: number) => post(`${url}v1/events`, bodyOf(batch)) };
 }
@@ -50,6 +51,7 @@ test(`kill -9 at ${KILLS} random moments under load loses nothing acknowledged a
   let batches = 0;
   for (const delay of fc.sample(fc.noBias(fc.integer({ min: 0, max: 1500 })), KILLS)) {
     const { child, send } = await launch(dir);
+    const before = acknowledged.size;
     const senders = Array.from({ length: SENDERS }, async () => {
       for (;;) {
         const batch = unanswered.pop() ?? batches++;
@@ -58,12 +60,14 @@ test(`kill -9 at ${KILLS} random moments under load loses nothing acknowledged a
         acknowledged.add(batch);
       }
     });
+    // The moment counts from an answer, so that even a starved machine is under load by then.
+    await vi.waitUntil(() => acknowledged.size > before, { timeout: 60_000, interval: 5 });
     await sleep(delay);
     await end(child, 'SIGKILL');
     await Promise.all(senders);
   }
   const counts = await countsIn(dir);
-  expect(acknowledged.size).toBeGreaterThan(KILLS);
+  expect(acknowledged.size).toBeGreaterThanOrEqual(KILLS);
   expect([...acknowledged].filter((batch) => !counts.has(batch))).toEqual([]);
   expect([...counts].filter(([, rows]) => rows !== LINES)).toEqual([]);
   const compacted = (await listSegments(dir)).filter((segment) => segment.compacted).length;
@@ -78,22 +82,18 @@ test.skipIf(!hasPrlimit)('a full disk refuses cleanly, and the recorder recovers
   const dir = scratch();
   const { child, send } = await launch(dir);
   const limit = (bytes: string) => execFileSync('prlimit', ['--pid', `${child.pid}`, `--fsize=${bytes}:`]);
-  try {
-    expect((await send(0)).status).toBe(200);
-    limit('300');
-    for (const batch of [1, 2, 1]) {
-      const { status, headers, json } = await send(batch);
-      expect([status, headers.get('retry-after'), json.message]).toEqual([
-        503,
-        '5',
-        expect.stringMatching(/disk is full/),
-      ]);
-    }
-    expect(await countsIn(dir)).toEqual(new Map([[0, LINES]]));
-    limit('unlimited');
-    expect((await send(1)).json).toEqual({ stored: LINES, rejected: 0 });
-    expect([...(await countsIn(dir))]).toEqual([0, 1].map((batch) => [batch, LINES]));
-  } finally {
-    await end(child, 'SIGKILL');
+  expect((await send(0)).status).toBe(200);
+  limit('300');
+  for (const batch of [1, 2, 1]) {
+    const { status, headers, json } = await send(batch);
+    expect([status, headers.get('retry-after'), json.message]).toEqual([
+      503,
+      '5',
+      expect.stringMatching(/disk is full/),
+    ]);
   }
+  expect(await countsIn(dir)).toEqual(new Map([[0, LINES]]));
+  limit('unlimited');
+  expect((await send(1)).json).toEqual({ stored: LINES, rejected: 0 });
+  expect([...(await countsIn(dir))]).toEqual([0, 1].map((batch) => [batch, LINES]));
 });

@@ -1,5 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { afterEach, expect, test } from 'vitest';
+import { framesOf } from '../../src/recorder/storage/frames.js';
+import { listSegments } from '../../src/recorder/storage/layout.js';
 import { scratch } from '../support/paths.js';
 import { gauge, jsonLines, otlpMetrics, post, recorded, type Started, startRecorder } from './support.js';
 
@@ -125,7 +128,7 @@ test('a batch that is sent again counts once: at the same moment, packed, or aft
 });
 
 test('each limit refuses with its own status', async () => {
-  const url = await start({ limits: { body: '10kB', unpacked: '20kB', series: 2, rate: '4kB' } });
+  const url = await start({ limits: { body: '10kB', unpacked: '20kB', series: 2, rate: '1kB' } });
   expect((await post(`${url}/v1/events`, 'x'.repeat(3_000_000))).status).toBe(413);
   expect((await post(`${url}/v1/events`, gzipSync('x'.repeat(20_001)))).status).toBe(413);
   const three = await post(
@@ -148,9 +151,12 @@ test('each limit refuses with its own status', async () => {
 
 test('overload is answered with 429, and exactly what was acknowledged is stored', async () => {
   const url = await start({ limits: { body: '50kB', queue: '50kB' } });
-  const answers = await Promise.all(
-    Array.from({ length: 40 }, (_, n) => post(`${url}/v1/events`, line(`${n} ${'x'.repeat(20_000)}`))),
-  );
+  const send = (n: number) => post(`${url}/v1/events`, line(`${n} ${'x'.repeat(20_000)}`));
+  const answers = [await send(0)];
+  on.recorder.reserve(40_000);
+  answers.push(await send(1));
+  on.recorder.release(40_000);
+  answers.push(...(await Promise.all(Array.from({ length: 38 }, (_, n) => send(n + 2)))));
   expect(new Set(answers.map(({ status, headers }) => `${status} ${headers.get('retry-after')}`))).toEqual(
     new Set(['200 null', '429 1']),
   );
@@ -161,6 +167,26 @@ test('overload is answered with 429, and exactly what was acknowledged is stored
   const metrics = await (await fetch(`${url}/metrics`)).text();
   expect(metrics).toContain(`faultline_refusals_total{reason="overload"} ${40 - taken.length}\n`);
   expect(metrics).toContain('faultline_queue_bytes 0\n');
+});
+
+test('a backlog is unpacked a frame at a time, however small it is when gzipped', async () => {
+  await start();
+  const bodyOf = (n: number) => gzipSync(jsonLines(Array(600).fill(line(`${n} ${'x '.repeat(500)}`))));
+  const take = (n: number) => on.recorder.take({ kind: 'events', source: 'test', body: new Uint8Array(bodyOf(n)) });
+  await Promise.all([1, 2, 3, 4, 5, 6].map(take));
+  const [log] = await listSegments(on.dir);
+  const frames = [...framesOf(readFileSync(log.path))].map((frame) => frame.open()!.batches.length);
+  expect(Math.max(...frames)).toBeLessThanOrEqual(2);
+  expect(await recorded(on.dir, 'logs')).toHaveLength(3600);
+});
+
+test('a clock in the wrong zone is borne, and one that is days ahead is told', async () => {
+  const url = await start();
+  const ahead = (hours: number) => ({ ...line('one'), time: Date.now() + hours * 3_600_000 });
+  expect((await post(`${url}/v1/events`, [ahead(14), ahead(48)])).json).toMatchObject({
+    ...{ stored: 1, rejected: 1 },
+    message: expect.stringMatching(/check the sender's clock/),
+  });
 });
 
 test('many connections with small batches earn advice, and large batches do not', async () => {

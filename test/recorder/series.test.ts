@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { RecentBatches } from '../../src/recorder/intake/recent-batches.js';
 import { SeriesBook } from '../../src/recorder/intake/series-book.js';
 import { Follower } from '../../src/recorder/live-engine.js';
 import { scratch } from '../support/paths.js';
@@ -15,6 +16,19 @@ test('a series that has stopped makes room for another', () => {
     book.age(Date.now() + hours * 3_600_000);
   }
   expect(['c', 'b', 'a'].map(admits)).toEqual([true, false, true]);
+});
+
+test('a batch is remembered for five minutes, and only so many are', () => {
+  const recent = new RecentBatches();
+  const partial = { stored: 1, rejected: { 'no value': 2 } };
+  recent.add('first', partial);
+  const after = (minutes: number) => {
+    recent.age(Date.now() + minutes * 61_000);
+    return recent.get('first');
+  };
+  expect([1, 2, 3, 4, 5, 6].map(after)).toEqual([...Array(5).fill(partial), undefined]);
+  for (let n = 0; n < 600_000; n++) recent.add(`${n}`, { stored: 3, rejected: {} });
+  expect(['0', '100000'].map((digest) => recent.get(digest))).toEqual([undefined, { stored: 3, rejected: {} }]);
 });
 
 test('with too many series the live engine gives up the least telling metrics, and still finds the fault', async () => {

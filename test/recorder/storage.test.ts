@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { afterEach, expect, test, vi } from 'vitest';
@@ -81,6 +81,24 @@ test('the oldest goes first, by age and by size', async () => {
   expect([await messages(dir), existsSync(join(dir, '2026-03-02T10'))]).toEqual(['1a 1b 2a 2b 3a 3b', false]);
   await tidy(dir, { size: bytes - 1 });
   expect(await messages(dir)).toBe('2a 2b 3a 3b');
+});
+
+test('a recent window does not look at the days before it, and finds rows that were dated ahead', async () => {
+  const dir = await record(30);
+  const time = Date.now() + 20 * HOUR;
+  const log = new WriteAheadLog(dir, 0);
+  await log.append({
+    tables: { logs: blockOf([{ time, service: 'cart', message: 'early' }], columnsOf('logs')) },
+    batches: [],
+  });
+  vi.advanceTimersByTime(HOUR);
+  await log.seal();
+  while ((await tidy(dir)).backlog > 0);
+  rmSync(join(dir, '2026-03-02T10'), { recursive: true });
+  writeFileSync(join(dir, '2026-03-02T10'), 'Listing this would fail.');
+  const found = [];
+  for await (const { blocks } of readRecording(dir, { from: time })) found.push(blocks[0][1].columns.message);
+  expect(found).toEqual([['early']]);
 });
 
 test('a recording in a newer format is refused', async () => {

@@ -1,4 +1,5 @@
 import type { AddressInfo } from 'node:net';
+import { setFlagsFromString } from 'node:v8';
 import { attachRecorder } from '../../bot/recording/access.js';
 import { takeAlerts } from '../../bot/recording/watcher.js';
 import { importSettings } from '../../ingest/settings.js';
@@ -18,6 +19,8 @@ const CLAIM_MS = 1000;
 export async function start({ bot, store, host }: ServiceContext): Promise<Service> {
   const settings = bot.config.section('recorder', recorderSettings);
   if (!settings.enabled) return { stop: async () => {} };
+  // Every request leaves garbage on this thread, whose heap V8 would let grow to four times what is in use.
+  setFlagsFromString('--heap-growing-percent=50');
   const { log } = bot;
   const dir = recordingDir(bot.dataDir, bot.workspace);
   const lock = new RecordingLock(dir);

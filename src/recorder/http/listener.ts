@@ -12,7 +12,7 @@ type Listen = NonNullable<RecorderSettings['listen']>;
 /** Node's own five seconds is just how often SDKs send, so their requests would meet a closing connection. */
 export const KEEP_ALIVE_MS = 75_000;
 
-async function serverFor(tls: Listen['tls'], listener: RequestListener): Promise<Server> {
+export async function serverFor(tls: Listen['tls'], listener: RequestListener): Promise<Server> {
   if (!tls) return createServer(listener);
   const [cert, key, ca] = await Promise.all([tls.cert, tls.key, tls.clientCa].map((path) => path && readFile(path)));
   return createSecureServer({ cert, key, ...(ca && { ca, requestCert: true, rejectUnauthorized: true }) }, listener);

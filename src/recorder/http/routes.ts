@@ -63,7 +63,7 @@ function checkHeaders(call: Call): void {
 }
 
 /** Stops keeping the body as soon as `count` throws. The rest is read and dropped, so that the sender hears why. */
-function readBody(request: IncomingMessage, count: (bytes: number) => void): Promise<Uint8Array> {
+function readBody(request: IncomingMessage, count: (bytes: number) => void): Promise<Payload['body']> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     const onData = (chunk: Buffer): void => {
@@ -76,13 +76,14 @@ function readBody(request: IncomingMessage, count: (bytes: number) => void): Pro
         reject(error);
       }
     };
-    const onEnd = (): void => resolve(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks));
+    // The request outlives its body, and a small Buffer shares its memory with others.
+    const onEnd = (): void => resolve(new Uint8Array(Buffer.concat(chunks.splice(0))));
     request.on('data', onData).on('end', onEnd);
     request.on('error', () => reject(new Refusal('invalid', 'The request was cut off.')));
   });
 }
 
-function payloadOf(call: Call, { name, token }: Sender, body: Uint8Array): Payload {
+function payloadOf(call: Call, { name, token }: Sender, body: Payload['body']): Payload {
   const { request, route, query, index } = call;
   const userAgent = route === 'crashes' ? request.headers['user-agent'] : undefined;
   return {

@@ -8,8 +8,8 @@ import { InputError } from '../../engine/input-error.js';
 import { objectOf, parseJson } from '../../ingest/json.js';
 import type { Period } from '../../ingest/servers/pull.js';
 import { Refusal } from '../refusal.js';
-import { FORMAT_FILE, findCompacted, listSegments, namesIn, unlessGone } from '../storage/layout.js';
-import { overlaps } from '../storage/reader.js';
+import { FORMAT_FILE, namesIn } from '../storage/layout.js';
+import { segmentsOf } from '../storage/reader.js';
 
 /** Only what a recording holds, so that a server cannot choose where a file lands. */
 const ENTRY_NAME = /^(?:recording\.json|wal\/\d+\.wal|[\dT-]+\/[\d_]+\/[a-z]+\.parquet|end)$/;
@@ -18,14 +18,10 @@ const END = 'end';
 
 async function* filesOf(dir: string, [from, to]: Period): AsyncGenerator<[path: string, bytes: Buffer]> {
   yield [join(dir, FORMAT_FILE), await readFile(join(dir, FORMAT_FILE))];
-  for (const listed of await listSegments(dir)) {
-    if (!overlaps(listed, { from, to })) continue;
-    const log = listed.compacted ? undefined : await readFile(listed.path).catch(unlessGone);
-    if (log) yield [listed.path, log];
-    const folder = !log && (listed.compacted ? listed : await findCompacted(dir, listed.id))?.path;
-    if (!folder) continue;
-    for (const name of await namesIn(folder))
-      if (name.endsWith('.parquet')) yield [join(folder, name), await readFile(join(folder, name))];
+  for await (const { path, log } of segmentsOf(dir, { from, to })) {
+    if (log) yield [path, log];
+    for (const name of log ? [] : await namesIn(path))
+      if (name.endsWith('.parquet')) yield [join(path, name), await readFile(join(path, name))];
   }
   yield [join(dir, END), Buffer.alloc(0)];
 }

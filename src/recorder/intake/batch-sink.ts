@@ -2,6 +2,7 @@ import type { Row, TableName } from '../../engine/tables.js';
 import { bucketsSince, NO_OBSERVATIONS, percentilesOf } from '../../ingest/histogram.js';
 import type { AddSample, RowSink, Series } from '../../ingest/sink.js';
 import { Refusal } from '../refusal.js';
+import { FURTHEST_AHEAD_MS } from '../storage/layout.js';
 import { type Entry, exchangeReading, type Reading, type SeriesBook } from './series-book.js';
 
 const MOST_ROWS = 500_000;
@@ -14,7 +15,7 @@ const HARMLESS = new Set([
   'left out by the preset or by --include and --exclude',
 ]);
 
-export type Rows = { [T in TableName]: Row<T>[] };
+type Rows = { [T in TableName]: Row<T>[] };
 
 /** The importer's messages name its flags. A sender has query parameters. */
 export function forSenders(message: string): string {
@@ -31,6 +32,7 @@ export class BatchSink implements RowSink {
   rejections = 0;
   lastReason = '';
   newest = 0;
+  private readonly latest = Date.now() + FURTHEST_AHEAD_MS;
   private readonly histograms: (Reading & { entry: Entry; series: Series; since: number })[] = [];
 
   constructor(
@@ -41,6 +43,7 @@ export class BatchSink implements RowSink {
   add<T extends TableName>(table: T, row: Row<T>): void {
     const { service, time } = row as Row<TableName>;
     this.checkAllowed(service);
+    if (time > this.latest) return void this.skip("time more than a day from now: check the sender's clock", 1);
     if (++this.stored > MOST_ROWS) throw new Refusal('size', 'A request may hold 500,000 events at most.');
     if (table !== 'deployments') this.services.add(service);
     if (time > this.newest) this.newest = time;

@@ -7,6 +7,7 @@ import type { KafkaSettings } from '../settings.js';
 import { deliver } from './deliver.js';
 
 const NAME = 'Kafka';
+const CONNECT_MS = 5000;
 const RECONNECT_MS = 5000;
 /** They share a sync. */
 const MESSAGES_AT_ONCE = 200;
@@ -23,34 +24,38 @@ function payloadOf(kind: PayloadKind, { topic, partition }: EachBatchPayload['ba
   };
 }
 
-/** An offset is committed only once its message is in the synced log. A message that can never be stored is passed. */
-export function consumeKafka(settings: KafkaSettings, recorder: Recorder): { stop(): Promise<void> } {
-  const { brokers, group, topics, tls, sasl } = settings;
-  const client = new kafkajs.Kafka({
+export function kafkaClient({ brokers, tls, sasl }: KafkaSettings): kafkajs.Kafka {
+  return new kafkajs.Kafka({
     ...{ clientId: 'faultline', brokers, ssl: tls, sasl: sasl as SASLOptions | undefined },
     logLevel: kafkajs.logLevel.NOTHING,
+    // The library's one second is too little for TLS and SASL across regions, or on a busy machine.
+    connectionTimeout: CONNECT_MS,
     retry: { retries: 2 },
   });
+}
+
+/** An offset is committed only once its message is in the synced log. A message that can never be stored is passed. */
+export function consumeKafka(settings: KafkaSettings, recorder: Recorder): { stop(): Promise<void> } {
+  const { group, topics } = settings;
+  const client = kafkaClient(settings);
   const stopping = new AbortController();
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal: stopping.signal }).catch(() => {});
 
-  async function store(payload: Payload, heartbeat: () => Promise<void>): Promise<void> {
-    for (
-      let refusal = await deliver(recorder, payload);
-      refusal?.isPassing;
-      refusal = await deliver(recorder, payload)
-    ) {
+  async function store({ batch, heartbeat }: EachBatchPayload, message: KafkaMessage): Promise<void> {
+    for (;;) {
+      const refusal = await deliver(recorder, payloadOf(topics[batch.topic], batch, message));
+      if (!refusal?.isPassing) return;
       await pause(refusal.retryAfterSeconds * 1000);
       stopping.signal.throwIfAborted();
       await heartbeat();
     }
   }
 
-  async function eachBatch({ batch, resolveOffset, heartbeat, isRunning, isStale }: EachBatchPayload): Promise<void> {
+  async function eachBatch(given: EachBatchPayload): Promise<void> {
+    const { batch, resolveOffset, heartbeat, isRunning, isStale } = given;
     for (let at = 0; at < batch.messages.length && isRunning() && !isStale(); at += MESSAGES_AT_ONCE) {
       const messages = batch.messages.slice(at, at + MESSAGES_AT_ONCE);
-      const payloads = messages.filter(({ value }) => value).map((each) => payloadOf(topics[batch.topic], batch, each));
-      await Promise.all(payloads.map((payload) => store(payload, heartbeat)));
+      await Promise.all(messages.filter(({ value }) => value).map((message) => store(given, message)));
       resolveOffset(messages[messages.length - 1].offset);
       await heartbeat();
     }

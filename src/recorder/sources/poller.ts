@@ -1,27 +1,28 @@
 import { InputError } from '../../engine/input-error.js';
 import { Client } from '../../ingest/servers/client.js';
+import type { Payload } from '../payload.js';
 import type { Recorder } from '../recorder.js';
 import type { PollerSettings } from '../settings.js';
 import { deliver } from './deliver.js';
 
+/** Without the address's query, which may hold a key. */
+export function pollerName({ name, url }: PollerSettings): string {
+  const { host, pathname } = new URL(url);
+  return `Poller ${name ?? host + pathname}`;
+}
+
+export async function fetchSnapshot(settings: PollerSettings): Promise<Payload> {
+  const { service, include, exclude } = settings;
+  const body = new TextEncoder().encode(JSON.stringify(await new Client(settings).ask('')));
+  const time = Date.now();
+  return { kind: 'snapshot', source: pollerName(settings), body, service, include, exclude, time, occasion: `${time}` };
+}
+
 /** Fetches a JSON endpoint once, and stores each number in it as a series. A failure is a gap, and is in the status. */
 export async function poll(settings: PollerSettings, recorder: Recorder): Promise<void> {
-  const { name, url, service, include, exclude } = settings;
-  const { host, pathname } = new URL(url);
-  const source = `Poller ${name ?? host + pathname}`;
+  const source = pollerName(settings);
   try {
-    const body = new TextEncoder().encode(JSON.stringify(await new Client(settings).ask('')));
-    const time = Date.now();
-    const refusal = await deliver(recorder, {
-      kind: 'snapshot',
-      source,
-      body,
-      service,
-      include,
-      exclude,
-      time,
-      occasion: `${time}`,
-    });
+    const refusal = await deliver(recorder, await fetchSnapshot(settings));
     if (refusal) recorder.noteTrouble(source, refusal.message);
     else recorder.troubles.delete(source);
   } catch (error) {

@@ -16,9 +16,16 @@ import { readJsonObject } from '../../incident/manifest.js';
 import { syncFolder } from '../../incident/sync-folder.js';
 
 const RECORDING_FORMAT = 1;
+export const RECORDINGS_FOLDER = 'recording';
 export const FORMAT_FILE = 'recording.json';
 export const BATCHES_FILE = 'batches.json';
-export const WAL_FOLDER = 'wal';
+const WAL_FOLDER = 'wal';
+
+/**
+ * No event is dated more than this after its arrival, which allows for any wrong time zone. Without a bound, one
+ * sender's clock could put every segment in every window.
+ */
+export const FURTHEST_AHEAD_MS = 24 * 3_600_000;
 
 const HOUR_FOLDER = /^\d{4}-\d\d-\d\dT\d\d$/;
 const COMPACTED_NAME = /^\d+_\d+_\d+_\d+$/;
@@ -38,7 +45,7 @@ export interface Segment extends Extent {
 }
 
 export function recordingDir(dataDir: string, workspace: string): string {
-  return join(dataDir, 'recording', workspace);
+  return join(dataDir, RECORDINGS_FOLDER, workspace);
 }
 
 export function walPath(dir: string, id: number): string {

@@ -9,6 +9,7 @@ import {
   BATCHES_FILE,
   checkFormat,
   type Extent,
+  FURTHEST_AHEAD_MS,
   findCompacted,
   listSegments,
   type Segment,
@@ -21,10 +22,13 @@ export interface Selection {
   to?: number;
   /** Only what arrived after this. */
   after?: number;
+  /** Only rows that are dated at most this long after their arrival. */
+  ahead?: number;
   tables?: readonly TableName[];
   /** A hint: others may come too. `time`, `service` and `arrival_time` always do. */
   columns?: readonly string[];
   service?(name: string): boolean;
+  metric?(name: string): boolean;
 }
 
 /** The selected rows of one segment. All of one stretch arrived before any of the next. */
@@ -33,24 +37,28 @@ export interface Stretch {
   blocks: [TableName, Block][];
 }
 
-export function overlaps(extent: Extent, { from = 0, to = Number.POSITIVE_INFINITY, after = 0 }: Selection): boolean {
+function overlaps(extent: Extent, { from = 0, to = Number.POSITIVE_INFINITY, after = 0 }: Selection): boolean {
   return extent.maxTime >= from && extent.minTime <= to && extent.lastArrival > after;
 }
 
-export function filterRows(block: Block, keep: (row: number) => boolean): Block {
+function selectRows(block: Block, selection: Selection): Block {
+  const {
+    from = 0,
+    to = Number.POSITIVE_INFINITY,
+    after = 0,
+    ahead = Number.POSITIVE_INFINITY,
+    service,
+    metric,
+  } = selection;
+  const { time, arrival_time: arrival } = block.columns as Record<string, Float64Array>;
+  const { service: services, name: names } = block.columns as Record<string, string[]>;
   const kept = new Uint32Array(block.length);
   let count = 0;
-  for (let row = 0; row < block.length; row++) if (keep(row)) kept[count++] = row;
+  for (let row = 0; row < block.length; row++) {
+    if (time[row] < from || time[row] > to || arrival[row] <= after || time[row] - arrival[row] > ahead) continue;
+    if ((!metric || !names || metric(names[row])) && (!service || service(services[row]))) kept[count++] = row;
+  }
   return count === block.length ? block : pickRows(block, kept.subarray(0, count));
-}
-
-function selectRows(block: Block, { from = 0, to = Number.POSITIVE_INFINITY, after = 0, service }: Selection): Block {
-  const { time, arrival_time: arrival } = block.columns as Record<string, Float64Array>;
-  const services = block.columns.service as string[];
-  return filterRows(
-    block,
-    (row) => time[row] >= from && time[row] <= to && arrival[row] > after && (!service || service(services[row])),
-  );
 }
 
 export function batchOf<T extends TableName>({ length, columns }: Block): Batch<T> {
@@ -71,7 +79,7 @@ function readLog(log: Buffer, selection: Selection): Stretch {
   });
   const blocks = (selection.tables ?? TABLE_NAMES).flatMap((table): Stretch['blocks'] => {
     const parts = frames.flatMap(({ tables }) => tables[table] ?? []);
-    return parts.length > 0 ? [[table, joinBlocks(parts)]] : [];
+    return parts.length > 0 ? [[table, selectRows(joinBlocks(parts), selection)]] : [];
   });
   return { lastArrival: frames.at(-1)?.lastArrival ?? 0, blocks };
 }
@@ -80,28 +88,35 @@ async function readCompacted({ path, lastArrival }: Segment, selection: Selectio
   const blocks: Stretch['blocks'] = [];
   for (const table of selection.tables ?? TABLE_NAMES) {
     for (const part of await openTable(path, table)) {
+      const [minTime, maxTime] = part.range('time') ?? [0, Number.POSITIVE_INFINITY];
+      if (!overlaps({ minTime, maxTime, lastArrival: part.range('arrival_time')?.[1] ?? lastArrival }, selection))
+        continue;
       const batch = await part.read(selection.columns && ['service', 'arrival_time', ...selection.columns]);
-      blocks.push([table, blockFrom(batch)]);
+      blocks.push([table, selectRows(blockFrom(batch), selection)]);
     }
   }
   return { lastArrival, blocks };
 }
 
-async function readSegment(dir: string, segment: Segment, selection: Selection): Promise<Stretch | undefined> {
-  const log = segment.compacted ? undefined : await readFile(segment.path).catch(unlessGone);
-  if (log) return readLog(log, selection);
-  const compacted = segment.compacted ? segment : await findCompacted(dir, segment.id);
-  return compacted && readCompacted(compacted, selection);
+/** The segments that may hold selected rows, oldest first. One that is still a log comes with its bytes. */
+export async function* segmentsOf(dir: string, selection: Selection): AsyncGenerator<Segment & { log?: Buffer }> {
+  const { from = 0, after = 0 } = selection;
+  for (const listed of await listSegments(dir, Math.max(after, from - FURTHEST_AHEAD_MS))) {
+    if (!overlaps(listed, selection)) continue;
+    const log = listed.compacted ? undefined : await readFile(listed.path).catch(unlessGone);
+    const segment = listed.compacted || log ? { ...listed, log } : await findCompacted(dir, listed.id);
+    if (segment) yield segment;
+  }
 }
 
 /** In order of arrival. */
 export async function* readRecording(dir: string, selection: Selection): AsyncGenerator<Stretch> {
   await checkFormat(dir);
-  for (const segment of await listSegments(dir, selection.after)) {
-    const stretch = overlaps(segment, selection) && (await readSegment(dir, segment, selection));
-    if (!stretch || stretch.lastArrival === 0) continue;
-    const blocks = stretch.blocks.map(([table, block]): [TableName, Block] => [table, selectRows(block, selection)]);
-    yield { ...stretch, blocks: blocks.filter(([, { length }]) => length > 0) };
+  for await (const segment of segmentsOf(dir, selection)) {
+    const { lastArrival, blocks } = segment.log
+      ? readLog(segment.log, selection)
+      : await readCompacted(segment, selection);
+    if (lastArrival > 0) yield { lastArrival, blocks: blocks.filter(([, { length }]) => length > 0) };
   }
 }
 
@@ -109,19 +124,16 @@ export async function* readRecording(dir: string, selection: Selection): AsyncGe
 export async function readTail(dir: string, since: number): Promise<{ lastArrival: number; batches: BatchRecord[] }> {
   let lastArrival = 0;
   const batches: BatchRecord[][] = [];
-  for (const listed of await listSegments(dir, since)) {
-    const log = listed.compacted ? undefined : await readFile(listed.path).catch(unlessGone);
-    lastArrival = Math.max(lastArrival, listed.id);
+  for await (const { log, ...segment } of segmentsOf(dir, { after: since })) {
+    lastArrival = Math.max(lastArrival, log ? segment.id : segment.lastArrival);
+    if (!log)
+      batches.push(JSON.parse((await readFile(join(segment.path, BATCHES_FILE), 'utf8').catch(unlessGone)) ?? '[]'));
     for (const frame of log ? framesOf(log) : []) {
       const contents = frame.lastArrival > since && frame.open([]);
       if (!contents) continue;
       lastArrival = frame.lastArrival;
       batches.push(contents.batches);
     }
-    const compacted = !log && (listed.compacted ? listed : await findCompacted(dir, listed.id));
-    if (!compacted) continue;
-    lastArrival = compacted.lastArrival;
-    batches.push(JSON.parse((await readFile(join(compacted.path, BATCHES_FILE), 'utf8').catch(unlessGone)) ?? '[]'));
   }
   return { lastArrival, batches: batches.flat() };
 }
