@@ -7,6 +7,7 @@ import { judgeRoom } from '../../src/cli/doctor/machine.js';
 import { startPractice } from '../../src/practice/server.js';
 import { startJira } from '../bot/exceptions/jira-stand-in.js';
 import { standIn, startProgram } from '../ingest/servers/support.js';
+import { hasKcat, startKafka } from '../recorder/kafka.js';
 import { dataFolder, slackEnv } from '../support/bot.js';
 import { faultline } from '../support/cli.js';
 import { scratch } from '../support/paths.js';
@@ -71,9 +72,22 @@ test('servers that are down are all reported, without their passwords', async ()
       ...{ SLACK_API_URL: `http://${host}`, SLACK_BOT_TOKEN: 'xoxb-1', SLACK_APP_TOKEN: 'xapp-1' },
       ...{ REDIS_URL: `redis://:hunter2@${host}`, DATABASE_URL: `postgres://me:hunter2@${host}/db` },
     },
-    { 'faultline.yaml': { capture: { sources: [{ type: 'jaeger', url: `http://${host}` }] } } },
+    {
+      'faultline.yaml': {
+        capture: { sources: [{ type: 'jaeger', url: `http://${host}` }] },
+        recorder: {
+          kafka: {
+            brokers: [host],
+            topics: { lines: 'events' },
+            sasl: { mechanism: 'plain', username: 'me', password: 'hunter2' },
+          },
+          pollers: [{ url: `http://${host}/stats?key=hunter2`, service: 'db' }],
+        },
+      },
+    },
   );
-  for (const check of ['bot token', 'app token', 'queue', 'store', 'jaeger']) expect(found[check]).toMatch(/^problem/);
+  for (const check of ['bot token', 'app token', 'queue', 'store', 'jaeger', 'Kafka', `Poller ${host}/stats`])
+    expect(found[check]).toMatch(/^problem/);
   expect(JSON.stringify(found)).not.toContain('hunter2');
 });
 
@@ -134,6 +148,49 @@ test('sources and Jira are asked with their credentials', async () => {
   expect(found.Jira).toMatch(/^ok/);
   expect(found.symbols).toMatch(/^problem/);
   expect((await doctor({}, { 'faultline.yaml': { sql: { second: 1 } } })).settings).toMatch(/^problem.*"second"/s);
+});
+
+test('a poller is asked with its credentials, and its numbers are counted as they would be stored', async () => {
+  const url = await standIn((_url, { headers }, response) => {
+    if (headers.authorization !== 'Bearer right') response.statusCode = 401;
+    return { status: 'green', pool: { busy: 3, idle: 1 } };
+  });
+  const pollers = [
+    { name: 'good', token: 'right', exclude: ['*.idle'] },
+    { name: 'locked', token: 'wrong' },
+    { name: 'narrow', token: 'right', include: ['heap.*'] },
+  ].map((poller) => ({ ...poller, url, service: 'db' }));
+  const found = await doctor({}, { 'faultline.yaml': { recorder: { pollers } } });
+  expect(found['Poller good']).toMatch(/^ok: It gives 1 series of db/);
+  expect(found['Poller locked']).toMatch(/^problem.*refused the credentials.*poller 2/);
+  expect(found['Poller narrow']).toMatch(/^warning.*include and exclude of poller 3/);
+});
+
+test.runIf(hasKcat())('Kafka must have every topic, and none is created', async () => {
+  const { brokers, client, send } = await startKafka();
+  await send('spans', ['{}']);
+  const withTopic = async (topic: string) =>
+    (await doctor({}, { 'faultline.yaml': { recorder: { kafka: { brokers, topics: { [topic]: 'traces' } } } } })).Kafka;
+  expect(await withTopic('spans')).toMatch(/^ok: It has spans/);
+  expect(await withTopic('span')).toMatch(/^problem.*no topic span\. Did you mean spans.*recorder\.kafka\.topics/);
+  const admin = client.admin();
+  expect(await admin.listTopics().finally(() => admin.disconnect())).not.toContain('span');
+});
+
+test("what would stop the recorder from starting: its port's settings, and a newer recording", async () => {
+  const data = scratch();
+  mkdirSync(join(data, 'recording', 'T1'), { recursive: true });
+  writeFileSync(join(data, 'recording', 'T1', 'recording.json'), '{"format": 2}');
+  const withPort = (listen: object) =>
+    doctor({}, { 'faultline.yaml': { recorder: { listen: { port: 4318, ...listen } } }, pem: 'not PEM' }, [
+      '--data',
+      data,
+    ]);
+  const open = await withPort({ host: '0.0.0.0' });
+  expect(open['recorder port']).toMatch(/^problem.*needs tokens/);
+  expect(open.recording).toMatch(/^problem.*format 2/);
+  const damaged = await withPort({ host: '127.0.0.1', tls: { cert: 'pem', key: 'pem' } });
+  expect(damaged['recorder port']).toMatch(/^problem.*PEM certificate/);
 });
 
 const prometheus = program('prometheus');

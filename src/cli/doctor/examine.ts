@@ -16,13 +16,13 @@ function checkEnvironment(dataDir: string): Promise<Finding[]> {
   });
 }
 
-function checkSettingsFile(): Promise<Finding[]> {
+function checkSettingsFile(dataDir: string): Promise<Finding[]> {
   return attempt('settings', 'Correct the file; faultline.example.yaml shows every setting.', async () => {
     const config = loadConfig();
     checkSections(config);
     const detail =
       config.names.length > 0 ? `Valid: ${config.names.join(', ')}.` : 'None given, so the defaults apply.';
-    return [ok('settings', detail), ...(await checkSources(config))];
+    return [ok('settings', detail), ...(await checkSources(config, dataDir))];
   });
 }
 
@@ -35,7 +35,7 @@ export async function examine(data: string, incidents: string[]): Promise<Findin
     checkDisk(dataDir),
     checkIncidents(incidents, dataDir),
     checkCharts(),
-    checkSettingsFile(),
+    checkSettingsFile(dataDir),
   ]);
   // People paste this output when they ask for help.
   const withoutSecrets = secretRemover();

@@ -6,6 +6,9 @@ export interface Finding {
   fix?: string;
 }
 
+/** A server is asked four times, for this long each, before it counts as down. */
+export const PATIENCE_MS = 5000;
+
 export function ok(check: string, detail: string): Finding {
   return { check, status: 'ok', detail };
 }

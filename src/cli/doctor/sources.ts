@@ -7,10 +7,8 @@ import { Client } from '../../ingest/servers/client.js';
 import type { Source } from '../../ingest/servers/settings.js';
 import type { Config } from '../../jobs/config.js';
 import { SECTIONS } from '../sections.js';
-import { attempt, type Finding, ok, warning } from './finding.js';
-
-/** Each of these is asked four times before it counts as down. */
-const PATIENCE_MS = 5000;
+import { attempt, type Finding, ok, PATIENCE_MS, warning } from './finding.js';
+import { checkRecorder } from './recorder.js';
 
 const LISTS = {
   prometheus: { path: '/api/v1/label/__name__/values', of: 'metrics' },
@@ -54,24 +52,21 @@ function checkJira(jira: JiraSettings): Promise<Finding[]> {
   );
 }
 
-function checkPath(check: string, setting: string, path: string): Promise<Finding[]> {
-  return attempt(check, `Correct ${setting} in the settings file.`, async () => {
+function checkSymbols(path: string): Promise<Finding[]> {
+  return attempt('symbols', 'Correct exceptions.symbols in the settings file.', async () => {
     await access(path, constants.R_OK);
-    return ok(check, `${path} can be read.`);
+    return ok('symbols', `${path} can be read.`);
   });
 }
 
-export async function checkSources(config: Config): Promise<Finding[]> {
+export async function checkSources(config: Config, dataDir: string): Promise<Finding[]> {
   const { sources } = config.section('capture', SECTIONS.capture);
   const { jira, symbols } = config.section('exceptions', SECTIONS.exceptions);
-  const { listen } = config.section('recorder', SECTIONS.recorder);
   const findings = await Promise.all([
     ...sources.map(checkSource),
     ...(jira ? [checkJira(jira)] : []),
-    ...symbols.map((path) => checkPath('symbols', 'exceptions.symbols', path)),
-    ...Object.entries(listen?.tls ?? {}).map(([key, path]) =>
-      checkPath('recorder', `recorder.listen.tls.${key}`, path),
-    ),
+    ...symbols.map(checkSymbols),
+    checkRecorder(config.section('recorder', SECTIONS.recorder), config.section('import', SECTIONS.import), dataDir),
   ]);
   return findings.flat();
 }
