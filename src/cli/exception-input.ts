@@ -1,16 +1,13 @@
 /** What `faultline exceptions` and `faultline canary` share. */
 import type { Command } from 'commander';
-import { Tally } from '../engine/exceptions/tally.js';
+import type { ExceptionTables } from '../engine/exceptions/tables.js';
+import type { LogFileOptions } from '../ingest/exceptions/log-file.js';
+import { collect } from '../ingest/flags.js';
 
 export interface InputFlags {
   symbols?: string[];
   tz?: string;
   json?: boolean;
-}
-
-/** Lets an option be given several times. */
-export function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
 }
 
 export function addInputFlags(command: Command): Command {
@@ -20,8 +17,17 @@ export function addInputFlags(command: Command): Command {
     .option('--json', 'print JSON');
 }
 
-export async function tallyFor({ symbols }: InputFlags): Promise<Tally> {
-  if (!symbols) return new Tally();
-  const { loadSymbols } = await import('../ingest/symbols/symbols.js');
-  return new Tally(await loadSymbols(symbols, (text) => console.error(`faultline: ${text}`)));
+/** Reads each set of paths, with what is known of it, into one set of tables. */
+export async function readExceptions(
+  { symbols, tz }: InputFlags,
+  ...inputs: (LogFileOptions & { paths?: string[] })[]
+): Promise<ExceptionTables> {
+  const [{ Tally }, { redactedTables, tallyPaths }] = await Promise.all([
+    import('../engine/exceptions/tally.js'),
+    import('../ingest/exceptions/read.js'),
+  ]);
+  const warn = (text: string): void => console.error(`faultline: ${text}`);
+  const tally = new Tally(symbols && (await (await import('../ingest/symbols/symbols.js')).loadSymbols(symbols, warn)));
+  for (const { paths = [], ...options } of inputs) await tallyPaths(tally, paths, { ...options, zone: tz });
+  return redactedTables(tally);
 }

@@ -1,15 +1,10 @@
 import { rmSync } from 'node:fs';
-
 import { describeReceipt, type Receipt } from '../ingest/receipt.js';
+import { printable } from './ranking-output.js';
 
 const PROGRESS_EVERY_MS = 200;
 /** In a log file each report is a line of its own. */
 const LOGGED_PROGRESS_EVERY_MS = 5000;
-
-/** Names come from the files, and must not be able to steer the terminal. */
-function printable(line: string): string {
-  return line.replace(/\p{Cc}/gu, '?');
-}
 
 /** What `import` and `capture` show while they work and once they are done. */
 export class ReceiptPrinter {

@@ -16,35 +16,32 @@ export interface Block {
 
 /** Turns row objects into a block, leaving out the columns that are empty throughout. */
 export function blockOf(rows: readonly object[], types: Record<string, ColumnType>): Block {
-  const cells = rows as readonly Record<string, unknown>[];
   const columns: Record<string, Column> = {};
-  for (const [name, type] of Object.entries(types)) {
-    const column = type === 'text' ? textColumn(cells, name) : numberColumn(cells, name);
-    if (column) columns[name] = column;
+  // Rows mostly have the same fields in the same order, so a field's place finds its column without a look-up by name.
+  const places: { name: string; texts?: (string | null)[]; numbers?: Float64Array }[] = [];
+  const placeOf = (name: string): (typeof places)[number] => {
+    if (!Object.hasOwn(types, name)) return { name, texts: undefined, numbers: undefined };
+    const isText = types[name] === 'text';
+    columns[name] ??= isText ? new Array(rows.length).fill(null) : new Float64Array(rows.length).fill(Number.NaN);
+    const column = columns[name];
+    return Array.isArray(column)
+      ? { name, texts: column, numbers: undefined }
+      : { name, texts: undefined, numbers: column };
+  };
+  for (let index = 0; index < rows.length; index++) {
+    const row = rows[index] as Record<string, unknown>;
+    let at = -1;
+    for (const name in row) {
+      const cell = row[name];
+      at++;
+      if (cell == null) continue;
+      if (places[at]?.name !== name) places[at] = placeOf(name);
+      const { texts, numbers } = places[at];
+      if (texts) texts[index] = cell as string;
+      else if (numbers) numbers[index] = Number(cell);
+    }
   }
   return { length: rows.length, columns };
-}
-
-function textColumn(rows: readonly Record<string, unknown>[], name: string): Column | undefined {
-  let column: (string | null)[] | undefined;
-  for (let index = 0; index < rows.length; index++) {
-    const cell = rows[index][name];
-    if (cell == null) continue;
-    column ??= new Array(rows.length).fill(null);
-    column[index] = cell as string;
-  }
-  return column;
-}
-
-function numberColumn(rows: readonly Record<string, unknown>[], name: string): Column | undefined {
-  let column: Float64Array | undefined;
-  for (let index = 0; index < rows.length; index++) {
-    const cell = rows[index][name];
-    if (cell == null) continue;
-    column ??= new Float64Array(rows.length).fill(Number.NaN);
-    column[index] = Number(cell);
-  }
-  return column;
 }
 
 function mapColumns(block: Block, length: number, change: (column: Column) => Column): Block {
@@ -58,7 +55,7 @@ export function sliceBlock(block: Block, from: number, to: number): Block {
 }
 
 /** The block's rows in the given order. */
-export function pickRows(block: Block, order: Uint32Array): Block {
+export function pickRows(block: Block, order: ArrayLike<number>): Block {
   return mapColumns(block, order.length, (column) => {
     if (column instanceof Float64Array) {
       const picked = new Float64Array(order.length);

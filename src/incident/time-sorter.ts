@@ -117,10 +117,12 @@ function sorted(block: Block): Block {
   const keys = keysOf(block);
   if (inOrder([keys])) return block;
   // A plain array's sort is stable, and quick on the long ordered stretches that telemetry has.
-  const order = Array.from(keys, (_, index) => index).sort((a, b) =>
-    keys[a] < keys[b] ? -1 : keys[a] > keys[b] ? 1 : 0,
+  const order = new Array<number>(keys.length);
+  for (let index = 0; index < keys.length; index++) order[index] = index;
+  return pickRows(
+    block,
+    order.sort((a, b) => keys[a] - keys[b]),
   );
-  return pickRows(block, Uint32Array.from(order));
 }
 
 /** Each round gives out all rows up to the earliest end among the runs' next pieces: nothing else comes before it. */

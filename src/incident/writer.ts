@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
@@ -98,7 +99,9 @@ export class IncidentWriter {
         start,
         end: details.end ?? Math.ceil(this.known),
       };
-      await this.writeTables(this.baseline, join(this.draft, 'baseline'), revise);
+      const baseline = join(this.draft, 'baseline');
+      await this.writeTables(this.baseline, baseline, revise);
+      if (existsSync(baseline)) await syncFolder(baseline);
       await this.writeTables(this.incident, this.draft, revise);
       await writeFile(join(this.draft, 'incident.json'), manifestJson(manifest), { flush: true });
       await syncFolder(this.draft);
@@ -124,7 +127,6 @@ export class IncidentWriter {
       if (sorter.used.size === 0) continue;
       await mkdir(dir, { recursive: true });
       await writeTable(join(dir, `${table}.parquet`), table, sorter.used, revised(sorter.drain(), table, revise));
-      await syncFolder(dir);
     }
   }
 }

@@ -4,6 +4,7 @@ import type { Row, TableName } from '../engine/tables.js';
 import type { Block } from '../incident/columns.js';
 import { TimeSorter } from '../incident/time-sorter.js';
 import { type IncidentDetails, IncidentWriter } from '../incident/writer.js';
+import { UNKNOWN_SERVICE } from './feed.js';
 import { type RateConverter, rateConverter } from './rates.js';
 import { nothingStored, type Receipt } from './receipt.js';
 import { redact } from './redact.js';
@@ -29,6 +30,8 @@ export interface Account extends RowSink {
   file: string;
   /** How many rows and samples it gave. */
   taken: number;
+  /** Whether any of them had a service. */
+  named: boolean;
   skipped: Map<string, number>;
   notes: Set<string>;
   traced: Set<string>;
@@ -69,6 +72,7 @@ export class Collector {
     const account: Account = this.accounts.get(file) ?? {
       file,
       taken: 0,
+      named: false,
       skipped: new Map(),
       notes: new Set(),
       traced: new Set(),
@@ -142,6 +146,7 @@ export class Collector {
 
   private add<T extends TableName>(account: Account, table: T, row: Row<T>): void {
     account.taken++;
+    account.named ||= (row as Row<TableName>).service !== UNKNOWN_SERVICE;
     if (table === 'spans') {
       const { trace_id: trace, span_id: id, service, kind, error } = row as Row<'spans'>;
       account.traced.add(service);
@@ -179,6 +184,7 @@ export class Collector {
 
   private series(account: Account, series: Series): AddSample {
     const { service, name, instance, unit, kind, attributes } = series;
+    account.named ||= service !== UNKNOWN_SERVICE;
     if (kind === 'gauge') {
       return (time, value) => {
         account.taken++;

@@ -7,9 +7,13 @@ import { decodeJsonText, startsAsJson } from './formats/json-file.js';
 import { decodeOtlp } from './formats/otlp.js';
 import { isPrometheusText, prometheusTextReader } from './formats/prometheus-text.js';
 import type { Snapshots } from './formats/snapshots.js';
-import { decodeText, forEachLine, textOfHead } from './text.js';
+import { decodeText, forEachLine, takeHead, textOfHead } from './text.js';
 import { TIME_PATTERN } from './time-spellings.js';
 
+/** Enough for a title, a header and some rows of a table, even one with a hundred thousand columns. */
+const HEAD_LINES = 40;
+const MOST_HEAD_CHARS = 16 * 1024 * 1024;
+const START_BYTES = 4096;
 const OTHER_PACKINGS = /^(?:28b52ffd|fd377a58|425a683.|377abcaf|52617221|04224d18)/;
 const TIMES = new RegExp(`^.{0,12}?(${TIME_PATTERN})`, 'gm');
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what text does not have
@@ -18,17 +22,21 @@ const CONTROL_CHARACTERS = /[\u0000-\u0008\u000e-\u001a]/g;
 /** Recognises a file's format by its content, and reads all of it into the feed. */
 export async function decodeFile(file: InputFile, feed: Feed, snapshots: Snapshots): Promise<void> {
   const documents = new DocumentDecoder(feed, snapshots);
-  const head = textOfHead(file.head);
-  const start = head.slice(0, 2000);
+  const start = textOfHead(file.head.subarray(0, START_BYTES));
   if (file.head.toString('latin1', 0, 4) === 'PAR1') {
     const { decodeParquet } = await import('./formats/parquet.js');
     await file.onDisk((path) => decodeParquet(path, feed, documents.logs));
   } else if (OTHER_PACKINGS.test(file.head.toString('hex', 0, 4))) {
     feed.skip('packed with something other than gzip, zip or tar. Unpack it first');
   } else if (looksBinary(file.head, start)) await decodeBinary(file, feed);
-  else if (head.trim() === '' && file.head.length < 100_000) feed.skip('empty file');
+  else if (start.trim() === '' && file.head.length <= START_BYTES) feed.skip('empty file');
   else if (isDerivedTable(feed.stem)) feed.skip('file of counts that were derived from the logs or traces');
-  else await decodeTextFile(head, paced(decodeText(file.chunks), feed), feed, documents);
+  else
+    await (startsAsJson(start) ? decodeJsonText : decodeTextFile)(
+      paced(decodeText(file.chunks), feed),
+      feed,
+      documents,
+    );
   documents.end();
 }
 
@@ -54,30 +62,21 @@ async function decodeBinary(file: InputFile, feed: Feed): Promise<void> {
   }
 }
 
-async function decodeTextFile(
-  head: string,
-  text: AsyncIterable<string>,
-  feed: Feed,
-  documents: DocumentDecoder,
-): Promise<void> {
-  if (startsAsJson(head)) return decodeJsonText(text, feed, documents);
+async function decodeTextFile(text: AsyncGenerator<string>, feed: Feed, documents: DocumentDecoder): Promise<void> {
+  const head = await takeHead(text, HEAD_LINES, MOST_HEAD_CHARS);
   if (/^(?:```|\/\/).*\n\s*[{[]\s*\n/.test(head))
     return feed.skip('JSON below a comment or a code fence. Remove those lines');
-  const lines = head.split('\n', 40).filter((line) => line.trim() !== '');
-  if (isPrometheusText(lines)) return forEachLine(text, prometheusTextReader(feed));
+  const lines = head.split('\n', HEAD_LINES).filter((line) => line.trim() !== '');
+  if (isPrometheusText(lines)) return forEachLine(text, prometheusTextReader(feed), head);
   const layout = findCsvLayout(head);
   if (layout) return decodeCsv(head, text, layout, feed, documents.logs);
   if (lines.slice(0, 5).every(isBareRow)) return feed.skip('a table with no header. Add a row that names its columns');
   if (/^[ \t]*\d\d?[-/]\d\d?[-/]|^\[\d\d?[-/]/m.test(head))
     feed.times.study(Array.from(head.matchAll(TIMES), (match) => match[1]));
-  return forEachLine(text, (line) => documents.logs.line(line));
+  return forEachLine(text, (line) => documents.logs.line(line), head);
 }
 
-async function* paced(
-  text: AsyncIterable<string>,
-
-  feed: Feed,
-): AsyncGenerator<string> {
+async function* paced(text: AsyncIterable<string>, feed: Feed): AsyncGenerator<string> {
   for await (const chunk of text) {
     if (chunk.includes('\uFFFD')) feed.sink.note('It has \uFFFD in it, which stands for bytes that are not UTF-8.');
     yield chunk;

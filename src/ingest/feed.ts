@@ -1,4 +1,5 @@
 import { InputError } from '../engine/input-error.js';
+import { remembering } from '../engine/remembering.js';
 import type { Json } from './json.js';
 import type { LogEvent } from './logs/event.js';
 import { quoted } from './quoted.js';
@@ -44,17 +45,21 @@ export interface SeriesDescription extends Origin {
   attributes?: Json;
 }
 
-export const NO_SERVICE = 'no service name (pass --service NAME)';
-export const NO_TIME = 'no time (pass --time TIME)';
+/** OpenTelemetry's own name for a service that gives none. */
+export const UNKNOWN_SERVICE = 'unknown_service';
+export const NO_SERVICE = `Rows that name no service are stored under ${UNKNOWN_SERVICE}. Pass --service NAME to name them.`;
+export const NO_DEPLOYED_SERVICE = 'deployment with no service name (pass --service NAME)';
+const NO_TIME = 'no time (pass --time TIME)';
 const NEITHER = 'no time and no service name (pass --time TIME and --service NAME)';
 /** The year 2200. A later time is a mistake in its unit. */
 const LAST_TIME = 7_258_118_400_000;
 const MAX_NAME_CHARS = 500;
-const MAX_REMEMBERED_NAMES = 10_000;
+const MAX_REMEMBERED_ATTRIBUTES = 10_000;
 
-/** A copy that does not keep alive the chunk of input that the text was cut from. */
-export function detached(text: string): string {
-  return Buffer.from(text).toString();
+interface Source {
+  service: string;
+  pod?: string;
+  isStandIn?: boolean;
 }
 
 /**
@@ -65,8 +70,10 @@ export class Feed {
   readonly times: TimeReader;
   /** The file's name without folders and endings, for series that have no name. */
   readonly stem: string;
+  /** The service of rows that nothing else gives one. */
+  standIn = UNKNOWN_SERVICE;
   private readonly attributes = new Map<string, string>();
-  private readonly services = new Map<string, { service: string; pod?: string }>();
+  private readonly sourceNamed = remembering((written) => this.readSource(written));
 
   constructor(
     readonly sink: RowSink,
@@ -84,7 +91,7 @@ export class Feed {
   log(event: LogEvent): void {
     const source = this.sourceOf(event);
     const time = this.admit(event.time, source);
-    if (!source || time === undefined) return;
+    if (time === undefined) return;
     this.sink.add('logs', {
       time,
       service: source.service,
@@ -105,7 +112,7 @@ export class Feed {
       return void this.skip('span with no end, or one that ends before it starts');
     }
     const source = this.sourceOf(span);
-    if (this.admit(span.time, source) === undefined || !source) return;
+    if (this.admit(span.time, source) === undefined) return;
     this.sink.add('spans', {
       time: span.time,
       service: source.service,
@@ -123,8 +130,10 @@ export class Feed {
 
   deployment(event: DeploymentEvent): void {
     const source = this.sourceOf(event);
+    // Under a stand-in it would explain nothing.
+    if (source.isStandIn) return void this.skip(NO_DEPLOYED_SERVICE);
     const time = this.admit(event.time, source);
-    if (!source || time === undefined) return;
+    if (time === undefined) return;
     this.sink.add('deployments', {
       time,
       service: source.service,
@@ -137,50 +146,51 @@ export class Feed {
 
   series(description: SeriesDescription): AddSample {
     const source = this.sourceOf(description);
-    const add =
-      source &&
-      this.sink.series({
-        service: source.service,
-        name: this.safe(description.name),
-        kind: description.kind,
-        unit: description.unit,
-        instance: this.safe(description.instance) ?? source.pod,
-        attributes: this.json(description.attributes),
-      });
+    const add = this.sink.series({
+      service: source.service,
+      name: this.safe(description.name),
+      kind: description.kind,
+      unit: description.unit,
+      instance: this.safe(description.instance) ?? source.pod,
+      attributes: this.json(description.attributes),
+    });
     return (given, value, bound, since) => {
       if (!Number.isFinite(value)) return void this.skip('no value: empty, NaN or infinite');
       const time = this.admit(given, source);
-      if (time !== undefined) add?.(time, value, bound, since);
+      if (time !== undefined) add(time, value, bound, since);
     };
   }
 
   /** The time to store a row at, or undefined once it has been counted as skipped. */
-  private admit(given: number, source: object | undefined): number | undefined {
+  private admit(given: number, { isStandIn }: Source): number | undefined {
     const time = Number.isNaN(given) ? this.options.time : given;
-    if (time === undefined) this.skip(source ? NO_TIME : NEITHER);
-    else if (!source) this.skip(NO_SERVICE);
-    else if (time < 0 || time > LAST_TIME) this.skip('time before 1970 or after 2200');
-    else return time;
-    return undefined;
+    if (time === undefined) return void this.skip(isStandIn ? NEITHER : NO_TIME);
+    if (time < 0 || time > LAST_TIME) return void this.skip('time before 1970 or after 2200');
+    if (isStandIn) this.sink.note(NO_SERVICE);
+    return time;
   }
 
-  private sourceOf(origin: Origin): { service: string; pod?: string } | undefined {
-    const written = origin.service ?? this.options.service ?? origin.guess;
-    if (written === undefined) return undefined;
-    let source = this.services.get(written);
-    if (!source) {
-      if (written.includes('\uFFFD'))
-        throw new InputError(`the name ${quoted(written)} is not UTF-8. Save the file as UTF-8`);
-      if (written.length > MAX_NAME_CHARS)
-        throw new InputError(`the service name ${quoted(written)} is over 500 characters`);
-      const name = this.safe(detached(written).trim().normalize());
-      if (name === '') return this.sourceOf({ guess: origin.service === undefined ? undefined : origin.guess });
-      const deployment = deploymentOf(name);
-      source = deployment ? { service: deployment, pod: name } : { service: name };
-      if (this.services.size >= MAX_REMEMBERED_NAMES) this.services.clear();
-      this.services.set(detached(written), source);
-    }
-    return source;
+  private sourceOf({ service, guess }: Origin): Source {
+    return (
+      (service && this.sourceNamed(service)) ||
+      (this.options.service && this.sourceNamed(this.options.service)) ||
+      (guess && this.sourceNamed(guess)) || {
+        service: this.sourceNamed(this.standIn)?.service ?? UNKNOWN_SERVICE,
+        isStandIn: true,
+      }
+    );
+  }
+
+  /** Undefined for a blank name. */
+  private readSource(written: string): Source | undefined {
+    if (written.includes('\uFFFD'))
+      throw new InputError(`the name ${quoted(written)} is not UTF-8. Save the file as UTF-8`);
+    if (written.length > MAX_NAME_CHARS)
+      throw new InputError(`the service name ${quoted(written)} is over 500 characters`);
+    const name = this.safe(written.trim().normalize());
+    if (name === '') return undefined;
+    const deployment = deploymentOf(name);
+    return deployment ? { service: deployment, pod: name } : { service: name };
   }
 
   private safe<Text extends string | undefined>(text: Text): Text {
@@ -196,7 +206,7 @@ export class Feed {
     const known = this.attributes.get(text);
     if (known !== undefined) return known;
     const safe = redactedJson(attributes, text);
-    if (this.attributes.size < MAX_REMEMBERED_NAMES && text.length < 1000) this.attributes.set(text, safe);
+    if (this.attributes.size < MAX_REMEMBERED_ATTRIBUTES && text.length < 1000) this.attributes.set(text, safe);
     return safe;
   }
 }

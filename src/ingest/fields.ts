@@ -34,33 +34,70 @@ export const FIELD_NAMES = {
 };
 
 interface Key {
+  name: string;
   role: number;
   rank: number;
   plain: string;
+  isTop: boolean;
   /** Present where some known name goes on inside this field. */
   inner?: Map<string, Key>;
 }
 
-export type Picked<Role extends string> = Partial<Record<Role, unknown>> & {
+export type Picked<Role extends string> = Readonly<Partial<Record<Role, unknown>>> & {
   /** The top-level fields that were not picked, if any. */
-  rest?: Json;
+  rest(): Json | undefined;
 };
+
+/** The field that one record has for each role, by the role's number. */
+class Choices {
+  readonly values: unknown[];
+  readonly keys: (Key | undefined)[];
+
+  constructor(
+    private readonly record: Json,
+    roles: number,
+    private readonly topKey: (name: string) => Key,
+  ) {
+    this.values = new Array(roles);
+    this.keys = new Array(roles);
+  }
+
+  rest(): Json | undefined {
+    const { record } = this;
+    let rest: Json | undefined;
+    for (const name in record) {
+      const value = record[name];
+      if (value === null || value === '') continue;
+      const { role } = this.topKey(name);
+      if (role >= 0 && this.keys[role]?.name === name && this.keys[role].isTop) continue;
+      rest ??= {};
+      rest[name] = value;
+    }
+    return rest;
+  }
+}
 
 /** Finds fields by what they mean, under any of their usual names and spellings, flat or nested. */
 export class FieldPicker<Role extends string> {
-  private readonly roles: Role[];
+  private readonly roles: number;
+  /** Has a getter for each role. Storing under names that are only known at run time is several times slower. */
+  private readonly Choices = class extends Choices {};
   private readonly known = new Map<string, { role: number; rank: number }>();
   private readonly beginnings = new Set<string>();
   private readonly top = new Map<string, Key>();
+  private readonly topKey = (name: string): Key => this.top.get(name) ?? this.learn(name, this.top, '');
   private remembered = 0;
-  private readonly ranks: number[] = [];
-  private readonly values: unknown[] = [];
-  private readonly owners: (string | undefined)[] = [];
 
   constructor(namesByRole: Record<Role, readonly string[]>) {
-    this.roles = Object.keys(namesByRole) as Role[];
-    for (const [role, name] of this.roles.entries()) {
-      for (const [rank, plain] of namesByRole[name].entries()) {
+    const roles = Object.entries<readonly string[]>(namesByRole);
+    this.roles = roles.length;
+    for (const [role, [name, plainNames]] of roles.entries()) {
+      Object.defineProperty(this.Choices.prototype, name, {
+        get(this: Choices): unknown {
+          return this.values[role];
+        },
+      });
+      for (const [rank, plain] of plainNames.entries()) {
         this.known.set(plain, { role, rank });
         for (let length = 1; length < plain.length; length++) this.beginnings.add(plain.slice(0, length));
       }
@@ -68,45 +105,31 @@ export class FieldPicker<Role extends string> {
   }
 
   pick(record: Json): Picked<Role> {
-    for (let role = 0; role < this.roles.length; role++) {
-      this.ranks[role] = 1000;
-      this.values[role] = this.owners[role] = undefined;
-    }
-    this.search(record, this.top, '');
-    const picked: Json = {};
-    for (let role = 0; role < this.roles.length; role++) {
-      if (this.values[role] !== undefined) picked[this.roles[role]] = this.values[role];
-    }
-    let rest: Json | undefined;
-    for (const name in record) {
-      const value = record[name];
-      if (value === null || value === '' || this.owners.includes(name)) continue;
-      rest ??= {};
-      rest[name] = value;
-    }
-    picked.rest = rest;
-    return picked as Picked<Role>;
+    const choices = new this.Choices(record, this.roles, this.topKey);
+    this.search(record, this.top, '', choices);
+    return choices as unknown as Picked<Role>;
   }
 
-  private search(record: Json, keys: Map<string, Key>, prefix: string): void {
+  private search(record: Json, keys: Map<string, Key>, prefix: string, choices: Choices): void {
     for (const name in record) {
       const key = keys.get(name) ?? this.learn(name, keys, prefix);
-      if (key.role < 0 && !key.inner) continue;
+      const { role } = key;
+      if (role < 0 && !key.inner) continue;
       const value = record[name];
       if (isObject(value)) {
-        if (key.inner) this.search(value, key.inner, key.plain);
-      } else if (key.role >= 0 && key.rank < this.ranks[key.role] && value != null && value !== '') {
-        this.ranks[key.role] = key.rank;
-        this.values[key.role] = value;
-        this.owners[key.role] = prefix === '' ? name : undefined;
+        if (key.inner) this.search(value, key.inner, key.plain, choices);
+      } else if (role >= 0 && value != null && value !== '' && key.rank < (choices.keys[role]?.rank ?? 1000)) {
+        choices.keys[role] = key;
+        choices.values[role] = value;
       }
     }
   }
 
   private learn(name: string, keys: Map<string, Key>, prefix: string): Key {
     const plain = prefix + plainName(name);
-    const key: Key = { role: -1, rank: 0, ...this.known.get(plain), plain };
-    if (plain !== prefix && this.beginnings.has(plain)) key.inner = new Map();
+    const { role = -1, rank = 0 } = this.known.get(plain) ?? {};
+    const inner = plain !== prefix && this.beginnings.has(plain) ? new Map() : undefined;
+    const key: Key = { name, role, rank, plain, isTop: prefix === '', inner };
     if (++this.remembered > MAX_REMEMBERED) {
       this.top.clear();
       this.remembered = 0;

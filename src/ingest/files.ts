@@ -1,18 +1,20 @@
-import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdtemp, readdir, rm, stat } from 'node:fs/promises';
+import { closeSync, createReadStream, createWriteStream, openSync, readSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline as connect, type Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { InputError } from '../engine/input-error.js';
+import { HIDDEN, listFiles, MAX_FILES } from './file-list.js';
 
-const CHUNK_BYTES = 128 * 1024;
-const MAX_FILES = 100_000;
+/** V8 gives a string of 128 KiB pages of its own, which costs several times as much as decoding it. */
+const CHUNK_BYTES = 64 * 1024;
+const HEAD_BYTES = 128 * 1024;
 const MAX_NESTING = 4;
 const UNPACKED_ALLOWANCE = 1024 ** 3;
 const MAX_PACKING_RATIO = 200;
-const HIDDEN = /(?:^|\/)(?:\.[^./][^/]*|__MACOSX)(?:\/|$)/;
 
 /** A file that is no archive, on disk or inside one. */
 export interface InputFile {
@@ -54,14 +56,14 @@ export async function forEachFile(
   visit: (file: InputFile) => Promise<void>,
   options: WalkOptions = {},
 ): Promise<void> {
-  const sizes = new Map<string, number>();
-  for (const path of paths) await list(path, sizes, options, true);
-  const total = [...sizes.values()].reduce((sum, size) => sum + size, 0);
+  const files = listFiles(paths, options);
+  const total = files.reduce((sum, { size }) => sum + size, 0);
   const walk = new Walk(visit, options);
-  for (const [path, size] of sizes) {
+  for (const { path, size } of files) {
     const name = options.nameOf?.(path) ?? path;
     const chunks = async function* (): AsyncGenerator<Buffer> {
-      for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES })) {
+      // A pipe has no size, and may keep a reader waiting.
+      for await (const chunk of size > 0 ? chunksOf(path, size) : createReadStream(path)) {
         walk.read += chunk.length;
         options.onProgress?.(name, walk.read, total);
         yield chunk;
@@ -73,19 +75,20 @@ export async function forEachFile(
   }
 }
 
-async function list(path: string, sizes: Map<string, number>, options: WalkOptions, named: boolean): Promise<void> {
-  const found = await stat(path).catch((error: NodeJS.ErrnoException) => {
-    throw new InputError(`${path} ${error.code === 'ENOENT' ? 'does not exist' : `cannot be read (${error.code})`}.`);
-  });
-  if (found.isDirectory()) {
-    for (const name of (await readdir(path)).sort(new Intl.Collator('en', { numeric: true }).compare)) {
-      const inner = join(path, name);
-      if (!HIDDEN.test(name)) await list(inner, sizes, options, false);
-      else if (inner !== options.scratch) options.onSkip?.(inner, 'hidden file or folder');
+/** Handing each read to another thread costs more than the read. Timers and signals get a turn between chunks. */
+async function* chunksOf(path: string, size: number): AsyncGenerator<Buffer> {
+  const file = openSync(path, 'r');
+  try {
+    for (;;) {
+      const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size + 1024));
+      const length = readSync(file, chunk);
+      if (length === 0) return;
+      yield chunk.subarray(0, length);
+      await nextTurn();
     }
-  } else if (found.isFile() || named) sizes.set(path, found.size);
-  else options.onSkip?.(path, 'not a regular file');
-  if (sizes.size > MAX_FILES) throw new InputError('There are more than 100,000 files. Import fewer at a time.');
+  } finally {
+    closeSync(file);
+  }
 }
 
 class Walk {
@@ -205,7 +208,7 @@ async function* damaged<Item>(items: AsyncIterable<Item>): AsyncGenerator<Item> 
 
 async function peek(iterator: AsyncIterator<Buffer>): Promise<{ head: Buffer; chunks: AsyncIterable<Buffer> }> {
   const parts: Buffer[] = [];
-  for (let size = 0; size < CHUNK_BYTES; ) {
+  for (let size = 0; size < HEAD_BYTES; ) {
     const next = await iterator.next();
     if (next.done) break;
     size += next.value.length;
@@ -213,7 +216,7 @@ async function peek(iterator: AsyncIterator<Buffer>): Promise<{ head: Buffer; ch
   }
   const head = Buffer.concat(parts);
   async function* chunks(): AsyncGenerator<Buffer> {
-    yield head;
+    yield* parts;
     yield* { [Symbol.asyncIterator]: () => iterator };
   }
   return { head, chunks: chunks() };

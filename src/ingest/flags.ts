@@ -15,7 +15,10 @@ function addRename(pair: string, renames: Record<string, string> = {}): Record<s
   return { ...renames, [from]: to };
 }
 
-const addPattern = (pattern: string, patterns: string[] = []): string[] => [...patterns, pattern];
+/** Lets an option be given several times. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
 
 /** The flags that say how to read files. The terminal and a mention in Slack take the same ones. */
 export function addImportFlags(command: Command): Command {
@@ -27,13 +30,13 @@ export function addImportFlags(command: Command): Command {
     .addOption(new Option('--decimal <mark>', 'how to read 1,234').choices(['point', 'comma']))
     .option('--rename <old=new>', 'store a service under another name (repeatable)', addRename)
     .option('--no-merge', 'keep spellings such as cart and cartservice apart')
-    .option('--include <pattern>', 'keep only these names of nested JSON, such as "jvm.*" (repeatable)', addPattern)
-    .option('--exclude <pattern>', 'leave out these names of nested JSON (repeatable)', addPattern)
+    .option('--include <pattern>', 'keep only these names of nested JSON, such as "jvm.*" (repeatable)', collect)
+    .option('--exclude <pattern>', 'leave out these names of nested JSON (repeatable)', collect)
     .option('--title <text>', "the incident's title");
 }
 
 /** A flag outranks the settings file. */
-export async function importOptions(flags: ImportFlags, settings: ImportSettings): Promise<ImportOptions> {
+export async function importOptions(flags: ImportFlags, settings: Partial<ImportSettings>): Promise<ImportOptions> {
   const { TimeReader } = await import('./time.js');
   const { checkZone } = await import('./zone.js');
   const zone = flags.tz ?? settings.tz;
@@ -49,9 +52,9 @@ export async function importOptions(flags: ImportFlags, settings: ImportSettings
     dateOrder,
     decimal: flags.decimal ?? settings.decimal,
     rename: { ...settings.rename, ...flags.rename },
-    merge: flags.merge !== false && settings.merge,
+    merge: flags.merge !== false && settings.merge !== false,
     include: flags.include ?? settings.include,
-    exclude: [...settings.exclude, ...(flags.exclude ?? [])],
-    redact: flags.redact !== false && settings.redact,
+    exclude: [...(settings.exclude ?? []), ...(flags.exclude ?? [])],
+    redact: flags.redact !== false && settings.redact !== false,
   };
 }

@@ -1,9 +1,8 @@
 import { basename, resolve } from 'node:path';
 import { InputError } from '../engine/input-error.js';
-import { writeLabels } from '../incident/labels.js';
 import { Collector } from './collector.js';
 import { decodeFile } from './decode.js';
-import { type DecodeOptions, Feed, NO_SERVICE } from './feed.js';
+import { type DecodeOptions, Feed, NO_DEPLOYED_SERVICE, NO_SERVICE } from './feed.js';
 import { forEachFile, type InputFile, type WalkOptions } from './files.js';
 import { injectedFault } from './formats/benchmarks.js';
 import { Snapshots } from './formats/snapshots.js';
@@ -44,8 +43,10 @@ export async function importFiles(
       return void injections.push({ file: file.name, onset: feed.times.read(textOfHead(file.head)) });
     }
     await decodeFile(file, feed, snapshots);
-    if (account.taken === 0 && account.skipped.has(NO_SERVICE))
+    if (!account.named && account.notes.has(NO_SERVICE))
       throw new InputError('it names no service. Pass --service NAME');
+    if (account.skipped.has(NO_DEPLOYED_SERVICE))
+      throw new InputError('a deployment in it names no service. Pass --service NAME');
     if (account.taken === 0 && account.skipped.size === 0 && !snapshots.isWaiting(feed)) feed.skip('no rows');
   }
 
@@ -56,7 +57,10 @@ export async function importFiles(
     const receipt = await collector.close();
     for (const { file, onset } of injections) {
       const fault = injections.length === 1 && onset > 0 ? injectedFault(resolve(file), receipt) : undefined;
-      if (fault) await writeLabels(draft, { culprits: [fault.culprit], fault: fault.fault, onset });
+      if (fault) {
+        const { writeLabels } = await import('../incident/labels.js');
+        await writeLabels(draft, { culprits: [fault.culprit], fault: fault.fault, onset });
+      }
       const note = fault
         ? "It and its folder's name gave labels.json."
         : 'It gave no labels: that takes one time, in a folder named SERVICE_FAULT.';

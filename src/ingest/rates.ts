@@ -81,7 +81,7 @@ class HistogramPercentiles implements RateConverter {
 
   private close(): void {
     if (this.buckets.length === 0) return;
-    const now = this.buckets.sort(([a], [b]) => (a < b ? -1 : a > b ? 1 : 0));
+    const now = this.buckets.sort(([a], [b]) => a - b);
     if (this.before) this.emit(this.restarted ? now : bucketsSince(this.before, now));
     this.before = now;
     this.buckets = [];

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
-import { formatList } from '../engine/format.js';
+import { counted, formatList } from '../engine/format.js';
+import { groupBy } from '../engine/group-by.js';
 import { InputError } from '../engine/input-error.js';
 import type { TableName } from '../engine/tables.js';
 import { deploymentOf } from './services.js';
@@ -27,10 +28,6 @@ export interface Receipt extends Record<TableName, number> {
   missing?: string[];
 }
 
-function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 function describeCounts(counts: Record<TableName, number>): string {
   const nouns: Record<TableName, string> = {
     metrics: 'metric sample',
@@ -42,16 +39,6 @@ function describeCounts(counts: Record<TableName, number>): string {
   return formatList(tables.map((table) => counted(counts[table], nouns[table]))) || 'nothing';
 }
 
-/** The same reason in many files is one line. */
-function byText<Item extends { file: string }>(
-  items: readonly Item[],
-  textOf: (item: Item) => string,
-): [string, Item[]][] {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) groups.get(textOf(item))?.push(item) ?? groups.set(textOf(item), [item]);
-  return [...groups];
-}
-
 function filesOf(items: readonly { file: string }[]): string {
   return formatList(
     items.map(({ file }) => (items.length > 1 ? basename(file) : file)),
@@ -59,8 +46,9 @@ function filesOf(items: readonly { file: string }[]): string {
   );
 }
 
+/** The same reason in many files is one line. */
 function describeSkipped(skipped: readonly Skipped[]): string[] {
-  return byText(skipped, ({ reason }) => reason).map(([reason, items]) => {
+  return [...groupBy(skipped, ({ reason }) => reason)].map(([reason, items]) => {
     const count = items.reduce((sum, item) => sum + item.count, 0);
     return `${filesOf(items)}: ${count > 1 ? `${count.toLocaleString('en')} × ` : ''}${reason}`;
   });
@@ -96,7 +84,7 @@ export function describeReceipt(receipt: Receipt): string[] {
     ...section('Skipped:', describeSkipped(receipt.skipped)),
     ...section(
       'Notes:',
-      byText(receipt.notes, ({ note }) => note).map(([note, items]) => `${filesOf(items)}: ${note}`),
+      [...groupBy(receipt.notes, ({ note }) => note)].map(([note, items]) => `${filesOf(items)}: ${note}`),
     ),
   ];
 }

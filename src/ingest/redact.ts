@@ -46,13 +46,23 @@ const RULES: [pattern: RegExp, replacement: string][] = [
   ],
 ];
 
-/** Text without any of these cannot match a rule, and most text has none. Lowering the text beats the `i` flag. */
-const SUSPECT =
-  /@|%40|pass|pwd|secret|token|key|auth|credential|cookie|sig[n=]|session|bearer|basic |card|cvv|eyj|akia|asia|aiza|gh[pousr]_|_pat_|glpat|glsa_|npm_|xox|xapp|k_live|k_test|sk-|hooks\./;
+/**
+ * Text without any of these cannot match a rule, also when it is escaped as JSON, and most text has none. Looking
+ * back from the few marks of punctuation is several times as quick as trying each word at every letter.
+ */
+const SUSPECT = new RegExp(
+  [
+    '[:=](?<=(?:pass(?:word|wd|phrase)?|pwd|auth|sig|secret|token|credentials?|authorization|cookie|signature|key|' +
+      'session.?id|card.?number|cvv)(?:\\W|\\\\\\w|\\\\u000b){0,8}.)',
+    '[@_-](?<=[^\\s/"]@|(?:gh[pousr]|_pat|glsa|npm|k_live|k_test)_|(?:glpat|xox.|xapp|sk|-)-)',
+    '%40|bearer |basic |eyj|a(?:[ks]ia|iza)|hooks\\.',
+  ].join('|'),
+  'i',
+);
 
 /** Text with its tokens, passwords, keys and e-mail addresses masked. */
 export function redact(text: string): string {
-  if (!SUSPECT.test(text.toLowerCase())) return text;
+  if (!SUSPECT.test(text)) return text;
   let safe = text;
   for (const [pattern, replacement] of RULES) safe = safe.replace(pattern, replacement);
   return safe;
@@ -73,5 +83,5 @@ function redactValue(value: unknown, depth: number): unknown {
 
 /** Attributes as JSON text, masked both by their names and by what they hold. */
 export function redactedJson(attributes: Json, text = JSON.stringify(attributes)): string {
-  return SUSPECT.test(text.toLowerCase()) ? JSON.stringify(redactValue(attributes, 0)) : text;
+  return SUSPECT.test(text) ? JSON.stringify(redactValue(attributes, 0)) : text;
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '../engine/group-by.js';
 import { plainName } from './fields.js';
 
 export interface MergeOptions {
@@ -21,14 +22,11 @@ export function mergeSpellings(
   tracedTogether: readonly ReadonlySet<string>[],
   { rename = {}, merge = true }: MergeOptions,
 ): Map<string, string> {
-  const renames = new Map<string, string>();
-  const groups = new Map<string, string[]>();
+  const all = [...services];
+  const isRenamed = (service: string): boolean => Object.hasOwn(rename, service);
+  const renames = new Map(all.filter(isRenamed).map((service) => [service, rename[service]]));
+  const groups = groupBy(merge ? all.filter((service) => !isRenamed(service)) : [], stemOf);
   const targets = new Set(Object.values(rename));
-  for (const service of services) {
-    const stem = stemOf(service);
-    if (Object.hasOwn(rename, service)) renames.set(service, rename[service]);
-    else if (merge) groups.set(stem, [...(groups.get(stem) ?? []), service]);
-  }
   const rank = (name: string): number =>
     targets.has(name) ? 0 : 2 * name.length + Number(name !== name.toLowerCase());
   for (const spellings of groups.values()) {

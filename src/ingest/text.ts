@@ -1,17 +1,27 @@
+import { StringDecoder } from 'node:string_decoder';
 import { InputError } from '../engine/input-error.js';
 
 /** The most text that is held at once: one line, or one JSON document. */
 export const MAX_DOCUMENT_CHARS = 256 * 1024 * 1024;
 
-const ENCODING_BY_MARK: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
+const LEAST_HEAD_CHARS = 128 * 1024;
+
+const ENCODING_BY_MARK: Record<string, string> = { efbbbf: 'utf-8', fffe: 'utf-16le', feff: 'utf-16be' };
 
 /** UTF-8, unless a byte-order mark says otherwise. Called with no bytes, it gives what is left. */
 function decoderFor(head: Uint8Array): (bytes?: Uint8Array) => string {
-  const decoder = new TextDecoder(ENCODING_BY_MARK[Buffer.from(head.subarray(0, 2)).toString('hex')]);
+  const marked = ENCODING_BY_MARK[Buffer.from(head.subarray(0, head[0] === 0xef ? 3 : 2)).toString('hex')];
+  // On a stream, StringDecoder is five times as quick, but it knows no marks.
+  const decoder = marked ? new TextDecoder(marked) : new StringDecoder();
   // Old Macs and some spreadsheets end lines with a carriage return alone.
   const returnsOnly = !head.includes(10) && head.subarray(0, -2).includes(13);
   return (bytes) => {
-    const text = decoder.decode(bytes, { stream: bytes !== undefined });
+    const text =
+      'decode' in decoder
+        ? decoder.decode(bytes, { stream: bytes !== undefined })
+        : bytes
+          ? decoder.write(bytes)
+          : decoder.end();
     return returnsOnly ? text.replace(/\r(?!\n)/g, '\n') : text;
   };
 }
@@ -27,6 +37,18 @@ export async function* decodeText(chunks: AsyncIterable<Uint8Array> | Iterable<U
     yield decode(chunk);
   }
   if (decode) yield decode();
+}
+
+/** Takes the start of a text off it: enough to tell its format by, with `lines` lines unless that is over `mostChars`. */
+export async function takeHead(text: AsyncIterator<string>, lines: number, mostChars: number): Promise<string> {
+  let head = '';
+  for (let ends = 0; head.length < LEAST_HEAD_CHARS || (ends < lines && head.length < mostChars); ) {
+    const { done, value } = await text.next();
+    if (done) break;
+    head += value;
+    ends += value.split('\n', lines + 1).length - 1;
+  }
+  return head;
 }
 
 export function checkDocumentSize(length: number): void {
@@ -60,8 +82,14 @@ export class LineSplitter {
   }
 }
 
-export async function forEachLine(text: AsyncIterable<string>, onLine: (line: string) => void): Promise<void> {
+/** `head` is what has been taken off the text already. */
+export async function forEachLine(
+  text: AsyncIterable<string>,
+  onLine: (line: string) => void,
+  head = '',
+): Promise<void> {
   const lines = new LineSplitter(onLine);
+  lines.push(head);
   for await (const chunk of text) lines.push(chunk);
   lines.end();
 }

@@ -1,9 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { InputError } from '../engine/input-error.js';
-
-const DEFAULT_PATH = 'faultline.yaml';
+import { configPath } from './config-path.js';
 
 /** The operator's settings file. Each feature owns one top-level section and its schema. */
 export interface Config {
@@ -18,8 +17,8 @@ export interface Config {
  * `${NAME}` in a value stands for that environment variable, which keeps secrets out of the file.
  */
 export function loadConfig(env: NodeJS.ProcessEnv = process.env): Config {
-  const path = env.FAULTLINE_CONFIG || DEFAULT_PATH;
-  const sections = env.FAULTLINE_CONFIG || existsSync(path) ? readSections(path) : {};
+  const path = configPath(env) ?? '';
+  const sections = path ? readSections(path) : {};
   return {
     names: Object.keys(sections),
     section(name, schema) {

@@ -35,6 +35,11 @@ describe('faultline exceptions', () => {
     expect(stdout).toMatch(/^4 exceptions\n60 .*Cart\.add\n.*cart 1 and cart 2.*\n40 .*Cart\.pay/);
   });
 
+  it('names a zone that does not exist', async () => {
+    const { status, stderr } = await faultline(['exceptions', release, '--tz', 'Mars']);
+    expect([status, stderr]).toEqual([1, expect.stringContaining('"Mars" is not a time zone')]);
+  });
+
   it('names a path that does not exist', async () => {
     expect(await faultline(['exceptions', 'nowhere'])).toMatchObject({
       status: 1,

@@ -1,11 +1,11 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createWriteStream, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { createWriteStream, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { crc32, gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { BIN, faultline } from '../support/cli.js';
 import { scratch } from '../support/paths.js';
 import { folderWith, ISO, imported, pitfall, T } from './support.js';
@@ -63,6 +63,30 @@ test('damaged, over-packed and over-nested archives are refused', async () => {
   );
   await expect(imported({ 'a.zip': zip('a', Buffer.from('x'), 2 ** 31) })).rejects.toThrow('over 1 GiB');
   await expect(imported({ a: [1, 2, 3, 4].reduce((bytes) => gzipSync(bytes), packed) })).rejects.toThrow('levels deep');
+});
+
+test('a file or folder that links also lead to is read once', async () => {
+  const folder = folderWith({ 'app.log': log('a') });
+  symlinkSync('app.log', join(folder, 'current.log'));
+  symlinkSync('.', join(folder, 'loop'));
+  const { receipt } = await imported(folder);
+  expect([receipt.logs, receipt.skipped.length]).toEqual([1, 2]);
+});
+
+test('lines above the first header take its time and service', async () => {
+  const { logs } = await imported({ a: `Picked up JAVA_TOOL_OPTIONS\n${ISO} INFO [cart] up\n` }, { time: T - 5000 });
+  expect(logs).toMatchObject([
+    { at: 0, service: 'cart', message: 'Picked up JAVA_TOOL_OPTIONS' },
+    { at: 0, service: 'cart', message: 'up' },
+  ]);
+});
+
+test('JSON Lines may have damaged lines anywhere, the first included', async () => {
+  const lines = (good: string) => `{"time":"2026-03\n${good}{"cut\n${good}{"cut\n`;
+  const { logs } = await imported({ a: lines(log('a')) });
+  expect(logs.map(({ message }) => message)).toEqual(['{"time":"2026-03', 'up', '{"cut', 'up', '{"cut']);
+  const { receipt, skipped } = await imported({ a: lines(`${JSON.stringify(span('1', 'a'))}\n`) });
+  expect([receipt.spans, skipped]).toEqual([1, ['3 line that is not valid JSON', '1 duplicate span']]);
 });
 
 test('spellings and pods merge, unless one trace tells them apart or the user does', async () => {
@@ -143,8 +167,10 @@ test.each(['SIGINT', 'SIGKILL'] as const)('%s leaves no incident, and the next i
   execFileSync('mkfifo', [pipe]);
   const child = spawn(process.execPath, [BIN, 'import', pipe, '--out', join(parent, 'x')]);
   const input = createWriteStream(pipe).on('error', () => {});
+  onTestFinished(() => void child.kill('SIGKILL'));
+  // This is more than a pipe holds, so the import has begun to read by the time that it is written.
   await new Promise((written) => input.write(log('a').repeat(10_000), written));
-  await vi.waitFor(() => expect(readdirSync(parent)).toHaveLength(1));
+  expect(readdirSync(parent)).toHaveLength(1);
   child.kill(signal);
   await once(child, 'exit');
   input.destroy();

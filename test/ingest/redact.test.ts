@@ -28,8 +28,15 @@ test.each([
   `https://hooks.slack.com/services/T1/B1/${X}`,
   'password: hunter',
   `secret=${X}`,
+  ...'pass pwd passwd passphrase auth sig signature credentials session-id card_number cvv'
+    .split(' ')
+    .map((name) => `${name}\t=${X}`),
+  ...'gho_ github_pat_ glpat- glsa_ xapp- sk_live_ rk_test_ sk-'.split(' ').map((start) => `${start}${X}${X}`),
+  `npm_${X}${X}${X}`,
+  `AIza${X}${X}${X}`.slice(0, 39),
 ])('masks %s', (text) => {
   expect(redact(text)).not.toContain('hunter');
+  expect(redactedJson({ text })).not.toContain('hunter');
   expect(redact(redact(text))).toBe(redact(text));
 });
 

@@ -170,7 +170,6 @@ test("Nezha's files", async () => {
 
 test.each([
   ['spreadsheet days', 'time,service,cpu\n46083.4166666667,cart,1', 1],
-  ['an empty service cell', `time,service,cpu\n${S},cart,1\n${S},,2`, 1],
   ["Python's NaN", `{"cart_cpu": [[${S}, 1], [${S + 1}, NaN]]}`, 1],
   ['lines that end in CR', `${ISO} INFO [cart] a\r${ISO} INFO [cart] b`, 2],
 ])('%s', async (_, text, rows) => {
@@ -183,4 +182,23 @@ test('a table with no header is refused, and a log with a comma in its times is 
   expect((await imported({ a: '2026-03-02 10:00:00,139 INFO up' }, { service: 'a', zone: 'UTC' })).receipt.logs).toBe(
     1,
   );
+});
+
+test('rows with no service are kept beside those that have one, and --service names them', async () => {
+  const files = { a: `time,service,cpu\n${S},cart,1\n${S},,2` };
+  const { samples, receipt } = await imported(files);
+  expect(samples).toEqual([
+    [0, 'cart', 'cpu', 1],
+    [0, 'unknown_service', 'cpu', 2],
+  ]);
+  expect(receipt).toMatchObject({ skipped: [], notes: [{ note: expect.stringContaining('--service') }] });
+  expect((await imported(files, { service: 'web' })).receipt).toMatchObject({ services: ['cart', 'web'], notes: [] });
+  await expect(imported({ ...files, b: `time,service,cpu\n${S},,2` })).rejects.toThrow('b: it names no service');
+  await expect(imported({ a: `time,service,version\n${S},cart,v1\n${S},,v2` })).rejects.toThrow('Pass --service');
+});
+
+test('a header may be longer than the start of the file that tells its format', async () => {
+  const headings = Array.from({ length: 1500 }, (_, n) => `"up{job=""s${n}"",pad=""${'x'.repeat(100)}""}"`);
+  const { receipt, samples } = await imported({ a: `Time,${headings}\n${ISO},${headings.map((_, n) => n)}\n` });
+  expect([receipt.metrics, samples.at(-1)]).toEqual([1500, [0, 's1499', 'up', 1499]]);
 });

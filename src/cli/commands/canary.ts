@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { canaryOf } from '../../engine/exceptions/canary.js';
 import { titleOf } from '../../engine/exceptions/tables.js';
-import { redactedTables, tallyPaths } from '../../ingest/exceptions/read.js';
-import { addInputFlags, collect, type InputFlags, tallyFor } from '../exception-input.js';
+import { collect } from '../../ingest/flags.js';
+import { addInputFlags, type InputFlags, readExceptions } from '../exception-input.js';
 import { printable } from '../ranking-output.js';
 
 interface Flags extends InputFlags {
@@ -21,12 +21,12 @@ async function canary(
 ): Promise<void> {
   if (paths.length === 0 && !(flags.old && flags.new))
     command.error('error: give paths to read, or both --old and --new');
-  const tally = await tallyFor(flags);
-  const options = { service, zone: flags.tz, countTraffic: true };
-  await tallyPaths(tally, paths, { ...options, service: undefined });
-  await tallyPaths(tally, flags.old ?? [], { ...options, version: oldVersion });
-  await tallyPaths(tally, flags.new ?? [], { ...options, version: newVersion });
-  const tables = redactedTables(tally);
+  const tables = await readExceptions(
+    flags,
+    { paths, countTraffic: true },
+    { paths: flags.old, service, version: oldVersion, countTraffic: true },
+    { paths: flags.new, service, version: newVersion, countTraffic: true },
+  );
   const counts = tables.counts.filter(
     ({ exception }) => !flags.ignore?.includes(tables.exceptions[exception].fingerprint),
   );

@@ -1,8 +1,14 @@
 import type { Command } from 'commander';
-import { describeDevices, type ExceptionTables, titleOf, UNKNOWN } from '../../engine/exceptions/tables.js';
-import { formatList } from '../../engine/format.js';
-import { redactedTables, tallyPaths } from '../../ingest/exceptions/read.js';
-import { addInputFlags, type InputFlags, tallyFor } from '../exception-input.js';
+import {
+  describeDevices,
+  type ExceptionTables,
+  type Instance,
+  titleOf,
+  UNKNOWN,
+  type UniqueException,
+} from '../../engine/exceptions/tables.js';
+import { counted, formatList } from '../../engine/format.js';
+import { addInputFlags, type InputFlags, readExceptions } from '../exception-input.js';
 import { printable } from '../ranking-output.js';
 
 interface Flags extends InputFlags {
@@ -13,8 +19,14 @@ const GROUPS_SHOWN = 20;
 
 const iso = (time: number | null): string | null => (time === null ? null : new Date(time).toISOString());
 
+interface ReportedGroup extends Omit<UniqueException, 'aliases' | 'firstSeen' | 'lastSeen'> {
+  firstSeen: string | null;
+  lastSeen: string | null;
+  instances: (Instance & { count: number })[];
+}
+
 /** The three tables, joined. */
-function reportOf({ exceptions, instances, counts }: ExceptionTables) {
+function reportOf({ exceptions, instances, counts }: ExceptionTables): ReportedGroup[] {
   const places = exceptions.map(() => new Map<number, number>());
   for (const { exception, instance, count } of counts) {
     places[exception].set(instance, (places[exception].get(instance) ?? 0) + count);
@@ -32,7 +44,7 @@ function reportOf({ exceptions, instances, counts }: ExceptionTables) {
   }));
 }
 
-function reportText(report: ReturnType<typeof reportOf>, all: boolean): string {
+function reportText(report: ReportedGroup[], all: boolean): string {
   if (report.length === 0) return 'There are no exceptions or error lines.';
   const width = String(report[0].count).length;
   const indent = ' '.repeat(width + 2);
@@ -62,15 +74,13 @@ function reportText(report: ReturnType<typeof reportOf>, all: boolean): string {
       });
       const rest =
         all || groups.length <= GROUPS_SHOWN ? [] : [`and ${groups.length - GROUPS_SHOWN} more; --all lists them`];
-      return [`${groups.length} ${name}${groups.length === 1 ? '' : 's'}${of}`, ...lines, ...rest].join('\n');
+      return [`${counted(groups.length, name)}${of}`, ...lines, ...rest].join('\n');
     })
     .join('\n\n');
 }
 
 async function exceptions(paths: string[], flags: Flags): Promise<void> {
-  const tally = await tallyFor(flags);
-  await tallyPaths(tally, paths, { zone: flags.tz });
-  const report = reportOf(redactedTables(tally));
+  const report = reportOf(await readExceptions(flags, { paths }));
   console.log(flags.json ? JSON.stringify(report) : printable(reportText(report, flags.all ?? false)));
 }
 

@@ -1,5 +1,16 @@
 import type { Command } from 'commander';
 import { addImportFlags, type ImportFlags, importOptions } from '../../ingest/flags.js';
+import type { ImportSettings } from '../../ingest/settings.js';
+import { configPath } from '../../jobs/config-path.js';
+
+async function readSettings(): Promise<Partial<ImportSettings>> {
+  if (configPath() === undefined) return {};
+  const [{ loadConfig }, { importSettings }] = await Promise.all([
+    import('../../jobs/config.js'),
+    import('../../ingest/settings.js'),
+  ]);
+  return loadConfig().section('import', importSettings);
+}
 
 export function define(command: Command): void {
   command
@@ -10,17 +21,15 @@ export function define(command: Command): void {
     .option('--no-redact', 'keep tokens, passwords, keys and e-mail addresses')
     .option('--json', 'print the receipt as JSON')
     .action(async (paths: string[], flags: ImportFlags & { out: string; json?: boolean }) => {
-      const [{ importFiles }, { importSettings }, { loadConfig }, { ReceiptPrinter, removeOnInterrupt }] =
-        await Promise.all([
-          import('../../ingest/import.js'),
-          import('../../ingest/settings.js'),
-          import('../../jobs/config.js'),
-          import('../receipts.js'),
-        ]);
       (await import('../settings.js')).loadDotEnv();
+      const [{ importFiles }, { ReceiptPrinter, removeOnInterrupt }, settings] = await Promise.all([
+        import('../../ingest/import.js'),
+        import('../receipts.js'),
+        readSettings(),
+      ]);
       const printer = new ReceiptPrinter();
       const work = importFiles(paths, flags.out, {
-        ...(await importOptions(flags, loadConfig().section('import', importSettings))),
+        ...(await importOptions(flags, settings)),
         onScratch: removeOnInterrupt,
         onProgress: (name, read, total) =>
           printer.progress(

@@ -1,3 +1,4 @@
+import { withoutColour } from './colour.js';
 import { fingerprintOf } from './fingerprint.js';
 import { appleIps, appleReport } from './parse/apple.js';
 import { goError, goroutine } from './parse/go.js';
@@ -24,15 +25,13 @@ const HINT =
 /** No frame is longer, and the patterns then take bounded time on any line. */
 const LONGEST_LINE = 1000;
 const LONGEST_PREFIX = 300;
-// biome-ignore lint/suspicious/noControlCharactersInRegex: terminal colours start with the escape character
-const COLOUR = /\u001b\[[\d;]*m/g;
 const ESCAPED_FRAME =
   /(?:\\n|#012)(?:\\t|#011| |\\r)+(?:at |File \\*"|#\d|@ |\S+\.go:)|:\d+\\n[^\s@\\]*@|(?:\\n|#012)(?:goroutine |#\d+ )/;
 const ESCAPES: Record<string, string> = { '\\n': '\n', '\\t': '\t', '\\r': '', '#012': '\n', '#011': '\t' };
 const MOST_WRAPPINGS = 3;
 
 export function linesOf(text: string): string[] {
-  const plain = text.includes('\u001b') ? text.replace(COLOUR, '') : text;
+  const plain = withoutColour(text);
   // A trace pasted from a web page has no-break spaces.
   const spaced = plain.includes('\u00a0') ? plain.replaceAll('\u00a0', ' ') : plain;
   return spaced.includes('\r') ? spaced.split(/\r?\n|\r/) : spaced.split('\n');

@@ -55,6 +55,8 @@ export class Gatherer {
 
   finish(): void {
     for (const stream of this.streams.values()) this.read(stream, true);
+    // Otherwise each of many files would go through the instances of all those before it.
+    this.streams.clear();
   }
 
   private read(stream: Stream, isFinal: boolean): void {

@@ -26,6 +26,7 @@ const keyOf = (traceId: string | null | undefined, spanId: string | null | undef
 /** The services that failed in a test's traces, deepest first. */
 export function testFailures(spans: readonly TestSpan[], logs: readonly TestLog[]): TestFailure[] {
   const byKey = new Map(spans.map((span) => [keyOf(span.trace_id, span.span_id), span]));
+  const firstOfService = new Map(spans.toReversed().map((span) => [keyOf(span.trace_id, span.service), span]));
   /** A span and its ancestors, nearest first. The set ends a cycle of parents. */
   const lineOf = (span: TestSpan | undefined): TestSpan[] => {
     const line = new Set<TestSpan>();
@@ -38,9 +39,7 @@ export function testFailures(spans: readonly TestSpan[], logs: readonly TestLog[
       const exception = exceptionIn(log.message);
       if (!exception && !log.isError) return [];
       const detail = exception ? `${exception.type}: ${exception.message}` : log.message.split('\n', 1)[0];
-      const span =
-        byKey.get(keyOf(log.trace_id, log.span_id)) ??
-        spans.find(({ trace_id, service }) => trace_id === log.trace_id && service === log.service);
+      const span = byKey.get(keyOf(log.trace_id, log.span_id)) ?? firstOfService.get(keyOf(log.trace_id, log.service));
       return [{ ...log, line: lineOf(span), detail: detail.slice(0, LONGEST_DETAIL), weight: exception ? 2 : 1 }];
     }),
     ...spans.filter(({ error }) => error).map((span) => ({ ...span, line: lineOf(span), detail: null, weight: 0 })),

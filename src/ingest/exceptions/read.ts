@@ -6,6 +6,7 @@ import { InputError } from '../../engine/input-error.js';
 import { WILDCARD } from '../../engine/templates/pattern.js';
 import { forEachFile } from '../files.js';
 import { redact } from '../redact.js';
+import { checkZone } from '../zone.js';
 import { type LogFileOptions, tallyLogFile } from './log-file.js';
 
 /** The incident folder that a file is part of, if any. */
@@ -18,6 +19,7 @@ function incidentAround(path: string): string | undefined {
 
 /** Adds log files, bare traces, archives and incident folders to the tally, going into other folders. */
 export async function tallyPaths(tally: Tally, paths: readonly string[], options: LogFileOptions = {}): Promise<void> {
+  if (options.zone !== undefined) checkZone(options.zone);
   const incidents = new Set<string>();
   await forEachFile(paths, async ({ name, head, chunks }) => {
     const isParquet = head.toString('latin1', 0, 4) === 'PAR1';

@@ -24,6 +24,8 @@ export class Sieve {
   private indented = '';
   private indentedLines = 0;
   private openFor = 0;
+  /** The first harmless line is passed on, since it dates what is above it. */
+  private hasDropped = false;
 
   constructor(private readonly pass: (lines: string) => void) {}
 
@@ -36,7 +38,9 @@ export class Sieve {
     if (this.indentedLines > 0) this.flush();
     if (this.openFor > 0) this.openFor--;
     else if (this.isHarmless(line) && !this.mayHoldTrace(line)) {
-      this.dropped = line;
+      if (this.hasDropped) this.dropped = line;
+      else this.pass(line);
+      this.hasDropped = true;
       return;
     }
     this.passAfterDropped(line);

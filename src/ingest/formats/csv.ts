@@ -12,7 +12,10 @@ import { isTimeName } from './time-column.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const HEADER_SEARCH_LINES = 30;
+const HEADER_SEARCH_CHARS = 100_000;
 const SAMPLE_ROWS = 500;
+/** A line with nothing in it, or with a time of day near its start. Parsing is slow, and logs are full of these. */
+const NO_HEADER = /^[\s,;|"]*$|^[^{]{0,40}?\d:\d\d:\d\d/;
 const OPTIONS: Options = {
   record_delimiter: ['\r\n', '\n', '\r'],
   relax_column_count: true,
@@ -53,12 +56,11 @@ function firstRows(
 function headerScore([header, ...rows]: string[][]): number {
   if (!header || header.length < 2 || header.some((cell) => isDate(cell) || isEpoch(cell))) return 0;
   const width = header.filter((cell) => cell.trim() !== '').length;
-  const fits = rows[0]?.length === header.length;
   const dated = header.findIndex((_, column) =>
     rows.some((row) => isDate(row[column] ?? '') || isEpoch(row[column] ?? '')),
   );
   if (header.some(isTimeName) && width > 1) return 3e6 + (dated >= 0 ? 1e6 : 0) + width;
-  if (!fits || header.some((cell) => cell.length > 200 || isQuantity(cell))) return 0;
+  if (rows[0]?.length !== header.length || header.some((cell) => cell.length > 200 || isQuantity(cell))) return 0;
   const measures = rows[0].some((cell, column) => column !== dated && isQuantity(cell));
   const named = header.some((cell) => FIELD_NAMES.service.includes(plainName(cell)));
   if (dated >= 0 && (measures || named)) return 2e6 + width;
@@ -71,15 +73,19 @@ export function findCsvLayout(head: string): CsvLayout | undefined {
   let bestScore = 0;
   let line = 0;
   for (const { 0: text, index: offset } of head.matchAll(/[^\r\n]*(?:\r\n?|\n|$)/g)) {
-    for (const delimiter of DELIMITERS.filter((mark) => text.includes(mark))) {
+    for (const delimiter of NO_HEADER.test(text) ? [] : DELIMITERS.filter((mark) => text.includes(mark))) {
       const layout = { delimiter, offset, line, spaced: delimiter !== '\t' && text.includes(`${delimiter} `) };
-      const score = /[^\s,;|"]/.test(text)
-        ? headerScore(firstRows(head.slice(offset, offset + text.length * 10 + 8000), layout, 6))
-        : 0;
+      const score = headerScore(firstRows(head.slice(offset, offset + text.length * 10 + 8000), layout, 6));
       if (score > bestScore) [best, bestScore] = [layout, score];
     }
     // Below a header or a dated line there is only data.
-    if (++line === HEADER_SEARCH_LINES || bestScore > 4e6 || (!best && /^\W?\d{4}-\d\d-\d\d.\d\d:/.test(text))) break;
+    if (
+      ++line === HEADER_SEARCH_LINES ||
+      offset > HEADER_SEARCH_CHARS ||
+      bestScore > 4e6 ||
+      (!best && /^\W?\d{4}-\d\d-\d\d.\d\d:/.test(text))
+    )
+      break;
   }
   return best;
 }
@@ -99,7 +105,7 @@ export function isBareRow(line: string): boolean {
   );
 }
 
-/** `text` is the whole file, and `head` its beginning. */
+/** `head` is the file's beginning, and `text` the rest of it. */
 export async function decodeCsv(
   head: string,
   text: AsyncIterable<string>,
@@ -122,7 +128,7 @@ export async function decodeCsv(
     }
   });
   try {
-    await pipeline(textAfter(layout.offset, text), parser);
+    await pipeline(startingWith(head.slice(layout.offset), text), parser);
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     const problem =
@@ -131,10 +137,7 @@ export async function decodeCsv(
   }
 }
 
-async function* textAfter(offset: number, text: AsyncIterable<string>): AsyncGenerator<string> {
-  let before = offset;
-  for await (const chunk of text) {
-    yield chunk.slice(before);
-    before = Math.max(0, before - chunk.length);
-  }
+async function* startingWith(head: string, rest: AsyncIterable<string>): AsyncGenerator<string> {
+  yield head;
+  yield* rest;
 }

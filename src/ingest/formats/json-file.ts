@@ -2,7 +2,7 @@ import { InputError } from '../../engine/input-error.js';
 import type { Feed } from '../feed.js';
 import { FIELD_NAMES, FieldPicker } from '../fields.js';
 import { isObject, parseJson } from '../json.js';
-import { checkDocumentSize, LineSplitter } from '../text.js';
+import { checkDocumentSize, forEachLine, MAX_DOCUMENT_CHARS, takeHead } from '../text.js';
 import type { DocumentDecoder } from './documents.js';
 import { kindOfRecord } from './record-kind.js';
 
@@ -15,44 +15,38 @@ export function startsAsJson(head: string): boolean {
 
 /** Reads one document, several in a row, or JSON Lines. Only the last can be larger than memory. */
 export async function decodeJsonText(
-  text: AsyncIterable<string>,
+  text: AsyncGenerator<string>,
   feed: Feed,
   documents: DocumentDecoder,
 ): Promise<void> {
-  let held = '';
-  let lines: LineSplitter | undefined;
-  let firstLineTried = false;
+  let held = (await takeHead(text, 2, MAX_DOCUMENT_CHARS)).trimStart();
+  checkDocumentSize(held.length);
+  const [first, second = ''] = held.split('\n', 2);
+  const opening = parseJson(first);
+  if (opening !== undefined) {
+    documents.add(opening);
+    return forEachLine(text, lineDecoder(opening, feed, documents), held.slice(first.length));
+  }
+  // No document goes on with a whole object after a line like this, so it is a damaged one of many.
+  const next = first[0] === '{' && !/[[{,:]$/.test(first.trimEnd().slice(-1)) ? parseJson(second) : undefined;
+  if (isObject(next)) return forEachLine(text, lineDecoder(next, feed, documents), held);
   for await (const chunk of text) {
-    if (lines) {
-      lines.push(chunk);
-      continue;
-    }
     held += chunk;
     checkDocumentSize(held.length);
-    if (firstLineTried || !chunk.includes('\n')) continue;
-    firstLineTried = true;
-    const end = held.indexOf('\n', held.search(/\S/));
-    const first = end < 0 ? undefined : parseJson(held.slice(0, end));
-    if (first === undefined) continue;
-    lines = linesAfter(first, feed, documents);
-    lines.push(held.slice(end));
-    held = '';
   }
-  if (lines) lines.end();
-  else for (const document of documentsIn(held, feed)) documents.add(document);
+  for (const document of documentsIn(held, feed)) documents.add(document);
 }
 
-function linesAfter(first: unknown, feed: Feed, documents: DocumentDecoder): LineSplitter {
-  documents.add(first);
+function lineDecoder(example: unknown, feed: Feed, documents: DocumentDecoder): (line: string) => void {
   const isLog =
-    isObject(first) && kindOfRecord(first, feed.stem) === 'log' && timePicker.pick(first).time !== undefined;
+    isObject(example) && kindOfRecord(example, feed.stem) === 'log' && timePicker.pick(example).time !== undefined;
   // Among log lines, one that is not JSON is the application's too: a crash, most often.
-  if (isLog) return new LineSplitter((line) => documents.logs.line(line));
-  return new LineSplitter((line) => {
+  if (isLog) return (line) => documents.logs.line(line);
+  return (line) => {
     const document = parseJson(line);
     if (document !== undefined) documents.add(document);
     else if (line.trim() !== '') feed.skip('line that is not valid JSON');
-  });
+  };
 }
 
 function documentsIn(text: string, feed: Feed): unknown[] {

@@ -1,5 +1,6 @@
 import { InputError } from '../../engine/input-error.js';
-import { detached, type Feed } from '../feed.js';
+import { ownCopy } from '../../engine/own-copy.js';
+import type { Feed } from '../feed.js';
 import { FIELD_NAMES, FieldPicker, names, plainName } from '../fields.js';
 import { isObject, type Json, parseJson, textOf } from '../json.js';
 import { isGap, isQuantity, type NumberReader } from '../numbers.js';
@@ -104,7 +105,7 @@ export class MetricTable {
     if (!row) {
       if (this.open.size * this.valueColumns.length >= MAX_OPEN_SERIES) this.open.clear();
       row = this.valueColumns.map(() => ({}));
-      this.open.set(detached(key), row);
+      this.open.set(ownCopy(key), row);
     }
     for (let index = 0; index < row.length; index++) {
       const series = row[index];
@@ -132,7 +133,7 @@ export class MetricTable {
     if (!isLong) origin.guess ??= textOf(fields.name);
     const context = {
       origin,
-      labels: { ...(isObject(given) ? given : { labels: given }), ...fields.rest },
+      labels: { ...(isObject(given) ? given : { labels: given }), ...fields.rest() },
       isMetric: isLong ? !this.hasSeriesColumn : this.hasServiceColumn,
       holdsMetric: this.holdsMetric,
     };

@@ -9,12 +9,29 @@ export interface Resource {
   rest: Json;
 }
 
+/** A 64-bit integer as protobuf decodes it. */
+interface Halves {
+  low: number;
+  high: number;
+  unsigned: boolean;
+}
+
+function isHalves(value: unknown): value is Halves {
+  return typeof (value as Halves | null | undefined)?.low === 'number';
+}
+
+/** A number, which JSON may give as text. */
+export function otlpNumber(value: unknown): number {
+  if (!isHalves(value)) return Number(value);
+  return (value.unsigned ? value.high >>> 0 : value.high) * 2 ** 32 + (value.low >>> 0);
+}
+
 /** OTLP's AnyValue as plain JSON. */
 export function plainValue(any: unknown, depth = 0): unknown {
   const value = objectOf(any);
   if (value.stringValue !== undefined) return value.stringValue;
   if (value.intValue !== undefined) {
-    const number = Number(value.intValue);
+    const number = otlpNumber(value.intValue);
     return Number.isSafeInteger(number) ? number : String(value.intValue);
   }
   checkDepth(depth);
@@ -33,7 +50,10 @@ export function attributesOf(pairs: unknown, depth = 0): Json {
 
 /** In OTLP a time of 0 means that there is none. */
 export function otlpTime(nanoseconds: unknown): number {
-  return fromNanoseconds(nanoseconds) || Number.NaN;
+  if (!isHalves(nanoseconds)) return fromNanoseconds(nanoseconds) || Number.NaN;
+  // A double holds the microseconds but not the nanoseconds, so 2^32 is split into 4,294,967 thousands and 296.
+  const high = nanoseconds.high >>> 0;
+  return (high * 4_294_967 + Math.floor((high * 296 + (nanoseconds.low >>> 0)) / 1000)) / 1000 || Number.NaN;
 }
 
 /** Calls `visit` with each span, metric or log record of a request. `signal` is as in `scopeSpans`. */

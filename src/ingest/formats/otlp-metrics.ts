@@ -2,7 +2,7 @@ import type { Feed, SeriesDescription } from '../feed.js';
 import { type Bucket, NO_OBSERVATIONS, percentilesOf } from '../histogram.js';
 import { type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
 import { perSecond } from '../rates.js';
-import { attributesOf, forEachItem, otlpTime, type Resource, serviceOf } from './otlp-common.js';
+import { attributesOf, forEachItem, otlpNumber, otlpTime, type Resource, serviceOf } from './otlp-common.js';
 
 const TYPES = ['gauge', 'sum', 'histogram', 'exponentialHistogram', 'summary'] as const;
 const NO_RECORDED_VALUE = 1;
@@ -31,14 +31,15 @@ export function decodeOtlpMetrics(resources: unknown, feed: Feed): void {
     if (!type) return void feed.skip('metric of no known type');
     const data = objectOf(metric[type]);
     const delta = data.aggregationTemporality === 1 || data.aggregationTemporality === 'AGGREGATION_TEMPORALITY_DELTA';
+    const sender = SENDER_ATTRIBUTES.filter((name) => resource.rest[name] !== undefined);
     for (const fields of objectsOf(data.dataPoints)) {
       if (Number(fields.flags) & NO_RECORDED_VALUE) {
         feed.skip('stale marker');
         continue;
       }
-      const series = seriesOf(metric, fields, resource, feed);
+      const series = seriesOf(metric, fields, resource, sender, feed);
       const point = { series, time: otlpTime(fields.timeUnixNano), since: otlpTime(fields.startTimeUnixNano), delta };
-      const value = Number(fields.asDouble ?? fields.asInt);
+      const value = otlpNumber(fields.asDouble ?? fields.asInt);
       if (type === 'sum' && (data.isMonotonic || delta)) addCount(point, value, feed);
       else if (type === 'sum' || type === 'gauge') feed.series(series)(point.time, value);
       else addDistribution(point, type, fields, feed);
@@ -46,13 +47,14 @@ export function decodeOtlpMetrics(resources: unknown, feed: Feed): void {
   });
 }
 
-function seriesOf(metric: Json, point: Json, resource: Resource, feed: Feed): SeriesDescription {
+const byKey = (a: Json, b: Json): number => (String(a.key) < String(b.key) ? -1 : 1);
+
+function seriesOf(metric: Json, point: Json, resource: Resource, sender: string[], feed: Feed): SeriesDescription {
   const pairs = objectsOf(point.attributes);
   // Senders need not keep their attributes in one order, but a series must keep one identity.
-  const attributes = attributesOf(
-    pairs.length > 1 ? pairs.toSorted((a, b) => (String(a.key) < String(b.key) ? -1 : 1)) : pairs,
-  );
-  for (const name of SENDER_ATTRIBUTES) if (resource.rest[name] !== undefined) attributes[name] = resource.rest[name];
+  const isSorted = pairs.every((pair, at) => at === 0 || byKey(pairs[at - 1], pair) < 0);
+  const attributes = attributesOf(isSorted ? pairs : pairs.toSorted(byKey));
+  for (const name of sender) attributes[name] = resource.rest[name];
   return {
     service: serviceOf(resource, attributes),
     guess: resource.origin.guess,
@@ -65,10 +67,10 @@ function seriesOf(metric: Json, point: Json, resource: Resource, feed: Feed): Se
 }
 
 function addCount({ series, time, since, delta }: Point, value: number, feed: Feed): void {
-  if (!delta) feed.series({ ...series, kind: 'counter' })(time, value, undefined, since);
-  else if (time > since)
-    feed.series({ ...series, unit: perSecond(series.unit) })(time, (value * 1000) / (time - since));
-  else feed.series(series)(time, value);
+  const isRate = delta && time > since;
+  if (!delta) series.kind = 'counter';
+  if (isRate) series.unit = perSecond(series.unit);
+  feed.series(series)(time, isRate ? (value * 1000) / (time - since) : value, undefined, since);
 }
 
 function addDistribution(point: Point, type: (typeof TYPES)[number], fields: Json, feed: Feed): void {
@@ -77,7 +79,7 @@ function addDistribution(point: Point, type: (typeof TYPES)[number], fields: Jso
     feed.series({ ...series, name: series.name + ending })(time, value);
   addCount(
     { ...point, series: { ...series, name: `${series.name}_count`, unit: undefined } },
-    Number(fields.count ?? 0),
+    otlpNumber(fields.count ?? 0),
     feed,
   );
   if (type === 'summary') {
@@ -101,7 +103,7 @@ function explicitBuckets(point: Json): Bucket[] {
   const bounds = listOf(point.explicitBounds);
   let total = 0;
   return listOf(point.bucketCounts).map((count, index) => {
-    total += Number(count);
+    total += otlpNumber(count);
     return [Number(bounds[index] ?? Number.POSITIVE_INFINITY), total];
   });
 }
@@ -110,7 +112,7 @@ function exponentialBuckets(point: Json): Bucket[] {
   const edge = (index: number): number => 2 ** (index * 2 ** -Number(point.scale ?? 0));
   const side = (name: string): [index: number, count: number][] => {
     const { offset = 0, bucketCounts } = objectOf(point[name]);
-    const counts = listOf(bucketCounts).map((count, at): [number, number] => [Number(offset) + at, Number(count)]);
+    const counts = listOf(bucketCounts).map((count, at): [number, number] => [Number(offset) + at, otlpNumber(count)]);
     // An empty bucket below the first gives that one its lower edge.
     return counts.length > 0 ? [[Number(offset) - 1, 0], ...counts] : [];
   };
@@ -118,7 +120,7 @@ function exponentialBuckets(point: Json): Bucket[] {
     ...side('negative')
       .map(([index, count]): Bucket => [-edge(index), count])
       .reverse(),
-    [0, Number(point.zeroCount ?? 0)],
+    [0, otlpNumber(point.zeroCount ?? 0)],
     ...side('positive').map(([index, count]): Bucket => [edge(index + 1), count]),
   ];
   let total = 0;

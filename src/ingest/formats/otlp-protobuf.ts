@@ -68,16 +68,19 @@ message SummaryPoint {
 message Quantile { double quantile = 1; double value = 2; }`;
 
 const { root } = protobuf.parse(SCHEMA);
+// Without their defaults, decoded messages lack what was not sent, as JSON does, and need no copying into objects.
+for (const type of root.nestedArray as protobuf.Type[]) {
+  for (const { name } of type.fieldsArray) Object.assign(type.ctor.prototype, { [name]: undefined });
+}
 
 export function otlpRequestType(signal: OtlpSignal): protobuf.Type {
   return root.lookupType(signal);
 }
 
-/** A request in the shape of OTLP's JSON, for `decodeOtlp`. */
+/** A request in the shape of OTLP's JSON, for `decodeOtlp`, except that 64-bit integers come in two halves. */
 export function parseOtlpProtobuf(bytes: Uint8Array, signal: OtlpSignal): Json {
-  const type = otlpRequestType(signal);
   try {
-    return type.toObject(type.decode(bytes), { longs: BigInt as unknown as typeof String });
+    return otlpRequestType(signal).decode(bytes) as unknown as Json;
   } catch (cause) {
     throw new InputError(`its OTLP protobuf is damaged or cut off (${(cause as Error).message})`, { cause });
   }

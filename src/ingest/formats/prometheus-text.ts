@@ -1,4 +1,6 @@
-import { detached, type Feed } from '../feed.js';
+import { ownCopy } from '../../engine/own-copy.js';
+import { remembering } from '../../engine/remembering.js';
+import type { Feed } from '../feed.js';
 import { textOf } from '../json.js';
 import type { AddSample } from '../sink.js';
 import { describeSeries, openSeries, parseSeries } from './prometheus-series.js';
@@ -6,7 +8,7 @@ import { describeSeries, openSeries, parseSeries } from './prometheus-series.js'
 const SAMPLE =
   /^(?:[A-Za-z_:][\w:.]*(?:\s?\{.*\})?|\{".*\})\s+(?:[-+]?(?:[\d.]+(?:e[-+]?\d+)?|Inf)|NaN)(?:\s+-?[\d.e+]+)?\s*(?:#.*)?$/i;
 const VALUE_AND_TIME = /\s+(\S+)(?:\s+(\S+))?\s*$/y;
-const MAX_OPEN_SERIES = 100_000;
+const MAX_OPEN_SERIES = 250_000;
 
 export function isPrometheusText(lines: readonly string[]): boolean {
   const samples = lines.filter((line) => !line.startsWith('#'));
@@ -17,7 +19,6 @@ export function isPrometheusText(lines: readonly string[]): boolean {
 /** Reads Prometheus's text format and OpenMetrics, a line at a time. */
 export function prometheusTextReader(feed: Feed): (line: string) => void {
   const types = new Map<string, string>();
-  const open = new Map<string, AddSample>();
   let lastStamp: string | undefined;
   let time = Number.NaN;
 
@@ -28,24 +29,17 @@ export function prometheusTextReader(feed: Feed): (line: string) => void {
     return !type && family && /^(?:counter|histogram|summary)$/.test(family) ? true : undefined;
   }
 
-  function seriesOf(text: string): AddSample | undefined {
-    const known = open.get(text);
-    if (known) return known;
-    const key = detached(text);
-    const labels = parseSeries(key);
-    if (!labels) return undefined;
-    const add = openSeries(describeSeries(labels, feed, isCounter(textOf(labels.__name__) ?? '')), feed);
-    if (open.size >= MAX_OPEN_SERIES) open.clear();
-    open.set(key, add);
-    return add;
-  }
+  const seriesOf = remembering((text): AddSample | undefined => {
+    const labels = parseSeries(text);
+    return labels && openSeries(describeSeries(labels, feed, isCounter(textOf(labels.__name__) ?? '')), feed);
+  }, MAX_OPEN_SERIES);
 
   return (raw) => {
     const line = raw.trim();
     if (line === '') return;
     if (line.startsWith('#')) {
       const type = /^#\s*TYPE\s+"?([^\s"]+)"?\s+(\w+)/.exec(line);
-      if (type && !types.has(type[1])) types.set(detached(type[1]), type[2]);
+      if (type && !types.has(type[1])) types.set(ownCopy(type[1]), type[2]);
       return;
     }
     const exemplar = line.indexOf('# {');

@@ -33,7 +33,7 @@ export function kindOfRecord(record: Json, fileName: string): RecordKind {
   if (fields.value !== undefined && !hasMessage) return 'metrics';
   if (fields.version !== undefined && fields.level === undefined) {
     if (fields.deployed !== undefined || /deploy|release|change/i.test(fileName)) return 'deployment';
-    const measures = Object.values(fields.rest ?? {}).some((value) => isNumber(value) || typeof value === 'object');
+    const measures = Object.values(fields.rest() ?? {}).some((value) => isNumber(value) || typeof value === 'object');
     if (!hasMessage && !measures) return 'deployment';
   }
   const isText = (value: unknown): boolean => typeof value === 'string' && !isNumber(value);

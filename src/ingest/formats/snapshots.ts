@@ -68,7 +68,7 @@ export class Snapshots {
     } else {
       const fields = picker.pick(document);
       const origin = isElasticsearch ? { guess } : originOf(fields);
-      this.date({ feed, origin, values: fields.rest ?? {}, isElasticsearch }, fields.time);
+      this.date({ feed, origin, values: fields.rest() ?? {}, isElasticsearch }, fields.time);
     }
   }
 

@@ -76,6 +76,7 @@ export function decodeSpanRecord(record: Json, feed: Feed): void {
   const fields = picker.pick(record);
   const { service, guess, instance } = originOf(fields);
   const time = feed.times.read(fields.time);
+  const rest = fields.rest();
   feed.span({
     service,
     guess,
@@ -88,6 +89,6 @@ export function decodeSpanRecord(record: Json, feed: Feed): void {
     operation: textOf(fields.operation),
     kind: spanKind(fields.kind),
     error: failed(fields),
-    attributes: fields.rest && attributesOf(fields.rest),
+    attributes: rest && attributesOf(rest),
   });
 }

@@ -1,3 +1,4 @@
+import { remembering } from '../../engine/remembering.js';
 import type { TimeReader } from '../time.js';
 import { TIME_PATTERN } from '../time-spellings.js';
 import { type LogEvent, levelNamed, levelOf } from './event.js';
@@ -18,15 +19,17 @@ const LEADING_TIME = new RegExp(
   'y',
 );
 const CLOCK_OR_EPOCH = /^[\d<[]|\d:\d\d/;
-const CRI = / std(?:out|err) ([FP])(?: |$)/y;
+/** No wrapper's header goes on like this, and most applications' do. */
+const LEVEL_NEXT = / +\[?(?:INFO|DEBUG|WARN|ERROR)[\] ]/y;
+const CRI = / std(?:out|err) [FP](?: |$)/y;
 const SYSLOG_TAG = / ([\w.-]+) ([\w./@-]+)(?:\[\d+\])?:(?: |$)/y;
 const LOGCAT_TAG = / +\d+ +\d+ ([VDIWEFA]) [^:]{0,80}:(?: |$)| ([VDIWEFA])\/[^:]{0,80}:(?: |$)/y;
 const PRIORITY = /^<(\d{1,3})>/;
 const SYSLOG_5424 = /^1 (\S+) (\S+) (\S+) \S+ \S+ (?:-|(?:\[[^\]\\]*(?:\\.[^\]\\]*)*\])+)(?: \uFEFF?|$)/;
 const GLOG = /^([IWEF])(\d{4}(?:\d{4})? \d\d:\d\d:\d\d\.\d+) +\w+ /;
 const ACCESS = /^(\S+ \S+ \S+) \[(\d\d\/\w{3}\/\d{4}:[\d:]+ [+-]\d{4})\] /;
-const PADDING = ' \t\u00a0|:-';
-const FIELD = /\[([^\]]{0,200})\]:?|([A-Za-z]{3,11})(?=[\s:|]|$)/y;
+const PADDING = new Set(Array.from(' \t\u00a0|:-', (mark) => mark.charCodeAt(0)));
+const FIELD = /\[[^\]]{0,200}\]:?|[A-Za-z]{3,11}(?=[\s:|]|$)/y;
 const SERVICE_LIKE = /^[a-z][\w.-]*$/;
 const THREAD_OR_CLASS = /^main$|thread|pool|exec|worker-|-\d+$|\.[A-Z]/i;
 const SPRING_APPLICATION = /^\d+ --- \[([\w.-]+)\] \[/;
@@ -36,32 +39,71 @@ function matchAt(pattern: RegExp, line: string, at: number): RegExpExecArray | n
   return pattern.exec(line);
 }
 
+/** Where a match at `at` ends, or -1. It is quicker than {@link matchAt}, since it cuts out no text. */
+function endAt(pattern: RegExp, line: string, at: number): number {
+  pattern.lastIndex = at;
+  return pattern.test(line) ? pattern.lastIndex : -1;
+}
+
+/** What a word of a header, bare or in brackets, can be. */
+const meaningOf = remembering((field) => {
+  const isBare = field[0] !== '[';
+  const word = isBare ? field : field.slice(1, field.lastIndexOf(']'));
+  return {
+    isBare,
+    level: levelNamed(word.trim()),
+    // `Error: no such file` and `panic: …` are the start of the message as well as its level.
+    opensMessage: isBare && /^[A-Z][a-z]|^panic/.test(word),
+    service: SERVICE_LIKE.test(word) && !THREAD_OR_CLASS.test(word) ? word : undefined,
+  };
+});
+
 /** The level and the service may follow the time in either order. A thread's name among them stays in the message. */
 function readFields(line: string, from: number, event: LogEvent): void {
   let at = from;
   let kept = '';
   for (let count = 0; ; count++) {
-    while (at < line.length && PADDING.includes(line[at])) at++;
-    const field = count < 3 && (event.level === undefined || line.charCodeAt(at) === 91) && matchAt(FIELD, line, at);
-    if (!field) break;
-    const word = field[1] ?? field[2];
-    const level = event.level === undefined ? levelNamed(word.trim()) : undefined;
-    if (level) {
+    while (at < line.length && PADDING.has(line.charCodeAt(at))) at++;
+    const end = count < 3 && (event.level === undefined || line.charCodeAt(at) === 91) ? endAt(FIELD, line, at) : -1;
+    if (end < 0) break;
+    const field = line.slice(at, end);
+    const { isBare, level, opensMessage, service } = meaningOf(field);
+    if (level && event.level === undefined) {
       event.level = level;
-      // `Error: no such file` and `panic: …` are the start of the message as well as its level.
-      if (field[1] === undefined && /^[A-Z][a-z]|^panic/.test(word)) break;
-    } else if (field[1] === undefined) {
+      if (opensMessage) break;
+    } else if (isBare) {
       // A bare word before the level, such as a logger's name, is part of the header only if a level follows.
-      if (!levelNamed(/^[\s|:-]+([A-Z]{3,8})\b/.exec(line.slice(FIELD.lastIndex, FIELD.lastIndex + 16))?.[1] ?? ''))
-        break;
-      kept += `${word} `;
-    } else if (event.guess === undefined && SERVICE_LIKE.test(word) && !THREAD_OR_CLASS.test(word)) event.guess = word;
-    else if (event.level === undefined) kept += `${field[0]} `;
+      if (!levelNamed(/^[\s|:-]+([A-Z]{3,8})\b/.exec(line.slice(end, end + 16))?.[1] ?? '')) break;
+      kept += `${field} `;
+    } else if (service && event.guess === undefined) event.guess = service;
+    else if (event.level === undefined) kept += `${field} `;
     else break;
-    at = FIELD.lastIndex;
+    at = end;
   }
   event.message = kept + line.slice(at);
   if (line.charCodeAt(at) <= 57) event.guess ??= SPRING_APPLICATION.exec(event.message)?.[1];
+}
+
+function wrapping(event: LogEvent, message: string, partial = false): Headed {
+  event.message = message;
+  return { event, wrapper: true, partial };
+}
+
+/** The header of a container runtime, logcat or syslog, of which the time up to `at` has been read. */
+function readWrapper(line: string, at: number, event: LogEvent): Headed | undefined {
+  const cri = endAt(CRI, line, at);
+  if (cri >= 0) return wrapping(event, line.slice(cri), line[at + ' stdout '.length] === 'P');
+  const logcat = matchAt(LOGCAT_TAG, line, at);
+  if (logcat) {
+    event.level = levelNamed(logcat[1] ?? logcat[2]);
+    return wrapping(event, line.slice(LOGCAT_TAG.lastIndex));
+  }
+  const tag = line[at - 1] === ':' ? null : matchAt(SYSLOG_TAG, line, at);
+  if (!tag || levelNamed(tag[1]) || levelNamed(tag[2])) return undefined;
+  // Only syslog writes a date like `Mar  2`. After any other, two words and a colon may be just a message.
+  if (!/^[A-Z]\w\w +\d+ /.test(line) && !tag[0].includes('[')) return undefined;
+  [, event.instance, event.service] = tag;
+  return wrapping(event, line.slice(SYSLOG_TAG.lastIndex));
 }
 
 const leadingTime: Reader = (line, times) => {
@@ -72,24 +114,12 @@ const leadingTime: Reader = (line, times) => {
   if (match[1] && !level) return undefined;
   const event: LogEvent = { time: times.read(match[2]), message: '', level, guess: undefined };
   if (Number.isNaN(event.time)) return undefined;
-  const wrapped = (end: number, fields: Partial<LogEvent>, partial?: boolean): Headed => ({
-    event: { ...event, ...fields, message: line.slice(end) },
-    wrapper: true,
-    partial,
-  });
-  const cri = matchAt(CRI, line, at);
-  if (cri) return wrapped(CRI.lastIndex, {}, cri[1] === 'P');
-  const logcat = matchAt(LOGCAT_TAG, line, at);
-  if (logcat) return wrapped(LOGCAT_TAG.lastIndex, { level: levelNamed(logcat[1] ?? logcat[2]) });
-  const tag = match[0].endsWith(':') ? null : matchAt(SYSLOG_TAG, line, at);
-  // Only syslog writes a date like `Mar  2`. After any other, two words and a colon may be just a message.
-  if (tag && !levelNamed(tag[1]) && !levelNamed(tag[2]) && (/^[A-Z]\w\w +\d+ /.test(line) || tag[0].includes('['))) {
-    return wrapped(SYSLOG_TAG.lastIndex, { instance: tag[1], service: tag[2] });
-  }
+  const wrapped = endAt(LEVEL_NEXT, line, at) < 0 && readWrapper(line, at, event);
+  if (wrapped) return wrapped;
   readFields(line, at, event);
+  if (event.level !== undefined || event.guess !== undefined) return { event, wrapper: false };
   // `docker logs --timestamps` and `kubectl logs --timestamps` put a time and nothing else before each line.
-  if (event.level === undefined && event.guess === undefined) return wrapped(line[at] === ' ' ? at + 1 : at, {});
-  return { event, wrapper: false };
+  return wrapping(event, line.slice(line[at] === ' ' ? at + 1 : at));
 };
 
 const syslog: Reader = (line, times) => {

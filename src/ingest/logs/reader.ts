@@ -1,16 +1,18 @@
+import { withoutColour } from '../../engine/exceptions/colour.js';
 import { isObject, type Json, parseJson, textOf } from '../json.js';
 import { TimeReader } from '../time.js';
 import { continuesEvent } from './continuation.js';
 import type { LogEvent } from './event.js';
 import { readHeader, undatedLevel } from './headers.js';
-import { eventOfRecord, parseLogfmt } from './record.js';
+import { parseLogfmt } from './logfmt.js';
+import { eventOfRecord } from './record.js';
 
 /** An event stops growing here, and the lines that follow make another. */
 const MAX_JOINED_CHARS = 1 << 20;
 const MAX_OPEN_EVENTS = 1000;
+const MAX_PREAMBLE_EVENTS = 500;
+const MAX_PREAMBLE_CHARS = 100_000;
 const TAIL_CHARS = 1000;
-// biome-ignore lint/suspicious/noControlCharactersInRegex: terminal colours start with the escape character
-const COLOUR = /\u001b\[[\d;]*m/g;
 /** `docker compose logs` and `kubectl logs --prefix` name each line's source. */
 const SOURCE_PREFIX = /^(?:(([a-z][\w.-]{0,80}?)[-_]\d+) +\| ?|\[pod\/([\w.-]+)\/[\w.-]+\] )/;
 
@@ -23,6 +25,8 @@ interface Open {
   /** Whether any line without a header belongs to it. */
   headed: boolean;
   partial: boolean;
+  /** Whether it is a line without a header that has no time to inherit. */
+  undated: boolean;
 }
 
 /**
@@ -35,7 +39,10 @@ export class LogReader {
   joined = 0;
   private readonly open = new Map<string, Open>();
   private current: Open | undefined;
-  private source = sourceOf({});
+  private source = '  ';
+  private lastSource = { name: '', instance: '', stream: '', key: this.source };
+  /** Lines above the first header, such as a banner or the end of a trace, wait for its time. */
+  private preamble: LogEvent[] | undefined = [];
   /** A wrapper's time wins, so the zone of the time inside it does not matter. */
   private readonly innerTimes = new TimeReader({ zone: 'UTC', dateOrder: 'dmy' });
 
@@ -45,7 +52,7 @@ export class LogReader {
   ) {}
 
   line(raw: string): void {
-    const line = raw.includes('\u001b') ? raw.replace(COLOUR, '') : raw;
+    const line = withoutColour(raw);
     const record = recordIn(line);
     if (record) return void this.record(record);
     const headed = readHeader(line, this.times);
@@ -65,7 +72,7 @@ export class LogReader {
 
   /** An event whose message is one line of an application's output, as collectors and container runtimes give it. */
   wrapped(outer: LogEvent, partial = false): void {
-    this.switchTo(sourceOf(outer));
+    this.switchTo(this.sourceOf(outer));
     if (this.current?.partial) {
       outer.message = this.current.event.message + outer.message;
       outer.time = this.current.event.time;
@@ -81,7 +88,7 @@ export class LogReader {
       event = merged(event, inner);
       if (inner.level !== undefined) return void this.start(event);
     }
-    event.message = (event.message.includes('\u001b') ? event.message.replace(COLOUR, '') : event.message).trimEnd();
+    event.message = withoutColour(event.message).trimEnd();
     const headed = readHeader(event.message, this.innerTimes);
     if (headed && !headed.wrapper) return void this.start(merged(event, headed.event));
     const level = undatedLevel(event.message);
@@ -93,6 +100,7 @@ export class LogReader {
   end(): void {
     this.switchTo('\n');
     this.closeOthers();
+    this.endPreamble();
   }
 
   private headerless(line: string): void {
@@ -111,10 +119,11 @@ export class LogReader {
       guess,
       instance,
     });
+    if (this.current) this.current.undated = Number.isNaN(this.current.event.time);
   }
 
   private prefixed(line: string, service: string, instance: string): void {
-    this.switchTo(sourceOf({ service, instance }));
+    this.switchTo(this.sourceOf({ service, instance }));
     const record = recordIn(line);
     const headed = readHeader(line, this.times);
     const time = record ? eventOfRecord(record, this.times).time : headed?.event.time;
@@ -140,18 +149,40 @@ export class LogReader {
 
   private start(event: LogEvent, partial = false): void {
     if (this.current) this.close(this.current);
-    this.current = { event, tail: '', headed: false, partial };
+    this.current = { event, tail: '', headed: false, partial, undated: false };
   }
 
-  private close({ event, tail }: Open): void {
+  private close({ event, tail, undated }: Open): void {
     if (tail !== '') event.message = event.message.trimEnd();
+    if (
+      undated &&
+      this.preamble &&
+      this.preamble.length < MAX_PREAMBLE_EVENTS &&
+      event.message.length < MAX_PREAMBLE_CHARS
+    )
+      return void this.preamble.push(event);
+    if (this.preamble) this.endPreamble(event);
     this.emit(event);
+  }
+
+  private endPreamble({ time = Number.NaN, service, guess, instance }: Partial<LogEvent> = {}): void {
+    for (const event of this.preamble ?? []) this.emit({ ...event, time, service, guess, instance });
+    this.preamble = undefined;
+  }
+
+  /** Most events come from where the last one did, and then comparing is quicker than building the key. */
+  private sourceOf({ service, guess, instance = '', attributes }: Partial<LogEvent>): string {
+    const [name, stream, last] = [service ?? guess ?? '', textOf(attributes?.stream) ?? '', this.lastSource];
+    if (name !== last.name || instance !== last.instance || stream !== last.stream)
+      this.lastSource = { name, instance, stream, key: `${name} ${instance} ${stream}` };
+    return this.lastSource.key;
   }
 
   private switchTo(source: string): void {
     if (source === this.source) return;
     if (this.open.size >= MAX_OPEN_EVENTS) this.closeOthers();
-    if (this.current) this.open.set(this.source, this.current);
+    if (this.current?.undated) this.close(this.current);
+    else if (this.current) this.open.set(this.source, this.current);
     this.current = this.open.get(source);
     this.open.delete(source);
     this.source = source;
@@ -161,10 +192,6 @@ export class LogReader {
     for (const open of this.open.values()) this.close(open);
     this.open.clear();
   }
-}
-
-function sourceOf({ service, guess, instance, attributes }: Partial<LogEvent>): string {
-  return `${service ?? guess ?? ''} ${instance ?? ''} ${textOf(attributes?.stream) ?? ''}`;
 }
 
 function recordIn(line: string): Json | undefined {

@@ -29,7 +29,7 @@ export function withStack(message: string, stack: unknown, type?: unknown, text?
 export function eventOfRecord(record: Json, times: TimeReader): LogEvent {
   const fields = picker.pick(record);
   const { service, guess, instance } = originOf(fields);
-  let attributes = fields.rest;
+  let attributes = fields.rest();
   if (typeof attributes?.attributes === 'string') {
     const { attributes: stored, ...others } = attributes;
     const parsed = parseJson(stored);
@@ -60,35 +60,4 @@ export function eventOfRecord(record: Json, times: TimeReader): LogEvent {
     spanId: textOf(fields.spanId),
     attributes,
   };
-}
-
-const KEY = /[\w.@/-]+=/y;
-const QUOTED = /"[^"\\]*(?:\\.[^"\\]*)*"/y;
-const TELLING_KEYS = ['time', 'ts', 'timestamp', 'level', 'msg', 'message'];
-/** Longer lines are read as plain text, which keeps the pattern's work bounded. */
-const MAX_LOGFMT_CHARS = 1 << 20;
-
-/** The pairs of a line that has nothing else, and at least a time, a level or a message among them. */
-export function parseLogfmt(line: string): Json | undefined {
-  let record: Json | undefined;
-  if (line.length > MAX_LOGFMT_CHARS) return undefined;
-  for (let at = 0; at < line.length; at++) {
-    if (record && line.charCodeAt(at) <= 32) continue;
-    KEY.lastIndex = at;
-    if (!KEY.test(line)) return undefined;
-    const from = KEY.lastIndex;
-    const key = line.slice(at, from - 1);
-    record ??= {};
-    QUOTED.lastIndex = from;
-    if (line.charCodeAt(from) === 34 && QUOTED.test(line)) {
-      at = QUOTED.lastIndex - 1;
-      const text = line.slice(from + 1, at);
-      record[key] = text.includes('\\') ? (parseJson(`"${text}"`) ?? text) : text;
-    } else {
-      at = line.indexOf(' ', from);
-      if (at < 0) at = line.length;
-      record[key] = line.slice(from, at);
-    }
-  }
-  return record && TELLING_KEYS.some((key) => key in record) ? record : undefined;
 }

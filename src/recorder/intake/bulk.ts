@@ -1,10 +1,10 @@
 import { InputError } from '../../engine/input-error.js';
+import type { Feed } from '../../ingest/feed.js';
 import type { DocumentDecoder } from '../../ingest/formats/documents.js';
 import { kindOfRecord } from '../../ingest/formats/record-kind.js';
 import { isObject, objectOf, parseJson, textOf } from '../../ingest/json.js';
 import type { BulkItem } from '../payload.js';
 import type { BatchSink } from './batch-sink.js';
-import type { LiveFeed } from './live-feed.js';
 
 const ACTIONS = ['index', 'create', 'update', 'delete'];
 const INDEX_DATE = /[-_]\d{4}[.-]\d\d(?:[.-]\d\d)?$/;
@@ -13,7 +13,7 @@ const INDEX_DATE = /[-_]\d{4}[.-]\d\d(?:[.-]\d\d)?$/;
 export function decodeBulk(
   lines: string[],
   defaultIndex: string,
-  { feed, sink, documents }: { feed: LiveFeed; sink: BatchSink; documents: DocumentDecoder },
+  { feed, sink, documents }: { feed: Feed; sink: BatchSink; documents: DocumentDecoder },
 ): BulkItem[] {
   const items: BulkItem[] = [];
   for (let at = 0; at < lines.length; at++) {

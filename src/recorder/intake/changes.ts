@@ -42,5 +42,5 @@ export function decodeChange(record: Json, feed: Feed): void {
   const key = textOf(fields[kind] ?? fields.key ?? record.version);
   if (key === undefined) return void feed.skip(`${kind} change with no name`);
   const version = describeSetting(kind, key, fields.value ?? record.value ?? undefined, feed);
-  decodeDeploymentRecord({ ...fields.rest, time: fields.time, version }, feed);
+  decodeDeploymentRecord({ ...fields.rest(), time: fields.time, version }, feed);
 }

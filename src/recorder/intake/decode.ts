@@ -1,6 +1,7 @@
 /** From a payload's bytes to rows, through the importer's decoders. */
 import { gunzipSync } from 'node:zlib';
 import { InputError } from '../../engine/input-error.js';
+import { Feed } from '../../ingest/feed.js';
 import { DocumentDecoder } from '../../ingest/formats/documents.js';
 import { startsAsJson } from '../../ingest/formats/json-file.js';
 import { decodeOtlp } from '../../ingest/formats/otlp.js';
@@ -16,7 +17,6 @@ import type { BatchSink } from './batch-sink.js';
 import { decodeBulk } from './bulk.js';
 import { decodeChange } from './changes.js';
 import { decodeCrashRecord, decodeCrashText } from './crashes.js';
-import { LiveFeed } from './live-feed.js';
 
 const OTLP_FIELDS = { traces: 'resourceSpans', metrics: 'resourceMetrics', logs: 'resourceLogs' };
 
@@ -61,13 +61,13 @@ function documentsOf(text: string): unknown[] {
   return documents;
 }
 
-function recordsOf(text: string, feed: LiveFeed): Json[] {
+function recordsOf(text: string, feed: Feed): Json[] {
   const documents = documentsOf(text).flat();
   feed.skip('line that is not a JSON object', documents.filter((document) => !isObject(document)).length);
   return documents.filter(isObject);
 }
 
-function decodeEvents(text: string, feed: LiveFeed, documents: DocumentDecoder): void {
+function decodeEvents(text: string, feed: Feed, documents: DocumentDecoder): void {
   for (const document of documentsOf(text)) {
     if (typeof document !== 'string') documents.add(document);
     else if (startsAsJson(document)) feed.skip('line that is not valid JSON');
@@ -87,7 +87,7 @@ export function decodePayload(
   if (payload.zone !== undefined) checkZone(payload.zone);
   // Elasticsearch takes a time with no zone to be UTC, so its senders do.
   const zone = payload.zone ?? (kind === 'bulk' ? 'UTC' : defaults.tz);
-  const feed = new LiveFeed(sink, kind, { ...defaults, service, zone, time, include, exclude });
+  const feed = new Feed(sink, kind, { ...defaults, service, zone, time, include, exclude });
   if (isOtlpKind(kind)) return void decodeOtlp(otlpRequest(bytes, kind, payload.protobuf), feed);
   const text = textOfHead(bytes);
   const snapshots = new Snapshots();

@@ -41,10 +41,9 @@ const AT_SIGN: Dialect = {
 
 /** Node prints an error's properties in braces after its frames, and among them the errors that it holds. */
 function claimProperties(passage: Passage, at: number): void {
-  const last = Math.max(...passage.claimed.slice(-1));
   const opening = passage.claimed.find((index) => index >= at && passage.read(index)?.endsWith(' {'));
   if (opening === undefined) return;
-  for (const [index, line] of passage.from(last + 1)) {
+  for (const [index, line] of passage.from(passage.claimed[passage.claimed.length - 1] + 1)) {
     if (!/^\s|^\}/.test(line)) return;
     passage.claim(index);
     if (line.startsWith('}')) return;

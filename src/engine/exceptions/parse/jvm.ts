@@ -22,7 +22,7 @@ function languageOf(chain: Thrown[]): Language {
   for (const { frames } of chain) {
     for (const { name, file, owner } of frames) {
       if (owner === 'plumbing' && (name.startsWith('android') || name.startsWith('com.android.'))) return 'android';
-      if (language === 'java' && file.endsWith('a') && file.endsWith('.scala')) language = 'scala';
+      if (language === 'java' && file.endsWith('.scala')) language = 'scala';
       else if (language === 'java' && file.endsWith('.kt')) language = 'kotlin';
     }
   }

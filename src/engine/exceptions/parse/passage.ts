@@ -1,4 +1,4 @@
-import { ownCopy } from '../../own-copy.js';
+import { remembering } from '../../remembering.js';
 import { frameAt } from '../frames.js';
 import type { Family, Frame, Site, Trace } from '../trace.js';
 
@@ -116,19 +116,11 @@ export function isLogLine(line: string): boolean {
 const MOST_REMEMBERED_FRAMES = 20_000;
 
 /** Makes a frame parser that remembers its answers: a busy service prints the same few hundred frames all day. */
-export function frameParser(family: Family, parse: (line: string) => Site | null): (line: string) => Frame | null {
-  const known = new Map<string, Frame>();
-  return (line) => {
-    const frame = known.get(line);
-    if (frame !== undefined) return frame;
-    const text = ownCopy(line);
-    const site = parse(text);
-    if (site === null) return null;
-    if (known.size >= MOST_REMEMBERED_FRAMES) known.clear();
-    const parsed = frameAt(family, site, text);
-    known.set(text, parsed);
-    return parsed;
-  };
+export function frameParser(family: Family, parse: (line: string) => Site | null): (line: string) => Frame | undefined {
+  return remembering((line) => {
+    const site = parse(line);
+    return site ? frameAt(family, site, line) : undefined;
+  }, MOST_REMEMBERED_FRAMES);
 }
 
 export function numberOf(digits: string | undefined): number | undefined {

@@ -3,7 +3,7 @@ import type { Frame, Thrown } from '../trace.js';
 import { isLogLine, MOST_INTERRUPTIONS, MOST_MESSAGE_LINES, type Passage } from './passage.js';
 
 export interface Dialect {
-  frame(line: string): Frame | null;
+  frame(line: string): Frame | undefined;
   /** A whole line that is a type and perhaps a message, captured in that order. */
   heading: RegExp;
   /** The same after other text, for types whose names give them away. */
