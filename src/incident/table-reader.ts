@@ -4,7 +4,8 @@ import type { DecodedArray, SchemaElement } from 'hyparquet';
 import { InputError } from '../engine/input-error.js';
 import { textVector, type Vector } from '../engine/sql/vector.js';
 import { type Batch, type ColumnType, columnsOf, TABLES, type TableName } from '../engine/tables.js';
-import { isTimestamp, openParquet, type ParquetFile, type RowGroup } from './parquet.js';
+import { type ColumnReader, isTimestamp, openParquet, type ParquetFile, type RowGroup } from './parquet.js';
+import { separateTexts } from './parquet-texts.js';
 
 /** A row group of a table, not yet read. */
 export interface TablePart<T extends TableName = TableName> {
@@ -16,7 +17,7 @@ export interface TablePart<T extends TableName = TableName> {
   /** Reads the named columns, or all. `time` is always read. */
   read(columns?: readonly string[]): Promise<Batch<T>>;
   /** One of `columns` as it is stored, nulls and empty rows included. Where it can, it puts the work off until called. */
-  stored(column: string): Promise<() => Vector>;
+  stored(column: string): Promise<ColumnReader>;
   mayHaveNulls(column: string): boolean;
 }
 
@@ -58,7 +59,8 @@ function toFlag(value: unknown): number {
 /** A column as the engine takes it: a missing flag is false, and empty text is missing. */
 function toColumn(vector: Vector, type: ColumnType, missing: string | null): Column {
   if (vector instanceof Float64Array) return type === 'flag' ? new Uint8Array(vector) : vector;
-  const { codes, dictionary } = vector;
+  const { codes } = vector;
+  const dictionary = separateTexts(vector.dictionary);
   const texts = new Array<string | null>(codes.length);
   for (let row = 0; row < codes.length; row++) texts[row] = dictionary[codes[row]] || missing;
   return texts;
@@ -114,7 +116,7 @@ function partOf<T extends TableName>(
     (row: number): string =>
       `${path}: "${name}" in row ${group.firstRow + row + 1}`;
   const nameInFile = (name: string): string => matched.get(name)?.name ?? name;
-  const stored = async (name: string): Promise<() => Vector> => {
+  const stored = async (name: string): Promise<ColumnReader> => {
     const decoder = group.decoder(nameInFile(name), types[name]);
     if (decoder) return decoder;
     const values = await group.read(nameInFile(name));

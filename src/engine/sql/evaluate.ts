@@ -5,18 +5,17 @@ import { type Call, type Column, columnsIn, type Expression, type Literal } from
 import {
   CHUNK_ROWS,
   Chunk,
-  concat,
   lengthOf,
   repeated,
   slice,
   type TextVector,
   take,
   takeIntegers,
-  textVector,
   type Value,
   type Vector,
   valueAt,
 } from './vector.js';
+import { concat } from './vector-builder.js';
 
 export type Evaluator = (chunk: Chunk) => Vector;
 
@@ -126,7 +125,9 @@ function byEntry(evaluate: Evaluator): (text: TextVector) => Vector | null {
     if (dictionary.length > codes.length) return null;
     known = { dictionary, results: null };
     try {
-      known.results = evaluate(new Chunk(dictionary.length, () => textVector(dictionary)));
+      known.results = evaluate(
+        new Chunk(dictionary.length, () => ({ codes: sequence(dictionary.length), dictionary })),
+      );
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
     }

@@ -1,11 +1,12 @@
 /** Columns of values, and the chunks of rows in which they pass from one operator to the next. */
 import { sequence } from '../typed-arrays.js';
 import type { Runs } from '../windows.js';
+import { type Dictionary, dictionaryOf, NULL_SIZE, packedOf, textAt } from './dictionary.js';
 
-/** Row `i` is `dictionary[codes[i]]`. The dictionary may repeat itself, and may hold text that no row uses. */
+/** Row `i` is the dictionary's entry `codes[i]`. The dictionary may repeat itself, and may hold text that no row uses. */
 export interface TextVector {
   codes: Int32Array;
-  dictionary: readonly (string | null)[];
+  dictionary: Dictionary;
 }
 
 /** Everything but text is doubles, with NaN for NULL and 1 for true. A vector is never changed once it is made. */
@@ -22,11 +23,23 @@ export function lengthOf(vector: Vector): number {
 
 export function valueAt(vector: Vector, row: number): Value {
   if (vector instanceof Float64Array) return Number.isNaN(vector[row]) ? null : vector[row];
-  return vector.dictionary[vector.codes[row]];
+  return textAt(vector.dictionary, vector.codes[row]);
+}
+
+/** 1 for each row that is NULL, and 0 for the others. */
+export function nullsOf(vector: Vector): Float64Array {
+  const nulls = new Float64Array(lengthOf(vector));
+  if (vector instanceof Float64Array) {
+    for (let row = 0; row < nulls.length; row++) nulls[row] = +Number.isNaN(vector[row]);
+  } else {
+    const { sizes } = packedOf(vector.dictionary);
+    for (let row = 0; row < nulls.length; row++) nulls[row] = +(sizes[vector.codes[row]] === NULL_SIZE);
+  }
+  return nulls;
 }
 
 export function textVector(texts: readonly (string | null)[]): TextVector {
-  return { codes: sequence(texts.length), dictionary: texts };
+  return { codes: sequence(texts.length), dictionary: dictionaryOf(texts) };
 }
 
 export function vectorOf(values: readonly Value[], isText: boolean): Vector {
@@ -36,7 +49,7 @@ export function vectorOf(values: readonly Value[], isText: boolean): Vector {
 }
 
 export function repeated(value: Value, isText: boolean, length: number): Vector {
-  if (isText) return { codes: new Int32Array(length), dictionary: [value as string | null] };
+  if (isText) return { codes: new Int32Array(length), dictionary: dictionaryOf([value as string | null]) };
   return new Float64Array(length).fill((value ?? Number.NaN) as number);
 }
 
@@ -60,36 +73,6 @@ export function takeIntegers(integers: Int32Array, rows: Int32Array): Int32Array
   return taken;
 }
 
-/** The same text with a dictionary no longer than the vector, so that keeping a few rows keeps little else. */
-export function compact(vector: Vector): Vector {
-  if (vector instanceof Float64Array || vector.dictionary.length <= vector.codes.length) return vector;
-  return textVector(Array.from(vector.codes, (code) => vector.dictionary[code]));
-}
-
-export function concat(vectors: readonly Vector[], isText: boolean): Vector {
-  if (vectors.length === 1) return vectors[0];
-  const length = vectors.reduce((sum, vector) => sum + lengthOf(vector), 0);
-  let at = 0;
-  if (!isText) {
-    const whole = new Float64Array(length);
-    for (const part of vectors as Float64Array[]) {
-      whole.set(part, at);
-      at += part.length;
-    }
-    return whole;
-  }
-  const codes = new Int32Array(length);
-  const dictionary: (string | null)[] = [];
-  const offsets = new Map<TextVector['dictionary'], number>();
-  for (const part of vectors as TextVector[]) {
-    const offset = offsets.get(part.dictionary) ?? dictionary.length;
-    if (!offsets.has(part.dictionary)) for (const text of part.dictionary) dictionary.push(text);
-    offsets.set(part.dictionary, offset);
-    for (let row = 0; row < part.codes.length; row++) codes[at++] = part.codes[row] + offset;
-  }
-  return { codes, dictionary };
-}
-
 /** What an operator can learn about a chunk without reading a column. */
 export interface Hints {
   /** One of the columns, as runs. */
@@ -98,7 +81,10 @@ export interface Hints {
   limits?(id: number): [min: number, max: number] | null;
 }
 
-/** Rows whose columns, known by id, are worked out when first asked for: one that nothing reads costs nothing. */
+/**
+ * Rows whose columns, known by id, are worked out when first asked for: one that nothing reads costs nothing.
+ * A chunk is only lent. Its memory may be used again once the next is asked for, so whatever is kept must be copied.
+ */
 export class Chunk {
   private readonly made = new Map<number, Vector>();
 

@@ -1,8 +1,10 @@
 /** Threads that decode row groups ahead of a query. They only save time: what they fail to give, the query reads itself. */
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
+import { InputError } from '../../engine/input-error.js';
 import type { Vector } from '../../engine/sql/vector.js';
 import type { TableName } from '../../engine/tables.js';
+import { Arena } from '../arena.js';
 import type { TablePart } from '../table-reader.js';
 
 /** Some of a row group's columns, by name. */
@@ -14,49 +16,73 @@ export interface DecodeRequest {
   /** Among the table's row groups. */
   place: number;
   columns: readonly string[];
+  /** Shared memory to decode into. */
+  buffer: ArrayBufferLike;
+}
+
+export interface DecodeReply {
+  decoded: Decoded;
+  /** The one that was lent, or a larger one to lend next time. */
+  buffer: ArrayBufferLike;
 }
 
 interface Job {
   isDone: boolean;
-  decoded: Promise<Decoded>;
+  reply: Promise<DecodeReply>;
 }
 
 /** Threads run built JavaScript, even when a test has loaded this file from source. */
 const ENTRY = new URL('../../../dist/incident/query/decoder-thread.js', import.meta.url);
 /** A thread takes about as long to start as this many rows take to decode. */
 const WORTH_THREADS = 1_000_000;
-const JOBS_PER_THREAD = 6;
-const MOST_AHEAD = 16;
-/** Mostly different text costs as much to copy between threads as to decode, and a filter often spares it both. */
-const UNSHARED = new Set(['trace_id', 'span_id', 'parent_id', 'message', 'attributes']);
+/** One to work on, and enough to go on with while the query's thread is too busy to send more. */
+const JOBS_PER_THREAD = 3;
+/** No more is decoded ahead than fits in this, beyond one row group. */
+const MOST_BYTES_AHEAD = 128 << 20;
 
-export async function decode(part: TablePart, columns: readonly string[]): Promise<Decoded> {
+export async function decode(
+  part: TablePart,
+  columns: readonly string[],
+  buffer: ArrayBufferLike,
+): Promise<DecodeReply> {
+  const arena = new Arena(buffer);
   const decoded: Decoded = {};
-  for (const name of columns) decoded[name] = (await part.stored(name))();
-  return decoded;
+  try {
+    for (const name of columns) decoded[name] = (await part.stored(name))(arena);
+  } catch (error) {
+    // If the query needs the column after all, it meets the same damage and reports it.
+    if (!(error instanceof InputError)) throw error;
+  }
+  return { decoded, buffer: arena.buffer };
 }
 
 class Thread {
   readonly worker = new Worker(ENTRY);
-  readonly waiting: ((decoded: Decoded) => void)[] = [];
+  readonly waiting: ((reply?: DecodeReply) => void)[] = [];
   isReady = false;
 
   constructor() {
-    this.worker.on('message', (decoded: Decoded) => {
-      if (this.isReady) this.waiting.shift()?.(decoded);
+    this.worker.on('message', (reply: DecodeReply) => {
+      if (this.isReady) this.waiting.shift()?.(reply);
       this.isReady = true;
     });
     this.worker.on('error', (error) => process.emitWarning(`A decoding thread failed: ${error.message}`));
     this.worker.on('exit', () => {
       this.isReady = false;
-      for (const resolve of this.waiting.splice(0)) resolve({});
+      for (const settle of this.waiting.splice(0)) settle();
     });
   }
 
   start(request: DecodeRequest): Job {
-    const decoded = new Promise<Decoded>((resolve) => this.waiting.push(resolve));
-    const job = { isDone: false, decoded };
-    decoded.then(() => Object.assign(job, { isDone: true }));
+    const job: Job = {
+      isDone: false,
+      reply: new Promise((resolve) =>
+        this.waiting.push((reply = { decoded: {}, buffer: request.buffer }) => {
+          job.isDone = true;
+          resolve(reply);
+        }),
+      ),
+    };
     this.worker.postMessage(request);
     return job;
   }
@@ -71,33 +97,52 @@ export class Decoders {
     private readonly leastRows = WORTH_THREADS,
   ) {}
 
-  /** For each of `chosen` in turn, the columns that are decoded already. `parts` is the whole table. */
+  /**
+   * For each of `chosen` in turn, the columns that are decoded already, which last until the next are asked for.
+   * `parts` is the whole table, and `wanted` says which columns are now worth decoding.
+   */
   async *decodeAhead(
     dir: string,
     parts: TablePart[],
     chosen: TablePart[],
-    wanted: readonly string[],
+    wanted: () => string[],
   ): AsyncGenerator<Decoded> {
     if (this.count === 0 || chosen.reduce((rows, { length }) => rows + length, 0) < this.leastRows) return;
     while (this.threads.length < this.count) this.threads.push(new Thread());
-    const columnsOf = (part: TablePart): string[] =>
-      wanted.filter((name) => !UNSHARED.has(name) && part.columns.includes(name));
     const jobs: Job[] = [];
+    const free: ArrayBufferLike[] = [];
     let next = 0;
-    const hasRoom = (): boolean => next < chosen.length && jobs.length < MOST_AHEAD;
+    // Until a row group has been decoded, there is no telling how large they are.
+    let mostAhead = 1;
+    const hasRoom = (): boolean => next < chosen.length && jobs.length < mostAhead;
+    const nextRequest = (): DecodeRequest => {
+      const part = chosen[next++];
+      const columns = wanted().filter((name) => part.columns.includes(name));
+      return {
+        dir,
+        table: part.table,
+        place: parts.indexOf(part),
+        columns,
+        buffer: free.pop() ?? new SharedArrayBuffer(0),
+      };
+    };
     while (jobs.length > 0 || next < chosen.length) {
       await setImmediate();
       for (const thread of this.threads) {
-        while (thread.isReady && thread.waiting.length < JOBS_PER_THREAD && hasRoom()) {
-          const part = chosen[next++];
-          jobs.push(thread.start({ dir, table: part.table, place: parts.indexOf(part), columns: columnsOf(part) }));
-        }
+        while (thread.isReady && thread.waiting.length < JOBS_PER_THREAD && hasRoom())
+          jobs.push(thread.start(nextRequest()));
       }
       // Rather than wait for a thread, this one decodes a later row group.
       if (!jobs[0]?.isDone && hasRoom()) {
-        const part = chosen[next++];
-        jobs.push({ isDone: true, decoded: Promise.resolve(await decode(part, columnsOf(part))) });
-      } else yield await (jobs.shift() as Job).decoded;
+        const { place, columns, buffer } = nextRequest();
+        jobs.push({ isDone: true, reply: Promise.resolve(await decode(parts[place], columns, buffer)) });
+        continue;
+      }
+      const { decoded, buffer } = await (jobs.shift() as Job).reply;
+      yield decoded;
+      free.push(buffer);
+      if (buffer.byteLength > 0)
+        mostAhead = Math.min(JOBS_PER_THREAD * (this.count + 1), MOST_BYTES_AHEAD / buffer.byteLength);
     }
   }
 

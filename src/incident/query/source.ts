@@ -11,11 +11,12 @@ import {
   type Table,
   tableOfRows,
 } from '../../engine/sql/source.js';
-import { Chunk, repeated, type Vector, valueAt } from '../../engine/sql/vector.js';
+import { Chunk, repeated, valueAt } from '../../engine/sql/vector.js';
 import { type Batch, TABLES, type TableName } from '../../engine/tables.js';
-import { sequence } from '../../engine/typed-arrays.js';
+import { Arena } from '../arena.js';
 import type { Incident } from '../incident.js';
 import type { Manifest } from '../manifest.js';
+import type { ColumnReader } from '../parquet.js';
 import { knownRange, type TablePart } from '../table-reader.js';
 import type { Decoded, Decoders } from './decoders.js';
 
@@ -34,11 +35,13 @@ export function incidentRow(dir: string, { title, start, end, alert, synthetic =
 }
 
 /** The rows known by the cursor. A row with no time never is. */
-async function knownRows(part: TablePart, cursor: number, decoded: Decoded): Promise<Int32Array> {
-  const clocks = CLOCK_COLUMNS.filter((name) => part.columns.includes(name));
-  for (const name of clocks) decoded[name] ??= (await part.stored(name))();
-  const known = knownTimes(part.table, decoded as unknown as Batch<TableName>);
-  return sequence(part.length).filter((row) => known[row] <= cursor);
+function knownRows(part: TablePart, clocks: string[], stored: Chunk, cursor: number): Int32Array {
+  const batch = Object.fromEntries(clocks.map((name, id) => [name, stored.column(id)]));
+  const known = knownTimes(part.table, batch as unknown as Batch<TableName>);
+  const rows = new Int32Array(part.length);
+  let count = 0;
+  for (let row = 0; row < rows.length; row++) if (known[row] <= cursor) rows[count++] = row;
+  return rows.subarray(0, count);
 }
 
 /** From the statistics, widened a little: those of a decimal are rounded otherwise than its values. */
@@ -47,18 +50,43 @@ function limitsOf(part: TablePart, column: string): [number, number] | null {
   return range && [range[0] - Math.abs(range[0]) * 1e-15, range[1] + Math.abs(range[1]) * 1e-15];
 }
 
-async function chunkOf(part: TablePart, columns: readonly string[], cursor: number, decoded: Decoded): Promise<Chunk> {
-  // A span's end is rounded to the microsecond, so the statistics may fall just short of it.
-  const isWhole = knownRange(part)[1] + 1 <= cursor && !part.mayHaveNulls('time');
-  const rows = isWhole ? null : await knownRows(part, cursor, decoded);
-  const readers: (() => Vector)[] = [];
-  for (const name of columns) {
-    const absent = (): Vector => repeated(null, SCHEMAS[part.table][name] === 'text', part.length);
-    const ready = decoded[name];
-    readers.push(ready ? () => ready : part.columns.includes(name) ? await part.stored(name) : absent);
+/** Decodes each column of a row group when it is first asked for, and counts how many of them needed it. */
+class Reading {
+  private readonly arena = new Arena();
+  private readonly uses = new Map<string, number>();
+  private parts = 0;
+
+  constructor(
+    private readonly columns: readonly string[],
+    private readonly cursor: number,
+  ) {}
+
+  /** Those that most row groups have needed. A filter or a top-k often spares the rest. */
+  usualColumns(): string[] {
+    return [...this.uses].filter(([, count]) => 2 * count > this.parts).map(([name]) => name);
   }
-  const chunk = new Chunk(part.length, (id) => readers[id](), { limits: (id) => limitsOf(part, columns[id]) });
-  return rows ? chunk.keep(rows) : chunk;
+
+  /** The chunk before it is overwritten. */
+  async chunkOf(part: TablePart, decoded: Decoded): Promise<Chunk> {
+    const { columns, cursor, arena, uses } = this;
+    arena.reuse();
+    this.parts++;
+    // A span's end is rounded to the microsecond, so the statistics may fall just short of it.
+    const isWhole = knownRange(part)[1] + 1 <= cursor && !part.mayHaveNulls('time');
+    const clocks = isWhole ? [] : CLOCK_COLUMNS.filter((name) => part.columns.includes(name));
+    const names = [...new Set([...clocks, ...columns])];
+    const readers: (ColumnReader | undefined)[] = [];
+    for (const name of names)
+      readers.push(!decoded[name] && part.columns.includes(name) ? await part.stored(name) : undefined);
+    const stored = new Chunk(part.length, (id) => {
+      const name = names[id];
+      uses.set(name, (uses.get(name) ?? 0) + 1);
+      return decoded[name] ?? readers[id]?.(arena) ?? repeated(null, SCHEMAS[part.table][name] === 'text', part.length);
+    });
+    const limits = (id: number): [number, number] | null => limitsOf(part, columns[id]);
+    const chunk = new Chunk(part.length, (id) => stored.column(names.indexOf(columns[id])), { limits });
+    return isWhole ? chunk : chunk.keep(knownRows(part, clocks, stored, cursor));
+  }
 }
 
 function signalTable({ dir, parts: all }: Incident, table: TableName, options: SourceOptions): Table {
@@ -69,8 +97,9 @@ function signalTable({ dir, parts: all }: Incident, table: TableName, options: S
     parts: parts.map((part) => ({ length: part.length, times: part.range('time') })),
     async *read(places, columns): AsyncGenerator<Chunk> {
       const chosen = places.map((place) => parts[place]);
-      const ahead = decoders?.decodeAhead(dir, ofTable, chosen, columns);
-      for (const part of chosen) yield await chunkOf(part, columns, cursor, (await ahead?.next())?.value ?? {});
+      const reading = new Reading(columns, cursor);
+      const ahead = decoders?.decodeAhead(dir, ofTable, chosen, () => reading.usualColumns());
+      for (const part of chosen) yield await reading.chunkOf(part, (await ahead?.next())?.value ?? {});
     },
   };
 }

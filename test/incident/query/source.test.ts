@@ -1,10 +1,10 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { openIncident } from '../../../src/incident/incident.js';
 import { snapshotAt } from '../../../src/incident/playback.js';
 import { Decoders } from '../../../src/incident/query/decoders.js';
-import { duck, expected, fixture, querying, writeManifest } from '../../engine/sql/support.js';
+import { duck, expectAgreement, expected, fixture, querying, writeManifest } from '../../engine/sql/support.js';
 import { ROOT, scratch } from '../../support/paths.js';
 
 const GUIDED = join(ROOT, 'incidents', 'guided');
@@ -84,16 +84,30 @@ test('a damaged page is an error that names the file', async () => {
   );
 });
 
-test('decoding in other threads gives the same rows in the same order', async () => {
-  const decoders = new Decoders(2, 0);
-  const query = 'select time, service, span_id, duration_ms, error, instance from spans';
-  const wanted = JSON.stringify(await (await querying(dir))(query));
-  const ask = await querying(dir, { decoders });
-  const [thread] = await ask(query).then(() => (decoders as any).threads);
-  await expect.poll(() => thread.isReady, { timeout: 30_000 }).toBe(true);
-  let answers = 0;
-  thread.worker.on('message', (decoded: object) => (answers += +('duration_ms' in decoded)));
-  expect(JSON.stringify(await ask(query))).toBe(wanted);
-  await decoders.close();
-  expect(answers).toBe(3);
-});
+test.each([0, 2])(
+  'with %i more threads, what a query keeps outlasts the row group that it came from',
+  async (count) => {
+    const many = scratch();
+    writeManifest(many);
+    await duck.run(`create or replace table many as select moment(i * 1000) "time", 's' || dice(i, 's', 5) service,
+    repeat('é', dice(i, 'r', 200)) || md5(i::text) message, if(i % 7 = 0, null, 't' || dice(i, 't', 9000)) trace_id
+    from range(30000) t(i); copy many to '${many}/logs.parquet' (row_group_size 2048)`);
+    const decoders = new Decoders(count, 0);
+    onTestFinished(() => decoders.close());
+    const ask = await querying(many, { decoders });
+    await ask('select count(*) from logs');
+    const { threads } = decoders as any;
+    await expect.poll(() => threads.every(({ isReady }: any) => isReady), { timeout: 60_000 }).toBe(true);
+    let answers = 0;
+    for (const { worker } of threads) worker.on('message', ({ decoded }: any) => (answers += +('message' in decoded)));
+    for (const query of [
+      "select * from logs where message like '%0' order by message desc",
+      'select * from logs order by trace_id desc, time limit 9',
+      'select trace_id, min(message), max(time), count(distinct service) from logs group by 1',
+      "select a.time, b.time from logs a join logs b on a.trace_id = b.trace_id where b.message like '%ff'",
+    ]) {
+      await expectAgreement(await ask(query), query.replaceAll('logs', 'many'));
+    }
+    expect(answers > 0).toBe(count > 0);
+  },
+);

@@ -3,7 +3,7 @@ import { quantileOfSorted } from '../../robust.js';
 import { SketchColumn } from '../../sketch-column.js';
 import { grown } from '../../typed-arrays.js';
 import type { AggregateCall, Literal } from '../expression.js';
-import { type Value, type Vector, valueAt, vectorOf } from '../vector.js';
+import { nullsOf, type Value, type Vector, valueAt, vectorOf } from '../vector.js';
 import { compareValues } from './comparison.js';
 import { type Signature, signature } from './scalar.js';
 
@@ -31,7 +31,8 @@ class Count implements Accumulator {
   add(groups: Int32Array, [values]: Vector[], groupCount: number): void {
     this.counts = grown(this.counts, groupCount);
     const { counts } = this;
-    if (values) for (let row = 0; row < groups.length; row++) counts[groups[row]] += +(valueAt(values, row) !== null);
+    const nulls = values && nullsOf(values);
+    if (nulls) for (let row = 0; row < groups.length; row++) counts[groups[row]] += 1 - nulls[row];
     else if (groupCount === 1) counts[0] += groups.length;
     else for (let row = 0; row < groups.length; row++) counts[groups[row]]++;
   }

@@ -1,5 +1,6 @@
-import { compareText } from '../../robust.js';
-import { type Value, type Vector, valueAt } from '../vector.js';
+import { compareEntries, dictionaryOf, NULL_SIZE, packedOf } from '../dictionary.js';
+import { NONE, TextIds } from '../text-ids.js';
+import { nullsOf, type TextVector, type Value, type Vector } from '../vector.js';
 import { byColumn, byRow, type Library, type Overload, type Scalar, seeingNulls, signature } from './scalar.js';
 
 type Selector = (a: Float64Array, b: Float64Array, rows: Int32Array) => number;
@@ -41,21 +42,40 @@ const unequal: Selector = (a, b, rows) => {
   return count;
 };
 
-function comparison(selector: Selector, ofTexts: (a: string, b: string) => boolean): Overload[] {
-  const numeric = byColumn('any any -> boolean', (out, a, b) => {
-    for (let row = 0; row < out.length; row++) if (Number.isNaN(a[row]) || Number.isNaN(b[row])) out[row] = Number.NaN;
-    const rows = new Int32Array(out.length);
-    for (let index = selector(a, b, rows) - 1; index >= 0; index--) out[rows[index]] = 1;
-  });
-  return [
-    byRow('text text -> boolean', ofTexts),
-    { ...numeric, select: ([a, b], rows) => selector(a as Float64Array, b as Float64Array, rows) },
-  ];
+/** For each row a number that compares with zero as `a` does with `b`. NaN if either is NULL. */
+function differencesOf(a: TextVector, b: TextVector): Float64Array {
+  const [textsA, textsB] = [packedOf(a.dictionary), packedOf(b.dictionary)];
+  const differences = new Float64Array(a.codes.length);
+  for (let row = 0; row < differences.length; row++) {
+    const hasNull = textsA.sizes[a.codes[row]] === NULL_SIZE || textsB.sizes[b.codes[row]] === NULL_SIZE;
+    differences[row] = hasNull ? Number.NaN : compareEntries(textsA, a.codes[row], textsB, b.codes[row]);
+  }
+  return differences;
 }
 
-/** Of two values of one type, neither of them NULL. */
+function numbersOf([a, b]: Vector[]): [Float64Array, Float64Array] {
+  if (a instanceof Float64Array) return [a, b as Float64Array];
+  return [differencesOf(a, b as TextVector), new Float64Array(a.codes.length)];
+}
+
+function comparison(selector: Selector): Overload[] {
+  const run = (args: Vector[], length: number): Vector => {
+    const [a, b] = numbersOf(args);
+    const out = new Float64Array(length);
+    for (let row = 0; row < length; row++) if (Number.isNaN(a[row]) || Number.isNaN(b[row])) out[row] = Number.NaN;
+    const rows = new Int32Array(length);
+    for (let index = selector(a, b, rows) - 1; index >= 0; index--) out[rows[index]] = 1;
+    return out;
+  };
+  return [{ ...signature('any any -> boolean'), run, select: (args, rows) => selector(...numbersOf(args), rows) }];
+}
+
+/** Of two values of one type, neither of them NULL. Texts go by code point, where JavaScript's `<` splits an emoji. */
 export function compareValues(a: Value, b: Value): number {
-  return typeof a === 'string' ? compareText(a, b as string) : (a as number) - (b as number) || 0;
+  if (typeof a !== 'string' || typeof b !== 'string') return (a as number) - (b as number) || 0;
+  let at = 0;
+  while (at < a.length && a.charCodeAt(at) === b.charCodeAt(at)) at++;
+  return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
 }
 
 function extreme(sign: number): Overload[] {
@@ -64,39 +84,48 @@ function extreme(sign: number): Overload[] {
   return [seeingNulls('any+ -> any', (...values: Value[]) => values.reduce(better))];
 }
 
+function textMembership(texts: string[], otherwise: number): Scalar {
+  const members = new TextIds();
+  const listed = packedOf(dictionaryOf(texts));
+  for (let code = 0; code < texts.length; code++) members.idOf(listed, code, true);
+  return {
+    run([sought], length): Vector {
+      const { codes, dictionary } = sought as TextVector;
+      const packed = packedOf(dictionary);
+      const out = new Float64Array(length);
+      for (let row = 0; row < length; row++) {
+        if (packed.sizes[codes[row]] === NULL_SIZE) out[row] = Number.NaN;
+        else if (row > 0 && codes[row] === codes[row - 1]) out[row] = out[row - 1];
+        else out[row] = members.idOf(packed, codes[row], false) === NONE ? otherwise : 1;
+      }
+      return out;
+    },
+  };
+}
+
 /** `x IN (…)`. With a NULL in the list, what is not found might still be there, so the answer is NULL. */
-export function membership(values: readonly Value[]): Scalar {
-  const members = new Set(values);
-  const otherwise = members.has(null) ? null : false;
+export function membership(values: readonly Value[], isText: boolean): Scalar {
   // With an empty subquery not even NULL is in doubt.
-  if (members.size === 0) return seeingNulls('any -> boolean', () => false);
+  if (values.length === 0) return { run: (_, length) => new Float64Array(length) };
+  const otherwise = values.includes(null) ? Number.NaN : 0;
+  if (isText)
+    return textMembership(
+      values.filter((value) => typeof value === 'string'),
+      otherwise,
+    );
+  const members = new Set(values);
   return byRow('any -> boolean', (value: Value) => members.has(value) || otherwise);
 }
 
 export const COMPARISONS: Library = {
-  '=': comparison(equal, (a, b) => a === b),
-  '<>': comparison(unequal, (a, b) => a !== b),
-  '<': comparison(less, (a, b) => a < b),
-  '<=': comparison(atMost, (a, b) => a <= b),
-  '>': comparison(
-    (a, b, rows) => less(b, a, rows),
-    (a, b) => a > b,
-  ),
-  '>=': comparison(
-    (a, b, rows) => atMost(b, a, rows),
-    (a, b) => a >= b,
-  ),
+  '=': comparison(equal),
+  '<>': comparison(unequal),
+  '<': comparison(less),
+  '<=': comparison(atMost),
+  '>': comparison((a, b, rows) => less(b, a, rows)),
+  '>=': comparison((a, b, rows) => atMost(b, a, rows)),
   'is distinct from': [seeingNulls('any any -> boolean', (a: Value, b: Value) => a !== b)],
-  'is null': [
-    {
-      ...signature('any -> boolean'),
-      run([vector]: Vector[], length: number): Vector {
-        const out = new Float64Array(length);
-        for (let row = 0; row < length; row++) out[row] = +(valueAt(vector, row) === null);
-        return out;
-      },
-    },
-  ],
+  'is null': [{ ...signature('any -> boolean'), run: ([vector]) => nullsOf(vector) }],
   not: [
     byColumn('boolean -> boolean', (out, a) => {
       for (let row = 0; row < out.length; row++) out[row] = 1 - a[row];

@@ -8,12 +8,20 @@ import { ARITHMETIC } from './arithmetic.js';
 import { cast, NOUNS, widens } from './casts.js';
 import { COMPARISONS, membership } from './comparison.js';
 import { JSON_FUNCTIONS } from './json.js';
+import { LIKE_FUNCTIONS } from './like.js';
 import type { Parameter, Signature } from './scalar.js';
 import { TEXT_FUNCTIONS } from './text.js';
 import { TIME_FUNCTIONS } from './time.js';
 
 export const FUNCTIONS = new Map(
-  Object.entries({ ...COMPARISONS, ...ARITHMETIC, ...TEXT_FUNCTIONS, ...JSON_FUNCTIONS, ...TIME_FUNCTIONS }),
+  Object.entries({
+    ...COMPARISONS,
+    ...ARITHMETIC,
+    ...TEXT_FUNCTIONS,
+    ...LIKE_FUNCTIONS,
+    ...JSON_FUNCTIONS,
+    ...TIME_FUNCTIONS,
+  }),
 );
 
 /** The type that can hold all of these. Text gives way, so that `time > '2026-03-02'` compares times. */
@@ -96,5 +104,11 @@ export function call(name: string, ...given: Expression[]): Call {
 /** `sought IN (values)`. The values are part of the name, so that two different lists are two different functions. */
 export function among(sought: Expression, values: readonly Value[], label?: string): Call {
   const listed = label ?? values.map((value) => describe(literal(sought.type, value))).join(', ');
-  return { kind: 'call', type: 'boolean', name: `in (${listed})`, args: [sought], scalar: membership(values) };
+  return {
+    kind: 'call',
+    type: 'boolean',
+    name: `in (${listed})`,
+    args: [sought],
+    scalar: membership(values, sought.type === 'text'),
+  };
 }

@@ -49,37 +49,6 @@ function trimmer(start: boolean, end: boolean): Overload[] {
   ];
 }
 
-/**
- * Each stretch between two `%` is found in turn, as early as it can be. One regular expression for the whole pattern
- * would backtrack, and take exponential time on `%a%a%a%a…`.
- */
-const likeMatcher = rememberLast((pattern, escapeCharacter): ((text: string) => boolean) => {
-  const sources = [''];
-  const characters = [...pattern];
-  for (let at = 0; at < characters.length; at++) {
-    const isEscaped = characters[at] === escapeCharacter && at + 1 < characters.length;
-    const character = characters[isEscaped ? ++at : at];
-    if (character === '%' && !isEscaped) sources.push('');
-    else if (character === '_' && !isEscaped) sources[sources.length - 1] += '.';
-    else sources[sources.length - 1] += character.replace(/[\\^$.*+?()[\]{}|/]/, '\\$&');
-  }
-  const stretches = sources.flatMap((source, index) => {
-    if (source === '' && sources.length > 1) return [];
-    return new RegExp(index === sources.length - 1 ? `${source}$` : source, index === 0 ? 'suy' : 'sug');
-  });
-  return (text) => {
-    let from = 0;
-    for (const stretch of stretches) {
-      stretch.lastIndex = from;
-      if (!stretch.test(text)) return false;
-      from = stretch.lastIndex;
-    }
-    return true;
-  };
-});
-
-const lowerPattern = rememberLast((pattern) => pattern.toLowerCase());
-
 const regexpOf = rememberLast((pattern, options): RegExp => {
   const [, inline = '', source] = /^(?:\(\?([ims]+)\))?(.*)$/s.exec(pattern) as RegExpExecArray;
   try {
@@ -91,6 +60,7 @@ const regexpOf = rememberLast((pattern, options): RegExp => {
   }
 });
 
+export const LOWER = byRow('text -> text', (text: string) => text.toLowerCase());
 const length = [byRow('text -> integer', (text: string) => charactersOf(text).length)];
 const position = [
   byRow('text text -> integer', (text: string, sought: string) => {
@@ -106,16 +76,6 @@ const matches = [
 ];
 
 export const TEXT_FUNCTIONS: Library = {
-  like: [
-    byRow('text text text? -> boolean', (text: string, pattern: string, mark?: string) =>
-      likeMatcher(pattern, mark)(text),
-    ),
-  ],
-  ilike: [
-    byRow('text text text? -> boolean', (text: string, pattern: string, mark?: string) =>
-      likeMatcher(lowerPattern(pattern), mark?.toLowerCase())(text.toLowerCase()),
-    ),
-  ],
   '||': [byRow('shown shown -> text', (a: string, b: string) => a + b)],
   concat: [seeingNulls('shown+ -> text', (...texts: (string | null)[]) => texts.join(''))],
   concat_ws: [
@@ -123,7 +83,7 @@ export const TEXT_FUNCTIONS: Library = {
       separator === null ? null : texts.filter((text) => text !== null).join(separator),
     ),
   ],
-  lower: [byRow('text -> text', (text: string) => text.toLowerCase())],
+  lower: [LOWER],
   upper: [byRow('text -> text', (text: string) => text.toUpperCase())],
   length,
   len: length,
@@ -150,9 +110,6 @@ export const TEXT_FUNCTIONS: Library = {
   position,
   strpos: position,
   instr: position,
-  contains: [byRow('text text -> boolean', (text: string, sought: string) => text.includes(sought))],
-  starts_with: [byRow('text text -> boolean', (text: string, start: string) => text.startsWith(start))],
-  ends_with: [byRow('text text -> boolean', (text: string, end: string) => text.endsWith(end))],
   regexp_matches: matches,
   regexp_like: matches,
   regexp_extract: [

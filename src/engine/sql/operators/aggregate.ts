@@ -6,20 +6,34 @@ import { choose } from '../functions/resolve.js';
 import { type Aggregate, outputsOf } from '../plan.js';
 import { Chunk, take, takeIntegers, type Vector } from '../vector.js';
 import { type Chunks, Gathering } from './gather.js';
-import { KeyIds } from './keys.js';
+import { firstRowsOf, KeyIds } from './keys.js';
+import { PairIds } from './pair-ids.js';
 
 interface Running {
   add(chunk: Chunk, groups: Int32Array, groupCount: number): void;
   finish(groupCount: number): Vector;
 }
 
+/** Gives the rows whose arguments have not come before in their group. */
+function distinctRows(argumentCount: number, isGrouped: boolean): (groups: Int32Array, args: Vector[]) => Int32Array {
+  const values = new KeyIds(argumentCount);
+  if (!isGrouped) return (groups, args) => values.group(args, groups.length).firsts;
+  const pairs = new PairIds();
+  return (groups, args) => {
+    const known = pairs.size;
+    const ids = values.idsOf(args, groups.length, 'group');
+    pairs.combine(ids, groups, true);
+    return firstRowsOf(ids, known, pairs.size);
+  };
+}
+
 /** An accumulator, behind its FILTER and its DISTINCT. */
-function start(call: AggregateCall): Running {
+function start(call: AggregateCall, isGrouped: boolean): Running {
   const [filter, ...args] = call.args;
   const accumulator = choose(call.name, AGGREGATES.get(call.name) ?? [], args).chosen.create(call);
   const select = isTrue(filter) ? null : selectorOf(filter);
   const evaluators = args.map(evaluatorOf);
-  const seen = call.distinct ? new KeyIds(args.length + 1) : null;
+  const newRows = call.distinct ? distinctRows(args.length, isGrouped) : null;
   return {
     add(chunk, allGroups, groupCount): void {
       const passing = select?.(chunk);
@@ -27,8 +41,8 @@ function start(call: AggregateCall): Running {
       if (rows.length === 0) return;
       let groups = passing ? takeIntegers(allGroups, passing) : allGroups;
       let vectors = evaluators.map((evaluate) => evaluate(rows));
-      if (seen) {
-        const { firsts } = seen.group([new Float64Array(groups), ...vectors], rows.length);
+      if (newRows) {
+        const firsts = newRows(groups, vectors);
         groups = takeIntegers(groups, firsts);
         vectors = vectors.map((vector) => take(vector, firsts));
       }
@@ -51,7 +65,7 @@ function takeFromRuns({ values, ends }: Runs, ascendingRows: Int32Array): Float6
 export async function* aggregate(plan: Aggregate, input: Chunks): Chunks {
   const keyColumns = plan.keys.map(({ column }) => column);
   const evaluators = plan.keys.map(({ expression }) => evaluatorOf(expression));
-  const running = plan.aggregates.map(({ expression }) => start(expression));
+  const running = plan.aggregates.map(({ expression }) => start(expression, keyColumns.length > 0));
   const groups = new KeyIds(evaluators.length);
   const keyValues = new Gathering(keyColumns);
   for await (const chunk of input) {

@@ -1,25 +1,26 @@
 import type { Column } from '../expression.js';
-import { Chunk, compact, concat, type Vector } from '../vector.js';
+import { Chunk } from '../vector.js';
+import { VectorBuilder } from '../vector-builder.js';
 
 export type Chunks = AsyncIterable<Chunk>;
 
-/** Collects chunks into one. It keeps their values only, and not all that a chunk is worked out from. */
+/** Copies chunks into one. */
 export class Gathering {
   length = 0;
-  private readonly parts: Vector[][];
+  private readonly builders: VectorBuilder[];
 
   constructor(private readonly columns: readonly Column[]) {
-    this.parts = columns.map(() => []);
+    this.builders = columns.map(({ type }) => new VectorBuilder(type === 'text'));
   }
 
   add(chunk: Chunk): void {
     if (chunk.length === 0) return;
     this.length += chunk.length;
-    for (const [index, { id }] of this.columns.entries()) this.parts[index].push(compact(chunk.column(id)));
+    for (const [index, { id }] of this.columns.entries()) this.builders[index].add(chunk.column(id));
   }
 
   whole(): Chunk {
-    const vectors = this.columns.map(({ type }, index) => concat(this.parts[index], type === 'text'));
+    const vectors = this.builders.map((builder) => builder.finish());
     return Chunk.of(this.length, this.columns, vectors);
   }
 }

@@ -1,8 +1,10 @@
 /** Numbers the different combinations of key values 0, 1, 2… in order of appearance, with no object or string per row. */
 import { grown, wordsOf } from '../../typed-arrays.js';
 import type { Runs } from '../../windows.js';
+import { type Dictionary, NULL_SIZE, packedOf } from '../dictionary.js';
+import { NONE, TextIds } from '../text-ids.js';
 import type { TextVector, Vector } from '../vector.js';
-import { NONE, PairIds } from './pair-ids.js';
+import { PairIds } from './pair-ids.js';
 
 /**
  * `group`: NULL is a value like any other. `index`: it equals nothing, so its row gets -1.
@@ -30,11 +32,18 @@ function translate(codes: Int32Array, translation: Int32Array, ids: Int32Array, 
   return to;
 }
 
+/** The row at which each new id, from `known` up to `size`, first appears. */
+export function firstRowsOf(ids: Int32Array, known: number, size: number): Int32Array {
+  const firsts = new Int32Array(size - known);
+  for (let row = 0, found = 0; found < firsts.length; row++) if (ids[row] === known + found) firsts[found++] = row;
+  return firsts;
+}
+
 /** The ids of one column's values. */
 class ValueIds {
   private readonly numbers = new PairIds();
-  private readonly texts = new Map<string | null, number>();
-  private dictionary?: TextVector['dictionary'];
+  private readonly texts = new TextIds();
+  private dictionary?: Dictionary;
   private translation = new Int32Array(0);
 
   get size(): number {
@@ -58,12 +67,17 @@ class ValueIds {
   }
 
   /** Gives the id of a code of this dictionary. */
-  translatorOf(dictionary: TextVector['dictionary'], use: KeyUse): (code: number) => number {
-    if (dictionary !== this.dictionary) this.translation = new Int32Array(dictionary.length).fill(UNTRANSLATED);
+  translatorOf(dictionary: Dictionary, use: KeyUse): (code: number) => number {
+    if (dictionary !== this.dictionary) {
+      this.translation = grown(this.translation, dictionary.length).fill(UNTRANSLATED, 0, dictionary.length);
+    }
     this.dictionary = dictionary;
-    const { translation } = this;
+    const { translation, texts } = this;
+    const packed = packedOf(dictionary);
     return (code) => {
-      if (translation[code] === UNTRANSLATED) translation[code] = this.ofText(dictionary[code], use);
+      if (translation[code] !== UNTRANSLATED) return translation[code];
+      const equalsNothing = use !== 'group' && packed.sizes[code] === NULL_SIZE;
+      translation[code] = equalsNothing ? NONE : texts.idOf(packed, code, use !== 'probe');
       return translation[code];
     };
   }
@@ -74,13 +88,6 @@ class ValueIds {
       row = translate(codes, this.translation, ids, row, codes.length);
       if (row < codes.length) ids[row] = idOf(codes[row]);
     }
-  }
-
-  private ofText(text: string | null, use: KeyUse): number {
-    const known = this.texts.get(text);
-    if (known !== undefined || use === 'probe' || (text === null && use === 'index')) return known ?? NONE;
-    this.texts.set(text, this.texts.size);
-    return this.texts.size - 1;
   }
 }
 
@@ -135,9 +142,7 @@ export class KeyIds {
     if (keys.length === 2 && runs && text) return this.groupTextInRuns(text, runs, keys.indexOf(text));
     const known = this.size;
     const ids = this.idsOf(keys, length, 'group');
-    const firsts = new Int32Array(this.size - known);
-    for (let row = 0, found = 0; found < firsts.length; row++) if (ids[row] === known + found) firsts[found++] = row;
-    return { ids, firsts };
+    return { ids, firsts: firstRowsOf(ids, known, this.size) };
   }
 
   /** By service and window, say. Within a run a code always means the same group, so a row costs one lookup. */

@@ -1,5 +1,5 @@
-/** What is not there, or is NULL. */
-export const NONE = -1;
+import { NONE } from '../text-ids.js';
+
 const RECENT_PAIRS = 4096;
 
 /** A hash table from two integers to an id, with open addressing. A slot is the two, then the id plus one. */

@@ -3,18 +3,17 @@ import { selectorOf } from '../evaluate.js';
 import { type Expression, literal } from '../expression.js';
 import { call } from '../functions/resolve.js';
 import { outputsOf, type Sort, type SortKey } from '../plan.js';
-import { type Chunk, compact, take, type Vector, valueAt } from '../vector.js';
+import { type Chunk, type TextVector, take, type Vector, valueAt } from '../vector.js';
+import { concat } from '../vector-builder.js';
 import { type Chunks, Gathering, gather } from './gather.js';
+import { textRanks } from './text-ranks.js';
 
 /** Numbers that order as the values do, NaN for NULL. */
-function ranksOf(given: Vector): Float64Array {
-  const vector = compact(given);
+function ranksOf(vector: Vector): Float64Array {
   if (vector instanceof Float64Array) return vector;
-  const texts = [...new Set(vector.dictionary)].filter((text) => text !== null).sort();
-  const rankOf = new Map<string | null, number>();
-  for (const text of texts) rankOf.set(text, rankOf.size);
-  const ranks = new Float64Array(vector.dictionary.map((text) => rankOf.get(text) ?? Number.NaN));
-  return take(ranks, vector.codes) as Float64Array;
+  const hasUnusedText = vector.dictionary.length > vector.codes.length;
+  const { codes, dictionary } = hasUnusedText ? (concat([vector], true) as TextVector) : vector;
+  return take(textRanks(dictionary), codes) as Float64Array;
 }
 
 /** Two words for each rank, which order as unsigned integers as the key orders its rows. */
