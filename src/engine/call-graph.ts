@@ -2,6 +2,13 @@ import { compareText } from './robust.js';
 import type { Call } from './snapshot.js';
 import type { Service, State } from './state.js';
 
+/** The services that can be reached from one, itself left out. */
+export interface Reach {
+  /** By id, 1 for each. */
+  marks: Uint8Array;
+  size: number;
+}
+
 /** Who calls whom, from spans, `baseline/` and the manifest. Services are their ids. */
 export class CallGraph {
   /** Those with telemetry or with calls, by name. */
@@ -9,7 +16,8 @@ export class CallGraph {
   readonly calls: Call[] = [];
   readonly callees: number[][];
   readonly callers: number[][];
-  private readonly reached = { callees: new Map<number, Set<number>>(), callers: new Map<number, Set<number>>() };
+  /** Only the latest is kept: in a deep graph, all of them would take the square of its size. */
+  private latest: (Reach & { service: number; edges: number[][] }) | undefined;
 
   constructor(state: State) {
     const { services } = state;
@@ -43,23 +51,28 @@ export class CallGraph {
   }
 
   /** Everything that the service depends on, however indirectly. */
-  below(service: number): Set<number> {
-    return this.reach(service, 'callees');
+  below(service: number): Reach {
+    return this.reach(service, this.callees);
   }
 
   /** Everything that depends on the service. */
-  above(service: number): Set<number> {
-    return this.reach(service, 'callers');
+  above(service: number): Reach {
+    return this.reach(service, this.callers);
   }
 
-  private reach(service: number, direction: 'callees' | 'callers'): Set<number> {
-    let found = this.reached[direction].get(service);
-    if (!found) {
-      found = new Set(this[direction][service]);
-      for (const next of found) for (const further of this[direction][next]) found.add(further);
-      found.delete(service);
-      this.reached[direction].set(service, found);
+  private reach(service: number, edges: number[][]): Reach {
+    if (this.latest?.service === service && this.latest.edges === edges) return this.latest;
+    const marks = new Uint8Array(edges.length);
+    const found = [service];
+    marks[service] = 1;
+    for (const next of found) {
+      for (const further of edges[next]) {
+        if (marks[further] === 0) found.push(further);
+        marks[further] = 1;
+      }
     }
-    return found;
+    marks[service] = 0;
+    this.latest = { service, edges, marks, size: found.length - 1 };
+    return this.latest;
   }
 }

@@ -63,8 +63,8 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** `['a', 'b', 'c']` is `a, b and c`. Past `most` names, the rest are counted. */
-export function formatList(names: readonly string[], most = 4): string {
-  const shown = names.length > most ? [...names.slice(0, most - 1), `${names.length - most + 1} others`] : names;
+/** `['a', 'b', 'c']` is `a, b and c`. Past `most` names, the rest of the `total` are counted. */
+export function formatList(names: readonly string[], most = 4, total = names.length): string {
+  const shown = total > most ? [...names.slice(0, most - 1), `${total - most + 1} others`] : names;
   return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
 }

@@ -70,7 +70,7 @@ export interface Fact {
   unit: string;
   /** A plain sentence with units and no full stop, such as `cart CPU 94%, usually 6%`. */
   text: string;
-  /** Other services that the fact involves, such as the callers that suffered. */
+  /** Other services that the fact involves, such as the callers that suffered. At most 50. */
   related: string[];
   instance?: string;
   /** An example of the abnormal behaviour. */

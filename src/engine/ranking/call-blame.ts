@@ -1,4 +1,5 @@
 /** A slow or failing call has two ends. The fault is at the end whose other calls suffer too, or that is sick itself. */
+import { groupBy } from '../group-by.js';
 import { compareText } from '../robust.js';
 import { type Series, totalsBetween } from '../series.js';
 import type { Link, Source } from '../state.js';
@@ -20,6 +21,8 @@ const SICK_END = 2;
 const OTHER_END = 0.25;
 /** It takes this many ordinary calls for an edge to be a full witness that all is well. */
 const CALLS_TO_WITNESS = 3;
+/** Every call to a database that thousands use would otherwise be compared with every other. */
+const MOST_WITNESSES = 200;
 
 /** One measure of each instance's calls to each service, with what `find` makes of it. */
 export function evidenceOfCalls(
@@ -64,8 +67,14 @@ export function blameCalls({ state }: Scene, calls: CallEvidence[], known: reado
     touching[call.source.service].push(call);
     touching[call.callee].push(call);
   }
-  const sickness = known.filter(
-    (finding) => finding.part === 'silence' || (isResourceFault(finding) && finding.strength >= TROUBLE / 2),
+  const witnesses = touching.map((all) =>
+    all.filter((_, index) => index % Math.ceil(all.length / MOST_WITNESSES) === 0),
+  );
+  const sickness = groupBy(
+    known.filter(
+      (finding) => finding.part === 'silence' || (isResourceFault(finding) && finding.strength >= TROUBLE / 2),
+    ),
+    ({ service }) => service,
   );
 
   return inOrder.flatMap((call): Finding[] => {
@@ -73,13 +82,12 @@ export function blameCalls({ state }: Scene, calls: CallEvidence[], known: reado
     if (!finding) return [];
     const caller = source.service;
     const likelihood = (end: number, others: CallEvidence[]): number =>
-      agreement(others, finding) *
-      (sickness.some((sick) => sick.service === end && overlap(sick, finding)) ? SICK_END : 1);
+      agreement(others, finding) * (sickness.get(end)?.some((sick) => overlap(sick, finding)) ? SICK_END : 1);
     // The caller's other instances clear the callee if they are well, but if they suffer too they fit either end.
     const sameEdge = (other: CallEvidence): boolean => other.source.service === caller && other.callee === callee;
     const atCallee = likelihood(
       callee,
-      touching[callee].filter(
+      witnesses[callee].filter(
         (other) => !(sameEdge(other) && other.finding && other.finding.strength >= finding.strength / 4),
       ),
     );
@@ -87,7 +95,7 @@ export function blameCalls({ state }: Scene, calls: CallEvidence[], known: reado
       CALLER_HANDICAP *
       likelihood(
         caller,
-        touching[caller].filter((other) => !sameEdge(other) && (other.source === source || other.callee === caller)),
+        witnesses[caller].filter((other) => !sameEdge(other) && (other.source === source || other.callee === caller)),
       );
     const blamed = (own: number, other: number): Pick<Finding, 'strength' | 'bystander'> => ({
       strength: finding.strength * (own >= other ? 1 : Math.max(OTHER_END, (own / other) ** 3)),

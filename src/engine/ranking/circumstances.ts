@@ -6,7 +6,7 @@ import { type Series, totalsBetween } from '../series.js';
 import type { Fact } from '../snapshot.js';
 import type { Service } from '../state.js';
 import { tumble } from '../windows.js';
-import type { Scene } from './finding.js';
+import { relatedAmong, type Scene } from './finding.js';
 
 /** When a service went wrong, and how much earlier it may really have been. */
 export interface Trouble {
@@ -28,6 +28,7 @@ export const CIRCUMSTANCES = [
   'deploy',
 ] as const;
 
+const MOST_NAMED = 4;
 const NOTHING: Answer = { value: 0, fact: null };
 /** A deployment is suspected of what goes wrong for this long after it, less and less as time passes. */
 const DEPLOY_HORIZON_MS = 30 * 60_000;
@@ -36,12 +37,12 @@ const DEPLOY_SLACK_MS = 5000;
 
 /** The deployments of a service that its trouble followed, oldest first. */
 export function deploymentsBefore(
-  { state }: Scene,
+  { deployments }: Scene,
   service: Service,
   trouble: Trouble | undefined,
 ): Scene['state']['deployments'] {
-  const own = state.deployments.filter((deployment) => deployment.service === service.name);
-  if (own.length === 0 || !trouble) return [];
+  const own = deployments.get(service.name);
+  if (!own || !trouble) return [];
   const joined: typeof own = [];
   leftIntervalJoin(
     own.map(({ time }) => time),
@@ -54,13 +55,15 @@ export function deploymentsBefore(
   return joined.sort((a, b) => a.time - b.time);
 }
 
-export function clearlyBefore(a: Trouble, b: Trouble): boolean {
+function clearlyBefore(a: Trouble, b: Trouble): boolean {
   return a.since < b.since - b.vagueness;
 }
 
 export class Circumstances {
   private readonly addedMs = new Map<number, { before: number; after: number }>();
   private readonly totalAddedMs: number;
+  /** By name. */
+  private readonly sufferers: (Trouble & Pick<Service, 'id' | 'name'>)[] = [];
 
   /** `troubled` holds the services that went wrong, by id. */
   constructor(
@@ -68,6 +71,10 @@ export class Circumstances {
     private readonly troubled: Map<number, Trouble>,
     private readonly onset: number,
   ) {
+    for (const { id, name } of scene.graph.services) {
+      const trouble = troubled.get(id);
+      if (trouble) this.sufferers.push({ id, name, since: trouble.since, vagueness: trouble.vagueness });
+    }
     const requests = this.split(scene.state.requests);
     let total = 0;
     for (const { id, criticalPath } of requests.before.count > 0 && requests.after.count > 0
@@ -87,23 +94,17 @@ export class Circumstances {
   precedence(service: Service): Answer {
     const own = this.troubled.get(service.id);
     if (!own) return NOTHING;
-    const others = [...this.troubled].filter(([id]) => id !== service.id);
-    const later = others.filter(([, other]) => clearlyBefore(own, other));
-    const earlier = others.filter(([, other]) => clearlyBefore(other, own));
-    const value = others.length === 0 ? 1 : 0.5 + (later.length - earlier.length) / (2 * others.length);
-    const related = this.names(later.map(([id]) => id));
+    const others = this.troubled.size - 1;
+    const { count: later, related } = relatedAmong(this.sufferers, (other) => clearlyBefore(own, other));
+    const { count: earlier } = relatedAmong(this.sufferers, (other) => clearlyBefore(other, own));
+    const value = others === 0 ? 1 : 0.5 + (later - earlier) / (2 * others);
     const text =
-      later.length > 0
-        ? `went wrong before ${formatList(related)}`
-        : earlier.length > 0
+      later > 0
+        ? `went wrong before ${formatList(related, MOST_NAMED, later)}`
+        : earlier > 0
           ? 'was not the last to go wrong'
           : 'went wrong no later than any other service';
-    return this.answer(service, value, {
-      measure: 'services that went wrong later',
-      value: later.length,
-      text,
-      related,
-    });
+    return this.answer(service, value, { measure: 'services that went wrong later', value: later, text, related });
   }
 
   failed_traces(service: Service): Answer {
@@ -138,12 +139,12 @@ export class Circumstances {
 
   downstream(service: Service): Answer {
     if (this.troubled.size === 0) return NOTHING;
-    const dependants = this.scene.graph.above(service.id);
-    const related = this.troubledAmong(dependants);
-    const text = `is needed by ${dependants.size}, of which ${formatList(related)} suffered`;
-    return this.answer(service, related.length / Math.max(1, dependants.size), {
+    const { marks, size } = this.scene.graph.above(service.id);
+    const { count, related } = relatedAmong(this.sufferers, ({ id }) => marks[id] === 1);
+    const text = `is needed by ${size}, of which ${formatList(related, MOST_NAMED, count)} suffered`;
+    return this.answer(service, count / Math.max(1, size), {
       measure: 'dependants that suffered',
-      value: related.length,
+      value: count,
       text,
       related,
     });
@@ -151,11 +152,12 @@ export class Circumstances {
 
   topology(service: Service): Answer {
     const others = this.troubled.size - (this.troubled.has(service.id) ? 1 : 0);
-    const related = this.troubledAmong(this.scene.graph.above(service.id));
-    const text = `lies under ${related.length} of the ${others} other services that went wrong`;
-    return this.answer(service, related.length / Math.max(1, others), {
+    const { marks } = this.scene.graph.above(service.id);
+    const { count, related } = relatedAmong(this.sufferers, ({ id }) => marks[id] === 1);
+    const text = `lies under ${count} of the ${others} other services that went wrong`;
+    return this.answer(service, count / Math.max(1, others), {
       measure: 'troubled services that lead to it',
-      value: related.length,
+      value: count,
       text,
       related,
     });
@@ -180,12 +182,16 @@ export class Circumstances {
   /** The share of its troubled callers that went wrong before it did. */
   callersFirst(service: Service): Answer {
     const own = this.troubled.get(service.id);
-    const callers = this.scene.graph.callers[service.id].filter((id) => this.troubled.has(id));
-    const related = this.names(callers.filter((id) => own && clearlyBefore(this.troubled.get(id) as Trouble, own)));
-    const text = `went wrong after ${formatList(related)}, which call it`;
-    return this.answer(service, related.length / Math.max(1, callers.length), {
+    if (!own) return NOTHING;
+    const callers = new Set(this.scene.graph.callers[service.id].filter((id) => this.troubled.has(id)));
+    const { count, related } = relatedAmong(
+      this.sufferers,
+      (other) => clearlyBefore(other, own) && callers.has(other.id),
+    );
+    const text = `went wrong after ${formatList(related, MOST_NAMED, count)}, which call it`;
+    return this.answer(service, count / Math.max(1, callers.size), {
       measure: 'callers that went wrong first',
-      value: related.length,
+      value: count,
       text,
       related,
     });
@@ -216,13 +222,5 @@ export class Circumstances {
       before: { count: earlier.count + usual.count, sum: earlier.sum + usual.sum },
       after: totalsBetween(windows, from, Number.POSITIVE_INFINITY),
     };
-  }
-
-  private troubledAmong(services: Set<number>): string[] {
-    return this.names([...this.troubled.keys()].filter((id) => services.has(id)));
-  }
-
-  private names(ids: number[]): string[] {
-    return ids.map((id) => this.scene.state.services[id].name).sort();
   }
 }

@@ -22,6 +22,7 @@ const CIRCUMSTANCE_WEIGHTS: Record<(typeof CIRCUMSTANCES)[number], number> = {
   topology: 0.1,
   deploy: 0.4,
 };
+const NO_PARTS = Object.fromEntries([...EVIDENCE_PARTS, ...CIRCUMSTANCES, 'contradiction'].map((part) => [part, 0]));
 const FACTS_PER_PART = 3;
 /** A service that suffered is only `affected` if its score is under this share of the leader's. */
 const FAR_BEHIND = 0.6;
@@ -50,14 +51,16 @@ function caseOf(service: Service, weighed: Weighed[]): Case {
 function evidenceFacts({ weighed, counted }: Case): Fact[] {
   const items = new Set([...counted.map(([item]) => item), ...weighed]);
   const perMeasure = groupBy(items, ({ finding }) => `${finding.part} ${finding.fact.measure}`);
-  const facts = [...perMeasure.values()].map(([{ finding }]) => ({ part: finding.part, ...finding.fact }));
-  const perPart = groupBy(facts, ({ part }) => part);
-  return facts.filter((fact) => (perPart.get(fact.part) as Fact[]).indexOf(fact) < FACTS_PER_PART);
+  const findings = [...perMeasure.values()].map(([{ finding }]) => finding);
+  const perPart = groupBy(findings, ({ part }) => part);
+  return findings
+    .filter((finding) => perPart.get(finding.part)?.slice(0, FACTS_PER_PART).includes(finding))
+    .map(({ part, fact }) => ({ part, ...fact }));
 }
 
 function scoreCase(survey: Survey, circumstances: Circumstances, evidence: Case, without?: string): Suspect {
   const { service, counted, kept } = evidence;
-  const parts: Record<string, number> = Object.fromEntries(EVIDENCE_PARTS.map((part) => [part, 0]));
+  const parts: Record<string, number> = { ...NO_PARTS };
   for (const [{ finding }, share] of counted) parts[finding.part] += share * finding.strength;
   const facts = evidenceFacts(evidence);
   for (const name of CIRCUMSTANCES) {

@@ -61,6 +61,10 @@ export interface Scene {
   standIns: Map<Source, Source[]>;
   /** By service id. */
   logGroups: LogGroup[][];
+  /** By the service's name. */
+  deployments: Map<string, State['deployments']>;
+  /** The stand-ins' series that have been pooled, by the first of them. */
+  pools: Map<Series, { members: Series[]; pooled: Series }>;
 }
 
 /** A finding this strong makes its service count as having gone wrong. */
@@ -68,6 +72,20 @@ export const TROUBLE = 1;
 
 /** Weaker than this, a shift is not worth putting into words. */
 export const NEGLIGIBLE = 0.05;
+
+/** A fact names no more other services than this. */
+const MOST_RELATED = 50;
+
+/** How many of the services pass a test, and the names of the first of them, for `Fact.related`. */
+export function relatedAmong<Named extends { name: string }>(
+  services: readonly Named[],
+  test: (service: Named) => boolean,
+): { count: number; related: string[] } {
+  const related: string[] = [];
+  let count = 0;
+  for (const service of services) if (test(service) && count++ < MOST_RELATED) related.push(service.name);
+  return { count, related };
+}
 
 export function isResourceFault({ fault }: Finding): boolean {
   return fault === 'cpu' || fault === 'memory' || fault === 'disk';

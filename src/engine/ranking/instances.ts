@@ -16,9 +16,9 @@ function slackOf({ partitions }: Source): number {
   );
 }
 
-function standInsOf(state: State, service: Service): [Source, Source[]][] {
+function standInsOf(service: Service, deployments: State['deployments'] = []): [Source, Source[]][] {
   const sources = [...service.sources].sort(([a], [b]) => compareText(a, b)).map(([, source]) => source);
-  const deployments = state.deployments.filter((deployment) => deployment.service === service.name);
+
   const deployedAt = new Map(deployments.map(({ instance, time }) => [instance, time]));
   const first = Math.min(
     ...sources.map(({ firstSeen, inBaseline }) => (inBaseline ? Number.NEGATIVE_INFINITY : firstSeen)),
@@ -38,20 +38,32 @@ function standInsOf(state: State, service: Service): [Source, Source[]][] {
 }
 
 /** The instances with no normal past of their own, each with the siblings to judge it by. */
-export function findStandIns(state: State): Map<Source, Source[]> {
+export function findStandIns(state: State, deployments: Scene['deployments']): Map<Source, Source[]> {
   return new Map(
-    state.services.filter(({ sources }) => sources.size > 1).flatMap((service) => standInsOf(state, service)),
+    state.services
+      .filter(({ sources }) => sources.size > 1)
+      .flatMap((service) => standInsOf(service, deployments.get(service.name))),
   );
 }
 
 /** The same series of an instance's stand-ins as one, or null if it needs none or they have none. */
 export function pooledStandIns(
-  { standIns }: Scene,
+  { standIns, pools }: Scene,
   source: Source,
   pick: (sibling: Source) => Series | null | undefined,
 ): Series | null {
-  const members = standIns.get(source)?.flatMap((sibling) => pick(sibling) ?? []);
-  return members?.length ? poolSeries(members) : null;
+  const members = standIns
+    .get(source)
+    ?.map(pick)
+    .filter((series) => series !== null && series !== undefined);
+  if (!members?.length) return null;
+  // In a large rollout, hundreds of new instances ask for the same pool.
+  const known = pools.get(members[0]);
+  if (known?.members.length === members.length && known.members.every((series, i) => series === members[i]))
+    return known.pooled;
+  const pooled = poolSeries(members);
+  pools.set(members[0], { members, pooled });
+  return pooled;
 }
 
 /** Whether it has run beside or after older instances, rather than merely having another name than in the baseline. */

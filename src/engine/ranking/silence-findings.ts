@@ -1,7 +1,7 @@
 /** A service that stops reporting may be down, or its telemetry may be. Only others' suffering tells which. */
 import { formatDuration } from '../format.js';
 import type { Service } from '../state.js';
-import type { Finding, Scene } from './finding.js';
+import { type Finding, relatedAmong, type Scene } from './finding.js';
 
 /** A silence is this many times as long as the service's usual wait between events, and no shorter than the least. */
 const TIMES_LONGER = 2.5;
@@ -23,22 +23,20 @@ interface Silence {
 
 function silenceOf(service: Service, { now }: Scene): Silence | null {
   const { quiet, lastSeen, sources } = service;
-  const intervals = [...sources.values()].flatMap(({ partitions }) => partitions.metrics?.interval ?? []);
-  const polled = intervals.length > 0;
   const longest = quiet.to - quiet.from;
-  const candidates = [
-    { from: lastSeen, to: null, length: now - lastSeen, usual: longest },
-    { from: quiet.from, to: quiet.to, length: longest, usual: quiet.nextLongest },
-  ].map((gap) => ({
-    ...gap,
-    service,
-    polled,
-    usual: polled ? Math.min(...intervals.filter((interval) => interval > 0)) : gap.usual,
-  }));
-  return (
-    candidates.find(({ length, usual }) => usual > 0 && length > Math.max(LEAST_SILENCE_MS, TIMES_LONGER * usual)) ??
-    null
-  );
+  const intervals = [...sources.values()]
+    .map(({ partitions }) => partitions.metrics?.interval)
+    .filter((interval) => interval !== undefined);
+  const polled = intervals.length > 0;
+  const shortest = Math.min(...intervals.filter((interval) => interval > 0));
+  const gap = (from: number, to: number | null, otherwiseLongest: number): Silence | null => {
+    const length = (to ?? now) - from;
+    const usual = polled ? shortest : otherwiseLongest;
+    return usual > 0 && length > Math.max(LEAST_SILENCE_MS, TIMES_LONGER * usual)
+      ? { service, from, to, length, usual, polled }
+      : null;
+  };
+  return gap(lastSeen, null, longest) ?? gap(quiet.from, quiet.to, quiet.nextLongest);
 }
 
 /** The findings that the silence would explain: its callers' trouble, from when it began until it ended. */
@@ -49,13 +47,14 @@ function sufferingFrom(
 ): Finding[] {
   const near = (a: number, b: number, { vagueness }: Finding): boolean =>
     Math.abs(a - b) <= 2 * (usual + vagueness) + LEAST_SILENCE_MS;
+  const callers = new Set(graph.callers[service.id]);
   return others.filter(
     (finding) =>
       finding.service !== service.id &&
       finding.explainedBy === 'callees' &&
       // A service known only by its spans and logs also goes quiet when nobody calls it, so it takes errors to blame it.
       (polled || finding.fault === 'errors') &&
-      (graph.calls.length === 0 || graph.callers[service.id].includes(finding.service)) &&
+      (graph.calls.length === 0 || callers.has(finding.service)) &&
       near(finding.since, from, finding) &&
       (to === null || (finding.until !== null && near(finding.until, to, finding))),
   );
@@ -63,19 +62,21 @@ function sufferingFrom(
 
 export function silenceFindings(scene: Scene, others: readonly Finding[]): Finding[] {
   const reporting = scene.graph.services.filter(({ lastSeen }) => !Number.isNaN(lastSeen));
-  const silences = reporting.flatMap((service) => silenceOf(service, scene) ?? []);
+  const silences = reporting.map((service) => silenceOf(service, scene)).filter((silence) => silence !== null);
   return silences.flatMap((silence): Finding[] => {
     const { service, from, to, length, usual, polled } = silence;
     // When most of the fleet goes quiet together, it is the recording that has a gap.
     if (silences.filter((other) => Math.abs(other.from - from) < length / 2).length > reporting.length / 2) return [];
     const suffering = sufferingFrom(scene, silence, others);
+    const sufferers = new Uint8Array(scene.state.services.length);
+    for (const finding of suffering) sufferers[finding.service] = 1;
     const traced = [...service.sources.values()].some(({ partitions }) => partitions.spans);
     return [
       {
         service: service.id,
         part: 'silence',
         fault: 'errors',
-        strength: Math.max(UNCORROBORATED, ...suffering.map(({ strength }) => OVER_CALLERS * strength)),
+        strength: suffering.reduce((most, { strength }) => Math.max(most, OVER_CALLERS * strength), UNCORROBORATED),
         explainedBy: null,
         felt: false,
         since: from + Math.min(usual, length / TIMES_LONGER),
@@ -90,7 +91,7 @@ export function silenceFindings(scene: Scene, others: readonly Finding[]): Findi
           usual,
           unit: 'ms',
           text: `${service.name} sent nothing for ${formatDuration(length)}, usually at most ${formatDuration(usual)}`,
-          related: [...new Set(suffering.map((finding) => scene.state.services[finding.service].name))].sort(),
+          related: relatedAmong(scene.graph.services, ({ id }) => sufferers[id] === 1).related,
         },
       },
     ];

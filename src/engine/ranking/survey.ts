@@ -1,5 +1,6 @@
 import { CallGraph } from '../call-graph.js';
 
+import { groupBy } from '../group-by.js';
 import type { State } from '../state.js';
 import { behaviourFindings } from './behaviour-findings.js';
 import { blameCalls } from './call-blame.js';
@@ -27,7 +28,9 @@ export interface Survey extends Scene {
 export function survey(state: State, without?: string): Survey {
   const now = Math.max(state.start, ...state.services.map(({ lastSeen }) => lastSeen).filter(Number.isFinite));
   const logGroups = state.services.map((service) => logGroupsOf(state, service));
-  const scene: Scene = { state, graph: new CallGraph(state), now, standIns: findStandIns(state), logGroups };
+  const deployments = groupBy(state.deployments, ({ service }) => service);
+  const standIns = findStandIns(state, deployments);
+  const scene: Scene = { state, graph: new CallGraph(state), now, standIns, logGroups, deployments, pools: new Map() };
   const counts = ({ part }: Finding): boolean => part !== without;
   const timing = timingFindings(scene);
   const own = metricFindings(scene)

@@ -11,7 +11,7 @@ export function suspectOf(
   facts: Fact[],
   condition: Pick<Suspect, 'state' | 'since'>,
 ): Suspect {
-  const parts: Record<string, number> = {};
+  const parts = { ...rawParts };
   let total = 0;
   for (const name in rawParts) {
     const units = Math.round(rawParts[name] * PRECISION) || 0;

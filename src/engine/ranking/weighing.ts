@@ -1,7 +1,7 @@
 /** How much of each finding stays with its own service, once what speaks against it is heard. */
 import { metricsOf } from '../fleet.js';
 import { clamp } from '../robust.js';
-import type { Fact } from '../snapshot.js';
+import type { Fact, FaultKind } from '../snapshot.js';
 import type { Service } from '../state.js';
 import { type Finding, isResourceFault, overlap, TROUBLE } from './finding.js';
 import type { Survey } from './survey.js';
@@ -21,6 +21,7 @@ const ENOUGH_TO_EXPLAIN = 0.7;
 const HARMLESS = 0.6;
 /** A resource that strays this far is a fault whether or not we saw it slow anything. */
 const BEYOND_NOISE = 3;
+const SYMPTOMS: FaultKind[] = ['latency', 'network', 'errors'];
 
 function canCause(cause: Finding, symptom: Finding, name: string): boolean {
   if (cause.bystander) return false;
@@ -42,7 +43,8 @@ function explainedElsewhere({ graph, findings, state }: Survey, service: Service
     side.size === 0
       ? undefined
       : findings.find(
-          (other) => side.has(other.service) && canCause(other, finding, service.name) && overlap(other, finding),
+          (other) =>
+            side.marks[other.service] === 1 && canCause(other, finding, service.name) && overlap(other, finding),
         );
   if (!cause) return null;
   const other = state.services[cause.service].name;
@@ -58,15 +60,20 @@ function explainedElsewhere({ graph, findings, state }: Survey, service: Service
   };
 }
 
-function harmless({ findings, findingsOf }: Survey, service: Service, finding: Finding): Weighed | null {
-  if (!isResourceFault(finding) || finding.strength >= BEYOND_NOISE) return null;
-  const suffers = (other: Finding, least: number): boolean =>
-    ['latency', 'network', 'errors'].includes(other.fault) && other.strength >= least && overlap(other, finding);
-  const timed = [...service.sources.values()].some(
+function suffers(symptom: Finding, least: number, during: Finding): boolean {
+  return symptom.strength >= least && SYMPTOMS.includes(symptom.fault) && overlap(symptom, during);
+}
+
+/** Whether we would have seen it slow down. */
+function isTimed({ sources }: Service): boolean {
+  return [...sources.values()].some(
     (source) => source.failures.count > 0 || metricsOf(source).some(({ nature }) => nature === 'latency'),
   );
-  if (!timed || findingsOf[service.id].some((own) => suffers(own, TROUBLE / 4))) return null;
-  if (!findings.some((other) => suffers(other, TROUBLE / 2))) return null;
+}
+
+function harmless({ findings, findingsOf }: Survey, service: Service, finding: Finding): Weighed | null {
+  if (findingsOf[service.id].some((own) => suffers(own, TROUBLE / 4, finding))) return null;
+  if (!findings.some((other) => suffers(other, TROUBLE / 2, finding))) return null;
   const text = `${service.name} answered as usual despite its ${finding.fact.measure}, while other services suffered`;
   return {
     finding,
@@ -81,10 +88,15 @@ export function unopposed(finding: Finding): Weighed {
 
 /** A service's findings, those with the most kept first. */
 export function weigh(survey: Survey, service: Service): Weighed[] {
-  return survey.findingsOf[service.id]
+  const findings = survey.findingsOf[service.id];
+  const mayBeNoise = (finding: Finding): boolean => isResourceFault(finding) && finding.strength < BEYOND_NOISE;
+  const timed = findings.some(mayBeNoise) && isTimed(service);
+  return findings
     .map(
       (finding) =>
-        explainedElsewhere(survey, service, finding) ?? harmless(survey, service, finding) ?? unopposed(finding),
+        explainedElsewhere(survey, service, finding) ??
+        (timed && mayBeNoise(finding) ? harmless(survey, service, finding) : null) ??
+        unopposed(finding),
     )
     .sort((a, b) => Math.round(1e6 * b.kept) - Math.round(1e6 * a.kept));
 }
