@@ -1,14 +1,18 @@
 /**
  * 240 replays at once, of every shipped incident at its usual speed, on Redis and PostgreSQL: first with one worker,
  * then with two. One that ends is replaced. `MINUTES=20` sets how long the two workers are measured for.
+ *
+ * Replays of one incident at one speed share their snapshots and charts. `SHARED=incidents` gives each replay a speed
+ * of its own, so that they pass through different cursors, and `SHARED=nothing` a new copy of its incident as well.
  */
-import { mkdtemp, readdir, rm } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import pg from 'pg';
 import { SHIPPED_INCIDENTS } from '../src/incident/catalogue.js';
-import { STEP_MS } from '../src/jobs/pacing.js';
+import { readManifest } from '../src/incident/manifest.js';
+import { defaultSpeed, STEP_MS } from '../src/jobs/pacing.js';
 import { CHANNELS, directChannel, USERS } from '../src/practice/directory.js';
 import type { Driver } from '../src/practice/driver.js';
 import { startPractice } from '../src/practice/server.js';
@@ -19,10 +23,13 @@ import { acknowledgements, ackResult } from './fleet/acknowledgements.js';
 import { total, type Usage, usageOf } from './fleet/usage.js';
 
 const REPLAYS = 240;
+const SHARED = process.env.SHARED ?? 'cursors';
 const MEASURED_MS = Number(process.env.MINUTES ?? 0.4) * 60_000;
 const ONE_WORKER_MS = Math.min(MEASURED_MS, 120_000);
 const WARM_UP_MS = Math.min(MEASURED_MS / 2, 120_000);
 const COMMAND_EVERY_MS = 100;
+/** Its multiples spread evenly, and never repeat. */
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 const MOST_GROWTH = 0.1;
 const PLACES = [
   ...[CHANNELS.public, CHANNELS.private].map((channel) => ({ channel })),
@@ -38,10 +45,21 @@ interface Sample {
   usages: Usages;
 }
 
+/** What follows `/faultline replay` for the replay with this number. */
+async function orderFor(number: number, name: string, copies: string): Promise<string> {
+  if (SHARED === 'cursors') return name;
+  const dir = join(SHIPPED_INCIDENTS, name);
+  const speed = (defaultSpeed(await readManifest(dir)) * (0.9 + ((number * GOLDEN_RATIO) % 1) / 5)).toFixed(4);
+  if (SHARED === 'incidents') return `${name} ${speed}x`;
+  await cp(dir, join(copies, `copy-${number}`), { recursive: true });
+  return `copy-${number} ${speed}x`;
+}
+
 /** Once a second, takes a sample and starts as many replays as are missing. */
 async function keepPlaying(
   slack: Driver,
   db: pg.Pool,
+  copies: string,
   usages: () => Usages,
   samples: Sample[],
   signal: AbortSignal,
@@ -55,7 +73,8 @@ async function keepPlaying(
     const [{ started, playing, steps }] = rows;
     samples.push({ at: Date.now(), steps, playing, usages: usages() });
     for (; asked - started + playing < REPLAYS; asked++) {
-      await slack.command(`/faultline replay ${names[asked % names.length].name}`, PLACES[asked % PLACES.length]);
+      const order = await orderFor(asked, names[asked % names.length].name, copies);
+      await slack.command(`/faultline replay ${order}`, PLACES[asked % PLACES.length]);
     }
     slack.calls.length = 0;
   }
@@ -90,7 +109,7 @@ function throughputResult(workers: string, samples: Sample[]): Result {
   const costs = Object.entries(costOfStep(samples)).map(([part, ms]) => `${part} ${ms.toFixed(1)}`);
   const pace = `${stepsPerSecond(samples).toFixed(1)} steps/s of the ${(REPLAYS * 1000) / STEP_MS} that full speed takes`;
   return {
-    work: `${median(samples.map(({ playing }) => playing))} replays playing, ${workers}`,
+    work: `${median(samples.map(({ playing }) => playing))} replays playing, sharing ${SHARED}, ${workers}`,
     figure: `${pace}; CPU ms a step: ${costs.join(', ')}`,
   };
 }
@@ -131,12 +150,16 @@ export async function run(report: (result: Result) => void): Promise<void> {
   });
   const addWorker = async (forMs: number): Promise<{ acks: number[]; during: Sample[] }> => {
     await launch('worker', '--concurrency', '1');
+    // The second sample is taken once every replay has been asked for.
+    while (samples.length < 2 && !done.signal.aborted) await setTimeout(100);
     await setTimeout(WARM_UP_MS);
     const from = samples.length;
     return { acks: await acknowledgements(practice.driver, forMs, COMMAND_EVERY_MS), during: samples.slice(from) };
   };
   try {
-    await launch('serve', '--port', '0', '--no-pacing', '--no-worker');
+    const copies = join(cwd, 'copies');
+    await mkdir(copies);
+    await launch('serve', '--port', '0', '--incidents', copies, '--no-pacing', '--no-worker');
     const measuring = async (): Promise<void> => {
       const one = await addWorker(ONE_WORKER_MS);
       report(throughputResult('one worker', one.during));
@@ -151,10 +174,11 @@ export async function run(report: (result: Result) => void): Promise<void> {
       report({ work: 'replays that failed', figure: String(rows.length), target: '0', met: rows.length === 0 });
     };
     await Promise.all([
-      keepPlaying(practice.driver, db, usages, samples, done.signal),
+      keepPlaying(practice.driver, db, copies, usages, samples, done.signal),
       measuring().finally(() => done.abort()),
     ]);
   } finally {
+    done.abort();
     await Promise.all([db.end(), ...processes.map(({ child }) => end(child, 'SIGTERM'))]);
     await Promise.all([practice.close(), redis.stop(), postgres.stop(), rm(cwd, { recursive: true })]);
   }

@@ -15,8 +15,16 @@ export class Allowance {
     return wait;
   }
 
-  wait(now: number): number {
+  private wait(now: number): number {
     return Math.max(0, this.fullAt - (this.burst - 1) * this.intervalMs - now);
+  }
+
+  /** How many turns could be taken without a wait. */
+  free(now: number): number {
+    if (this.wait(now) > 0) return 0;
+    return this.intervalMs > 0
+      ? Math.floor(this.burst - Math.max(0, this.fullAt - now) / this.intervalMs)
+      : Number.POSITIVE_INFINITY;
   }
 
   /** After a 429: no turn before `time`. */

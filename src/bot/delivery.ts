@@ -11,10 +11,12 @@ import { thinned } from './thinning.js';
 
 /** New rows wake delivery at once. The timer is for retries, and for rows that another bot wrote. */
 const POLL_MS = 500;
+/** Edits that nobody is waiting for are gathered for this long, so that a busy bot claims several in one query. */
+const GATHER_MS = 50;
 const MOST_POSTS_AT_ONCE = 32;
 /** Paced, more would only wait for the channel's turn, in places that other channels could use. */
 const MOST_POSTS_PER_CHANNEL = 4;
-const MOST_EDITS_AT_ONCE = 8;
+const MOST_EDITS_AT_ONCE = 16;
 const LONGEST_RETRY_MS = 30_000;
 const EDIT_RETRY_MS = 2000;
 
@@ -41,6 +43,8 @@ export class Delivery {
   private readonly stopping = new AbortController();
   private readonly postPump: Repeating;
   private readonly editPump: Repeating;
+  private gathering: NodeJS.Timeout | undefined;
+  private mayHaveMoreEdits = false;
 
   /** Unpaced, it still waits when Slack says so. */
   constructor(
@@ -52,7 +56,7 @@ export class Delivery {
     this.edits = new Allowance(paced ? 1200 : 0, 10);
     this.postPump = repeat('deliver messages', POLL_MS, bot.log, () => this.claimPosts());
     this.editPump = repeat('deliver edits', POLL_MS, bot.log, () => this.claimEdits());
-    bot.outbox.on('post', this.postPump.wake).on('edit', this.editPump.wake);
+    bot.outbox.on('post', this.postPump.wake).on('edit', this.onEdit);
     this.postPump.wake();
   }
 
@@ -70,26 +74,32 @@ export class Delivery {
   /** An edit is claimed only when its turn has come, so that it carries the newest version. */
   private async claimEdits(): Promise<void> {
     const { outbox, workspace } = this.bot;
-    while (
-      !this.stopping.signal.aborted &&
-      this.editing.size < MOST_EDITS_AT_ONCE &&
-      this.edits.wait(Date.now()) === 0
-    ) {
-      const edit = await outbox.claimEdit(workspace);
-      if (!edit) return;
+    const room = Math.min(MOST_EDITS_AT_ONCE - this.editing.size, this.edits.free(Date.now()));
+    const claimed = room > 0 ? await outbox.claimEdits(workspace, room) : [];
+    this.mayHaveMoreEdits = claimed.length === room;
+    for (const edit of claimed) {
       this.edits.take(Date.now());
       this.track(this.editing, edit.channel, this.edit(edit));
     }
   }
+
+  private readonly onEdit = (urgent: boolean): void => {
+    if (urgent) this.editPump.wake();
+    else {
+      this.gathering ??= globalThis.setTimeout(() => {
+        this.gathering = undefined;
+        this.editPump.wake();
+      }, GATHER_MS);
+    }
+  };
 
   private track(running: Map<Promise<void>, string>, channel: string, work: Promise<void>): void {
     const tracked = work
       .catch((err) => this.bot.log.error({ err }, 'Could not record a delivery'))
       .finally(() => {
         running.delete(tracked);
-        // A message that has just been posted may have an edit waiting.
-        this.editPump.wake();
         if (running === this.posting) this.postPump.wake();
+        else if (this.mayHaveMoreEdits) this.editPump.wake();
       });
     running.set(tracked, channel);
   }
@@ -143,7 +153,8 @@ export class Delivery {
 
   /** Lets calls that are under way finish. What has not gone stays in the outbox. */
   async stop(): Promise<void> {
-    this.bot.outbox.off('post', this.postPump.wake).off('edit', this.editPump.wake);
+    this.bot.outbox.off('post', this.postPump.wake).off('edit', this.onEdit);
+    clearTimeout(this.gathering);
     await this.postPump.stop();
     this.stopping.abort();
     await this.editPump.stop();

@@ -1,6 +1,8 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
-import { mkdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { closeSync, fsync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { readFile, rename, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { namesIn } from '../incident/listing.js';
 import { syncFolder } from '../incident/sync-folder.js';
 import { shortHash } from '../jobs/data-folder.js';
@@ -61,9 +63,15 @@ export class InboxFolder<Content> {
     const cipher = createCipheriv(CIPHER, this.key, nonce);
     const sealed = [cipher.update(JSON.stringify(content)), cipher.final()];
     const bytes = Buffer.concat([Buffer.of(FORMAT), nonce, cipher.getAuthTag(), ...sealed]);
-    await mkdir(this.folder, { recursive: true, mode: 0o700 });
-    await writeFile(this.pathOf(slot), bytes, { flush: true });
-    await syncFolder(this.folder);
+    // Only the syncs are asynchronous: on a busy bot each such call waits its turn, and the acknowledgement with it.
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    const file = openSync(this.pathOf(slot), 'wx');
+    try {
+      writeFileSync(file, bytes);
+      await Promise.all([promisify(fsync)(file), syncFolder(this.folder)]);
+    } finally {
+      closeSync(file);
+    }
   }
 
   /** Undefined for one that was cut short, and so never acknowledged, or that was written under another secret. */

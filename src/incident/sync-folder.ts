@@ -1,6 +1,7 @@
-import { open } from 'node:fs/promises';
+import { closeSync, fsync, openSync } from 'node:fs';
+import { promisify } from 'node:util';
 
 export async function syncFolder(dir: string): Promise<void> {
-  const folder = await open(dir);
-  await folder.sync().finally(() => folder.close());
+  const folder = openSync(dir, 'r');
+  await promisify(fsync)(folder).finally(() => closeSync(folder));
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdir, open, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { namesIn } from '../incident/listing.js';
 import { sha256 } from './data-folder.js';
@@ -12,6 +12,18 @@ interface CheckpointManifest {
   format: number;
   cursor: number;
   sha256: Record<string, string>;
+}
+
+/** Hashes while the disk is busy. */
+async function writeAndHash(path: string, content: Uint8Array): Promise<string> {
+  const file = await open(path, 'w');
+  try {
+    await file.writeFile(content);
+    const [, digest] = await Promise.all([file.sync(), sha256(content)]);
+    return digest;
+  } finally {
+    await file.close();
+  }
 }
 
 /**
@@ -42,10 +54,10 @@ export class Checkpoints {
 
   async write(cursor: number, state: Uint8Array): Promise<void> {
     const unfinished = join(this.folder, `unfinished-${randomUUID()}`);
-    const manifest: CheckpointManifest = { format: FORMAT, cursor, sha256: { [STATE]: sha256(state) } };
     try {
       await mkdir(unfinished, { recursive: true });
-      await writeFile(join(unfinished, STATE), state, { flush: true });
+      const digest = await writeAndHash(join(unfinished, STATE), state);
+      const manifest: CheckpointManifest = { format: FORMAT, cursor, sha256: { [STATE]: digest } };
       await writeFile(join(unfinished, MANIFEST), JSON.stringify(manifest), { flush: true });
       await rename(unfinished, join(this.folder, String(cursor)));
     } catch (error) {

@@ -1,7 +1,7 @@
 /** The parts of the data folder that can be made again: checkpoints, charts, and files on their way to Slack. */
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, statSync } from 'node:fs';
-import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../engine/input-error.js';
 import { namesIn } from '../incident/listing.js';
@@ -18,12 +18,14 @@ export function shortHash(...parts: unknown[]): string {
 
 /**
  * A name for what is derived from an incident as its files now stand. Editing one of them, or upgrading faultline,
- * gives a new name, so nothing stale is ever read.
+ * gives a new name, so nothing stale is ever read. Every step asks, and the asynchronous calls cost ten times as much.
  */
-export async function derivedName(incidentDir: string): Promise<string> {
+export function derivedName(incidentDir: string): string {
   if (!existsSync(incidentDir)) throw new InputError(`The incident folder ${incidentDir} no longer exists.`);
-  const files = (await readdir(incidentDir, { recursive: true })).filter((file) => file !== 'labels.json').sort();
-  const stats = await Promise.all(files.map((file) => stat(join(incidentDir, file))));
+  const files = readdirSync(incidentDir, { recursive: true })
+    .filter((file) => file !== 'labels.json')
+    .sort();
+  const stats = files.map((file) => statSync(join(incidentDir, String(file))));
   const contents = stats.map(({ size, mtimeMs }) => [size, mtimeMs]);
   return `${shortHash(incidentDir)}-${shortHash(version, files, contents)}`;
 }

@@ -3,7 +3,7 @@ import type { KeepJobs, Queue } from 'bullmq';
 import type { Logger } from 'pino';
 import { InputError } from '../engine/input-error.js';
 import { type Database, isDiskFull } from '../store/database.js';
-import { backlogOf, insertTask, type TaskRow, takeTask, tasksDueBy } from '../store/tasks.js';
+import { insertTask, type TaskRow, takeTask, tasksDueBy } from '../store/tasks.js';
 import type { Queues } from './queues.js';
 import { type Repeating, repeat } from './repeat.js';
 import { type JobData, LANES, type Outcome } from './task.js';
@@ -67,8 +67,7 @@ export class Dispatcher {
   /** Joins the current transaction, if there is one. */
   async add(task: Omit<TaskRow, 'id'>): Promise<void> {
     const row = { ...task, id: randomUUID() };
-    const turn = 1 + (await backlogOf(this.db, row, Date.now()));
-    await insertTask(this.db, row);
+    const turn = 1 + (await insertTask(this.db, row, Date.now()));
     // Not awaited: with Redis down this waits for ever, and the sweep makes up for a failure.
     this.db.afterCommit(() =>
       this.enqueue(row, turn).catch((err) => this.log.warn({ err }, 'Could not queue a task yet')),

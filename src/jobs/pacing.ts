@@ -1,4 +1,5 @@
 import { InputError } from '../engine/input-error.js';
+import { clamp } from '../engine/robust.js';
 
 interface Span {
   start: number;
@@ -21,7 +22,7 @@ const GAME_MS = 240_000;
 
 /** 10×, slowed or hastened so that the replay lasts between 45 s and 3 min. */
 export function defaultSpeed({ start, end }: Span): number {
-  return Math.min(Math.max(USUAL_SPEED, (end - start) / LONGEST_MS), (end - start) / SHORTEST_MS);
+  return clamp(USUAL_SPEED, (end - start) / LONGEST_MS, (end - start) / SHORTEST_MS);
 }
 
 export function gameSpeed({ start, end }: Span): number {

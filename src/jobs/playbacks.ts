@@ -1,9 +1,14 @@
 import { join } from 'node:path';
+import { deserialize, serialize } from 'node:v8';
+import { clamp } from '../engine/robust.js';
 import type { ScorerName, Snapshot } from '../engine/snapshot.js';
 import { type Incident, openIncident } from '../incident/incident.js';
 import { Playback } from '../incident/playback.js';
 import { Checkpoints } from './checkpoints.js';
 import { derivedName } from './data-folder.js';
+import { RecentlyUsed } from './recently-used.js';
+import { SharedIncident } from './shared-incident.js';
+import { type Warm, WarmPlaybacks } from './warm-playbacks.js';
 
 /** A point in an incident. Without a cursor it is the end. */
 export interface Moment {
@@ -23,62 +28,77 @@ export interface Sighting {
   corruptCheckpoints: number;
 }
 
-interface Warm {
-  name: string;
-  incident: Incident;
-  playback: Playback;
-}
+type Route = Pick<Sighting, 'restoredFrom' | 'corruptCheckpoints'>;
 
-const MOST_WARM = 4;
+const MEGABYTE = 2 ** 20;
+/** Measured on small and large incidents: an engine's state is up to about this many times its snapshot's size. */
+const STATE_PER_SNAPSHOT_BYTE = 60;
+/** Playing this many rows costs about as much as restoring a checkpoint, or as writing two. */
+const ROWS_WORTH_A_CHECKPOINT = 10_000;
+const FEWEST_CHECKPOINTS = 8;
 const MOST_CHECKPOINTS = 40;
 
-/** This process's playbacks, least recently used first. Losing them costs only time. */
-let warm: Warm[] = [];
+/** What this process remembers, all by `derivedName`. Snapshots are serialised, so that each caller gets its own. */
+const incidents = new RecentlyUsed<SharedIncident>(500);
+const snapshots = new RecentlyUsed<Buffer>(32 * MEGABYTE, ({ length }) => length);
+const playbacks = new WarmPlaybacks<Warm & { playback: Playback }>(256 * MEGABYTE);
 
 export function forgetPlaybacks(dir: string): void {
-  warm = warm.filter(({ incident }) => incident.dir !== dir);
+  const name = derivedName(dir);
+  for (const cache of [incidents, snapshots]) cache.deleteStartingWith(name);
+  playbacks.forget(name);
 }
 
-/** A playback is out of the list while it moves, so one that fails half-way is never used again. */
-function takeNearest(name: string, cursor: number): Warm | undefined {
-  const [nearest] = warm
-    .filter((each) => each.name === name && each.playback.cursor <= cursor)
-    .sort((a, b) => b.playback.cursor - a.playback.cursor);
-  warm = warm.filter((each) => each !== nearest);
-  return nearest;
-}
-
-async function checkpointIfDue(checkpoints: Checkpoints, { incident, playback }: Warm): Promise<void> {
-  const spacing = (incident.manifest.end - incident.manifest.start) / MOST_CHECKPOINTS;
+async function checkpointIfDue(checkpoints: Checkpoints, shared: SharedIncident, playback: Playback): Promise<void> {
+  const wanted = clamp(shared.rows / ROWS_WORTH_A_CHECKPOINT, FEWEST_CHECKPOINTS, MOST_CHECKPOINTS);
+  const { start, end } = shared.incident.manifest;
   const previous = (await checkpoints.cursors()).find((cursor) => cursor <= playback.cursor);
-  if (previous !== undefined && playback.cursor - previous < spacing) return;
+  if (previous !== undefined && playback.cursor - previous < (end - start) / wanted) return;
   // A checkpoint only saves time, so a full disk need not stop a replay.
   await checkpoints
     .write(playback.cursor, playback.save())
     .catch((error: Error) => process.emitWarning(`Could not write a checkpoint: ${error.message}`));
 }
 
-/** The snapshot at a moment, reached from the nearest of a playback in memory, a checkpoint and the start. */
-export async function sight(dataDir: string, { dir, cursor, scorer }: Moment): Promise<Sighting> {
-  const name = await derivedName(dir);
-  const incident = warm.find((each) => each.name === name)?.incident ?? (await openIncident(dir));
-  const target = cursor ?? incident.manifest.end;
-  const checkpoints = new Checkpoints(join(dataDir, 'checkpoints', name));
-  const near = takeNearest(name, target)?.playback;
-  const { restored, corrupt } = await checkpoints.recover({ after: near?.cursor, upTo: target }, (state) =>
-    Playback.open(incident, state),
+/** Gets there by the cheapest of a playback in memory, a checkpoint and the start. */
+async function playTo(
+  target: number,
+  name: string,
+  shared: SharedIncident,
+  checkpoints: Checkpoints,
+): Promise<Route & { playback: Playback }> {
+  const near = playbacks.take(name, target)?.playback;
+  const after = near && near.cursor + shared.timeFor(ROWS_WORTH_A_CHECKPOINT);
+  const { restored, corrupt } = await checkpoints.recover({ after, upTo: target }, (state) =>
+    Playback.open(shared.forPlayback, state),
   );
   const restoredFrom = restored?.cursor ?? null;
-  const playback = restored ?? near ?? (await Playback.open(incident));
+  const playback = restored ?? near ?? (await Playback.open(shared.forPlayback));
   await playback.advanceTo(target);
-  await checkpointIfDue(checkpoints, { name, incident, playback });
-  warm = [...warm, { name, incident, playback }].slice(-MOST_WARM);
-  return {
-    incident,
-    snapshot: playback.snapshot(scorer),
-    name,
-    checkpoints,
-    restoredFrom,
-    corruptCheckpoints: corrupt,
-  };
+  await checkpointIfDue(checkpoints, shared, playback);
+  return { playback, restoredFrom, corruptCheckpoints: corrupt };
+}
+
+/** The snapshot at a moment. The engine is deterministic, so one that was taken for another replay will do. */
+export async function sight(dataDir: string, { dir, cursor, scorer = 'default' }: Moment): Promise<Sighting> {
+  const name = derivedName(dir);
+  const shared = incidents.get(name) ?? new SharedIncident(await openIncident(dir));
+  incidents.set(name, shared);
+  const { incident } = shared;
+  const target = cursor ?? incident.manifest.end;
+  const checkpoints = new Checkpoints(join(dataDir, 'checkpoints', name));
+  const about = { incident, name, checkpoints };
+  const key = `${name} ${target} ${scorer}`;
+  const known = snapshots.get(key);
+  if (known) return { ...about, snapshot: deserialize(known), restoredFrom: null, corruptCheckpoints: 0 };
+
+  const { playback, ...route } = await playTo(target, name, shared, checkpoints);
+  const snapshot = playback.snapshot(scorer);
+  const saved = serialize(snapshot);
+  snapshots.set(key, saved);
+  if (target < incident.manifest.end) {
+    const pieces = [{ bytes: saved.length * STATE_PER_SNAPSHOT_BYTE }, ...shared.heldAt(target)];
+    playbacks.keep({ name, playback, pieces });
+  }
+  return { ...about, snapshot, ...route };
 }

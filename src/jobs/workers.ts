@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { clamp } from '../engine/robust.js';
 import type { Queues } from './queues.js';
 import { LANES } from './task.js';
 
@@ -6,7 +7,7 @@ import { LANES } from './task.js';
 export const SANDBOX = new URL('../../dist/jobs/sandbox.js', import.meta.url);
 
 /** A child process that has drawn a chart holds about 200 MB. They start only as they are needed. */
-export const DEFAULT_CONCURRENCY = Math.min(4, Math.max(2, availableParallelism()));
+export const DEFAULT_CONCURRENCY = clamp(availableParallelism(), 2, 4);
 
 export async function startWorkers(queues: Queues, concurrency = DEFAULT_CONCURRENCY): Promise<void> {
   await Promise.all(LANES.map((lane) => queues.worker(lane, SANDBOX, concurrency).waitUntilReady()));

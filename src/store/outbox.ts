@@ -47,7 +47,7 @@ const fromNow = (milliseconds: string): string => `now() + ${milliseconds} * int
  * overwrites the row and raises its version, so edits that Slack had no time for collapse into the newest.
  * `not_before` is both a sender's lease and the time of the next try. Emits `post` or `edit` when there is something to send.
  */
-export class Outbox extends EventEmitter<{ post: []; edit: [] }> {
+export class Outbox extends EventEmitter<{ post: []; edit: [urgent: boolean] }> {
   constructor(private readonly db: Database) {
     super();
   }
@@ -79,7 +79,7 @@ export class Outbox extends EventEmitter<{ post: []; edit: [] }> {
        where key = $1 and message::text <> $2::text`,
       [key, JSON.stringify(message), urgent],
     );
-    this.db.afterCommit(() => this.emit('edit'));
+    this.db.afterCommit(() => this.emit('edit', urgent));
   }
 
   async status(key: string): Promise<{ state: 'waiting' | 'sent' | 'failed'; ts: string | null } | undefined> {
@@ -146,15 +146,15 @@ export class Outbox extends EventEmitter<{ post: []; edit: [] }> {
     });
   }
 
-  /** Leases the message that has waited longest for its edit. */
-  claimEdit(workspace: string): Promise<Edit | undefined> {
-    return this.db.first(
+  /** Leases the messages that have waited longest for their edits. */
+  claimEdits(workspace: string, most: number): Promise<Edit[]> {
+    return this.db.query(
       `update outbox set not_before = ${fromNow('$2')}, urgent = false
-       where not_before <= now() and seq = (
+       where seq = any(array(
          select seq from outbox where workspace = $1 and state = 'sent' and shown_version < version and not_before <= now()
-         order by urgent desc, not_before limit 1
-       ) returning seq, channel, ts, message, version`,
-      [workspace, LEASE_MS],
+         order by urgent desc, not_before limit $3 for update skip locked
+       )) returning seq, channel, ts, message, version`,
+      [workspace, LEASE_MS, most],
     );
   }
 
@@ -173,15 +173,20 @@ export class Outbox extends EventEmitter<{ post: []; edit: [] }> {
   }
 
   async markShown(seq: number, ts: string | null, version: number): Promise<void> {
-    await this.db.query(
-      `update outbox set state = 'sent', ts = $2, shown_version = $3, not_before = now(), response_url = null where seq = $1`,
+    const row = await this.db.first<{ isStale: boolean; urgent: boolean }>(
+      `update outbox set state = 'sent', ts = $2, shown_version = $3, not_before = now(), response_url = null
+       where seq = $1 returning version > $3 as "isStale", urgent`,
       [seq, ts, version],
     );
+    if (row?.isStale) this.emit('edit', row.urgent);
   }
 
-  /** Gives up on a row, and on the replies that were to go under it. */
-  async markFailed(key: string): Promise<void> {
-    await this.db.query(`update outbox set state = 'failed', response_url = null where $1 in (key, under)`, [key]);
+  /** Gives up on a row, on the replies that were to go under it, and on the replay whose root message it is. */
+  markFailed(key: string): Promise<void> {
+    return this.db.transaction(async () => {
+      await this.db.query(`update replays set status = 'failed', generation = generation + 1 where id = $1`, [key]);
+      await this.db.query(`update outbox set state = 'failed', response_url = null where $1 in (key, under)`, [key]);
+    });
   }
 
   /** Drops old rows, apart from the root messages through which replays are found. */

@@ -1,15 +1,31 @@
+import { createHash } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import pg from 'pg';
 import { InputError } from '../engine/input-error.js';
 import type { Connection, Driver } from './database.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
-/** Long enough for a restart or a failover. Slack does not send a request again once it has been acknowledged. */
+/** Long enough for a restart or a failover. */
 const PATIENCE_MS = 30_000;
 const RETRY_MS = 250;
 
+/** Statements are constants, or nearly. The limit is for any that turn out not to be. */
+const MOST_PREPARED = 500;
+const statementNames = new Map<string, string>();
+
+/** A named statement is parsed and planned once on each connection, which is most of what a short one costs. */
+function nameOf(text: string): string | undefined {
+  if (!statementNames.has(text) && statementNames.size < MOST_PREPARED) {
+    statementNames.set(text, `faultline_${createHash('sha1').update(text).digest('hex')}`);
+  }
+  return statementNames.get(text);
+}
+
 function connectionOf(client: pg.PoolClient): Connection {
-  return { query: (text, params) => client.query(text, params), exec: (text) => client.query(text) };
+  return {
+    query: (text, values) => client.query({ name: nameOf(text), text, values }),
+    exec: (text) => client.query(text),
+  };
 }
 
 /** Only connecting is tried again: a statement that was cut off may have taken effect. */

@@ -11,24 +11,18 @@ export interface TaskRow {
   due: number;
 }
 
-export async function insertTask(db: Database, { id, name, lane, place, input, due }: TaskRow): Promise<void> {
-  await db.query('insert into tasks (id, name, lane, place, input, due) values ($1, $2, $3, $4, $5, $6)', [
-    id,
-    name,
-    lane,
-    JSON.stringify(place),
-    JSON.stringify(input ?? null),
-    due,
-  ]);
-}
-
-/** How many of a channel's tasks in this lane are running or waiting for a worker. */
-export async function backlogOf(db: Database, { lane, place }: TaskRow, now: number): Promise<number> {
-  const [{ count }] = await db.query<{ count: number }>(
-    `select count(*)::int from tasks where lane = $1 and place ->> 'channel' = $2 and due <= $3`,
-    [lane, place.channel, now],
+/** Gives how many of its channel's tasks in its lane are running or waiting for a worker. */
+export async function insertTask(
+  db: Database,
+  { id, name, lane, place, input, due }: TaskRow,
+  now: number,
+): Promise<number> {
+  const [{ backlog }] = await db.query<{ backlog: number }>(
+    `insert into tasks (id, name, lane, place, input, due) values ($1, $2, $3, $4, $5, $6)
+     returning (select count(*)::int from tasks where lane = $3 and place ->> 'channel' = $7 and due <= $8) as backlog`,
+    [id, name, lane, JSON.stringify(place), JSON.stringify(input ?? null), due, place.channel, now],
   );
-  return count;
+  return backlog;
 }
 
 export function tasksDueBy(db: Database, time: number): Promise<TaskRow[]> {

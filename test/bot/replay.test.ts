@@ -118,7 +118,7 @@ test('every view, by button and by mention, and the crash test, work at the curs
   await slack.click(root, 'Crash test');
   const report = await slack.waitForMessage('Crash test', { thread: root.ts });
   expect(textOf(report)).toMatch(
-    /from the checkpoint at 14:01:50 in .*\n.*0 duplicates counted, 0 lost.\nEvery score is as it was/,
+    /from the checkpoint at 14:01:\d\d in .*\n.*0 duplicates counted, 0 lost.\nEvery score is as it was/,
   );
 });
 

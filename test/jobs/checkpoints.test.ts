@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -41,4 +41,24 @@ test('a snapshot is the same however memory and checkpoints led to it', async ()
     if (restoredFrom !== null) restores++;
   }
   expect(restores).toBeGreaterThan(0);
+});
+
+test('replays that take turns each play on from memory, sharing rows but not what they are given', async () => {
+  const dir = join(scratch(), 'copy');
+  cpSync(GUIDED, dir, { recursive: true });
+  const [incident, dataDir] = [await openIncident(dir), scratch()];
+  for (const step of [0, 1]) {
+    for (const second of [110, 90, 70, 50, 30, 10]) {
+      const cursor = incident.manifest.start + (second + 3 * step) * 1000;
+      const expected = JSON.stringify(await snapshotAt(incident, cursor));
+      const first = await sight(dataDir, { dir, cursor });
+      expect([JSON.stringify(first.snapshot), first.restoredFrom]).toEqual([expected, null]);
+      first.snapshot.ranking.length = 0;
+      expect(JSON.stringify((await sight(dataDir, { dir, cursor })).snapshot)).toBe(expected);
+    }
+  }
+  const before = await sight(dataDir, { dir });
+  rmSync(join(dir, 'logs.parquet'));
+  const after = await sight(dataDir, { dir });
+  expect([before, after].map(({ snapshot }) => snapshot.runtime.events.logs > 0)).toEqual([true, false]);
 });

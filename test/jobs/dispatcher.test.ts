@@ -53,7 +53,7 @@ describe.each(backends)('tasks on %s', (backend) => {
     expect(queues.name).toBe(backend);
     await dispatchers[0].add(task('plain'));
     await dispatchers[0].add(task('stumbles'));
-    await insertTask(store.db, { ...task('lost'), id: 'never-queued' });
+    await insertTask(store.db, { ...task('lost'), id: 'never-queued' }, 0);
     for (const channel of ['plain', 'stumbles', 'lost']) await settled(channel);
     await vi.waitFor(async () => expect(await store.db.query('select id from tasks')).toEqual([]));
     expect(Object.values(results).map((each) => each.map(({ outcome }) => outcome.output.services))).toEqual([

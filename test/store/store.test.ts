@@ -85,11 +85,12 @@ describe.each(['PGlite', ...(hasPostgres() ? ['PostgreSQL'] : [])])('the store o
     const [row] = await outbox.claimPosts('T4', 1);
     await outbox.markShown(row.seq, '1.0', row.version);
     for (const text of ['1', '2', '3']) await outbox.edit(key, { text });
-    const edit = (await outbox.claimEdit('T4'))!;
+    const [edit] = await outbox.claimEdits('T4', 9);
+    expect(await outbox.claimEdits('T4', 9)).toEqual([]);
     expect(edit.message).toEqual({ text: '3' });
     await outbox.markShown(edit.seq, edit.ts, edit.version);
     await outbox.edit(key, { text: '3' });
-    expect(await outbox.claimEdit('T4')).toBeUndefined();
+    expect(await outbox.claimEdits('T4', 9)).toEqual([]);
   });
 
   test('channels take turns at being posted to', async () => {

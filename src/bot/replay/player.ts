@@ -69,8 +69,6 @@ export const stepTask: Task<Step, StepOutput> = {
   async done({ bot, input, place, output: { progress, told, beats, opening } }) {
     const replay = await lockReplay(bot.db, input.replay);
     if (replay?.generation !== input.generation) return;
-    if ((await bot.outbox.status(replay.id))?.state === 'failed')
-      return saveReplay(bot.db, { ...replay, status: 'failed' });
     if (opening) await postGuessMenus(bot, replay, opening.services);
     for (const beat of beats) await bot.outbox.post(place, beatMessage(bot, beat));
     const status = input.cursor >= replay.incident.end ? 'ended' : replay.status;
