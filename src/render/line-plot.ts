@@ -64,7 +64,7 @@ export function drawLinePlot(
   const samples = lines.flatMap(({ color, points, linesOver = 0 }, line) =>
     thin(points, domain).map((point, index, all) => {
       const alone = (all[index - 1]?.value ?? null) === null && (all[index + 1]?.value ?? null) === null;
-      return { ...point, line, color, width: 2 + 3 * linesOver, alone };
+      return { ...point, line, color, width: 2 + 5 * linesOver, alone };
     }),
   );
   const ticks = ticksFor([...samples.flatMap(({ value }) => value ?? []), usual ?? 0], unit);

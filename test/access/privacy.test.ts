@@ -92,7 +92,9 @@ async function walk(places: Omit<Place, 'workspace'>[], texts: string[]) {
   // Most verbs ignore most texts, and one chart of each kind is enough.
   bot.run = async (task, input, ...rest) => {
     const key = JSON.stringify([task.name, input]);
-    const isWorthRunning = task.name !== 'step' && !work.has(key);
+    // A search for a test reads every incident that it is given, and only one id could be found.
+    const isFutile = task.name === 'test-run' && !key.includes('feedc0de');
+    const isWorthRunning = task.name !== 'step' && !isFutile && !work.has(key);
     work.add(key);
     if (isWorthRunning) await run(task, input, ...rest);
   };

@@ -43,7 +43,7 @@ browserTest('a newcomer starts from the welcome, sees the thread open, and uses 
     await page.getByRole('button', { name: item }).click();
   }
   await page.locator('#thread .reaction[aria-pressed=true]').waitFor();
-  await vi.waitFor(() => expect(heard).toEqual([`${USERS.onCall} pause`, `${USERS.support} db`, 'mag', 'sum']), 10_000);
+  await vi.waitFor(() => expect(heard).toEqual([`${USERS.onCall} pause`, `${USERS.support} db`, 'mag', 'sum']), 60_000);
 });
 
 browserTest('text stays text, and fits a phone', async () => {

@@ -55,7 +55,7 @@ test('no values gives a picture that says so', () => {
 test('lines with the same values do not hide each other', async () => {
   const { spec } = seriesChart({ measure: 'n', lines: ['a', 'b', 'c'].map((name) => line(name, [0, 9, 4])) });
   const widths = (await specToSvg(spec)).matchAll(/<path d="M[^"]+L[^"]+L[^"]+" stroke="[^"]+" stroke-width="(\d+)"/g);
-  expect([...widths].map(([, width]) => width)).toEqual(['8', '5', '2']);
+  expect([...widths].map(([, width]) => width)).toEqual(['12', '7', '2']);
 });
 
 test.each([

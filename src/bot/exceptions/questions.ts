@@ -2,7 +2,7 @@
 
 import { dirname } from 'node:path';
 import { canaryOf } from '../../engine/exceptions/canary.js';
-import { formatDuration, formatList, formatMinute } from '../../engine/format.js';
+import { formatList, formatMinute } from '../../engine/format.js';
 import { InputError } from '../../engine/input-error.js';
 import { didYouMean, type Entry, SHIPPED_INCIDENTS } from '../../incident/catalogue.js';
 import { parseDuration } from '../../incident/cursor.js';
@@ -12,6 +12,7 @@ import type { Message, Picture, Place } from '../../store/message.js';
 import { code, sentence } from '../blocks.js';
 import type { Bot, Request, Task } from '../feature.js';
 import { findIncident, refuseIfInGame, threadReplay } from '../incidents.js';
+import { describeLength, takeWindow } from '../recording/wording.js';
 import { canaryMessage, reportMessage, shownGroups } from './messages.js';
 import { type Series, seriesOf } from './series.js';
 import { exceptionSettings } from './settings.js';
@@ -133,7 +134,7 @@ async function answer(bot: Bot, place: Place, question: Question, unread: string
   const subject = [
     service && `in ${service}`,
     incident && `during ${incident.name}`,
-    windowMs && `in the last ${formatDuration(windowMs)}`,
+    windowMs && `in the last ${describeLength(windowMs)}`,
   ];
   const message = reportMessage(subject.filter(Boolean).join(' '), groups, notes, hasJira);
   const shown = shownGroups(groups);
@@ -163,14 +164,11 @@ function wordsOf(text: string): string[] {
 }
 
 export async function askForExceptions(request: Request): Promise<void> {
-  const question: Question = {};
-  // `last 2 hours` is `2h`.
-  const text = request.text
-    .replace(/\b(?:in )?(?:the )?(?:last|past) (?=\d)/i, '')
-    .replace(/\b(\d+) ?(min|[mhd])(?:ute|our|ay)?s?$/i, '$1$2');
+  const [text, windowMs] = takeWindow(request.text, 0, Number.POSITIVE_INFINITY);
+  const question: Question = { windowMs: windowMs || undefined };
   for (const word of wordsOf(text)) {
-    const windowMs = parseDuration(word);
-    if (windowMs && !question.windowMs) question.windowMs = windowMs;
+    const typedFirst = parseDuration(word);
+    if (typedFirst && !question.windowMs) question.windowMs = typedFirst;
     else if (!question.incident && (await request.bot.catalogue.has(request.place, word))) {
       const { dir, name } = await findIncident(request, word);
       question.incident = { dir, name };

@@ -1,8 +1,9 @@
 import { MINUTE_MS, titleOf } from '../../engine/exceptions/tables.js';
-import { counted, formatDuration, formatMinute } from '../../engine/format.js';
+import { formatMinute } from '../../engine/format.js';
 import type { run as drawChart } from '../../jobs/tasks/exception-chart.js';
 import { countsOverTime, type Group, type Scope } from '../../store/exceptions/report.js';
 import type { Bot } from '../feature.js';
+import { describeLength } from '../recording/wording.js';
 import { shortFingerprint } from './wording.js';
 
 export type Series = Parameters<typeof drawChart>[0]['series'];
@@ -29,8 +30,7 @@ export async function seriesOf(bot: Bot, scope: Scope, groups: Group[]): Promise
   const start = (Math.floor(first / stepMs) - 1) * stepMs;
   const times = Array.from({ length: Math.floor((last - start) / stepMs) + 1 }, (_, index) => start + index * stepMs);
   const top = cells.reduce((a, b) => (b.count > a.count ? b : a));
-  const per =
-    minutes === 1 ? 'minute' : minutes < DAY_MINUTES ? formatDuration(stepMs) : counted(minutes / DAY_MINUTES, 'day');
+  const per = minutes === 1 ? 'minute' : describeLength(stepMs);
   const leader = groups.find(({ id }) => id === top.id) ?? groups[0];
   const name =
     leader.language === 'log'

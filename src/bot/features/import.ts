@@ -48,6 +48,14 @@ async function filesInThread({ bot, place: { channel, threadTs } }: Request): Pr
   }));
 }
 
+/** Gives each file's path with its name in Slack. All have ended before it throws, so the folder can then go. */
+async function downloadAll(bot: Bot, shared: SharedFile[], folder: string): Promise<Record<string, string>> {
+  const pathOf = (index: number): string => join(folder, String(index));
+  const outcomes = await Promise.allSettled(shared.map((file, index) => download(bot, file, pathOf(index))));
+  for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  return Object.fromEntries(shared.map(({ name }, index) => [pathOf(index), name]));
+}
+
 async function importShared(request: Request): Promise<void> {
   const { bot, place } = request;
   const shared = request.files.length > 0 ? request.files : await filesInThread(request);
@@ -62,16 +70,14 @@ async function importShared(request: Request): Promise<void> {
   await mkdir(join(bot.dataDir, 'uploads'), { recursive: true });
   const uploads = await mkdtemp(join(bot.dataDir, 'uploads', 'files-'));
   try {
-    const files: Record<string, string> = {};
-    for (const [index, file] of shared.entries()) {
-      const path = join(uploads, String(index));
-      await download(bot, file, path);
-      files[path] = file.name;
-    }
+    const files = await downloadAll(bot, shared, uploads);
     const words = wordsOf(request.text);
     const title = words.includes('--title') ? words[words.indexOf('--title') + 1] : undefined;
-    const destination = await destinationFor(request, title ?? shared[0].name.replace(/(?:\.\w+)+$/, ''));
-    await bot.run(importTask, { ...destination, uploads, files, words, zone: await zoneOf(request) }, place);
+    const [destination, zone] = await Promise.all([
+      destinationFor(request, title ?? shared[0].name.replace(/(?:\.\w+)+$/, '')),
+      zoneOf(request),
+    ]);
+    await bot.run(importTask, { ...destination, uploads, files, words, zone }, place);
   } catch (error) {
     await discard(uploads);
     throw error;

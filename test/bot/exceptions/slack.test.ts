@@ -42,6 +42,7 @@ it('reports exceptions by time and place, with a chart, leaving synthetic and la
 
 it('takes a service and a window', async () => {
   expect(await said('exceptions cart last 4 hours')).toContain('4 exceptions in cart in the last 4 h');
+  expect(await said('exceptions cart in the past 30 days')).toContain('in cart in the last 30 days');
   expect(await said('exceptions cart 1h')).toMatch(/No exceptions[\s\S]*The latest was at/);
   expect(await said('exceptions crat')).toContain('Did you mean cart?');
 });
