@@ -61,7 +61,7 @@ test('plot finds a metric by part of its name, and draws a counter as a rate', a
 
 test('logs counts by service, takes a last word as a service only if it is one, and escapes', async () => {
   const all = await ask(served.slack, 'logs timed out');
-  expect(textOf(all)).toMatch(/15 log lines.*web 10 and stock 5.*Request 14 Timed/s);
+  expect(textOf(all)).toMatch(/15 log lines.*web \(10\) and stock \(5\).*Request 14 Timed/s);
   expect(JSON.stringify(all.blocks)).not.toContain('<!here>');
   expect(await answerTo('logs timed out stock')).toMatch(/^5 log lines from stock/);
   expect(await answerTo('logs "out stock"')).toMatch(/^No log line/);
