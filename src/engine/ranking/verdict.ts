@@ -2,6 +2,7 @@
 
 import { metricsOf } from '../fleet.js';
 import { formatList } from '../format.js';
+import { groupBy } from '../group-by.js';
 import { readingsOf } from '../metrics.js';
 import { type Series, STRIDE } from '../series.js';
 import type { FaultKind, Suspect, Verdict } from '../snapshot.js';
@@ -66,6 +67,21 @@ function doubtOfYouth({ start, cursor, sources }: State, { since }: Suspect): nu
   return 1 + DOUBT_AT_FIRST * Math.max(0, 1 - (cursor - (since ?? cursor)) / grownUpMs || 0);
 }
 
+function missingData({ services, serviceIds }: State, ranking: Suspect[]): string | null {
+  const tenseOf = ({ service, facts }: Suspect): string => {
+    const { lastSeen } = services[serviceIds.get(service) as number];
+    return facts.some(({ part, time }) => part === 'silence' && time === lastSeen) ? 'is' : 'was';
+  };
+  const silent = groupBy(
+    ranking.filter(({ parts }) => parts.silence > 0),
+    tenseOf,
+  );
+  const clauses = [...silent].map(
+    ([tense, suspects]) => `${tense} missing from ${formatList(suspects.map(({ service }) => service))}`,
+  );
+  return clauses.length > 0 ? `Data ${clauses.sort().join(' and ')}, but nothing else suffered.` : null;
+}
+
 function whyItLost(leader: Suspect, runnerUp: Suspect | undefined): string {
   if (!runnerUp || runnerUp.state === 'healthy' || runnerUp.state === 'no-data') return 'No other service went wrong.';
   const explained = runnerUp.facts.find(({ part }) => part === 'contradiction');
@@ -105,9 +121,8 @@ export function judge(state: State, { ranking, fault, thresholds }: Scoring, mis
     };
   }
   if (!leader || leader.score < thresholds.abnormal) {
-    const silent = ranking.filter(({ parts }) => parts.silence > 0).map(({ service }) => service);
     const notes = [
-      silent.length > 0 ? `Data is missing from ${formatList(silent)}, but nothing else suffered.` : null,
+      missingData(state, ranking),
       leader?.score >= thresholds.abnormal / 2 && !leader.parts.silence
         ? `The most unusual thing is too slight to blame: ${leader.facts[0]?.text}.`
         : null,

@@ -85,7 +85,7 @@ describe('from metrics', () => {
     ];
     const { verdict, onset, heatmap } = snapshotOf({ metrics }, 120);
     expect([verdict.kind, onset]).toEqual(['nothing-abnormal', null]);
-    expect(verdict.reason).toMatch(/Data is missing from gappy and gone/);
+    expect(verdict.reason).toMatch(/Data is missing from gone and was missing from gappy/);
     expect(heatmap.rows.find(({ service }) => service === 'gappy')!.values[15]).toBeNull();
   });
 
