@@ -5,7 +5,7 @@ import type { Block } from '../incident/columns.js';
 import { TimeSorter } from '../incident/time-sorter.js';
 import { type IncidentDetails, IncidentWriter } from '../incident/writer.js';
 import { UNKNOWN_SERVICE } from './feed.js';
-import { type RateConverter, rateConverter } from './rates.js';
+import { type RateConverter, type RateOutput, rateConverter } from './rates.js';
 import { nothingStored, type Receipt } from './receipt.js';
 import { redact } from './redact.js';
 import { deploymentOf } from './services.js';
@@ -30,8 +30,9 @@ export interface Account extends RowSink {
   file: string;
   /** How many rows and samples it gave. */
   taken: number;
-  /** Whether any of them had a service. */
+  /** Whether any of them had a service, and how many were log events with none. */
   named: boolean;
+  unnamedLogs: number;
   skipped: Map<string, number>;
   notes: Set<string>;
   traced: Set<string>;
@@ -54,6 +55,7 @@ export class Collector {
   /** Running totals can come in any order and from several files, so they wait here, sorted, until the end. */
   private readonly totals: TimeSorter;
   private readonly totalIds = new Map<string, number>();
+  private readonly outputs = new Map<Account, RateOutput>();
   private readonly converters: RateConverter[] = [];
 
   private constructor(
@@ -73,6 +75,7 @@ export class Collector {
       file,
       taken: 0,
       named: false,
+      unnamedLogs: 0,
       skipped: new Map(),
       notes: new Set(),
       traced: new Set(),
@@ -146,7 +149,8 @@ export class Collector {
 
   private add<T extends TableName>(account: Account, table: T, row: Row<T>): void {
     account.taken++;
-    account.named ||= (row as Row<TableName>).service !== UNKNOWN_SERVICE;
+    if ((row as Row<TableName>).service !== UNKNOWN_SERVICE) account.named = true;
+    else if (table === 'logs') account.unnamedLogs++;
     if (table === 'spans') {
       const { trace_id: trace, span_id: id, service, kind, error } = row as Row<'spans'>;
       account.traced.add(service);
@@ -183,15 +187,18 @@ export class Collector {
   }
 
   private series(account: Account, series: Series): AddSample {
-    const { service, name, instance, unit, kind, attributes } = series;
-    account.named ||= service !== UNKNOWN_SERVICE;
-    if (kind === 'gauge') {
-      return (time, value) => {
-        account.taken++;
-        this.store('metrics', { time, service, name, value, instance, unit, kind, attributes });
-      };
-    }
-    const id = this.idOfTotal(account, series);
+    account.named ||= series.service !== UNKNOWN_SERVICE;
+    return series.kind === 'gauge' ? this.gauge(account, series) : this.total(account, this.idOfTotal(account, series));
+  }
+
+  private gauge(account: Account, { service, name, instance, unit, attributes }: Series): AddSample {
+    return (time, value) => {
+      account.taken++;
+      this.store('metrics', { time, service, name, value, instance, unit, kind: 'gauge', attributes });
+    };
+  }
+
+  private total(account: Account, id: number): AddSample {
     return (time, value, bound, since) => {
       account.taken++;
       this.totals.add({ time, id, value, bound, since });
@@ -205,11 +212,14 @@ export class Collector {
     if (this.converters.length === MAX_TOTALS)
       throw new InputError('there are more than 250,000 counters and histograms');
     this.totalIds.set(key, this.converters.length);
-    const output = {
-      add: (row: Row<'metrics'>) => this.store('metrics', row),
-      skip: (reason: string) => account.skip(reason, 1),
-    };
+    const output = this.outputs.get(account) ?? this.newOutput(account);
     return this.converters.push(rateConverter(series, output)) - 1;
+  }
+
+  private newOutput(account: Account): RateOutput {
+    const output: RateOutput = { add: (row) => this.store('metrics', row), skip: (reason) => account.skip(reason, 1) };
+    this.outputs.set(account, output);
+    return output;
   }
 
   /** One at a time, since sources that are pulled side by side would otherwise write into one spill file at once. */

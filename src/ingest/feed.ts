@@ -187,7 +187,13 @@ export class Feed {
       throw new InputError(`the name ${quoted(written)} is not UTF-8. Save the file as UTF-8`);
     if (written.length > MAX_NAME_CHARS)
       throw new InputError(`the service name ${quoted(written)} is over 500 characters`);
-    const name = this.safe(written.trim().normalize());
+    // Some exports quote a cell twice.
+    const name = this.safe(
+      written
+        .trim()
+        .replace(/^"(.*)"$/, '$1')
+        .normalize(),
+    );
     if (name === '') return undefined;
     const deployment = deploymentOf(name);
     return deployment ? { service: deployment, pod: name } : { service: name };

@@ -17,19 +17,18 @@ export function names(list: string): string[] {
 /** The plain names that each kind of field goes by, the most trusted first. */
 export const FIELD_NAMES = {
   time: names(`timeunixnano timestamp time ts datetime eventtime timeutc timestamputc timestampms timems timemillis
-    asctime realtimetimestamp t tdate date epoch unixtime createdat`),
+    asctime realtimetimestamp instantepochsecond t tdate date epoch unixtime createdat`),
   service: names(`servicename resourceservicename resourceattributesservicename processservicename
     localendpointservicename service labelsservice app labelsapp kuberneteslabelsapp container containername
-    kubernetescontainername job`),
+    kubernetescontainername resourcelabelscontainername fieldsapp job`),
   /** Probably the service, but less certainly than `--service`. */
   guess: names('appname application svc syslogidentifier'),
-  pod: names('pod podname kubernetespodname k8spodname'),
+  pod: names('pod podname kubernetespodname k8spodname resourcelabelspodname'),
   instance: names('instance serviceinstanceid instanceid hostname host'),
   traceId: names('traceid oteltraceid ddtraceid'),
   spanId: names('spanid otelspanid ddspanid'),
-  message: names(
-    'message msg log body shortmessage textpayload jsonpayloadmessage logmessage logline text @m @mt line',
-  ),
+  message: names(`message msg log body shortmessage textpayload jsonpayloadmessage fieldsmessage logmessage logline text
+    renderedmessage messagetemplate @m @mt line raw content`),
   level: names('level loglevel severity severitytext levelname lvl detectedlevel @l'),
 };
 

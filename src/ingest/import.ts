@@ -1,6 +1,6 @@
 import { basename, resolve } from 'node:path';
 import { InputError } from '../engine/input-error.js';
-import { Collector } from './collector.js';
+import { type Account, Collector } from './collector.js';
 import { decodeFile } from './decode.js';
 import { type DecodeOptions, Feed, NO_DEPLOYED_SERVICE, NO_SERVICE } from './feed.js';
 import { forEachFile, type InputFile, type WalkOptions } from './files.js';
@@ -23,6 +23,17 @@ export interface ImportOptions extends DecodeOptions, MergeOptions, Pick<WalkOpt
   beforeCommit?(draft: string, receipt: Receipt): Promise<void>;
 }
 
+function checkServices({ notes, skipped, named, unnamedLogs, taken }: Account): void {
+  const stop = (problem: string): never => {
+    throw new InputError(`${problem} no service. Pass --service NAME`);
+  };
+  if (skipped.has(NO_DEPLOYED_SERVICE)) stop('a deployment in it names');
+  if (!notes.has(NO_SERVICE)) return;
+  if (!named) stop('it names');
+  // Then the few names are likely to be threads or modules that stood where a service could.
+  if (unnamedLogs * 2 > taken) stop('most of its lines name');
+}
+
 /** Reads files, folders and archives into a new incident folder. If it throws, nothing was written. */
 export async function importFiles(
   paths: readonly string[],
@@ -43,10 +54,7 @@ export async function importFiles(
       return void injections.push({ file: file.name, onset: feed.times.read(textOfHead(file.head)) });
     }
     await decodeFile(file, feed, snapshots);
-    if (!account.named && account.notes.has(NO_SERVICE))
-      throw new InputError('it names no service. Pass --service NAME');
-    if (account.skipped.has(NO_DEPLOYED_SERVICE))
-      throw new InputError('a deployment in it names no service. Pass --service NAME');
+    checkServices(account);
     if (account.taken === 0 && account.skipped.size === 0 && !snapshots.isWaiting(feed)) feed.skip('no rows');
   }
 

@@ -37,7 +37,9 @@ const GAP = /^(?:|[-–—]|[+-]?(?:nan|inf|infinity|∞)|null|nil|none|undefine
 const AMBIGUOUS = /^[1-9]\d{0,2}[.,]\d{3}$/;
 
 function partsOf(cell: string): RegExpExecArray | null {
-  return QUANTITY.exec(cell.normalize('NFKC').trim());
+  const parts = cell.length < 60 ? QUANTITY.exec(cell.normalize('NFKC').trim()) : null;
+  // A version or an address has several dots, but not every third digit.
+  return parts && /\.\d{0,2}\.|\..*\.(?!\d{3})/.test(parts[2]) ? null : parts;
 }
 
 export function isGap(cell: string): boolean {
@@ -45,9 +47,7 @@ export function isGap(cell: string): boolean {
 }
 
 export function isQuantity(cell: string): boolean {
-  const digits = cell.length < 60 ? partsOf(cell)?.[2] : undefined;
-  // A version or an address has several dots, but not every third digit.
-  return digits !== undefined && !/\.\d{0,2}\.|\..*\.(?!\d{3})/.test(digits);
+  return partsOf(cell) !== null;
 }
 
 /** `1.2K req/s` has a multiple and a unit; `5 MiB/s` has a unit that scales. */
@@ -75,7 +75,7 @@ export class NumberReader {
   study(cells: Iterable<string>): void {
     for (const cell of cells) {
       if (this.decimal) return;
-      if (isQuantity(cell)) this.learn(partsOf(cell)?.[2] ?? '');
+      if (/[.,]/.test(cell)) this.learn(partsOf(cell)?.[2] ?? '');
     }
   }
 
@@ -90,7 +90,7 @@ export class NumberReader {
       if (plain !== 0 ? !Number.isNaN(plain) : cell.trim() !== '') return plain;
     }
     if (isGap(cell)) return Number.NaN;
-    const match = isQuantity(cell) && partsOf(cell);
+    const match = partsOf(cell);
     if (!match) return undefined;
     const [, sign, digits, exponent = '', written] = match;
     const [unit, factor] = written ? scaleOf(written) : [undefined, 1];
@@ -108,6 +108,7 @@ export class NumberReader {
   }
 
   private withPoint(digits: string, cell: string): string {
+    if (/^\d+$/.test(digits)) return digits;
     this.learn(digits);
     if (!this.decimal && AMBIGUOUS.test(digits) && (this.commaLikely || digits.includes(','))) {
       throw new InputError(`${quoted(cell)} may be a fraction or thousands. Pass --decimal point or --decimal comma`);

@@ -81,6 +81,11 @@ test('lines above the first header take its time and service', async () => {
   ]);
 });
 
+test('a log in which few lines seem to name a service asks for it', async () => {
+  const a = ['main', 'scheduler', 'main'].map((thread) => `${ISO} [${thread}] INFO up\n`).join('');
+  await expect(imported({ a })).rejects.toThrow('most of its lines name no service. Pass --service');
+});
+
 test('JSON Lines may have damaged lines anywhere, the first included', async () => {
   const lines = (good: string) => `{"time":"2026-03\n${good}{"cut\n${good}{"cut\n`;
   const { logs } = await imported({ a: lines(log('a')) });

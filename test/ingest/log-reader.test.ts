@@ -47,6 +47,24 @@ test.each<[string, Partial<LogEvent>]>([
   ],
   [`${ISO} stdout P {"level":"warn",\n${ISO} stdout F "msg":"slow"}`, { level: 'warn', message: 'slow' }],
   [`cart-1  | ${ISO} ERROR no`, { service: 'cart', instance: 'cart-1', level: 'error', message: 'no' }],
+  ['2026-03-02 10:00:00,000 - shop.cart - ERROR - no', { level: 'error' }],
+  ['[2026-03-02 10:00:00,000: WARNING/MainProcess] slow', { level: 'warn' }],
+  ['[2026-03-02 10:00:00] production.ERROR: no', { level: 'error' }],
+  ['[Mon Mar 02 10:00:00.000000 2026] [proxy:error] [pid 12] no', { level: 'error' }],
+  [`${ISO} 8 [ERROR] [MY-012592] no`, { level: 'error' }],
+  [`${ISO} retrying after ERROR 5`, { level: undefined }],
+  [`${ISO}\t8f507cfc-1111\tERROR\tno`, { level: 'error', message: '8f507cfc-1111\tERROR\tno' }],
+  [`${ISO} INFO [af507cfc-1111-4697] up`, { guess: undefined, message: '[af507cfc-1111-4697] up' }],
+  ['1:M 02 Mar 2026 10:00:00.000 * Ready', { message: '* Ready' }],
+  [
+    '[Nest] 12  - 03/03/2026, 10:00:00 AM     LOG [App] up',
+    { time: T + 86_400_000, level: 'info', message: '[App] up' },
+  ],
+  [`ts=${ISO} level=warn msg=very slow now`, { level: 'warn', message: 'very slow now' }],
+  [`{"timestamp":"${ISO}","level":"error","event":"no"}`, { message: 'no' }],
+  [`{"timestamp":"${ISO}","level":"ERROR","fields":{"message":"no"}}`, { message: 'no' }],
+  [`{"instant":{"epochSecond":${T / 1000},"nanoOfSecond":123456789},"message":"up"}`, { time: T + 123.456 }],
+  [`{"__REALTIME_TIMESTAMP":"${T}000","PRIORITY":"3","MESSAGE":"no"}`, { level: 'error', message: 'no' }],
 ])('%s', (line, expected) => {
   expect(events(line)).toMatchObject([{ time: T, ...expected }]);
 });

@@ -202,3 +202,15 @@ test('a header may be longer than the start of the file that tells its format', 
   const { receipt, samples } = await imported({ a: `Time,${headings}\n${ISO},${headings.map((_, n) => n)}\n` });
   expect([receipt.metrics, samples.at(-1)]).toEqual([1500, [0, 's1499', 'up', 1499]]);
 });
+
+test.each([
+  ['InfluxDB', `,_start,_time,_value,_measurement,service\n,2026-03-02T09:00:00Z,${ISO},5,cpu,cart`],
+  ['k6', `metric_name,timestamp,metric_value,method,name,service\ncpu,${S},5,GET,/a,cart`],
+  ['a tool that quotes twice', `time,service,cpu\n${S},"""cart""",5`],
+])('the CSV of %s', async (_, text) => {
+  expect((await imported({ a: text })).samples).toEqual([[0, 'cart', 'cpu', 5]]);
+});
+
+test('a column of numbers is a metric even if a message could have its name', async () => {
+  expect((await imported({ a: `time,service,raw\n${S},cart,5` })).samples).toEqual([[0, 'cart', 'raw', 5]]);
+});

@@ -37,7 +37,9 @@ export function seriesNamed(written: string, context: SeriesContext, feed: Feed)
   }
   const [, bare = written, unit] = UNIT_AFTER.exec(written) ?? [];
   const metric = (name: string): SeriesDescription => ({
-    ...origin,
+    service: origin.service,
+    guess: origin.guess,
+    instance: origin.instance,
     name,
     kind: isCounterName(name) ? 'counter' : 'gauge',
     unit: unit ?? unitOfName(name),

@@ -15,7 +15,7 @@ const ROLES = {
   guess,
   pod,
   instance,
-  name: names('name metric metricname kpiname measurement series'),
+  name: names('metricname metric kpiname name measurement series'),
   unit: ['unit'],
   kind: names('kind type metrictype'),
   attributes: names('attributes labels tags'),

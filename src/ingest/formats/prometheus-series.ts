@@ -35,22 +35,25 @@ export function unitOfName(name: string): string | undefined {
 }
 
 export function describeSeries(labels: Json, feed: Feed, counter?: boolean): SeriesDescription {
-  const { __name__: written, ...others } = labels;
-  const { origin, rest } = splitLabels(others);
-  const name = textOf(written);
+  const { origin, rest } = splitLabels(labels);
+  const name = textOf(labels.__name__);
+  const attributes: Json = {};
+  for (const label of Object.keys(rest).sort()) if (label !== '__name__') attributes[label] = rest[label];
   return {
-    ...origin,
+    service: origin.service,
+    guess: origin.guess,
+    instance: origin.instance,
     name: name ?? feed.stem,
     kind: (counter ?? isCounterName(name ?? '')) ? 'counter' : 'gauge',
     unit: unitOfName(name ?? ''),
-    attributes: Object.fromEntries(Object.entries(rest).sort(([a], [b]) => (a < b ? -1 : 1))),
+    attributes,
   };
 }
 
 /** Opens a series. One bucket of a histogram joins the others that differ from it only in `le`. */
 export function openSeries(series: SeriesDescription, feed: Feed): AddSample {
-  const { le, ...attributes } = series.attributes ?? {};
-  if (le === undefined || !/^[^:]*_bucket$/.test(series.name)) return feed.series(series);
+  if (series.attributes?.le === undefined || !/^[^:]*_bucket$/.test(series.name)) return feed.series(series);
+  const { le, ...attributes } = series.attributes;
   const bound = Number(String(le).replace(/inf$/i, 'Infinity'));
   if (Number.isNaN(bound)) return () => feed.skip('histogram bucket whose bound is no number');
   const add = feed.series({ ...series, name: series.name.slice(0, -'_bucket'.length), kind: 'histogram', attributes });

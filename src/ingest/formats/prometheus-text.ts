@@ -7,8 +7,15 @@ import { describeSeries, openSeries, parseSeries } from './prometheus-series.js'
 
 const SAMPLE =
   /^(?:[A-Za-z_:][\w:.]*(?:\s?\{.*\})?|\{".*\})\s+(?:[-+]?(?:[\d.]+(?:e[-+]?\d+)?|Inf)|NaN)(?:\s+-?[\d.e+]+)?\s*(?:#.*)?$/i;
-const VALUE_AND_TIME = /\s+(\S+)(?:\s+(\S+))?\s*$/y;
+const VALUE_AND_TIME = /\s+([^\s#]+)(?:\s+([^\s#]+))?\s*(?:# \{.*)?$/y;
 const MAX_OPEN_SERIES = 250_000;
+
+interface OpenSeries {
+  /** Its name and labels as written. */
+  text: string;
+  add: AddSample;
+  next: OpenSeries | undefined;
+}
 
 export function isPrometheusText(lines: readonly string[]): boolean {
   const samples = lines.filter((line) => !line.startsWith('#'));
@@ -19,6 +26,7 @@ export function isPrometheusText(lines: readonly string[]): boolean {
 /** Reads Prometheus's text format and OpenMetrics, a line at a time. */
 export function prometheusTextReader(feed: Feed): (line: string) => void {
   const types = new Map<string, string>();
+  let previous: OpenSeries | undefined;
   let lastStamp: string | undefined;
   let time = Number.NaN;
 
@@ -29,10 +37,24 @@ export function prometheusTextReader(feed: Feed): (line: string) => void {
     return !type && family && /^(?:counter|histogram|summary)$/.test(family) ? true : undefined;
   }
 
-  const seriesOf = remembering((text): AddSample | undefined => {
+  const seriesNamed = remembering((text): OpenSeries | undefined => {
     const labels = parseSeries(text);
-    return labels && openSeries(describeSeries(labels, feed, isCounter(textOf(labels.__name__) ?? '')), feed);
+    if (!labels) return undefined;
+    const add = openSeries(describeSeries(labels, feed, isCounter(textOf(labels.__name__) ?? '')), feed);
+    return { text, add, next: undefined };
   }, MAX_OPEN_SERIES);
+
+  /** Each scrape lists its series in one order, so the one that followed last time needs no search. */
+  function seriesOf(line: string): OpenSeries | undefined {
+    const expected = previous?.next;
+    if (expected && line.slice(0, expected.text.length) === expected.text) return expected;
+    const exemplar = line.indexOf('# {');
+    const end = line.lastIndexOf('}', exemplar < 0 ? line.length : exemplar) + 1;
+    const series = seriesNamed(line.slice(0, end || line.search(/\s/)));
+    // A name with no labels may be the beginning of another.
+    if (previous && end > 0) previous.next = series;
+    return series;
+  }
 
   return (raw) => {
     const line = raw.trim();
@@ -42,15 +64,15 @@ export function prometheusTextReader(feed: Feed): (line: string) => void {
       if (type && !types.has(type[1])) types.set(ownCopy(type[1]), type[2]);
       return;
     }
-    const exemplar = line.indexOf('# {');
-    const sample = exemplar < 0 ? line : line.slice(0, exemplar);
-    VALUE_AND_TIME.lastIndex = sample.lastIndexOf('}') + 1 || sample.search(/\s/);
-    const add = seriesOf(sample.slice(0, VALUE_AND_TIME.lastIndex));
-    const [, value, stamp] = VALUE_AND_TIME.exec(sample) ?? [];
-    if (!add || value === undefined) return void feed.skip("line that is not in Prometheus's text format");
+    const series = seriesOf(line);
+    previous = series;
+    VALUE_AND_TIME.lastIndex = series?.text.length ?? 0;
+    const match = VALUE_AND_TIME.exec(line);
+    if (!series || !match) return void feed.skip("line that is not in Prometheus's text format");
+    const stamp = match[2];
     // The samples of one scrape share their time.
     if (stamp !== lastStamp) [lastStamp, time] = [stamp, feed.times.read(stamp)];
     if (stamp !== undefined && Number.isNaN(time)) feed.skip('unreadable time');
-    else add(time, Number(value));
+    else series.add(time, Number(match[1]));
   };
 }

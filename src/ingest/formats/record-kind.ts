@@ -16,7 +16,7 @@ const picker = new FieldPicker({
   request: names('request requesturi uri httpmethod method'),
   version: VERSION_NAMES,
   deployed: [...DEPLOYMENT_TIME_NAMES, ...AUTHOR_NAMES.slice(0, 4)],
-  value: ['value'],
+  value: ['value', 'metricvalue'],
   id: ['id'],
 });
 
@@ -24,10 +24,14 @@ function isNumber(value: unknown): boolean {
   return typeof value === 'string' ? isQuantity(value) : typeof value === 'number' || typeof value === 'bigint';
 }
 
+function isText(value: unknown): boolean {
+  return typeof value === 'string' && !isNumber(value);
+}
+
 /** What a JSON object or a table's row is, by its fields. The file's name only settles whether it is a deployment. */
 export function kindOfRecord(record: Json, fileName: string): RecordKind {
   const fields = picker.pick(record);
-  const hasMessage = typeof fields.message === 'string';
+  const hasMessage = isText(fields.message);
   if (fields.traceId !== undefined && fields.spanId !== undefined && fields.length !== undefined && !hasMessage)
     return 'span';
   if (fields.value !== undefined && !hasMessage) return 'metrics';
@@ -36,6 +40,5 @@ export function kindOfRecord(record: Json, fileName: string): RecordKind {
     const measures = Object.values(fields.rest() ?? {}).some((value) => isNumber(value) || typeof value === 'object');
     if (!hasMessage && !measures) return 'deployment';
   }
-  const isText = (value: unknown): boolean => typeof value === 'string' && !isNumber(value);
   return hasMessage || isText(fields.level) || isText(fields.request) ? 'log' : 'metrics';
 }

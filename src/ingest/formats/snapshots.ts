@@ -1,3 +1,4 @@
+import { remembering } from '../../engine/remembering.js';
 import type { Feed } from '../feed.js';
 import { FIELD_NAMES, FieldPicker } from '../fields.js';
 import { forEachLeaf, isObject, type Json, objectOf, textOf } from '../json.js';
@@ -32,11 +33,15 @@ const MAX_OPEN_SERIES = 100_000;
 const { time, service, guess, pod, instance } = FIELD_NAMES;
 const picker = new FieldPicker({ time, service, guess, pod, instance });
 
-function matcher(patterns: readonly string[]): (name: string) => boolean {
-  const sources = patterns.map((pattern) => pattern.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*'));
+const patternOf = remembering((lines) => {
+  const sources = lines.split('\n').map((pattern) => pattern.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*'));
   // A pattern also covers everything below the name that it matches.
-  const all = new RegExp(`^(?:${sources.join('|')})(?:\\.|$)`);
-  return (name) => patterns.length > 0 && all.test(name);
+  return new RegExp(`^(?:${sources.join('|')})(?:\\.|$)`);
+});
+
+function matcher(patterns: readonly string[]): (name: string) => boolean {
+  const pattern = patterns.length > 0 ? patternOf(patterns.join('\n')) : undefined;
+  return (name) => pattern?.test(name) ?? false;
 }
 
 interface Snapshot {
@@ -139,7 +144,9 @@ function openSeries(name: string, { feed, origin, isElasticsearch }: Snapshot): 
   const wanted = include.length > 0 ? matcher(include)(name) : !isElasticsearch || counter || isPresetGauge(name);
   if (!wanted || matcher(exclude)(name)) return undefined;
   return feed.series({
-    ...origin,
+    service: origin.service,
+    guess: origin.guess,
+    instance: origin.instance,
     name,
     kind: counter ? 'counter' : 'gauge',
     unit: unitOfName(name.replace(/_millis$/, '_ms')),

@@ -52,6 +52,8 @@ export function findTimeColumn(
   sample: readonly (readonly unknown[])[],
   typed: ReadonlySet<number> = new Set(),
 ): TimeColumn | undefined {
+  // Beside a plain `time`, a start is a span's own. In any other table it is that of the query, as in InfluxDB's.
+  const ofSpans = header.some((heading) => FIELD_NAMES.traceId.includes(plainName(heading)));
   const candidates = header.map((heading, column) => {
     const cells = sample
       .slice(0, 20)
@@ -63,7 +65,7 @@ export function findTimeColumn(
     const usable =
       found > 0 && (named || found !== 2 || (column === 0 && cells.every((cell) => RECENT_EPOCH.test(String(cell)))));
     const rank = TIME_NAMES.indexOf(plainName(heading));
-    const tier = rank >= 0 && rank < BEST.length ? 3 : named ? 2 : 1;
+    const tier = rank >= (ofSpans ? 0 : START_NAMES.length) && rank < BEST.length ? 3 : named ? 2 : 1;
     return { column, cells, named, score: usable ? tier * 1000 + found * 100 - (rank < 0 ? 99 : rank) : 0 };
   });
   const best = candidates.reduce((a, b) => (b.score > a.score ? b : a), candidates[0]);

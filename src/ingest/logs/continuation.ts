@@ -18,6 +18,9 @@ const INSIDE = new RegExp(
 /** Lines that open a trace, which loggers print below the message that it belongs to. */
 const OPENING = /^(?:Traceback \(most recent|(?:[\w$]{1,100}\.){0,20}[\w$]{0,100}(?:Exception|Error|Throwable)(?::|$))/;
 
+/** Most messages start with a plain word, which no line of either kind does unless it starts with one of these. */
+const PROSE = /^(?!at |Caused |During |The above|goroutine |created |Traceback )[A-Za-z]{1,30} /;
+
 /** Python names the exception last, in a line like any other. */
 const PYTHON_FRAME_LAST = /(?:^|\n) {2}File "[^\n]*(?:\n {4}[^\n]*){0,4}$/;
 
@@ -26,7 +29,9 @@ const PYTHON_FRAME_LAST = /(?:^|\n) {2}File "[^\n]*(?:\n {4}[^\n]*){0,4}$/;
  * `last` is the event's last few lines.
  */
 export function continuesEvent(line: string, last: string, level: string | undefined): boolean {
-  if (INSIDE.test(line) || (last.includes('  File "') && PYTHON_FRAME_LAST.test(last))) return true;
+  if (last.includes('"') && PYTHON_FRAME_LAST.test(last)) return true;
+  if (PROSE.test(line)) return false;
+  if (INSIDE.test(line)) return true;
   if (!OPENING.test(line)) return false;
   // Python chains one trace to another. Otherwise an exception after an exception is a new event.
   if (/(?:exception|occurred):\n*$/.test(last)) return true;

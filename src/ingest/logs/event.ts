@@ -29,6 +29,8 @@ const BY_SPELLING = new Map(
     ]),
   ),
 );
+// PostgreSQL's and NestJS's word for it. In any other letter case it starts a message.
+BY_SPELLING.set('LOG', 'info');
 export const LEVELS = Object.keys(SPELLINGS);
 const SYSLOG_LEVELS = ['fatal', 'fatal', 'fatal', 'error', 'warn', 'info', 'info', 'debug'];
 

@@ -14,8 +14,9 @@ export interface Headed {
 
 type Reader = (line: string, times: TimeReader) => Headed | undefined;
 
+/** Before the time there may be a level, Ruby's letter for it, or the process as Redis and NestJS write it. */
 const LEADING_TIME = new RegExp(
-  `(?:\\[?([A-Za-z]{3,9})\\]?[ :\\t]+|[A-Z], )??\\[?(${TIME_PATTERN}|1\\d{9}(?:\\.\\d+|\\d{3})?(?=[\\s\\]]))(?: #\\d+)?\\]?:?`,
+  `(?:\\[?([A-Za-z]{3,9})\\]?[ :\\t]+|[A-Z], |\\d+:[MSCX] |\\[Nest\\] \\d+ +- )??\\[?(${TIME_PATTERN}|1\\d{9}(?:\\.\\d+|\\d{3})?(?=[\\s\\]]))(?: #\\d+)?\\]?:?`,
   'y',
 );
 const CLOCK_OR_EPOCH = /^[\d<[]|\d:\d\d/;
@@ -31,7 +32,8 @@ const ACCESS = /^(\S+ \S+ \S+) \[(\d\d\/\w{3}\/\d{4}:[\d:]+ [+-]\d{4})\] /;
 const PADDING = new Set(Array.from(' \t\u00a0|:-', (mark) => mark.charCodeAt(0)));
 const FIELD = /\[[^\]]{0,200}\]:?|[A-Za-z]{3,11}(?=[\s:|]|$)/y;
 const SERVICE_LIKE = /^[a-z][\w.-]*$/;
-const THREAD_OR_CLASS = /^main$|thread|pool|exec|worker-|-\d+$|\.[A-Z]/i;
+/** A thread, a class or a request's id. */
+const NO_SERVICE = /^main$|thread|pool|exec|worker-|-\d+$|\.[A-Z]|^[\da-f]{8}(?:-|[\da-f]{8})/i;
 const SPRING_APPLICATION = /^\d+ --- \[([\w.-]+)\] \[/;
 
 function matchAt(pattern: RegExp, line: string, at: number): RegExpExecArray | null {
@@ -54,7 +56,7 @@ const meaningOf = remembering((field) => {
     level: levelNamed(word.trim()),
     // `Error: no such file` and `panic: …` are the start of the message as well as its level.
     opensMessage: isBare && /^[A-Z][a-z]|^panic/.test(word),
-    service: SERVICE_LIKE.test(word) && !THREAD_OR_CLASS.test(word) ? word : undefined,
+    service: SERVICE_LIKE.test(word) && !NO_SERVICE.test(word) ? word : undefined,
   };
 });
 
@@ -119,7 +121,7 @@ const leadingTime: Reader = (line, times) => {
   readFields(line, at, event);
   if (event.level !== undefined || event.guess !== undefined) return { event, wrapper: false };
   // `docker logs --timestamps` and `kubectl logs --timestamps` put a time and nothing else before each line.
-  return wrapping(event, line.slice(line[at] === ' ' ? at + 1 : at));
+  return wrapping(event, line.slice(line[at] === ' ' || line[at] === '\t' ? at + 1 : at));
 };
 
 const syslog: Reader = (line, times) => {
@@ -167,4 +169,14 @@ const UNDATED_LEVEL =
 export function undatedLevel(line: string): string | undefined {
   const word = UNDATED_LEVEL.exec(line)?.[1];
   return word && levelNamed(word);
+}
+
+/** Up to five fields that are no plain words, such as a logger, a process or a dash, and then a level in capitals. */
+const LEVEL_AFTER_FIELDS =
+  /^\s?(?:(?=[A-Za-z]{0,80}[^\sA-Za-z])\S{1,100}\s{1,30}){0,5}?(?:\[|\w{1,30}[.:])?(TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|SEVERE|CRITICAL|FATAL)(?![\w-])|^\[\w{1,30}:([a-z]{4,6})\] /;
+
+/** The level in a header of no known layout. Unlike {@link undatedLevel}, it may also be in a line of a trace. */
+export function levelWithin(line: string): string | undefined {
+  const match = LEVEL_AFTER_FIELDS.exec(line);
+  return match ? levelNamed(match[1] ?? match[2]) : undefined;
 }

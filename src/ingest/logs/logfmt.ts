@@ -21,7 +21,7 @@ function keyAt(line: string, at: number, place: number): string | undefined {
   return key;
 }
 
-/** The pairs of a line that has nothing else, and at least a time, a level or a message among them. */
+/** The pairs of a line that has at least a time, a level or a message among them. */
 export function parseLogfmt(line: string): Json | undefined {
   if (line.length > MAX_LINE_CHARS || !line.includes('=')) return undefined;
   const record: Json = {};
@@ -29,7 +29,7 @@ export function parseLogfmt(line: string): Json | undefined {
   for (let at = 0, place = 0; at < line.length; at++) {
     if (place > 0 && line.charCodeAt(at) <= 32) continue;
     const key = keyAt(line, at, place++);
-    if (key === undefined) return undefined;
+    if (key === undefined) return withProse(record, line.slice(at));
     const from = at + key.length + 1;
     at = line.charCodeAt(from) === 34 ? closingQuote(line, from, hasEscapes) : -1;
     if (at >= 0) {
@@ -43,6 +43,14 @@ export function parseLogfmt(line: string): Json | undefined {
   }
   const telling = record.time ?? record.ts ?? record.timestamp ?? record.level ?? record.msg ?? record.message;
   return telling === undefined ? undefined : record;
+}
+
+/** Words may follow the pairs, as a message that nobody quoted. Then it takes a time to show that the line is logfmt. */
+function withProse(record: Json, prose: string): Json | undefined {
+  if ((record.time ?? record.ts ?? record.timestamp) === undefined || record.level === undefined) return undefined;
+  const key = 'message' in record ? 'message' : 'msg';
+  record[key] = key in record ? `${record[key]} ${prose}` : prose;
+  return record;
 }
 
 function closingQuote(line: string, opening: number, hasEscapes: boolean): number {

@@ -3,7 +3,7 @@ import { isObject, type Json, parseJson, textOf } from '../json.js';
 import { TimeReader } from '../time.js';
 import { continuesEvent } from './continuation.js';
 import type { LogEvent } from './event.js';
-import { readHeader, undatedLevel } from './headers.js';
+import { levelWithin, readHeader, undatedLevel } from './headers.js';
 import { parseLogfmt } from './logfmt.js';
 import { eventOfRecord } from './record.js';
 
@@ -93,7 +93,7 @@ export class LogReader {
     if (headed && !headed.wrapper) return void this.start(merged(event, headed.event));
     const level = undatedLevel(event.message);
     if (!level && this.isNear(event) && this.join(event.message, false)) return void this.joined++;
-    event.level = level ?? event.level;
+    event.level = level ?? event.level ?? levelWithin(event.message);
     this.start(event);
   }
 

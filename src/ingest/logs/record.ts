@@ -6,6 +6,9 @@ import { type LogEvent, levelOf } from './event.js';
 
 const picker = new FieldPicker({
   ...FIELD_NAMES,
+  // In other kinds of record `event` is no message.
+  message: [...FIELD_NAMES.message, 'event'],
+  nanoseconds: ['instantnanoofsecond'],
   // `name` is the program's in pino and Bunyan, but the logger's elsewhere.
   name: ['name'],
   pid: ['pid'],
@@ -49,12 +52,12 @@ export function eventOfRecord(record: Json, times: TimeReader): LogEvent {
   }
   const text = textOf(fields.message) ?? (isException || record.message === '' ? '' : JSON.stringify(attributes ?? {}));
   return {
-    time: times.read(fields.time),
+    time: times.read(fields.time) + Math.floor(Number(fields.nanoseconds ?? 0) / 1000) / 1000,
     message: isException ? withStack(text, fields.stack, fields.stackType, fields.stackMessage) : text,
     service,
     guess: guess ?? (fields.pid === undefined ? undefined : textOf(fields.name)),
     instance,
-    level: levelOf(fields.level),
+    level: levelOf(fields.level ?? record.PRIORITY),
     version: textOf(fields.version),
     traceId: textOf(fields.traceId),
     spanId: textOf(fields.spanId),
