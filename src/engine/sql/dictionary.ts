@@ -31,6 +31,13 @@ const DECODED_TOGETHER = 64;
 /** From this size, a call that copies is faster than a loop. */
 const LONG_TEXT = 256;
 
+/**
+ * A loop that does nothing but read waits for many misses of the cache at once. So scattered reads are first made this
+ * many at a time, and something of them is put in `fetched`, or the compiler would drop the loop.
+ */
+export const FETCHED_TOGETHER = 256;
+export const fetched = new Int32Array(1);
+
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
 const encoder = new TextEncoder();
 
@@ -140,6 +147,20 @@ export class TextPacker {
     packed.sizes[length] = size;
     if (size > 0) this.used += size;
     return this.length++;
+  }
+
+  addAll(from: PackedTexts, codes: Int32Array): void {
+    const { bytes, starts, sizes } = from;
+    for (let first = 0; first < codes.length; first += FETCHED_TOGETHER) {
+      const end = Math.min(codes.length, first + FETCHED_TOGETHER);
+      let seen = 0;
+      for (let index = first; index < end; index++) {
+        const start = starts[codes[index]];
+        seen |= bytes[start] | bytes[start + sizes[codes[index]] + 1];
+      }
+      fetched[0] = seen;
+      for (let index = first; index < end; index++) this.add(from, codes[index]);
+    }
   }
 
   private grow(size: number): void {

@@ -23,10 +23,17 @@ export interface Meter {
 /** A guess at the share of its input that a node lets through. It only decides which side of a join is held. */
 const SHARES: Partial<Record<Plan['node'], number>> = { Filter: 0.2, Aggregate: 0.01 };
 
-function partsToRead({ parts }: Table, { times: wanted }: Scan): number[] {
-  return parts.flatMap(({ times }, place) =>
-    wanted && times && (times[1] < wanted.from || times[0] > wanted.to) ? [] : place,
-  );
+function partsToRead({ parts }: Table, { times: wanted, bestFirst }: Scan): number[] {
+  const places = [...parts.keys()].filter((place) => {
+    const times = parts[place].range('time');
+    return !(wanted && times && (times[1] < wanted.from || times[0] > wanted.to));
+  });
+  if (!bestFirst) return places;
+  const merits = parts.map(({ range }) => {
+    const [least, greatest] = range(bestFirst.column.name) ?? [-Number.MAX_VALUE, Number.MAX_VALUE];
+    return bestFirst.descending ? greatest : -least;
+  });
+  return places.sort((a, b) => merits[b] - merits[a]);
 }
 
 export class Execution {

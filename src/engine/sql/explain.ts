@@ -32,6 +32,7 @@ function detailsOf(plan: Plan, measure?: Measure): (string | false | undefined)[
       return [
         `${plan.table ?? 'one row'} (${plan.columns.map(describe).join(', ')})`,
         plan.times && `row groups ${stretch(plan.times, isoTime)}`,
+        plan.bestFirst && `${plan.bestFirst.descending ? 'greatest' : 'least'} ${plan.bestFirst.column.name} first`,
         measure?.rowGroups && `read ${measure.rowGroups.read} of ${measure.rowGroups.all} row groups`,
       ];
     case 'Filter':

@@ -16,6 +16,8 @@ export interface Scan {
   columns: Column[];
   /** Row groups with no `time` in this range are not read. */
   times?: Band;
+  /** Row groups are read in the order of their best values by this key, and not of the file. */
+  bestFirst?: SortKey;
 }
 
 export interface Filter {

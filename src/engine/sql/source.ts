@@ -47,8 +47,8 @@ export const SCHEMAS: Record<QueryTable, Record<string, Type>> = {
 /** What is known of a row group before it is read. */
 export interface PartSummary {
   length: number;
-  /** The least and greatest `time`, where they are known. */
-  times: [min: number, max: number] | null;
+  /** A column's least and greatest number, where they are known. */
+  range(column: string): [min: number, max: number] | null;
 }
 
 export interface Table {
@@ -76,7 +76,7 @@ export function chunkOfRows(table: QueryTable, rows: readonly RowObject[], colum
 
 export function tableOfRows(table: QueryTable, rows: readonly RowObject[]): Table {
   return {
-    parts: [{ length: rows.length, times: null }],
+    parts: [{ length: rows.length, range: () => null }],
     read: (places, columns) => places.map(() => chunkOfRows(table, rows, columns)),
   };
 }

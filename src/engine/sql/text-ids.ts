@@ -1,4 +1,4 @@
-import { NULL_SIZE, type PackedTexts, sharedBytes, TextPacker } from './dictionary.js';
+import { FETCHED_TOGETHER, fetched, NULL_SIZE, type PackedTexts, sharedBytes, TextPacker } from './dictionary.js';
 
 /** What is not there, or is NULL. */
 export const NONE = -1;
@@ -16,6 +16,8 @@ function hashOf({ words, starts, sizes }: PackedTexts, code: number): number {
   return Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
 }
 
+const hashes = new Int32Array(FETCHED_TOGETHER);
+
 /** Numbers different texts, NULL among them, 0, 1, 2… A hash table with open addressing, over their bytes. */
 export class TextIds {
   private readonly texts = new TextPacker();
@@ -28,9 +30,23 @@ export class TextIds {
     return this.texts.length;
   }
 
-  idOf(from: PackedTexts, code: number, adds: boolean): number {
+  /** Replaces each of `codes` by its id. In a large table this is twice as fast as `idOf` for each. */
+  identify(from: PackedTexts, codes: Int32Array, adds: boolean): void {
+    for (let first = 0; first < codes.length; first += FETCHED_TOGETHER) {
+      const count = Math.min(FETCHED_TOGETHER, codes.length - first);
+      const { slots, shift } = this;
+      for (let index = 0; index < count; index++) hashes[index] = hashOf(from, codes[first + index]);
+      let seen = 0;
+      for (let index = 0; index < count; index++) seen |= slots[(hashes[index] >>> shift) << 1];
+      fetched[0] = seen;
+      for (let index = 0; index < count; index++) {
+        codes[first + index] = this.idOf(from, codes[first + index], adds, hashes[index]);
+      }
+    }
+  }
+
+  idOf(from: PackedTexts, code: number, adds: boolean, hash = hashOf(from, code)): number {
     const { slots } = this;
-    const hash = hashOf(from, code);
     let at = (hash >>> this.shift) << 1;
     for (; slots[at + 1] !== 0; at = (at + 2) & (slots.length - 1)) {
       if (slots[at] === hash && this.isSame(slots[at + 1] - 1, from, code)) return slots[at + 1] - 1;

@@ -4,6 +4,7 @@ import { lengthOf, type TextVector, type Vector } from './vector.js';
 
 /** For each code of the vector being added, the code of its copy plus one. All zero between calls. */
 let copies = new Int32Array(0);
+let used = new Int32Array(0);
 
 /** Joins vectors end to end. It copies, so it keeps nothing else alive, and what it was given may be overwritten. */
 export class VectorBuilder {
@@ -28,16 +29,19 @@ export class VectorBuilder {
   private addTexts({ codes, dictionary }: TextVector, texts: TextPacker): void {
     this.codes = grown(this.codes, this.length + codes.length);
     const added = this.codes.subarray(this.length);
-    const packed = packedOf(dictionary);
     copies = grown(copies, dictionary.length);
-    try {
-      for (let row = 0; row < codes.length; row++) {
-        copies[codes[row]] ||= texts.add(packed, codes[row]) + 1;
-        added[row] = copies[codes[row]] - 1;
+    used = grown(used, codes.length);
+    let count = 0;
+    for (let row = 0; row < codes.length; row++) {
+      const code = codes[row];
+      if (copies[code] === 0) {
+        used[count++] = code;
+        copies[code] = texts.length + count;
       }
-    } finally {
-      for (let row = 0; row < codes.length; row++) copies[codes[row]] = 0;
+      added[row] = copies[code] - 1;
     }
+    for (let index = 0; index < count; index++) copies[used[index]] = 0;
+    texts.addAll(packedOf(dictionary), used.subarray(0, count));
   }
 
   finish(): Vector {

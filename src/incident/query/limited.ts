@@ -1,4 +1,5 @@
 /** Runs a query in a thread of its own, which can be stopped whatever it is doing, even inside a regular expression. */
+import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { formatDuration, formatValue } from '../../engine/format.js';
 import { InputError } from '../../engine/input-error.js';
@@ -26,34 +27,51 @@ export type QueryOutcome = { result: QueryResult } | { refused: string };
 
 const ENTRY = new URL('../../../dist/incident/query/query-thread.js', import.meta.url);
 const MEMORY_CHECK_MS = 20;
+/** An idle thread collects no garbage, so one that has taken more than this is ended. */
+const MOST_KEPT_BYTES = 64 << 20;
 const ADVICE = 'Narrow it with WHERE, or give each join a key and a range of time.';
+
+/** A thread whose last query was small and ended by itself. Starting one takes several times as long as such a query. */
+let idle: { worker: Worker; megabytes: number } | undefined;
+
+function threadFor(megabytes: number): Worker {
+  const kept = idle;
+  idle = undefined;
+  if (kept?.megabytes === megabytes) return kept.worker;
+  kept?.worker.terminate();
+  const worker = new Worker(ENTRY, { resourceLimits: { maxOldGenerationSizeMb: 2 * megabytes } });
+  // While a query runs, its watch keeps the process alive.
+  worker.unref();
+  return worker;
+}
 
 export async function runLimited(request: QueryRequest, { seconds, megabytes }: Limits): Promise<QueryResult> {
   const bytes = megabytes * 2 ** 20;
   // A thread's heap limit does not count typed arrays, which are most of a query's memory, so the process is watched.
-  const mostResident = process.memoryUsage.rss() + bytes;
-  const worker = new Worker(ENTRY, { workerData: request, resourceLimits: { maxOldGenerationSizeMb: 2 * megabytes } });
+  const residentBefore = process.memoryUsage.rss();
+  const grownBy = (): number => process.memoryUsage.rss() - residentBefore;
   const deadline = performance.now() + seconds * 1000;
-  const stoppedAt = (limit: string): QueryOutcome => ({
-    refused: `The query was stopped at its limit of ${limit}. ${ADVICE}`,
-  });
-  const outOfMemory = stoppedAt(`${formatValue(bytes, 'bytes')} of memory`);
-  let watch: NodeJS.Timeout | undefined;
+  const stoppedAt = (limit: string): InputError =>
+    new InputError(`The query was stopped at its limit of ${limit}. ${ADVICE}`);
+  const outOfMemory = (): InputError => stoppedAt(`${formatValue(bytes, 'bytes')} of memory`);
+  const stop = new AbortController();
+  const watch = setInterval(() => {
+    if (performance.now() > deadline) stop.abort(stoppedAt(formatDuration(seconds * 1000)));
+    if (grownBy() > bytes) stop.abort(outOfMemory());
+  }, MEMORY_CHECK_MS);
+  const worker = threadFor(megabytes);
+  let outcome: QueryOutcome | undefined;
   try {
-    const outcome = await new Promise<QueryOutcome>((resolve, reject) => {
-      worker.once('message', resolve);
-      worker.once('error', (error: NodeJS.ErrnoException) =>
-        error.code === 'ERR_WORKER_OUT_OF_MEMORY' ? resolve(outOfMemory) : reject(error),
-      );
-      watch = setInterval(() => {
-        if (performance.now() > deadline) resolve(stoppedAt(formatDuration(seconds * 1000)));
-        if (process.memoryUsage.rss() > mostResident) resolve(outOfMemory);
-      }, MEMORY_CHECK_MS);
-    });
-    if ('refused' in outcome) throw new InputError(outcome.refused);
-    return outcome.result;
+    worker.postMessage(request);
+    [outcome] = (await once(worker, 'message', { signal: stop.signal })) as [QueryOutcome];
+  } catch (error) {
+    if (stop.signal.aborted) throw stop.signal.reason;
+    throw (error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY' ? outOfMemory() : error;
   } finally {
     clearInterval(watch);
-    await worker.terminate();
+    if (outcome && !idle && grownBy() < MOST_KEPT_BYTES) idle = { worker, megabytes };
+    else await worker.on('error', () => {}).terminate();
   }
+  if ('refused' in outcome) throw new InputError(outcome.refused);
+  return outcome.result;
 }

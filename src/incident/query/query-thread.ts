@@ -1,7 +1,10 @@
-/** The thread that `runLimited` starts. It answers once, and is then ended along with any threads of its own. */
-import { parentPort, workerData } from 'node:worker_threads';
+/** The thread that `runLimited` starts. It answers each request in turn. */
+import { on } from 'node:events';
+import { type MessagePort, parentPort } from 'node:worker_threads';
 import { InputError } from '../../engine/input-error.js';
+import { packedOf } from '../../engine/sql/dictionary.js';
 import { runQuery } from '../../engine/sql/query.js';
+import type { QueryResult } from '../../engine/sql/result.js';
 import { type Source, type Table, tableOfRows } from '../../engine/sql/source.js';
 import { openIncident } from '../incident.js';
 import { readManifest } from '../manifest.js';
@@ -9,8 +12,7 @@ import { Decoders } from './decoders.js';
 import type { QueryOutcome, QueryRequest } from './limited.js';
 import { incidentRow, incidentSource } from './source.js';
 
-async function sourceFor({ dir, listed, cursor, scorer, threads }: QueryRequest): Promise<Source> {
-  const decoders = new Decoders(threads - 1);
+async function sourceFor({ dir, listed, cursor, scorer }: QueryRequest, decoders: Decoders): Promise<Source> {
   const source = dir === undefined ? undefined : incidentSource(await openIncident(dir), { cursor, scorer, decoders });
   return {
     now: source?.now ?? Date.now(),
@@ -30,12 +32,26 @@ async function sourceFor({ dir, listed, cursor, scorer, threads }: QueryRequest)
 
 async function answer(request: QueryRequest): Promise<QueryOutcome> {
   const options = { clock: (): number => performance.now(), mostRows: request.mostRows };
+  const decoders = new Decoders(request.threads - 1);
   try {
-    return { result: await runQuery(request.query, await sourceFor(request), options) };
+    return { result: await runQuery(request.query, await sourceFor(request, decoders), options) };
   } catch (error) {
     if (error instanceof InputError) return { refused: error.message };
     throw error;
+  } finally {
+    await decoders.close();
   }
 }
 
-parentPort?.postMessage(await answer(workerData));
+/** A result's columns are its own, so they can be handed over and need not be copied. */
+function buffersOf({ values }: QueryResult['columns'][number]): ArrayBuffer[] {
+  const packed = 'codes' in values && packedOf(values.dictionary);
+  const arrays = packed ? [values.codes, packed.bytes, packed.starts, packed.sizes] : [values as Float64Array];
+  return arrays.map(({ buffer }) => buffer as ArrayBuffer);
+}
+
+const port = parentPort as MessagePort;
+for await (const [request] of on(port, 'message')) {
+  const outcome = await answer(request);
+  port.postMessage(outcome, 'result' in outcome ? [...new Set(outcome.result.columns.flatMap(buffersOf))] : []);
+}

@@ -94,7 +94,7 @@ function signalTable({ dir, parts: all }: Incident, table: TableName, options: S
   const ofTable = all.filter((part) => part.table === table);
   const parts = ofTable.filter((part) => knownRange(part)[0] <= cursor);
   return {
-    parts: parts.map((part) => ({ length: part.length, times: part.range('time') })),
+    parts,
     async *read(places, columns): AsyncGenerator<Chunk> {
       const chosen = places.map((place) => parts[place]);
       const reading = new Reading(columns, cursor);

@@ -66,28 +66,39 @@ class ValueIds {
     }
   }
 
-  /** Gives the id of a code of this dictionary. */
-  translatorOf(dictionary: Dictionary, use: KeyUse): (code: number) => number {
+  /** Starts on a vector's dictionary, and gives the ids that its codes are known to have. */
+  private translationOf(dictionary: Dictionary): Int32Array {
     if (dictionary !== this.dictionary) {
       this.translation = grown(this.translation, dictionary.length).fill(UNTRANSLATED, 0, dictionary.length);
+      this.dictionary = dictionary;
     }
-    this.dictionary = dictionary;
-    const { translation, texts } = this;
-    const packed = packedOf(dictionary);
-    return (code) => {
-      if (translation[code] !== UNTRANSLATED) return translation[code];
-      const equalsNothing = use !== 'group' && packed.sizes[code] === NULL_SIZE;
-      translation[code] = equalsNothing ? NONE : texts.idOf(packed, code, use !== 'probe');
-      return translation[code];
-    };
+    return this.translation;
+  }
+
+  /** For grouping. */
+  ofCode(dictionary: Dictionary, code: number): number {
+    const translation = this.translationOf(dictionary);
+    if (translation[code] === UNTRANSLATED) translation[code] = this.texts.idOf(packedOf(dictionary), code, true);
+    return translation[code];
   }
 
   ofTexts({ codes, dictionary }: TextVector, ids: Int32Array, use: KeyUse): void {
-    const idOf = this.translatorOf(dictionary, use);
-    for (let row = 0; row < codes.length; row++) {
-      row = translate(codes, this.translation, ids, row, codes.length);
-      if (row < codes.length) ids[row] = idOf(codes[row]);
+    const translation = this.translationOf(dictionary);
+    const firstNew = translate(codes, translation, ids, 0, codes.length);
+    if (firstNew === codes.length) return;
+    const packed = packedOf(dictionary);
+    const newCodes = ids.subarray(firstNew);
+    let count = 0;
+    for (let row = firstNew; row < codes.length; row++) {
+      const code = codes[row];
+      if (translation[code] !== UNTRANSLATED) continue;
+      translation[code] = NONE;
+      if (use === 'group' || packed.sizes[code] !== NULL_SIZE) newCodes[count++] = code;
     }
+    const newIds = newCodes.slice(0, count);
+    this.texts.identify(packed, newIds, use !== 'probe');
+    for (let index = 0; index < count; index++) translation[newCodes[index]] = newIds[index];
+    translate(codes, translation, ids, firstNew, codes.length);
   }
 }
 
@@ -148,7 +159,7 @@ export class KeyIds {
   /** By service and window, say. Within a run a code always means the same group, so a row costs one lookup. */
   private groupTextInRuns({ codes, dictionary }: TextVector, runs: Runs, textIndex: number): Grouping {
     const ids = this.room(codes.length);
-    const textIdOf = this.values[textIndex].translatorOf(dictionary, 'group');
+    const texts = this.values[textIndex];
     const runIds = this.runIdsOf(runs, 1 - textIndex, 'group');
     this.groupOfCode = grown(this.groupOfCode, dictionary.length, UNTRANSLATED);
     const { groupOfCode } = this;
@@ -164,9 +175,9 @@ export class KeyIds {
         row = translate(codes, groupOfCode, ids, row, end)
       ) {
         const known = pairs.size;
-        const textId = textIdOf(codes[row]);
+        const textId = texts.ofCode(dictionary, codes[row]);
         groupOfCode[codes[row]] =
-          textIndex === 0 ? pairs.idOf(textId, runIds[run], true) : pairs.idOf(runIds[run], textId, true);
+          textIndex === 0 ? pairs.ofIds(textId, runIds[run], true) : pairs.ofIds(runIds[run], textId, true);
         met[metCount++] = codes[row];
         if (pairs.size > known) firsts.push(row);
       }

@@ -1,3 +1,4 @@
+import { grown } from '../../typed-arrays.js';
 import { NONE } from '../text-ids.js';
 
 const RECENT_PAIRS = 4096;
@@ -7,6 +8,9 @@ export class PairIds {
   size = 0;
   private slots = new Int32Array(3 << 10);
   private bits = 10;
+  private hashed = 0;
+  /** By the greater of two ids, the first pair that had it, laid out as a slot is. */
+  private firsts = new Int32Array(0);
   /** Small ids, such as a window's and a service's, seldom collide here, so finding them again takes no search. */
   private readonly recent = new Int32Array(4 * RECENT_PAIRS).fill(NONE);
 
@@ -30,7 +34,7 @@ export class PairIds {
 
   private add(slot: number, a: number, b: number): number {
     this.put(slot, a, b, ++this.size);
-    if (2 * this.size > 1 << this.bits) {
+    if (2 * ++this.hashed > 1 << this.bits) {
       const old = this.slots;
       this.slots = new Int32Array(3 << ++this.bits);
       for (let at = 0; at < old.length; at += 3) {
@@ -46,6 +50,23 @@ export class PairIds {
     return id === NONE && adds ? this.add(slot, a, b) : id;
   }
 
+  /**
+   * In place of `idOf`, for two ids that count from 0. Where one key is nearly unique, as `span_id` is beside
+   * `trace_id`, each of its ids has one pair, and so finding that takes no hashing.
+   */
+  ofIds(a: number, b: number, adds: boolean): number {
+    const at = 3 * Math.max(a, b);
+    this.firsts = grown(this.firsts, at + 3);
+    const { firsts } = this;
+    if (firsts[at + 2] !== 0)
+      return firsts[at] === a && firsts[at + 1] === b ? firsts[at + 2] - 1 : this.idOf(a, b, adds);
+    if (!adds) return NONE;
+    firsts[at] = a;
+    firsts[at + 1] = b;
+    firsts[at + 2] = ++this.size;
+    return this.size - 1;
+  }
+
   /** Replaces each of `ids` by the id of its pair with the same row of `others`. */
   combine(ids: Int32Array, others: Int32Array, adds: boolean): void {
     const { recent } = this;
@@ -57,7 +78,7 @@ export class PairIds {
         ids[row] = recent[at + 2];
         continue;
       }
-      ids[row] = (a | b) < 0 ? NONE : this.idOf(a, b, adds);
+      ids[row] = (a | b) < 0 ? NONE : this.ofIds(a, b, adds);
       recent[at] = a;
       recent[at + 1] = b;
       recent[at + 2] = ids[row];

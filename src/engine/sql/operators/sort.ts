@@ -30,6 +30,8 @@ function sortWordsOf(ranks: Float64Array, { descending, nullsFirst }: SortKey): 
   return words;
 }
 
+/** So few rows are worth sorting again for each new one, since a higher bar may spare a row group. */
+const QUICKLY_SORTED = 1000;
 const DIGIT_BITS = 11;
 const DIGITS = 1 << DIGIT_BITS;
 const places = new Int32Array(DIGITS + 1);
@@ -95,7 +97,7 @@ async function topRows(plan: Sort, top: number, input: Chunks): Promise<Chunk> {
       rows = cutoffAt(sample, orderOf(sample, [leading])[top - 1], leading, true)(rows);
     }
     held.add(rows);
-    if (held.length < 2 * top) continue;
+    if (rows.length === 0 || held.length < (top <= QUICKLY_SORTED ? top : 2 * top)) continue;
     const best = bestHeld();
     held = new Gathering(outputsOf(plan));
     held.add(best);

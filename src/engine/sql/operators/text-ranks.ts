@@ -1,58 +1,91 @@
 /** Sorts texts by their bytes, with a radix sort that starts at the first. */
-import { sequence } from '../../typed-arrays.js';
 import { compareEntries, type Dictionary, NULL_SIZE, type PackedTexts, packedOf, sharedBytes } from '../dictionary.js';
 
 /** Up to this many texts are sorted by comparing them. */
-const FEW = 24;
+const FEW = 10;
 /** A bucket for the texts that have ended, then one for each byte. */
 const BUCKETS = 257;
 
-/** How many bytes, after the first `depth`, all of these texts share. */
-function sharedPrefix({ words, starts, sizes }: PackedTexts, codes: Int32Array, depth: number): number {
-  const first = starts[codes[0]] + depth;
-  let shared = sizes[codes[0]] - depth;
-  for (let index = 1; index < codes.length && shared > 0; index++) {
-    const code = codes[index];
-    shared = sharedBytes(words, first, words, starts[code] + depth, Math.min(shared, sizes[code] - depth));
-  }
-  return shared;
-}
+/** Puts `order` in order, and gives each code the place of the first text that is the same. */
+class TextSort {
+  private readonly spare: Int32Array;
+  private readonly buckets: Uint16Array;
+  private readonly ends = new Int32Array(BUCKETS);
+  /** Stretches of `order` to sort: from, to, and how many bytes their texts are known to share. */
+  private readonly waiting: [number, number, number][] = [];
 
-function sortFew(packed: PackedTexts, order: Int32Array, from: number, to: number, depth: number): void {
-  for (let next = from + 1; next < to; next++) {
-    const code = order[next];
-    let at = next;
-    for (; at > from && compareEntries(packed, order[at - 1], packed, code, depth) > 0; at--) order[at] = order[at - 1];
-    order[at] = code;
+  constructor(
+    private readonly packed: PackedTexts,
+    private readonly order: Int32Array,
+    private readonly ranks: Float64Array,
+  ) {
+    this.spare = new Int32Array(order.length);
+    this.buckets = new Uint16Array(order.length);
   }
-}
 
-function sortCodes(packed: PackedTexts, order: Int32Array): void {
-  const { bytes, starts, sizes } = packed;
-  const [spare, buckets, ends] = [
-    new Int32Array(order.length),
-    new Uint16Array(order.length),
-    new Int32Array(BUCKETS + 1),
-  ];
-  /** Stretches of `order`, each with how many bytes its texts are known to share. */
-  const waiting = [[0, order.length, 0]];
-  for (let next = waiting.pop(); next && order.length > 0; next = waiting.pop()) {
-    const [from, to, known] = next;
-    const codes = order.subarray(from, to);
-    const depth = known + sharedPrefix(packed, codes, known);
-    ends.fill(0);
-    for (let index = 0; index < codes.length; index++) {
-      const code = codes[index];
-      spare[index] = code;
-      buckets[index] = depth < sizes[code] ? bytes[starts[code] + depth] + 1 : 0;
-      ends[buckets[index] + 1]++;
+  run(): void {
+    this.sort(0, this.order.length, 0);
+    for (let next = this.waiting.pop(); next; next = this.waiting.pop()) this.split(next[0], next[1], next[2]);
+  }
+
+  private sort(from: number, to: number, depth: number): void {
+    if (to - from > FEW) {
+      this.waiting.push([from, to, depth]);
+      return;
     }
-    for (let bucket = 1; bucket < BUCKETS; bucket++) ends[bucket] += ends[bucket - 1];
-    for (let index = 0; index < codes.length; index++) codes[ends[buckets[index]]++] = spare[index];
-    for (let bucket = 1; bucket < BUCKETS; bucket++) {
-      const count = ends[bucket] - ends[bucket - 1];
-      if (count > FEW) waiting.push([from + ends[bucket - 1], from + ends[bucket], depth + 1]);
-      else if (count > 1) sortFew(packed, codes, ends[bucket - 1], ends[bucket], depth + 1);
+    const { packed, order, ranks } = this;
+    for (let next = from + 1; next < to; next++) {
+      const code = order[next];
+      let at = next;
+      for (; at > from && compareEntries(packed, order[at - 1], packed, code, depth) > 0; at--)
+        order[at] = order[at - 1];
+      order[at] = code;
+    }
+    for (let at = from; at < to; at++) {
+      const isSame = at > from && compareEntries(packed, order[at - 1], packed, order[at], depth) === 0;
+      ranks[order[at]] = isSame ? ranks[order[at - 1]] : at;
+    }
+  }
+
+  /** How many bytes all of these texts share. */
+  private sharedPrefix(from: number, to: number, known: number): number {
+    const { order } = this;
+    const { words, starts, sizes } = this.packed;
+    const first = starts[order[from]] + known;
+    let shared = sizes[order[from]] - known;
+    for (let at = from + 1; at < to && shared > 0; at++) {
+      shared = sharedBytes(words, first, words, starts[order[at]] + known, Math.min(shared, sizes[order[at]] - known));
+    }
+    return known + shared;
+  }
+
+  /** Parts a stretch by the first byte in which its texts differ. */
+  private split(from: number, to: number, known: number): void {
+    const { order, spare, buckets, ends, ranks } = this;
+    const { bytes, starts, sizes } = this.packed;
+    const depth = this.sharedPrefix(from, to, known);
+    for (let at = from; at < to; at++) {
+      const code = order[at];
+      spare[at] = code;
+      buckets[at] = depth < sizes[code] ? bytes[starts[code] + depth] + 1 : 0;
+    }
+    let [low, high] = [BUCKETS, 0];
+    for (let at = from; at < to; at++) {
+      ends[buckets[at]]++;
+      low = Math.min(low, buckets[at]);
+      high = Math.max(high, buckets[at]);
+    }
+    for (let bucket = low, start = from; bucket <= high; bucket++) {
+      const count = ends[bucket];
+      ends[bucket] = start;
+      start += count;
+    }
+    for (let at = from; at < to; at++) order[ends[buckets[at]]++] = spare[at];
+    for (let bucket = low, start = from; bucket <= high; bucket++) {
+      if (bucket === 0) for (let at = start; at < ends[0]; at++) ranks[order[at]] = start;
+      else if (ends[bucket] > start) this.sort(start, ends[bucket], depth + 1);
+      start = ends[bucket];
+      ends[bucket] = 0;
     }
   }
 }
@@ -60,12 +93,10 @@ function sortCodes(packed: PackedTexts, order: Int32Array): void {
 /** A number for each entry, which orders as its text does by code point. NaN for NULL. */
 export function textRanks(dictionary: Dictionary): Float64Array {
   const packed = packedOf(dictionary);
-  const order = sequence(dictionary.length).filter((code) => packed.sizes[code] !== NULL_SIZE);
-  sortCodes(packed, order);
+  const order = new Int32Array(dictionary.length);
+  let count = 0;
+  for (let code = 0; code < order.length; code++) if (packed.sizes[code] !== NULL_SIZE) order[count++] = code;
   const ranks = new Float64Array(dictionary.length).fill(Number.NaN);
-  for (let place = 0, rank = 0; place < order.length; place++) {
-    if (place > 0 && compareEntries(packed, order[place - 1], packed, order[place]) !== 0) rank++;
-    ranks[order[place]] = rank;
-  }
+  new TextSort(packed, order.subarray(0, count), ranks).run();
   return ranks;
 }

@@ -12,7 +12,7 @@ import {
   replace,
   usesOnly,
 } from '../expression.js';
-import { type Definition, mapExpressions, mapInputs, outputsOf, type Plan, transform } from '../plan.js';
+import { type Definition, mapExpressions, mapInputs, outputsOf, type Plan, type SortKey, transform } from '../plan.js';
 import { boundOf } from './bounds.js';
 
 function fold(original: Expression): Expression {
@@ -129,10 +129,21 @@ function skipRowGroups(plan: Plan): Plan {
   });
 }
 
+/** The sooner a top-k has seen the best rows, the more row groups it can leave undecoded. */
+function bestFirst(plan: Plan, key: SortKey): Plan {
+  if (plan.node === 'Scan') return { ...plan, bestFirst: key };
+  if (plan.node === 'Filter') return mapInputs(plan, (input) => bestFirst(input, key));
+  const source = plan.node === 'Project' ? inlined(key.column, plan.outputs) : undefined;
+  return source?.kind === 'column' ? mapInputs(plan, (input) => bestFirst(input, { ...key, column: source })) : plan;
+}
+
 function useTopK(plan: Plan): Plan {
   const limited = (node: Plan, top: number): Plan => {
     if (node.node === 'Project') return { ...node, inputs: [limited(node.inputs[0], top)] };
-    return node.node === 'Sort' ? { ...node, top: Math.min(top, node.top ?? top) } : node;
+    if (node.node !== 'Sort') return node;
+    const [key] = node.keys;
+    const inputs: [Plan] = key.column.type === 'text' ? node.inputs : [bestFirst(node.inputs[0], key)];
+    return { ...node, inputs, top: Math.min(top, node.top ?? top) };
   };
   return transform(plan, (node) =>
     node.node === 'Limit' && Number.isFinite(node.count)
