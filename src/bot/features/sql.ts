@@ -50,6 +50,7 @@ const sqlTask: Task<Asked, SqlOutput> = {
       ...(lines.length > 0 ? [fixedWidth(lines)] : []),
       smallPrint(
         rowCount(output),
+        output.notes.length > 0 && output.notes.join(' '),
         name !== undefined && code(name),
         cursor !== undefined && `as known at ${formatClock(cursor)} UTC`,
         `asked by ${mention(user)}`,

@@ -47,6 +47,7 @@ async function sql(dir: string, query: string, { at, json, csv, threads, ...limi
   const cursor = at === undefined ? undefined : parseCursor(at, await readManifest(dir));
   const mostRows = json || csv ? undefined : MOST_ROWS_SHOWN + 1;
   const result = await runLimited({ query, dir, cursor, threads, mostRows }, limits);
+  for (const note of result.notes) console.error(note);
   if (json || csv) return print(json ? jsonLines(result) : csvLines(result));
   const { lines, isCut } = textTable(result, MOST_ROWS_SHOWN, result.isPlan ? Number.POSITIVE_INFINITY : WIDEST_CELL);
   console.log(lines.join('\n'));
@@ -59,7 +60,7 @@ export function define(command: Command): void {
   command
     .description("query an incident's metrics, spans, logs, deployments, exceptions and anomalies")
     .argument('<dir>', 'an incident folder')
-    .argument('<query>', 'a SELECT, or EXPLAIN [ANALYZE] and a SELECT')
+    .argument('<query>', 'a SELECT, EXPLAIN [ANALYZE] and a SELECT, SHOW TABLES, or DESCRIBE and a table')
     .option(
       '--at <time>',
       'see only what was known by then: 90s since the start, or ISO 8601 with an offset',

@@ -37,6 +37,8 @@ function partsToRead({ parts }: Table, { times: wanted, bestFirst }: Scan): numb
 }
 
 export class Execution {
+  readonly notes = new Set<string>();
+
   constructor(
     private readonly source: Source,
     private readonly meter?: Meter,
@@ -97,6 +99,10 @@ export class Execution {
     const table = await this.source.table(plan.table);
     const ids = plan.columns.map(({ id }) => id);
     const names = plan.columns.map(({ name }) => name);
+    if (table.parts.length === 0) this.notes.add(`There are no ${plan.table} to query.`);
+    for (const name of table.parts.length > 0 ? this.source.absentColumns(plan.table) : []) {
+      if (names.includes(name)) this.notes.add(`These ${plan.table} have no ${name} column, so it is NULL.`);
+    }
     measure.rowGroups = { read: 0, all: table.parts.length };
     for await (const part of table.read(partsToRead(table, plan), names)) {
       measure.rowGroups.read++;

@@ -10,7 +10,7 @@ import { mapExpressions, type Plan, type Sink, transform } from './plan.js';
 import { type PlannedSubquery, planQuery } from './planning/planner.js';
 import { REWRITES, type Rewrite } from './planning/rewrites.js';
 import type { QueryResult } from './result.js';
-import type { Source } from './source.js';
+import { type QueryTable, SCHEMAS, type Source } from './source.js';
 import { parse } from './syntax/parse.js';
 import type { Type } from './values.js';
 import { type Chunk, type Value, valueAt, vectorOf } from './vector.js';
@@ -43,31 +43,46 @@ function answerOf({ plan, span, isList }: PlannedSubquery, rows: Chunk): Value[]
   return Array.from({ length: rows.length }, (_, row) => valueAt(values, row));
 }
 
-function resultOf({ columns }: Sink, rows: Chunk): QueryResult {
+function resultColumns({ columns }: Sink, rows: Chunk): QueryResult['columns'] {
   const taken = new Set<string>();
-  const named = columns.map(({ id, name: wanted, type }) => {
+  return columns.map(({ id, name: wanted, type }) => {
     let name = wanted;
     for (let copy = 1; taken.has(name); copy++) name = `${wanted}:${copy}`;
     taken.add(name);
     return { name, type, values: rows.column(id) };
   });
-  return { length: rows.length, columns: named, isPlan: false };
 }
 
-function planResult(lines: PlanLine[], isMeasured: boolean): QueryResult {
-  const types: Partial<Record<keyof PlanLine, Type>> = isMeasured ? { rows: 'integer', ms: 'number' } : {};
-  const columns = Object.entries({ ...types, plan: 'text' as Type }).map(([name, type]) => {
-    const values = lines.map((line) => line[name as keyof PlanLine]);
+/** A result that tells of the query or the tables, and reads no rows. */
+function listing<Row>(rows: Row[], types: Partial<Record<keyof Row, Type>>, isPlan = false): QueryResult {
+  const columns = (Object.entries(types) as [keyof Row & string, Type][]).map(([name, type]) => {
+    const values = rows.map((row) => row[name] as Value);
     return { name, type, values: vectorOf(values, type === 'text') };
   });
-  return { length: lines.length, columns, isPlan: true };
+  return { length: rows.length, columns, isPlan, notes: [] };
+}
+
+function tablesOf(source: Source): QueryResult {
+  const tables = (Object.keys(SCHEMAS) as QueryTable[]).map((table) => {
+    const absent = source.absentColumns(table);
+    return {
+      table,
+      columns: Object.keys(SCHEMAS[table])
+        .filter((name) => !absent.includes(name))
+        .join(', '),
+    };
+  });
+  return listing(tables, { table: 'text', columns: 'text' }, true);
 }
 
 async function answer(text: string, source: Source, options: QueryOptions): Promise<QueryResult> {
   const { clock, mostRows, rewrites = Object.values(REWRITES) } = options;
   const statement = parse(text);
-  const { plan, subqueries } = planQuery(statement.query, text, source);
-  const measures = statement.explain === 'analyze' ? new Map<Plan, Measure>() : undefined;
+  if (statement.asks === 'tables') return tablesOf(source);
+  const { asks, query } = statement;
+  const { plan, subqueries } = planQuery(query, text, source);
+  if (asks === 'columns') return listing(plan.columns, { name: 'text', type: 'text' });
+  const measures = asks === 'measures' ? new Map<Plan, Measure>() : undefined;
   const execution = new Execution(source, measures && { clock, measures });
   const answers: Value[][] = [];
   const optimise = (sink: Sink): Plan => rewrites.reduce((node, rewrite) => rewrite(node), withAnswers(sink, answers));
@@ -75,20 +90,22 @@ async function answer(text: string, source: Source, options: QueryOptions): Prom
   const subqueryLines: PlanLine[] = [];
   for (const [index, subquery] of subqueries.entries()) {
     const optimised = optimise(subquery.plan);
-    if (statement.explain !== 'plan') {
+    if (asks !== 'plan') {
       answers.push(answerOf(subquery, await gather(execution.run(optimised), subquery.plan.columns)));
     }
-    if (statement.explain === 'no') continue;
+    if (asks === 'rows') continue;
     subqueryLines.push({ plan: `Subquery ${index + 1}`, rows: null, ms: null }, ...explain(optimised, measures, '  '));
   }
 
-  if (statement.explain === 'no') {
+  if (asks === 'rows') {
     const capped: Plan = mostRows ? { node: 'Limit', inputs: plan.inputs, count: mostRows, offset: 0 } : plan.inputs[0];
-    return resultOf(plan, await gather(execution.run(optimise({ ...plan, inputs: [capped] })), plan.columns));
+    const rows = await gather(execution.run(optimise({ ...plan, inputs: [capped] })), plan.columns);
+    return { length: rows.length, columns: resultColumns(plan, rows), isPlan: false, notes: [...execution.notes] };
   }
   const optimised = optimise(plan);
   if (measures) await gather(execution.run(optimised), []);
-  return planResult([...explain(optimised, measures), ...subqueryLines], measures !== undefined);
+  const lines = [...explain(optimised, measures), ...subqueryLines];
+  return listing(lines, measures ? { rows: 'integer', ms: 'number', plan: 'text' } : { plan: 'text' }, true);
 }
 
 /** A mistake in the query is an `InputError` whose further lines mark the place, and want a fixed-width font. */

@@ -6,8 +6,10 @@ export interface QueryResult {
   length: number;
   /** No two have the same name. */
   columns: { name: string; type: Type; values: Vector }[];
-  /** Whether it is the lines of an EXPLAIN. */
+  /** Whether it is a few long lines, as of an EXPLAIN, which must not be cut short. */
   isPlan: boolean;
+  /** Sentences on what the query read and the incident lacks, without which an empty answer would pass for good news. */
+  notes: string[];
 }
 
 export function cellsAt({ columns }: QueryResult, row: number): Cell[] {

@@ -1,4 +1,5 @@
 /** The tables that a query can name, and what must supply their rows. The labels are in none of them. */
+import type { Band } from '../interval-join.js';
 import { type ColumnType, columnsOf, type TableName } from '../tables.js';
 import type { Type } from './values.js';
 import { Chunk, type Value, vectorOf } from './vector.js';
@@ -60,6 +61,8 @@ export interface Table {
 export interface Source {
   /** What `now()` gives. */
   now: number;
+  /** The incident's start and end, which give a date to a time of day. */
+  period?: Band;
   /** The optional columns that no file of the table has. They read as NULL. */
   absentColumns(name: QueryTable): string[];
   table(name: QueryTable): Promise<Table>;

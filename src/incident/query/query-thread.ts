@@ -16,6 +16,7 @@ async function sourceFor({ dir, listed, cursor, scorer }: QueryRequest, decoders
   const source = dir === undefined ? undefined : incidentSource(await openIncident(dir), { cursor, scorer, decoders });
   return {
     now: source?.now ?? Date.now(),
+    period: source?.period,
     absentColumns: (name) => source?.absentColumns(name) ?? [],
     async table(name): Promise<Table> {
       if (name === 'incidents' && listed) {

@@ -164,6 +164,7 @@ export function incidentSource(incident: Incident, options: SourceOptions = {}):
   const opened = new Map<QueryTable, Promise<Table>>();
   return {
     now: options.cursor ?? incident.manifest.end,
+    period: { from: incident.manifest.start, to: incident.manifest.end },
     absentColumns(name): string[] {
       if (!(name in TABLES)) return [];
       const isIn = (column: string): boolean =>

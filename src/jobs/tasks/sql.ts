@@ -18,6 +18,7 @@ export interface SqlOutput {
   shown: number;
   /** Whether the query has more rows than even the file holds. */
   hasMore: boolean;
+  notes: string[];
   picture?: Picture;
   /** Set when the lines leave out rows or cut text short. */
   csv?: Attachment;
@@ -81,7 +82,13 @@ export async function run({ limits, ...request }: SqlInput, { attach }: TaskCont
   // One thread leaves the other cores to the replays.
   const result = await runLimited({ ...request, threads: 1, mostRows: MOST_ROWS + 1 }, limits);
   const { isCut, ...preview } = previewOf(result);
-  const output = { ...preview, rows: result.length, hasMore: false, picture: await chartOf(result, attach) };
+  const output = {
+    ...preview,
+    rows: result.length,
+    hasMore: false,
+    notes: result.notes,
+    picture: await chartOf(result, attach),
+  };
   if (!isCut && preview.shown === result.length) return output;
   const csv = csvOf(result);
   const file = await attach('query.csv', csv.text, 'Query result');

@@ -45,6 +45,13 @@ test('EXPLAIN ANALYZE gives rows and time for each node, and skips row groups by
   for (const { ms } of lines.slice(0, 5)) expect(ms).toBeGreaterThan(0);
 });
 
+test('a top-k reads its most promising row groups first', async () => {
+  expect((await planOf('select time t from spans where error order by t desc limit 3')).at(-1)).toBe(
+    'Scan spans (time, error); greatest time first',
+  );
+  expect((await planOf('select -duration_ms d from spans order by d limit 3')).at(-1)).toBe('Scan spans (duration_ms)');
+});
+
 test('a LIMIT that is met stops the reading', async () => {
   expect((await ask('explain analyze select time from spans limit 5')).at(-1).plan).toContain('read 1 of 3');
 });

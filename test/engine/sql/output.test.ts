@@ -8,7 +8,8 @@ import { openIncident } from '../../../src/incident/incident.js';
 import { incidentSource } from '../../../src/incident/query/source.js';
 import { fixture } from './support.js';
 
-const source = incidentSource(await openIncident(await fixture()));
+const incident = await openIncident(await fixture());
+const source = incidentSource(incident);
 const resultOf = (query: string) => runQuery(query, source, { clock: Date.now });
 
 test('no cell or heading of a CSV file starts a formula, and numbers stay numbers', async () => {
@@ -18,6 +19,17 @@ test('no cell or heading of a CSV file starts a formula, and numbers stay number
   const [headings, cells] = parse([...csvLines(result)].join(''));
   expect(headings[0]).toBe("'=name");
   expect(cells).toEqual(["'=1+1", "'+1", "'-x", "'@a", "' \t'=b", "'＝c", "a;'=d", '-1.5', 'a,"b"\nc', '', '']);
+});
+
+test('a result says which of the columns and tables that it read are missing', async () => {
+  expect((await resultOf('select * from logs')).notes).toEqual([]);
+  expect((await resultOf("select 1 from logs where version = 'v1'")).notes).toEqual([
+    'These logs have no version column, so it is NULL.',
+  ]);
+  const early = incidentSource(incident, { cursor: 0 });
+  expect((await runQuery('select level from logs', early, { clock: Date.now })).notes).toEqual([
+    'There are no logs to query.',
+  ]);
 });
 
 test('a table lines up, rounds fractions, and keeps control characters out', async () => {

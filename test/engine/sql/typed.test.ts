@@ -129,6 +129,21 @@ test('a column that the file lacks is NULL, and now() is the end', async () => {
   ]);
 });
 
+test('a time of day is the one nearest to the incident', async () => {
+  const [row] = await ask(
+    "select count(*) a, now() > '9:59' b, now() > '23:00' c from logs where time between '10:01' and '10:01:09.5'",
+  );
+  expect(row).toEqual({ a: 20, b: true, c: true });
+});
+
+test('SHOW TABLES and DESCRIBE list the columns that the files have', async () => {
+  expect(await ask('show tables')).toContainEqual({ table: 'deployments', columns: 'time, service, version' });
+  expect((await ask('describe logs;')).slice(-2)).toEqual([
+    { name: 'level', type: 'text' },
+    { name: 'trace_id', type: 'text' },
+  ]);
+});
+
 test('text that is not JSON, and names from JavaScript, find nothing', async () => {
   const [row] = await ask(`select 'x'->>'a', '{}'->>'constructor', '[1]'->>'length'`);
   expect(Object.values(row)).toEqual([null, null, null]);

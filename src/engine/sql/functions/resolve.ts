@@ -34,6 +34,13 @@ function commonType(expressions: readonly Expression[]): Type | undefined {
   return firm.find((wide) => firm.every((type) => holds(wide, type)));
 }
 
+/** Advice for whoever has put a plain number where a time or an interval goes, or the other way round. */
+function unitAdvice(types: readonly Parameter[]): string {
+  if (!types.includes('integer') && !types.includes('number')) return '';
+  if (types.includes('interval')) return ' Write an interval as 30s, and a value of duration_ms as 30000.';
+  return types.includes('time') ? " Write a time as '2026-03-02 10:00:00' or epoch_ms(n), and an interval as 30s." : '';
+}
+
 export function convert(expression: Expression, type: Type): Expression {
   return widens(expression.type, type) ? expression : cast(expression, type);
 }
@@ -43,7 +50,7 @@ export function unify(expressions: readonly Expression[]): { type: Type; unified
   const type = commonType(expressions);
   if (!type) {
     const nouns = new Set(expressions.filter((each) => each.type !== 'null').map((each) => NOUNS[each.type]));
-    throw new InputError(`This mixes ${formatList([...nouns])}.`);
+    throw new InputError(`This mixes ${formatList([...nouns])}.${unitAdvice(expressions.map((each) => each.type))}`);
   }
   // '1.5' must not be rounded in order to meet a whole number.
   const target = type === 'integer' && expressions.some((each) => each.type === 'text') ? 'number' : type;
@@ -81,9 +88,10 @@ export function choose<Chosen extends Signature>(
   );
   const least = Math.min(...costs);
   if (least === Number.POSITIVE_INFINITY) {
-    const given = args.map(({ type }) => type).join(', ');
+    const given = args.map(({ type }) => type);
     const taken = [...new Set(overloads.map(spell))].join(' or ');
-    throw new InputError(`${/^\w/.test(name) ? name : `"${name}"`} takes ${taken}, not (${given}).`);
+    const problem = /^\w/.test(name) ? `${name} takes ${taken}, not` : `"${name}" cannot take`;
+    throw new InputError(`${problem} (${given.join(', ')}).${unitAdvice(given)}`);
   }
   const chosen = overloads[costs.indexOf(least)];
   const { type, unified } = unify(args.filter((_, index) => parameterOf(chosen, index) === 'any'));

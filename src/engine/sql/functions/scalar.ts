@@ -46,8 +46,7 @@ function overNumbers(call: (...args: number[]) => Value | boolean, a: Float64Arr
   return out;
 }
 
-/** A function of one row's values that sees NULL for itself. */
-export function seeingNulls(declared: string, ofRow: RowFunction, skipsNulls = false): Overload {
+function overRows(declared: string, ofRow: RowFunction, skipsNulls: boolean): Overload {
   const call = ofRow as (...args: Value[]) => Value | boolean;
   return {
     ...signature(declared),
@@ -83,9 +82,14 @@ export function seeingNulls(declared: string, ofRow: RowFunction, skipsNulls = f
   };
 }
 
+/** A function of one row's values that sees NULL for itself. */
+export function seeingNulls(declared: string, ofRow: RowFunction): Overload {
+  return overRows(declared, ofRow, false);
+}
+
 /** A function of one row's values that gives NULL when any of them is NULL. */
 export function byRow(declared: string, ofRow: RowFunction): Overload {
-  return seeingNulls(declared, ofRow, true);
+  return overRows(declared, ofRow, true);
 }
 
 /** A function with a loop of its own, which is several times faster than a call for each row. */

@@ -1,5 +1,6 @@
 /** Settles the names and types in an expression. */
 import { InputError } from '../../input-error.js';
+import type { Band } from '../../interval-join.js';
 import { QueryError, type Span, suggest } from '../errors.js';
 import { constantValue } from '../evaluate.js';
 import { aggregateIn, type Column, type Expression, type Literal, literal, partsOf, TRUE } from '../expression.js';
@@ -8,7 +9,7 @@ import { cast, NOUNS } from '../functions/casts.js';
 import { among, call, choose, convert, FUNCTIONS, unify } from '../functions/resolve.js';
 import { signature } from '../functions/scalar.js';
 import type { CallNode, Node, Query } from '../syntax/tree.js';
-import type { Type } from '../values.js';
+import { DAY_MS, parseTime, type Type } from '../values.js';
 import { findColumn, isNamed, type Scope, type ScopeEntry, unknownColumn } from './scope.js';
 
 export interface Context {
@@ -16,6 +17,7 @@ export interface Context {
   /** What the queries around a subquery offer. It is out of reach, and is known only in order to say so. */
   outer: Scope;
   now: number;
+  period?: Band;
   /** The SELECT list so far. A column of the same name wins, unless `isUsable` says that it cannot be meant. */
   aliases: { name: string; expression: Expression }[];
   isUsable?(column: Column): boolean;
@@ -28,6 +30,18 @@ const WINDOWS = new Map(
   Object.entries({ tumble: signature('time interval -> time'), hop: signature('time interval interval -> time') }),
 );
 const ARITIES = new Map(Object.entries({ now: 0, nullif: 2, ifnull: 2, if: 3 }));
+const NAMES = new Set([...AGGREGATES.keys(), ...FUNCTIONS.keys(), ...WINDOWS.keys(), ...ARITIES.keys(), 'coalesce']);
+const TIME_OF_DAY = /^\d\d?:\d\d(:\d\d(\.\d+)?)?$/;
+/** For functions that other databases have. */
+const INSTEAD = new Map(
+  Object.entries({
+    first: 'arg_min(x, time)',
+    last: 'arg_max(x, time)',
+    percentile: 'quantile(x, 0.99)',
+    approx_count_distinct: 'count(DISTINCT x)',
+    uniq: 'count(DISTINCT x)',
+  }),
+);
 
 /** Gives a place to an error that was found without one. */
 export function at<Result>(span: Span, work: () => Result): Result {
@@ -98,16 +112,28 @@ function aggregateOf(node: CallNode, context: Context): Expression {
   return { kind: 'aggregate', type, name, args: [filter, ...args], distinct, span: { from: node.from, to: node.to } };
 }
 
+/** Compared with a time, `'14:05'` is the one nearest to the incident. */
+function withDates(args: Expression[], period?: Band): Expression[] {
+  if (!period || period.to - period.from >= DAY_MS || !args.some(({ type }) => type === 'time')) return args;
+  return args.map((each) => {
+    if (each.kind !== 'literal' || each.type !== 'text' || !TIME_OF_DAY.test(String(each.value))) return each;
+    const sinceMidnight = parseTime(`1970-01-01 ${String(each.value).replace(/^\d:/, '0$&')}`);
+    const days = Math.round(((period.from + period.to) / 2 - sinceMidnight) / DAY_MS);
+    return Number.isNaN(days) ? each : literal('time', days * DAY_MS + sinceMidnight);
+  });
+}
+
+function unknownFunction({ name, from }: CallNode): QueryError {
+  const instead = /^p\d+$/.test(name) ? `quantile(x, 0.${name.slice(1)})` : INSTEAD.get(name);
+  const words = [...NAMES].filter((each) => /^\w+$/.test(each));
+  const advice = instead ? ` Use ${instead}.` : suggest(name, words);
+  return new QueryError(`There is no function called "${name}".${advice}`, { from, to: from + name.length });
+}
+
 function callOf(node: CallNode, context: Context): Expression {
   const { name } = node;
   if (AGGREGATES.has(name)) return aggregateOf(node, context);
-  const names = [...AGGREGATES.keys(), ...FUNCTIONS.keys(), ...WINDOWS.keys(), ...ARITIES.keys(), 'coalesce'];
-  if (![...names, 'and', 'or', 'case', 'in'].includes(name)) {
-    const span = { from: node.from, to: node.from + name.length };
-    const words = names.filter((each) => /^\w+$/.test(each));
-    const advice = /^p\d+$/.test(name) ? ` Use quantile(x, 0.${name.slice(1)}).` : suggest(name, words);
-    throw new QueryError(`There is no function called "${name}".${advice}`, span);
-  }
+  if (!NAMES.has(name) && !['and', 'or', 'case', 'in'].includes(name)) throw unknownFunction(node);
   if (node.distinct || node.filter)
     throw new InputError(`DISTINCT and FILTER go with aggregates, and ${name} is not one.`);
   const args = node.args.map((argument) => bind(argument, context));
@@ -142,7 +168,8 @@ function callOf(node: CallNode, context: Context): Expression {
       return isEpoch ? call('epoch', ...args.slice(1)) : call(name, ...args);
     }
     default:
-      return WINDOWS.has(name) ? windowOf(name, args) : call(name, ...args);
+      if (WINDOWS.has(name)) return windowOf(name, args);
+      return call(name, ...(/^[<=>]+$/.test(name) ? withDates(args, context.period) : args));
   }
 }
 

@@ -5,7 +5,16 @@ import { allOf, type Column, type Expression, isCall, partsOf } from '../express
 import { call, convert, unify } from '../functions/resolve.js';
 import type { Plan, Sink } from '../plan.js';
 import { type QueryTable, SCHEMAS, type Source } from '../source.js';
-import type { Body, Name, Node, Ordering, Query, Relation, Select, Union } from '../syntax/tree.js';
+import {
+  type Body,
+  type Name,
+  type Node,
+  type Ordering,
+  type Query,
+  type Relation,
+  SELECT_ALL,
+  type Union,
+} from '../syntax/tree.js';
 import type { Type } from '../values.js';
 import { asCondition, at, bindForRows, constantNumber } from './bind.js';
 import { findColumn, isNamed, type Scope, unknownColumn } from './scope.js';
@@ -62,6 +71,7 @@ class Planner {
       scope,
       outer: this.outer.flat(),
       now: this.source.now,
+      period: this.source.period,
       aliases: [],
       newColumn: (name, type) => this.newColumn(name, type),
       textOf: ({ from, to }) => this.text.slice(from, to).replace(/\s+/g, ' '),
@@ -100,12 +110,7 @@ class Planner {
       return planSelect(body, orderBy, plan, this.contextOf(scope, named));
     }
     const { plan, scope } = relationalOf(body.kind === 'union' ? this.union(body, named) : this.query(body, named));
-    const everything: Select = {
-      kind: 'select',
-      distinct: body.kind === 'union' && !body.all,
-      items: [{ node: { kind: 'star', from: 0, to: 0 } }],
-      groupBy: [],
-    };
+    const everything = { ...SELECT_ALL, distinct: body.kind === 'union' && !body.all };
     return planSelect(everything, orderBy, plan, this.contextOf(scope, named));
   }
 

@@ -41,10 +41,12 @@ export function findColumn(scope: Scope, name: Name, table?: Name): ScopeEntry |
 }
 
 export function unknownColumn(scope: Scope, name: Name, table?: Name, aliases: string[] = []): QueryError {
-  const names = [...new Set([...entriesOf(scope, table).map(({ column }) => column.name), ...aliases])];
+  const entries = entriesOf(scope, table);
+  const namesOf = (some: Scope): string[] => [...new Set([...some.map(({ column }) => column.name), ...aliases])];
+  const names = namesOf(entries.filter(({ absent }) => !absent));
   const isQuoted = name.to - name.from > name.text.length;
   const advice =
-    suggest(name.text, names) ||
+    suggest(name.text, namesOf(entries)) ||
     (isQuoted ? ' Text goes in single quotes.' : names.length > 0 ? ` The columns are ${formatList(names, 25)}.` : '');
   return new QueryError(`There is no column called "${name.text}".${advice}`, name);
 }

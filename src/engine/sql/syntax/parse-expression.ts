@@ -49,6 +49,9 @@ export class ExpressionParser {
       let node = this.prefixed();
       for (;;) {
         if (tokens.sees('at', 'time', 'zone')) tokens.refuse('AT TIME ZONE is not supported: every time is in UTC.');
+        if (/^(regexp|rlike|contains|matches)$/.test(tokens.peek().key) && tokens.peek(1).kind === 'string') {
+          tokens.refuse("Search text with LIKE '%timeout%', or with ~ and a regular expression.");
+        }
         const level = LEVEL_OF.get(tokens.peek().key) ?? -1;
         if (level < lowest) return node;
         tokens.deepen();

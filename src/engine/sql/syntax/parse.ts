@@ -1,7 +1,17 @@
 /** Statements and their clauses. Only queries have a grammar here, so nothing that parses can change anything. */
 import { ExpressionParser } from './parse-expression.js';
 import { Tokens } from './tokens.js';
-import type { Body, Name, Node, Ordering, Query, Relation, Select, Statement } from './tree.js';
+import {
+  type Body,
+  type Name,
+  type Node,
+  type Ordering,
+  type Query,
+  type Relation,
+  SELECT_ALL,
+  type Select,
+  type Statement,
+} from './tree.js';
 
 const WRITES =
   /^(insert|update|delete|drop|create|alter|truncate|copy|attach|install|load|pragma|set|call|merge|grant)$/;
@@ -16,11 +26,23 @@ class Parser {
 
   statement(): Statement {
     const { tokens } = this;
-    const explain = tokens.accept('explain', 'analyze') ? 'analyze' : tokens.accept('explain') ? 'plan' : 'no';
-    const query = this.query();
+    const statement = this.request();
     if (tokens.accept(';') && tokens.peek().kind !== 'end') tokens.refuse('Run one query at a time.');
     if (tokens.peek().kind !== 'end') tokens.fail('the end of the query');
-    return { explain, query };
+    return statement;
+  }
+
+  private request(): Statement {
+    const { tokens } = this;
+    if (tokens.accept('show', 'tables')) return { asks: 'tables' };
+    if (tokens.accept('describe') || tokens.accept('desc') || tokens.accept('show', 'columns', 'from')) {
+      if (tokens.sees('select') || tokens.sees('with')) return { asks: 'columns', query: this.query() };
+      const body = { ...SELECT_ALL, from: this.relation() };
+      return { asks: 'columns', query: { kind: 'query', with: [], body, orderBy: [] } };
+    }
+    if (tokens.sees('show')) tokens.refuse('Try SHOW TABLES, or DESCRIBE spans.');
+    const asks = tokens.accept('explain', 'analyze') ? 'measures' : tokens.accept('explain') ? 'plan' : 'rows';
+    return { asks, query: this.query() };
   }
 
   private after(...keywords: string[]): Node | undefined {
@@ -47,6 +69,7 @@ class Parser {
       const limit = tokens.accept('limit', 'all') ? undefined : this.after('limit');
       const offset = early ?? this.after('offset');
       const { key } = tokens.peek();
+      if (key === 'fetch') tokens.refuse('FETCH is not supported. Use LIMIT.');
       if (UNSUPPORTED.test(key)) tokens.refuse(`${key.toUpperCase()} is not supported.`);
       return { kind: 'query', with: named, body, orderBy, limit, offset };
     });
@@ -72,9 +95,8 @@ class Parser {
   private select(): Select {
     const { tokens } = this;
     if (WRITES.test(tokens.peek().key)) tokens.refuse('Queries are read-only, and start with SELECT, WITH or EXPLAIN.');
-    if (/^(show|describe)$/.test(tokens.peek().key))
-      tokens.refuse('To see what a table holds, try SELECT * FROM spans LIMIT 5.');
     tokens.expect('select');
+    if (tokens.sees('top') && tokens.peek(1).kind === 'number') tokens.refuse('TOP is not supported. End with LIMIT.');
     if (tokens.sees('distinct', 'on'))
       tokens.refuse('DISTINCT ON is not supported. Use GROUP BY with arg_min or arg_max.');
     const distinct = !tokens.accept('all') && tokens.accept('distinct');

@@ -68,7 +68,12 @@ export interface Query {
   offset?: Node;
 }
 
-export interface Statement {
-  explain: 'no' | 'plan' | 'analyze';
-  query: Query;
-}
+/** What is asked for: a query's rows, its plan, its plan as measured or its columns, or else the list of tables. */
+export type Statement = { asks: 'rows' | 'plan' | 'measures' | 'columns'; query: Query } | { asks: 'tables' };
+
+export const SELECT_ALL: Select = {
+  kind: 'select',
+  distinct: false,
+  items: [{ node: { kind: 'star', from: 0, to: 0 } }],
+  groupBy: [],
+};
