@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { addDataOptions } from '../data-options.js';
 import type { Finding } from '../doctor/finding.js';
 
 interface Flags {
@@ -21,10 +22,8 @@ function describe(findings: Finding[]): string {
 }
 
 export function define(command: Command): void {
-  command
+  addDataOptions(command)
     .description('check the settings, Slack, the queue, the store, the disk and the sources; it changes nothing')
-    .option('--data <dir>', 'the data folder, as given to serve', '.faultline')
-    .option('--incidents <dir>', 'as given to serve; may be repeated', (dir, dirs: string[]) => [...dirs, dir], [])
     .option('--json', 'print the findings as JSON')
     .action(async ({ data, incidents, json }: Flags) => {
       const { examine } = await import('../doctor/examine.js');

@@ -1,12 +1,13 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { InputError } from '../../engine/input-error.js';
+import { DEFAULT_DATA_FOLDER } from '../data-options.js';
 import { loadDotEnv, readSettings } from '../settings.js';
 
 export function define(command: Command): void {
   command
     .description('move the embedded store to the PostgreSQL database in DATABASE_URL')
-    .option('--data <dir>', 'the data folder, whose faultline must be stopped', '.faultline')
+    .option('--data <dir>', 'the data folder, whose faultline must be stopped', DEFAULT_DATA_FOLDER)
     .action(async ({ data }: { data: string }) => {
       loadDotEnv();
       const { databaseUrl } = readSettings();

@@ -1,25 +1,20 @@
 import { type Command, Option } from 'commander';
+import { SCORER_NAMES } from '../../engine/snapshot.js';
 import { DEFAULT_CAPACITY } from '../../jobs/pacing.js';
+import { addDataOptions } from '../data-options.js';
 import type { ServeOptions } from '../server.js';
 import { wholeNumber } from '../whole-number.js';
 
 const port = wholeNumber(0, 65_535);
 
 export function define(command: Command): void {
-  command
+  addDataOptions(command)
     .description('run the bot and a worker; with no Slack tokens, in a practice channel in the browser')
     .option('--port <n>', 'for /healthz, telemetry and the practice channel', port, 3000)
     .option('--host <address>', 'where --port listens', '127.0.0.1')
     .option('--slack-port <n>', 'for /slack/events, in HTTP mode', port, 3001)
     .option('--slack-host <address>', 'where --slack-port listens', '127.0.0.1')
-    .option('--data <dir>', 'for the store, checkpoints and imported incidents', '.faultline')
-    .option(
-      '--incidents <dir>',
-      'an incident or a folder of them; may be repeated',
-      (dir, dirs: string[]) => [...dirs, dir],
-      [],
-    )
-    .addOption(new Option('--scorer <name>', 'how to rank').choices(['default', 'classic']).default('default'))
+    .addOption(new Option('--scorer <name>', 'how to rank').choices(SCORER_NAMES).default('default'))
     .option('--concurrency <n>', 'child processes for replays, and as many for other work', wholeNumber(1, 256))
     .option('--no-worker', 'leave all of the work to `faultline worker`')
     .option('--capacity <n>', 'replays that play at once; more wait in a queue', wholeNumber(1, 1e6), DEFAULT_CAPACITY)

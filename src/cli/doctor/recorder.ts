@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { formatList } from '../../engine/format.js';
 import { didYouMean } from '../../incident/catalogue.js';
+import { namesIn } from '../../incident/listing.js';
 import type { ImportSettings } from '../../ingest/settings.js';
 import { Access } from '../../recorder/http/access.js';
 import { serverFor } from '../../recorder/http/listener.js';
@@ -10,7 +11,7 @@ import { decodePayload } from '../../recorder/intake/decode.js';
 import { SeriesBook } from '../../recorder/intake/series-book.js';
 import type { KafkaSettings, PollerSettings, RecorderSettings } from '../../recorder/settings.js';
 import { fetchSnapshot, pollerName } from '../../recorder/sources/poller.js';
-import { checkFormat, namesIn, RECORDINGS_FOLDER, recordingDir } from '../../recorder/storage/layout.js';
+import { checkFormat, RECORDINGS_FOLDER, recordingDir } from '../../recorder/storage/layout.js';
 import { attempt, type Finding, ok, PATIENCE_MS, problem, warning } from './finding.js';
 
 const KAFKA_FIXES: [kind: RegExp, fix: string][] = [

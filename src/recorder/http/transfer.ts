@@ -5,10 +5,11 @@ import { dirname, join, relative } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { extract, pack } from 'tar-stream';
 import { InputError } from '../../engine/input-error.js';
+import { namesIn } from '../../incident/listing.js';
 import { objectOf, parseJson } from '../../ingest/json.js';
 import type { Period } from '../../ingest/servers/pull.js';
 import { Refusal } from '../refusal.js';
-import { FORMAT_FILE, namesIn } from '../storage/layout.js';
+import { FORMAT_FILE } from '../storage/layout.js';
 import { segmentsOf } from '../storage/reader.js';
 
 /** Only what a recording holds, so that a server cannot choose where a file lands. */

@@ -8,10 +8,11 @@
  * A segment holds what arrived from FIRST to LAST, and its events' own times run from MIN to MAX. The names are the
  * whole index, so there is none to keep in step with the files.
  */
-import { mkdir, readdir } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { InputError } from '../../engine/input-error.js';
+import { namesIn } from '../../incident/listing.js';
 import { readJsonObject } from '../../incident/manifest.js';
 import { syncFolder } from '../../incident/sync-folder.js';
 
@@ -58,15 +59,6 @@ function hourFolder(dir: string, id: number): string {
 
 export function compactedPath(dir: string, id: number, { lastArrival, minTime, maxTime }: Extent): string {
   return join(hourFolder(dir, id), [id, lastArrival, Math.floor(minTime), Math.ceil(maxTime)].join('_'));
-}
-
-/** For `catch`: compaction and retention remove files while others read. */
-export function unlessGone(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== 'ENOENT') throw error;
-}
-
-export async function namesIn(folder: string): Promise<string[]> {
-  return (await readdir(folder).catch(unlessGone)) ?? [];
 }
 
 /** False if nothing has been recorded there. */

@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Batch, TABLE_NAMES, type TableName } from '../../engine/tables.js';
 import { type Block, joinBlocks, pickRows } from '../../incident/columns.js';
+import { unlessGone } from '../../incident/listing.js';
 import { openTable } from '../../incident/table-reader.js';
 import { type BatchRecord, framesOf } from './frames.js';
 import {
@@ -13,7 +14,6 @@ import {
   findCompacted,
   listSegments,
   type Segment,
-  unlessGone,
 } from './layout.js';
 
 export interface Selection {
@@ -66,7 +66,7 @@ export function batchOf<T extends TableName>({ length, columns }: Block): Batch<
   return { length, ...columns, ...flags } as unknown as Batch<T>;
 }
 
-function blockFrom({ length, ...given }: Batch<TableName>): Block {
+export function blockFrom({ length, ...given }: Batch<TableName>): Block {
   const columns = given as unknown as Block['columns'];
   if (columns.error) columns.error = new Float64Array(columns.error as Float64Array);
   return { length, columns };
