@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { ROOT, scratch } from '../support/paths.js';
+import { end } from '../support/processes.js';
 
 /** The lab's processes are those whose program is in its temporary folder. */
 function processesUnder(dir: string) {
@@ -18,7 +19,7 @@ async function startLab() {
     // With this token alone, a bot that read the user's settings would refuse to start.
     env: { PATH: process.env.PATH, TMPDIR: temporary, SLACK_APP_TOKEN: 'xapp-unused' },
   });
-  onTestFinished(() => void child.kill());
+  onTestFinished(async () => void (await end(child, 'SIGTERM')));
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
   const says = (text: string) => vi.waitFor(() => expect(output).toContain(text), { timeout: 90_000, interval: 200 });

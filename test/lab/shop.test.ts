@@ -15,7 +15,7 @@ beforeAll(async () => {
 });
 afterEach(() => obey(shop, 'mend'));
 afterAll(async () => {
-  await shop.close();
+  await shop?.close();
   await on.stop();
 });
 

@@ -82,6 +82,18 @@ test('status tells what is held, and the recorder can be replayed itself', async
   await vi.waitFor(replaysItself, { timeout: 60_000, interval: 2000 });
 });
 
+test("Alertmanager's webhook opens a thread in the channel that watches", async () => {
+  const alerts = [{ status: 'firing', labels: { alertname: 'Slow', service: 'web' } }];
+  const send = async () => (await post(`${served.url}/v1/alerts`, { alerts })).json;
+  expect(await send()).toEqual({ watching: 0 });
+  await ask(served.slack, 'watch');
+  expect([await send(), await send()]).toEqual([{ watching: 1 }, { watching: 1 }]);
+  const root = await served.slack.waitForMessage(({ text }) => /^(Outage|Alert):/.test(text));
+  expect(textOf(root)).toContain('Slow on web');
+  await served.slack.waitForMessage(/The outage so far is kept as/, { thread: root.ts });
+  await ask(served.slack, 'watch off');
+});
+
 test.each(['now', 'replay last', 'plot cpu', 'logs a', 'status', 'watch', 'watch off'])(
   'a guest cannot use %s',
   async (verb) => {

@@ -1,9 +1,14 @@
 import { gauge, otlpMetrics, post } from './support.js';
 
-export const SERVICES = ['web', 'cart', 'stock', 'mail'];
+const SERVICES = ['web', 'cart', 'stock', 'mail'];
+
+export interface How {
+  hot?: string;
+  paused?: string;
+}
 
 /** Four services' CPU and memory, a sample a second, with a wobble that is the same in every run. */
-export async function sendSeconds(url: string, from: number, to: number, how: { hot?: string; paused?: string } = {}) {
+export function secondsOf(from: number, to: number, how: How = {}) {
   const resourceMetrics = SERVICES.filter((service) => service !== how.paused).flatMap((service) => {
     const metrics = [];
     for (let time = Math.ceil(from / 1000) * 1000; time < to; time += 1000) {
@@ -13,18 +18,8 @@ export async function sendSeconds(url: string, from: number, to: number, how: { 
     }
     return otlpMetrics(service, metrics).resourceMetrics;
   });
-  await post(`${url}/v1/metrics`, { resourceMetrics });
+  return { resourceMetrics };
 }
 
-/** Sends a healthy past, and then each second as it comes. Change `how` to break something. */
-export async function startFleet(url: string, pastMs: number) {
-  const how: { hot?: string; paused?: string } = {};
-  let sent = Date.now();
-  await sendSeconds(url, sent - pastMs, sent);
-  const timer = setInterval(() => {
-    const from = sent;
-    sent = Date.now();
-    void sendSeconds(url, from, sent, how).catch(() => {});
-  }, 1000);
-  return { how, stop: () => clearInterval(timer) };
-}
+export const sendSeconds = (url: string, from: number, to: number, how?: How) =>
+  post(`${url}/v1/metrics`, secondsOf(from, to, how));
