@@ -3,23 +3,19 @@
  * its own columnar form. Both sides' threads are running before the timing starts.
  * SQL_ROWS sets the number of spans.
  */
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
-import { runQuery } from '../src/engine/sql/query.js';
-import { cellsAt, type QueryResult } from '../src/engine/sql/result.js';
+import type { DuckDBConnection } from '@duckdb/node-api';
+import type { QueryResult } from '../src/engine/sql/result.js';
 import type { QueryTable, Source, Table } from '../src/engine/sql/source.js';
-import type { Chunk } from '../src/engine/sql/vector.js';
+import { Chunk } from '../src/engine/sql/vector.js';
+import { concat } from '../src/engine/sql/vector-builder.js';
 import { openIncident } from '../src/incident/incident.js';
-import { manifestJson } from '../src/incident/manifest.js';
 import { Decoders } from '../src/incident/query/decoders.js';
 import { incidentSource } from '../src/incident/query/source.js';
-import { alternate, type Result, ratioResult, SEED } from './compare.js';
+import { alternate, type Result, ratioResult } from './compare.js';
+import { ask, checkSame, checksumOf, rowsOf, timeOf, uniform, withDuckDb, writeManifest } from './sql/peer.js';
 
 const ROWS = Number(process.env.SQL_ROWS ?? 10_000_000);
 const ROUNDS = 3;
-const START = Date.UTC(2026, 2, 2, 10);
 
 interface Shape {
   services: number;
@@ -53,25 +49,23 @@ const OTHER_WORK = {
 
 /** Log-normal durations, to the microsecond, around a median that differs by service. */
 async function generate(duck: DuckDBConnection, dir: string, { services, seconds }: Shape): Promise<string> {
-  const uniform = (salt: number): string =>
-    `((hash(hash(i, ${SEED}), ${salt}) % 1000000007 + 0.5) / 1000000007)::DOUBLE`;
-  const timeOf = (rows: number): string => `make_timestamp(${START * 1000} + (i * ${(seconds * 1e6) / rows})::BIGINT)`;
   await duck.run(`
     SET threads = 2;
-    CREATE OR REPLACE TABLE spans AS SELECT ${timeOf(ROWS)} AS time, 'service-' || s AS service, '' AS trace_id,
+    CREATE OR REPLACE TABLE spans AS SELECT ${timeOf(ROWS, seconds)} AS time, 'service-' || s AS service, '' AS trace_id,
       '' AS span_id, 'GET /route-' || floor(${uniform(1)} * 8)::INT AS operation,
       round((5 + s) * exp(0.8 * sqrt(-2 * ln(${uniform(2)})) * cos(2 * pi() * ${uniform(3)})), 3) AS duration_ms
       FROM (SELECT i, floor(${uniform(4)} * ${services})::INT AS s FROM range(${ROWS}) t(i));
-    CREATE OR REPLACE TABLE deployments AS SELECT ${timeOf(100)} AS time, 'service-' || i % ${services} AS service,
+    CREATE OR REPLACE TABLE deployments AS SELECT ${timeOf(100, seconds)} AS time, 'service-' || i % ${services} AS service,
       'v' || i AS version FROM range(100) t(i);
     COPY spans TO '${dir}/spans.parquet';
     COPY deployments TO '${dir}/deployments.parquet';`);
-  await writeFile(
-    join(dir, 'incident.json'),
-    manifestJson({ format: 1, title: 'Spans', start: START, end: START + seconds * 1000 }),
-  );
-  const [[checksum]] = (await duck.runAndReadAll('SELECT bit_xor(hash(spans)) FROM spans')).getRows();
-  return (checksum as bigint).toString(16);
+  await writeManifest(dir, seconds);
+  return checksumOf(duck, 'spans');
+}
+
+function copyOf(chunk: Chunk, columns: readonly string[]): Chunk {
+  const vectors = columns.map((_, id) => chunk.column(id)).map((vector) => concat([vector], 'codes' in vector));
+  return new Chunk(chunk.length, (id) => vectors[id], chunk.hints);
 }
 
 /** The same tables, with each column decoded when a query first reads it, which is in the round that is not timed. */
@@ -87,36 +81,13 @@ function loaded(source: Source): Source {
           const key = `${name} ${columns}`;
           const chunks = kept.get(key) ?? [];
           if (!kept.has(key))
-            for await (const chunk of table.read([...table.parts.keys()], columns)) chunks.push(chunk);
+            for await (const chunk of table.read([...table.parts.keys()], columns)) chunks.push(copyOf(chunk, columns));
           kept.set(key, chunks);
           for (const place of places) yield chunks[place];
         },
       };
     },
   };
-}
-
-function ask(source: Source, query: string): Promise<QueryResult> {
-  return runQuery(query, source, { clock: () => performance.now() });
-}
-
-function rowsOf(result: QueryResult): unknown[][] {
-  return Array.from({ length: result.length }, (_, row) => cellsAt(result, row));
-}
-
-async function checkSame(duck: DuckDBConnection, source: Source, query: string): Promise<void> {
-  const spelt = (cell: unknown): string => {
-    if (cell instanceof Date) return cell.toISOString().slice(0, 23);
-    if (typeof cell === 'string') return cell.slice(0, 23);
-    return Number(cell).toPrecision(10);
-  };
-  const [ours, theirs] = [rowsOf(await ask(source, query)), (await duck.runAndReadAll(query)).getRowsJS()].map((rows) =>
-    rows
-      .map((row) => row.map(spelt).join())
-      .sort()
-      .join('\n'),
-  );
-  if (ours !== theirs) throw new Error(`The answers differ for ${query}`);
 }
 
 /** Exact p99s at the sketch's rank, by service and second. */
@@ -190,12 +161,7 @@ async function measure(
 }
 
 export async function run(report: (result: Result) => void): Promise<void> {
-  const dir = await mkdtemp(join(tmpdir(), 'faultline-bench-'));
-  const instance = await DuckDBInstance.create();
-  try {
-    for (const shape of SHAPES) await measure(await instance.connect(), dir, shape, report);
-  } finally {
-    instance.closeSync();
-    await rm(dir, { recursive: true });
-  }
+  await withDuckDb(async (duck, dir) => {
+    for (const shape of SHAPES) await measure(duck, dir, shape, report);
+  });
 }
