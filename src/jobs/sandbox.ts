@@ -4,7 +4,7 @@ import { constants, getPriority, setPriority } from 'node:os';
 import type { SandboxedJob } from 'bullmq';
 import { InputError } from '../engine/input-error.js';
 import { saveAttachment } from './data-folder.js';
-import type { JobData, Outcome, TaskRun } from './task.js';
+import type { JobData, Outcome, TaskContext, TaskRun } from './task.js';
 
 // With its parent gone, nobody would collect the result, and a restarted parent runs the task again.
 process.once('disconnect', () => process.exit());
@@ -20,11 +20,15 @@ for (const thread of process.platform === 'linux' ? readdirSync('/proc/self/task
 async function runTask({ id, name, data }: SandboxedJob<JobData>): Promise<Outcome> {
   const { run }: { run: TaskRun<unknown, unknown> } = await import(`./tasks/${name}.js`);
   const { dataDir, input } = data;
+  const attach: TaskContext['attach'] = async (name, content, title = name) => {
+    return { path: await saveAttachment(dataDir, content), name, title };
+  };
   try {
     const output = await run(JSON.parse(input), {
       id,
       dataDir,
-      attach: async (name, content, title = name) => ({ path: await saveAttachment(dataDir, content), name, title }),
+      attach,
+      attachChart: async (name, { png, title, altText }) => ({ ...(await attach(name, png, title)), altText }),
     });
     return { output };
   } catch (error) {

@@ -1,4 +1,4 @@
-import type { Attachment } from '../store/message.js';
+import type { Attachment, Picture } from '../store/message.js';
 
 /**
  * Each `tasks/NAME.ts` exports `run`, of this type. It runs in a child process, perhaps on another machine and perhaps
@@ -13,6 +13,7 @@ export interface TaskContext {
   dataDir: string;
   /** Keeps a file on the shared volume, for a message to carry. */
   attach(name: string, content: Uint8Array | string, title?: string): Promise<Attachment>;
+  attachChart(name: string, chart: { png: Uint8Array; title: string; altText: string }): Promise<Picture>;
 }
 
 /** Replays have child processes of their own, so that a long import or query never holds one up. */

@@ -7,7 +7,7 @@ import { LANES } from './task.js';
 export const SANDBOX = new URL('../../dist/jobs/sandbox.js', import.meta.url);
 
 /** A child process that has drawn a chart holds about 200 MB. They start only as they are needed. */
-export const DEFAULT_CONCURRENCY = clamp(availableParallelism(), 2, 4);
+const DEFAULT_CONCURRENCY = clamp(availableParallelism(), 2, 4);
 
 export async function startWorkers(queues: Queues, concurrency = DEFAULT_CONCURRENCY): Promise<void> {
   await Promise.all(LANES.map((lane) => queues.worker(lane, SANDBOX, concurrency).waitUntilReady()));

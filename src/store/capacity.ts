@@ -1,12 +1,9 @@
 /** Which replays play and which wait. One that waits has the status `playing`, and a place in the queue. */
 import type { Database } from './database.js';
 
-/** Any constant would do. */
-const CAPACITY_LOCK = 7_346_050;
-
 /** Until the transaction ends, nobody else can take one of these. Lock the replay first. */
 export async function freeSeats(db: Database, workspace: string, capacity: number): Promise<number> {
-  await db.query('select pg_advisory_xact_lock($1)', [CAPACITY_LOCK]);
+  await db.lock('capacity');
   const [{ playing }] = await db.query<{ playing: number }>(
     `select count(*)::int as playing from replays where workspace = $1 and status = 'playing' and queue_place is null`,
     [workspace],

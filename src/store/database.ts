@@ -106,6 +106,11 @@ export class Database {
     return this.inTransaction ? work() : this.scope.run(undefined, work);
   }
 
+  /** Waits until no other transaction has the lock of this name, and has it until the current one ends. */
+  async lock(name: string): Promise<void> {
+    await this.query('select pg_advisory_xact_lock(hashtextextended($1, 0))', [`faultline ${name}`]);
+  }
+
   /** Calls back once the current transaction has committed, or at once outside one. */
   afterCommit(callback: () => void): void {
     if (this.unit) this.unit.afterCommit.push(callback);

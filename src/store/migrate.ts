@@ -2,9 +2,6 @@ import { InputError } from '../engine/input-error.js';
 import type { Database } from './database.js';
 import { importFolder } from './import-folder.js';
 
-/** Any constant would do: it keeps two bots that start together from migrating at once. */
-const MIGRATION_LOCK = 7_346_001;
-
 /** Each `migrations/NNN-name.ts`, which exports `sql`, that the store has not had yet, or `only` those named. */
 export async function pendingMigrations(db: Database, only?: string[]): Promise<[name: string, { sql: string }][]> {
   const known = await importFolder<{ sql: string }>(new URL('./migrations/', import.meta.url));
@@ -19,7 +16,8 @@ export async function pendingMigrations(db: Database, only?: string[]): Promise<
 
 export async function migrate(db: Database, only?: string[]): Promise<void> {
   await db.transaction(async () => {
-    await db.query('select pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
+    // Two bots may start together.
+    await db.lock('migrations');
     await db.exec('create table if not exists migrations (name text primary key)');
     for (const [name, { sql }] of await pendingMigrations(db, only)) {
       await db.exec(sql);

@@ -53,14 +53,12 @@ export interface StoredAlert {
   isNew: boolean;
 }
 
-/** Any constant would do. */
-const WATCH_LOCK = 7_346_040;
 const KEEP_MS = 7 * 86_400_000;
 
 /** Runs `work` in a transaction in which nobody else changes a watch or an outage. */
 export function withOutages<Result>(db: Database, work: () => Promise<Result>): Promise<Result> {
   return db.transaction(async () => {
-    await db.query('select pg_advisory_xact_lock($1)', [WATCH_LOCK]);
+    await db.lock('outages');
     return work();
   });
 }

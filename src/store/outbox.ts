@@ -189,10 +189,11 @@ export class Outbox extends EventEmitter<{ post: []; edit: [urgent: boolean] }> 
     });
   }
 
-  /** Drops old rows, apart from the root messages through which replays are found. */
+  /** Drops old rows, apart from the root messages of replays and outages, which may still be replied to. */
   async prune(olderThanMs: number): Promise<void> {
     await this.db.query(
-      `delete from outbox where created_at < ${fromNow('$1')} and key not in (select id from replays)`,
+      `delete from outbox where created_at < ${fromNow('$1')} and key not in (select id from replays)
+         and not exists (select from outages where key = 'outage-' || outages.id || '-' || channel)`,
       [-olderThanMs],
     );
   }

@@ -99,7 +99,7 @@ export function lockReplay(db: Database, id: string): Promise<Replay | undefined
 
 /** Until the transaction ends, nobody else can start a replay in this channel. */
 export async function lockChannel(db: Database, { workspace, channel }: Channel): Promise<void> {
-  await db.query('select pg_advisory_xact_lock(hashtext($1), hashtext($2))', [workspace, channel]);
+  await db.lock(`channel ${workspace} ${channel}`);
 }
 
 /** The replay whose root message has this `ts`. */

@@ -1,10 +1,13 @@
 /** What can go wrong. Each fault resolves once whatever it stopped has been started again. */
-import { readdirSync, readFileSync, statSync, utimesSync } from 'node:fs';
+
+import { once } from 'node:events';
+import { readdirSync, readFileSync, statSync, utimesSync, watch } from 'node:fs';
 import { appendFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { Random } from '../../generator/random.js';
 import { namesIn } from '../../src/incident/listing.js';
+import { TEAM } from '../../src/practice/directory.js';
 import type { Fault } from '../../src/practice/web-api.js';
 import { GUESSED, type Installation, REPLAYED } from './installation.js';
 
@@ -12,6 +15,7 @@ const WRITES = ['chat.postMessage', 'chat.postMessage', 'chat.update', 'files.co
 const CALLS = [...WRITES, 'files.getUploadURLExternal', 'files.info', 'conversations.replies'];
 /** Longer than the queue's own retries last. */
 const FULL_MS = 5000;
+const LONGEST_WATCH_MS = 3000;
 
 async function damageCheckpoints({ volume }: Installation, damage: (state: Buffer) => Buffer) {
   const root = join(volume.folder, 'checkpoints');
@@ -47,6 +51,15 @@ async function fillDisk({ volume, incidents }: Installation) {
   await rm(filler);
 }
 
+/** A kill at a random time would hardly ever land between an acknowledgement and its effect. */
+async function killAtRequest({ volume, bots }: Installation, random: Random) {
+  const [bot, delayMs] = [random.pick(bots), random.integer(0, 30)];
+  const watcher = watch(join(volume.folder, 'inbox', TEAM.id));
+  await Promise.race([once(watcher, 'change'), setTimeout(LONGEST_WATCH_MS)]).finally(() => watcher.close());
+  await setTimeout(delayMs);
+  await bot.restart();
+}
+
 export function faultsOf(installation: Installation, random: Random): Record<string, () => unknown> {
   const { slack, bots, workers, redis, postgres, jira, volume } = installation;
   const failing = (methods: string[], fault: Fault) => () => slack.fail(random.pick(methods), fault);
@@ -57,6 +70,7 @@ export function faultsOf(installation: Installation, random: Random): Record<str
   return {
     'kill a worker': () => random.pick(workers).restart(),
     'kill a bot': () => random.pick(bots).restart(),
+    'kill a bot as a request arrives': () => killAtRequest(installation, random),
     'restart Redis': () => redis.restart(random.integer(0, 1500)),
     'restart PostgreSQL': () => postgres.restart(random.integer(0, 1500)),
     'corrupt checkpoints': damaging((state, at) => state.map((byte, index) => (index === at ? ~byte : byte)) as Buffer),

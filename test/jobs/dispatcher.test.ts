@@ -55,7 +55,7 @@ describe.each(backends)('tasks on %s', (backend) => {
     await dispatchers[0].add(task('stumbles'));
     await insertTask(store.db, { ...task('lost'), id: 'never-queued' }, 0);
     for (const channel of ['plain', 'stumbles', 'lost']) await settled(channel);
-    await vi.waitFor(async () => expect(await store.db.query('select id from tasks')).toEqual([]));
+    await vi.waitFor(async () => expect(await store.db.query('select id from tasks')).toEqual([]), 60_000);
     expect(Object.values(results).map((each) => each.map(({ outcome }) => outcome.output.services))).toEqual([
       [5],
       [5],

@@ -1,8 +1,10 @@
 import { AsyncResource } from 'node:async_hooks';
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { threadPlace } from '../../src/bot/recording/threads.js';
 import { migrate } from '../../src/store/migrate.js';
+import { type Outage, saveOutage } from '../../src/store/outages.js';
 import { Outbox } from '../../src/store/outbox.js';
 import { firstSight, wasSeen } from '../../src/store/seen-events.js';
 import { openStore, type Store } from '../../src/store/store.js';
@@ -93,6 +95,18 @@ describe.each(['PGlite', ...(hasPostgres() ? ['PostgreSQL'] : [])])('the store o
     expect(await outbox.claimEdits('T4', 9)).toEqual([]);
   });
 
+  test('old messages are dropped, but the thread of an outage that is still kept takes replies', async () => {
+    const outage = { id: 'o1', workspace: 'T6', openedAt: Date.now() } as Outage;
+    const thread = threadPlace(outage, { channel: 'C1' });
+    await saveOutage(store.db, outage);
+    await outbox.post({ workspace: 'T6', channel: 'C1' }, { text: 'outage' }, thread.under);
+    const other = await outbox.post({ workspace: 'T6', channel: 'C1' }, { text: 'other' });
+    await store.db.query(`update outbox set created_at = now() - interval '4 days' where workspace = 'T6'`);
+    await outbox.prune(3 * 86_400_000);
+    expect(await outbox.status(other)).toBeUndefined();
+    expect(await outbox.status(await outbox.post(thread, { text: 'acknowledged' }))).toBeDefined();
+  });
+
   test('channels take turns at being posted to', async () => {
     for (const [count, channel] of ['busy', 'busy', 'busy', 'busy', 'quiet'].entries()) {
       await outbox.post({ workspace: 'T5', channel, threadTs: `${count}.0` }, { text: '' });
@@ -124,6 +138,7 @@ test('an embedded store that is lost comes back from its backup', async () => {
   const [dataDir, spare] = [dataFolder(), dataFolder()];
   const place = { workspace: 'T1', channel: 'C1' };
   const first = await openStore({ dataDir, onError });
+  onTestFinished(first.close);
   const under = await new Outbox(first.db).post(place, { text: 'kept \0 "(a,b)"' });
   await new Outbox(first.db).post({ ...place, under }, { text: 'reply' });
   await first.maintain();
@@ -133,8 +148,8 @@ test('an embedded store that is lost comes back from its backup', async () => {
   renameSync(join(spare, 'store'), join(dataDir, 'store'));
 
   const second = await openStore({ dataDir, onError });
+  onTestFinished(second.close);
   expect(await second.db.query('select * from outbox order by seq')).toEqual(rows);
   await new Outbox(second.db).post(place, { text: 'new' });
   expect(await second.db.query('select seq from outbox order by seq')).toEqual([{ seq: 1 }, { seq: 2 }, { seq: 3 }]);
-  await second.close();
 });

@@ -96,7 +96,7 @@ async function countReaction(bot: Bot, id: string, user: string, added: boolean)
 }
 
 /**
- * Slack does not keep events for an app that is down, and one that we acknowledged may have died with its bot. So open
+ * Slack gives up on an event when no bot takes it for some minutes, as while we are down or cut off from it. So open
  * gates are read too: the past day's at a start, and the most recent now and then.
  * A gate stays in `gates`, by its replay's id, until Slack has answered about it.
  */

@@ -10,10 +10,11 @@ const KEEP_MS = 3 * 24 * 3_600_000;
 export async function start({ bot, store }: ServiceContext): Promise<Service> {
   const tidier = repeat('tidy the store', TIDY_MS, bot.log, store.tidyBusyTables);
   const cleaner = repeat('clean up', EVERY_MS, bot.log, async () => {
+    // First, since on a full disk the rest would fail before it could make room.
+    await removeOlderThan(bot.dataDir, Date.now() - KEEP_MS);
     await bot.outbox.prune(KEEP_MS);
     await pruneSeenEvents(bot.db);
     await store.maintain();
-    await removeOlderThan(bot.dataDir, Date.now() - KEEP_MS);
   });
   return { stop: () => tidier.stop().then(cleaner.stop) };
 }

@@ -3,7 +3,6 @@ import { type Series, seriesChart } from '../../render/series.js';
 import type { Picture } from '../../store/message.js';
 import type { TaskContext } from '../task.js';
 
-export async function run({ series }: { series: Series }, { attach }: TaskContext): Promise<Picture> {
-  const { png, title, altText } = await renderChart(seriesChart(series));
-  return { ...(await attach('exceptions.png', png, title)), altText };
+export async function run({ series }: { series: Series }, { attachChart }: TaskContext): Promise<Picture> {
+  return attachChart('exceptions.png', await renderChart(seriesChart(series)));
 }

@@ -13,13 +13,15 @@ export type NowInput = RecordedWindow & { scorer: ScorerName };
 export type NowOutput = Omit<RankOutput, 'title' | 'synthetic'> & { start: number };
 
 /** Reads the recording straight into the engine, so that asking leaves no incident behind. */
-export async function run({ workspace, from, scorer }: NowInput, { dataDir, attach }: TaskContext): Promise<NowOutput> {
+export async function run(
+  { workspace, from, scorer }: NowInput,
+  { dataDir, attachChart }: TaskContext,
+): Promise<NowOutput> {
   const follower = await Follower.open(recordingDir(dataDir, workspace), from);
   if (!follower)
     throw new InputError('Nothing was recorded in that window. docs/recording.md says how to send telemetry.');
   const { snapshot, ongoing, shed } = follower.look(scorer);
   const leader = leaderOf(snapshot);
-  const { png, title, altText } = await renderView('heatmap', snapshot, {});
   return {
     start: snapshot.start,
     progress: progressOf(snapshot),
@@ -29,6 +31,6 @@ export async function run({ workspace, from, scorer }: NowInput, { dataDir, atta
       ...shedLines(shed),
     ],
     leader,
-    picture: { ...(await attach('heatmap.png', png, title)), altText },
+    picture: await attachChart('heatmap.png', await renderView('heatmap', snapshot, {})),
   };
 }

@@ -13,8 +13,7 @@ export interface PlotOutput {
   picture: Picture;
 }
 
-export async function run(input: PlotInput, { dataDir, attach }: TaskContext): Promise<PlotOutput> {
+export async function run(input: PlotInput, { dataDir, attachChart }: TaskContext): Promise<PlotOutput> {
   const series = await findMetric(recordingDir(dataDir, input.workspace), input);
-  const { png, title, altText } = await renderChart(seriesChart(series));
-  return { measure: series.measure, picture: { ...(await attach('plot.png', png, title)), altText } };
+  return { measure: series.measure, picture: await attachChart('plot.png', await renderChart(seriesChart(series))) };
 }

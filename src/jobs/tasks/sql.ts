@@ -67,18 +67,17 @@ function csvOf(result: QueryResult): { text: string; rows: number } {
   return { text, rows };
 }
 
-async function chartOf(result: QueryResult, attach: TaskContext['attach']): Promise<Picture | undefined> {
+async function chartOf(result: QueryResult, { attachChart }: TaskContext): Promise<Picture | undefined> {
   const series = timeSeriesOf(result);
   if (!series) return undefined;
   const [{ renderChart }, { seriesChart }] = await Promise.all([
     import('../../render/image.js'),
     import('../../render/series.js'),
   ]);
-  const { png, title, altText } = await renderChart(seriesChart(series));
-  return { ...(await attach('query.png', png, title)), altText };
+  return attachChart('query.png', await renderChart(seriesChart(series)));
 }
 
-export async function run({ limits, ...request }: SqlInput, { attach }: TaskContext): Promise<SqlOutput> {
+export async function run({ limits, ...request }: SqlInput, context: TaskContext): Promise<SqlOutput> {
   // One thread leaves the other cores to the replays.
   const result = await runLimited({ ...request, threads: 1, mostRows: MOST_ROWS + 1 }, limits);
   const { isCut, ...preview } = previewOf(result);
@@ -87,10 +86,10 @@ export async function run({ limits, ...request }: SqlInput, { attach }: TaskCont
     rows: result.length,
     hasMore: false,
     notes: result.notes,
-    picture: await chartOf(result, attach),
+    picture: await chartOf(result, context),
   };
   if (!isCut && preview.shown === result.length) return output;
   const csv = csvOf(result);
-  const file = await attach('query.csv', csv.text, 'Query result');
+  const file = await context.attach('query.csv', csv.text, 'Query result');
   return { ...output, rows: csv.rows, hasMore: csv.rows < result.length, csv: file };
 }

@@ -7,8 +7,6 @@ import { mergeExceptions } from './triage.js';
 
 /** The source that every channel of a workspace can see. Any other is named by its incident's folder. */
 export const RECORDING = 'recording';
-/** Any constant would do: it keeps two bots from making a group each for one fingerprint. */
-const RECORDING_LOCK = 7_346_030;
 
 export interface Delivery {
   workspace: string;
@@ -131,7 +129,8 @@ async function addCounts(
 /** The one way into the exception tables. Returns false, having changed nothing, for a delivery that it has had. */
 export function recordExceptions(db: Database, delivery: Delivery, tables: ExceptionTables): Promise<boolean> {
   return db.transaction(async () => {
-    await db.query('select pg_advisory_xact_lock($1)', [RECORDING_LOCK]);
+    // Two bots must not make a group each for one fingerprint.
+    await db.lock('exceptions');
     const source = await openSource(db, delivery);
     if (source === undefined) return false;
     await regroup(db, delivery.workspace);

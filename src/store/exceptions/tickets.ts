@@ -23,13 +23,10 @@ export interface LeasedWrite extends Write {
   attempts: number;
 }
 
-/** Any constant would do. */
-const TICKET_LOCK = 7_346_031;
-
 /** Decisions about tickets are made one at a time, by whichever bot, each on what the last one left. */
 export function deciding<Result>(db: Database, decide: () => Promise<Result>): Promise<Result> {
   return db.transaction(async () => {
-    await db.query('select pg_advisory_xact_lock($1)', [TICKET_LOCK]);
+    await db.lock('tickets');
     return decide();
   });
 }
