@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { AuthTestResponse, WebClient } from '@slack/web-api';
 import { InputError } from '../engine/input-error.js';
 import { type Commit, Dispatcher } from '../jobs/dispatcher.js';
@@ -7,7 +8,9 @@ import { sentence } from './blocks.js';
 import { Delivery } from './delivery.js';
 import type { Bot, Feature, Task } from './feature.js';
 import { Inbox } from './inbox.js';
+import { InboxFolder } from './inbox-folder.js';
 import { connect } from './listeners.js';
+import type { Arrival } from './requests.js';
 import { refusalOf, type SlackSettings, slackClient } from './slack-client.js';
 
 export interface BotOptions
@@ -58,12 +61,15 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   const slack = slackClient(settings, log);
   const identity = await identify(slack);
   const dispatcher = new Dispatcher(db, queues, dataDir, log);
+  const workspace = String(identity.team_id);
+  const waiting = new InboxFolder<Arrival>(join(dataDir, 'inbox', workspace), inboxSecret);
   const bot: Bot = {
     ...parts,
-    workspace: String(identity.team_id),
+    workspace,
     userId: String(identity.user_id),
     slack,
     outbox: new Outbox(db),
+    hasRequestsWaiting: (channel, threadTs) => waiting.hasAnyFrom(channel, threadTs),
     run: ({ name, lane = 'general' }, input, place, due = Date.now()) =>
       dispatcher.add({ name, lane, place, input, due }),
   };
@@ -74,7 +80,7 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   await dispatcher.start(commitFor(bot));
   for (const feature of bot.features) if (feature.start) onStop(await feature.start(bot));
   await prepare(bot);
-  const inbox = new Inbox(bot, inboxSecret);
+  const inbox = new Inbox(bot, waiting);
   onStop(() => inbox.stop());
   onStop(await connect(bot, inbox, settings, identity.bot_id));
   return bot;

@@ -29,6 +29,8 @@ export interface Bot {
   capacity: number;
   log: Logger;
   features: Feature[];
+  /** Whether something that a person did in this thread has been acknowledged and has yet to take effect. */
+  hasRequestsWaiting(channel: string, threadTs: string): Promise<boolean>;
   /** Queues a task whose result belongs at `place`. It joins the current transaction, if there is one. */
   run<Input>(task: Task<Input, never>, input: Input, place: Place, due?: number): Promise<void>;
 }

@@ -1,9 +1,8 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
 import { closeSync, fsync, mkdirSync, openSync, writeFileSync } from 'node:fs';
-import { readFile, rename, rm, stat, utimes } from 'node:fs/promises';
+import { readdir, readFile, rename, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { namesIn } from '../incident/listing.js';
 import { syncFolder } from '../incident/sync-folder.js';
 import { shortHash } from '../jobs/data-folder.js';
 
@@ -49,13 +48,20 @@ export class InboxFolder<Content> {
     return join(this.folder, name);
   }
 
-  newSlot(line: string): Slot {
+  /** `thread` is a root message's `ts` or, for what is not in a thread, the person who did it. */
+  newSlot(channel: string, thread: string): Slot {
     this.lastArrival = Math.max(Date.now() * 1000, this.lastArrival + 1);
-    return slotOf(`${this.lastArrival}-${shortHash(line)}-${randomBytes(6).toString('hex')}-0`);
+    return slotOf(`${this.lastArrival}-${shortHash(channel, thread)}-${randomBytes(6).toString('hex')}-0`);
   }
 
   async slots(): Promise<Slot[]> {
-    return (await namesIn(this.folder)).filter((name) => NAME.test(name)).map(slotOf);
+    // A folder that cannot be used is reported as each request arrives, and must not stop those held in memory.
+    const names = await readdir(this.folder).catch(() => []);
+    return names.filter((name) => NAME.test(name)).map(slotOf);
+  }
+
+  async hasAnyFrom(channel: string, thread: string): Promise<boolean> {
+    return (await this.slots()).some(({ line }) => line === shortHash(channel, thread));
   }
 
   async write(slot: Slot, content: Content): Promise<void> {

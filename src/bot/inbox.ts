@@ -1,8 +1,7 @@
-import { join } from 'node:path';
 import { unlessGone } from '../incident/listing.js';
 import { type Repeating, repeat } from '../jobs/repeat.js';
 import type { Bot } from './feature.js';
-import { InboxFolder, type Slot } from './inbox-folder.js';
+import type { InboxFolder, Slot } from './inbox-folder.js';
 import { type Arrival, carryOut, giveUp } from './requests.js';
 
 /** How soon a request follows one that another bot had. Within one bot it follows at once. */
@@ -27,7 +26,6 @@ interface Held extends Slot {
  * a channel. Otherwise a guess that was waiting could be overtaken by the reveal.
  */
 export class Inbox {
-  private readonly folder: InboxFolder<Arrival>;
   private readonly held = new Map<string, Held>();
   private readonly stopping = new AbortController();
   private readonly pump: Repeating;
@@ -35,9 +33,8 @@ export class Inbox {
 
   constructor(
     private readonly bot: Bot,
-    secret: string,
+    private readonly folder: InboxFolder<Arrival>,
   ) {
-    this.folder = new InboxFolder(join(bot.dataDir, 'inbox', bot.workspace), secret);
     this.pump = repeat('take up requests', POLL_MS, bot.log, () => this.takeUp());
     this.renewal = repeat('keep hold of requests', LEASE_MS / 5, bot.log, () =>
       Promise.all([...this.held.values()].map((each) => this.folder.touch(each).catch(unlessGone))),
@@ -47,7 +44,7 @@ export class Inbox {
   /** Resolves when the request can no longer be lost, and so may be acknowledged. */
   async accept(arrival: Arrival): Promise<void> {
     const { channel, threadTs, messageTs, user } = arrival;
-    const held: Held = { ...this.folder.newSlot(`${channel} ${threadTs ?? messageTs ?? user}`), arrival };
+    const held: Held = { ...this.folder.newSlot(channel, threadTs ?? messageTs ?? user), arrival };
     const settled = new Promise<void>((resolve) => {
       held.onSettled = resolve;
     });
@@ -61,9 +58,8 @@ export class Inbox {
   }
 
   private async takeUp(): Promise<void> {
-    // A folder that cannot be used is reported as each request arrives, and must not stop those held in memory.
-    const kept = await this.folder.slots().catch(() => []);
-    const slots = [...kept, ...this.held.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+    // Ours are noted before the listing, which then has whatever was acknowledged before any of them arrived.
+    const slots = [...this.held.values(), ...(await this.folder.slots())].sort((a, b) => (a.name < b.name ? -1 : 1));
     const lines = new Set([...this.held.values()].filter(({ work }) => work).map(({ line }) => line));
     for (const slot of slots) {
       const held = this.held.get(slot.name) ?? (await this.takeOver(slot).catch(unlessGone));

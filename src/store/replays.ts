@@ -139,10 +139,10 @@ export function openGates(
   );
 }
 
-export function forgottenGames(db: Database, workspace: string, idleMs: number): Promise<Replay[]> {
+export function forgottenGames(db: Database, workspace: string, idleMs: number): Promise<(Replay & { ts: string })[]> {
   return db.query(
-    `select ${COLUMNS} from replays r
-     where workspace = $1 and mode = 'game' and reveal = 'hidden' and status in ('paused', 'ended')
+    `select ${COLUMNS}, o.ts from replays r join outbox o on o.key = r.id
+     where r.workspace = $1 and mode = 'game' and reveal = 'hidden' and status in ('paused', 'ended')
        and touched_at < now() - $2 * interval '1 millisecond'`,
     [workspace, idleMs],
   );

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { InboxFolder } from '../../src/bot/inbox-folder.js';
+import type { Arrival } from '../../src/bot/requests.js';
 import { SHIPPED_INCIDENTS } from '../../src/incident/catalogue.js';
 import { readLabels } from '../../src/incident/labels.js';
 import { CHANNELS, USERS } from '../../src/practice/directory.js';
@@ -101,12 +103,18 @@ test('a round played before earns nothing, a forgotten one ends by itself, and r
   expect(textOf(await ask(slack, 'leaderboard'))).toMatch(/<@U0LEAD>.*2 of 2 right, 🔥 2 in a row/);
 });
 
-test('a reaction that arrived while the bot was down still reveals', async () => {
+test('a reaction that arrived while the bot was down still reveals, after a guess that was waiting', async () => {
   const root = await pausedGame('dove');
+  await slack.waitFor(() => JSON.stringify(slack.current(root)).includes('"guess:0"'), 'a menu');
   slack.dropSockets();
   slack.react(root, 'mag');
+  await served.stop();
+  const { channel, ts } = root;
+  const inbox = new InboxFolder<Arrival>(join(served.data, 'inbox', served.bot.workspace), 'practice');
+  const guessed = { kind: 'action', name: 'guess', text: '0', user: USERS.lead, channel, messageTs: ts } as const;
+  await inbox.write(inbox.newSlot(channel, ts), { ...guessed, id: 'left by a bot that died' });
   await restart();
-  await slack.waitForMessage('The culprit was', { thread: root.ts });
+  expect(textOf(await slack.waitForMessage('The culprit was', { thread: ts }))).toContain(`<@${USERS.lead}> said`);
 });
 
 test('a game is not started on an incident that is being replayed in the channel', async () => {

@@ -45,14 +45,14 @@ function workspaceWith(handler: Handler) {
       return said();
     },
     startInbox() {
-      const inbox = new Inbox(bot, 'secret');
+      const inbox = new Inbox(bot, new InboxFolder(path, 'secret'));
       onTestFinished(() => inbox.stop());
       return inbox;
     },
     /** As a bot that died long ago would have left it. */
     async leave(arrival: Arrival, { secret = 'secret', takeovers = 0 } = {}) {
       const folder = new InboxFolder(path, secret);
-      const slot = folder.newSlot(arrival.id);
+      const slot = folder.newSlot('C1', arrival.id);
       slot.name = slot.name.replace(/0$/, String(takeovers));
       await folder.write(slot, arrival);
       utimesSync(join(path, slot.name), 0, 0);

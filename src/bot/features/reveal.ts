@@ -106,6 +106,8 @@ async function readGates(bot: Bot, gates: Map<string, { channel: string; ts: str
       const { message } = await bot.slack.reactions.get({ channel, timestamp: ts, full: true });
       const users = message?.reactions?.find(({ name }) => name === REVEAL_EMOJI)?.users ?? [];
       if (users.length === 0) await bot.slack.reactions.add({ channel, timestamp: ts, name: REVEAL_EMOJI });
+      // A guess that was made before the reaction may still be with a bot that has died.
+      if (await bot.hasRequestsWaiting(channel, ts)) continue;
       for (const user of users) await countReaction(bot, id, user, true);
     } catch (err) {
       bot.log.warn({ err, channel }, 'Could not check a replay for reactions');
@@ -133,8 +135,8 @@ export const feature: Feature = {
     const reader = repeat('check for missed reactions', GATE_RETRY_MS, bot.log, () => readGates(bot, gates));
     reader.wake();
     const sweeper = repeat('end forgotten games', FORGOTTEN_CHECK_MS, bot.log, async () => {
-      for (const { id } of await forgottenGames(bot.db, bot.workspace, FORGOTTEN_MS)) {
-        await revealIf(bot, id, async () => true);
+      for (const { id, channel, ts } of await forgottenGames(bot.db, bot.workspace, FORGOTTEN_MS)) {
+        if (!(await bot.hasRequestsWaiting(channel, ts))) await revealIf(bot, id, async () => true);
       }
     });
     sweeper.wake();
