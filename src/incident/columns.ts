@@ -14,6 +14,10 @@ export interface Block {
   columns: Record<string, Column>;
 }
 
+export function emptyColumn(type: ColumnType, length: number): Column {
+  return type === 'text' ? new Array(length).fill(null) : new Float64Array(length).fill(Number.NaN);
+}
+
 /** Turns row objects into a block, leaving out the columns that are empty throughout. */
 export function blockOf(rows: readonly object[], types: Record<string, ColumnType>): Block {
   const columns: Record<string, Column> = {};
@@ -21,8 +25,7 @@ export function blockOf(rows: readonly object[], types: Record<string, ColumnTyp
   const places: { name: string; texts?: (string | null)[]; numbers?: Float64Array }[] = [];
   const placeOf = (name: string): (typeof places)[number] => {
     if (!Object.hasOwn(types, name)) return { name, texts: undefined, numbers: undefined };
-    const isText = types[name] === 'text';
-    columns[name] ??= isText ? new Array(rows.length).fill(null) : new Float64Array(rows.length).fill(Number.NaN);
+    columns[name] ??= emptyColumn(types[name], rows.length);
     const column = columns[name];
     return Array.isArray(column)
       ? { name, texts: column, numbers: undefined }
@@ -75,14 +78,10 @@ export function joinBlocks(blocks: readonly Block[]): Block {
   let offset = 0;
   for (const block of blocks) {
     for (const [name, part] of Object.entries(block.columns)) {
-      if (part instanceof Float64Array) {
-        columns[name] ??= new Float64Array(length).fill(Number.NaN);
-        (columns[name] as Float64Array).set(part, offset);
-      } else {
-        columns[name] ??= new Array(length).fill(null);
-        const whole = columns[name] as (string | null)[];
-        for (let index = 0; index < part.length; index++) whole[offset + index] = part[index];
-      }
+      columns[name] ??= emptyColumn(Array.isArray(part) ? 'text' : 'number', length);
+      const whole = columns[name];
+      if (whole instanceof Float64Array) whole.set(part as Float64Array, offset);
+      else for (let index = 0; index < part.length; index++) whole[offset + index] = part[index] as string | null;
     }
     offset += block.length;
   }
@@ -114,16 +113,18 @@ export function repeats(texts: readonly (string | null)[]): boolean {
   return new Set(sample).size * 2 <= sample.length;
 }
 
-interface Listed {
-  texts: (string | null)[];
+interface Listed<Text = string | null> {
+  texts: Text[];
   codes: Uint32Array;
 }
 
-function listed(column: (string | null)[]): Listed {
-  const known = new Map<string | null, number>();
+/** Each different text once, and for each cell the place of its text. */
+export function listed<Text extends string | null>(column: readonly Text[]): Listed<Text> {
+  const known = new Map<Text, number>();
   const codes = new Uint32Array(column.length);
   for (let index = 0; index < column.length; index++) {
-    codes[index] = known.get(column[index]) ?? known.set(column[index], known.size).size - 1;
+    const text = column[index];
+    codes[index] = known.get(text) ?? known.set(text, known.size).size - 1;
   }
   return { texts: [...known.keys()], codes };
 }

@@ -1,10 +1,8 @@
 import { open } from 'node:fs/promises';
-import { ByteWriter, type ColumnSource, ParquetWriter } from 'hyparquet-writer';
+import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import { type ColumnType, columnsOf, TABLES, type TableName } from '../engine/tables.js';
-import { type Block, bytesOf, type Column, joinBlocks, repeats } from './columns.js';
-
-/** The writer brings its own version of hyparquet, whose types differ a little from ours. */
-type SchemaElement = ParquetWriter['schema'][number];
+import { type SchemaElement, writeColumnChunk } from './column-chunk.js';
+import { type Block, bytesOf, emptyColumn, joinBlocks } from './columns.js';
 
 const ROWS_PER_GROUP = 65_536;
 const BYTES_PER_GROUP = 16 * 1024 * 1024;
@@ -48,8 +46,12 @@ export async function writeTable(
   };
   try {
     for await (const group of rowGroups(blocks)) {
-      const columnData = columns.map(([name, type]) => sourceOf(name, type, group.columns[name], group.length));
-      await parquet.write({ columnData, rowGroupSize: group.length });
+      const chunks = columns.map(([name, type], index) =>
+        writeColumnChunk(bytes, schema[index + 1], group.columns[name] ?? emptyColumn(type, group.length)),
+      );
+      const size = chunks.reduce((sum, { meta_data }) => sum + (meta_data?.total_uncompressed_size ?? 0n), 0n);
+      parquet.row_groups.push({ columns: chunks, num_rows: BigInt(group.length), total_byte_size: size });
+      parquet.num_rows += BigInt(group.length);
       await save();
     }
     await parquet.finish();
@@ -73,37 +75,4 @@ async function* rowGroups(blocks: AsyncIterable<Block> | Iterable<Block>): Async
     rows = bytes = 0;
   }
   if (rows > 0) yield joinBlocks(waiting);
-}
-
-function sourceOf(name: string, type: ColumnType, column: Column | undefined, length: number): ColumnSource {
-  if (!column) return { name, data: new Array(length).fill(null) };
-  // Readers prune by time only, and comparing every string for a minimum and maximum is slow.
-  if (!(column instanceof Float64Array)) return { name, statistics: false, ...textSource(name, column) };
-  if (type === 'number') return { name, data: column, encoding: 'PLAIN' };
-  const data = new Array<bigint | boolean | null>(length);
-  for (let index = 0; index < length; index++) {
-    const cell = column[index];
-    data[index] = Number.isNaN(cell) ? null : type === 'flag' ? cell === 1 : BigInt(Math.round(cell * 1000));
-  }
-  return { name, data, encoding: 'PLAIN' };
-}
-
-/** The library gives each text a buffer of its own, which takes longer than all else that it does. */
-function textSource(name: string, texts: (string | null)[]): Omit<ColumnSource, 'name'> {
-  if (repeats(texts)) return { data: texts, encoding: 'RLE_DICTIONARY' };
-  const joined = texts.join('');
-  const isAscii = Buffer.byteLength(joined) === joined.length;
-  // Joined, half a surrogate pair at the end of one text could pair with the start of the next.
-  const { buffer, byteOffset } = isAscii
-    ? Buffer.from(joined, 'latin1')
-    : Buffer.concat(texts.map((text) => Buffer.from(text ?? '')));
-  let end = byteOffset;
-  const data = texts.map((text) => {
-    if (text === null) return null;
-    const size = isAscii ? text.length : Buffer.byteLength(text);
-    end += size;
-    return new Uint8Array(buffer, end - size, size);
-  });
-  // A span's id is random, so there is nothing in it to compress.
-  return { data, encoding: 'PLAIN', codec: name === 'span_id' || name === 'parent_id' ? 'UNCOMPRESSED' : 'SNAPPY' };
 }

@@ -3,6 +3,10 @@ import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { columnsOf } from '../../src/engine/tables.js';
+import { blockOf } from '../../src/incident/columns.js';
+import { readTable } from '../../src/incident/table-reader.js';
+import { writeTable } from '../../src/incident/table-writer.js';
 import { TimeSorter } from '../../src/incident/time-sorter.js';
 import { IncidentWriter } from '../../src/incident/writer.js';
 import { scratch } from '../support/paths.js';
@@ -28,6 +32,39 @@ test('DuckDB reads every column back, sorted and to the microsecond', async () =
   expect(await query(`select message from '${dir}/baseline/logs.parquet'`)).toEqual([{ message: 'fine' }]);
   expect(JSON.parse(readFileSync(join(dir, 'incident.json'), 'utf8'))).toMatchObject({ format: 1, title: 'One' });
   expect(readdirSync(join(dir, '..'))).toEqual(['one']);
+});
+
+test('DuckDB and our reader read back any texts, numbers, flags and gaps, whether they repeat or not', async () => {
+  const text = fc.oneof(fc.constantFrom('', 'a', 'é', '\ud83d', '\ude00'), fc.string({ unit: 'binary' }));
+  const row = fc.record({
+    time: fc.integer({ min: 1e15, max: 4e15 }).map((micros) => micros / 1000),
+    span_id: text,
+    duration_ms: fc.double({ noNaN: true, min: -1e6, max: 1e6 }),
+    instance: fc.option(fc.constantFrom('a', 'ü', '')),
+    attributes: fc.option(text),
+    error: fc.option(fc.boolean()),
+    arrival_time: fc.option(fc.constant(T)),
+  });
+  await fc.assert(
+    fc.asyncProperty(fc.array(row, { minLength: 1, maxLength: 40, size: 'small' }), async (rows) => {
+      const dir = scratch();
+      const path = join(dir, 'spans.parquet');
+      const spans = rows.map((each) => ({ ...each, service: 's', trace_id: 't', operation: 'o' }));
+      await writeTable(path, 'spans', new Set(Object.keys(rows[0])), [blockOf(spans, columnsOf('spans'))]);
+      const times = 'epoch_us(time)::double / 1000 as "time", epoch_ms(arrival_time)::double as arrival_time';
+      const stored = (cell: string | null) => cell && Buffer.from(cell).toString();
+      expect(await query(`select * replace (${times}) from '${path}'`)).toEqual(
+        spans.map((span) => ({ ...span, span_id: stored(span.span_id), attributes: stored(span.attributes) })),
+      );
+      const read: unknown[] = [];
+      for await (const batch of readTable(dir, 'spans'))
+        read.push(...batch.span_id.map((id, at) => JSON.stringify([id, batch.instance?.[at] || null])));
+      expect(read.sort()).toEqual(
+        spans.map((span) => JSON.stringify([stored(span.span_id), span.instance || null])).sort(),
+      );
+    }),
+    { numRuns: 30, seed: 1 },
+  );
 });
 
 test('rows that spill to disk come out in order, in row groups with time statistics', async () => {

@@ -1,5 +1,4 @@
 import { InputError } from '../../engine/input-error.js';
-import { ownCopy } from '../../engine/own-copy.js';
 import type { Feed } from '../feed.js';
 import { FIELD_NAMES, FieldPicker, names, plainName } from '../fields.js';
 import { isObject, type Json, parseJson, textOf } from '../json.js';
@@ -23,7 +22,8 @@ const ROLES = {
 const picker = new FieldPicker(ROLES);
 /** These hold numbers that name something instead of measuring it. */
 const NUMERIC_LABELS = new Set(names('le quantile code statuscode port pid version shard partition instance'));
-const MAX_OPEN_SERIES = 100_000;
+/** Series and the branches that lead to them. */
+const MAX_OPEN = 250_000;
 /** Every column of text labels every column of numbers, so the work is their product. */
 const MAX_LABELS_PER_ROW = 250_000;
 
@@ -34,6 +34,12 @@ export function isMetricRecord(record: Json): boolean {
 interface Open {
   add?: AddSample;
   unit?: string;
+}
+
+/** A tree with a level for each column of text, which spares every row the making of a key. */
+interface Labelled {
+  inner: Map<unknown, Labelled> | undefined;
+  series: Open[] | undefined;
 }
 
 function isNumeric(cells: readonly unknown[]): boolean {
@@ -49,7 +55,8 @@ function isNumeric(cells: readonly unknown[]): boolean {
 export class MetricTable {
   private readonly valueColumns: number[] = [];
   private readonly labelColumns: number[] = [];
-  private readonly open = new Map<string, Open[]>();
+  private open: Labelled = { inner: undefined, series: undefined };
+  private opened = 0;
   private readonly holdsMetric: boolean;
   private readonly hasSeriesColumn: boolean;
   private readonly hasServiceColumn: boolean;
@@ -96,17 +103,7 @@ export class MetricTable {
   }
 
   add(time: number, cells: readonly unknown[]): void {
-    let key = '';
-    for (const column of this.labelColumns) {
-      const cell = cells[column];
-      key += `${typeof cell === 'object' ? JSON.stringify(cell) : cell}\0`;
-    }
-    let row = this.open.get(key);
-    if (!row) {
-      if (this.open.size * this.valueColumns.length >= MAX_OPEN_SERIES) this.open.clear();
-      row = this.valueColumns.map(() => ({}));
-      this.open.set(ownCopy(key), row);
-    }
+    const row = this.seriesOfRow(cells);
     for (let index = 0; index < row.length; index++) {
       const series = row[index];
       const value = this.numbers.read(cells[this.valueColumns[index]]);
@@ -119,6 +116,27 @@ export class MetricTable {
       series.unit = unit;
       series.add(time, value);
     }
+  }
+
+  private seriesOfRow(cells: readonly unknown[]): Open[] {
+    if (this.opened > MAX_OPEN) [this.open, this.opened] = [{ inner: undefined, series: undefined }, 0];
+    let node = this.open;
+    for (const column of this.labelColumns) {
+      const cell = typeof cells[column] === 'object' ? JSON.stringify(cells[column]) : cells[column];
+      node.inner ??= new Map();
+      let next = node.inner.get(cell);
+      if (!next) {
+        next = { inner: undefined, series: undefined };
+        node.inner.set(cell, next);
+        this.opened++;
+      }
+      node = next;
+    }
+    if (!node.series) {
+      node.series = this.valueColumns.map(() => ({}));
+      this.opened += node.series.length;
+    }
+    return node.series;
   }
 
   private openSeries(cells: readonly unknown[], valueColumn: number, unit: string | undefined): AddSample {

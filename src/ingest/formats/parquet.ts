@@ -42,7 +42,11 @@ export async function decodeParquet(path: string, feed: Feed, logs: LogReader): 
       const cells: ArrayLike<unknown> = await group.read(column.name).catch(unnamed);
       data.push(clock && isWallClock(column) ? Array.from(cells, (cell) => cell && clock.toUtc(Number(cell))) : cells);
     }
-    return (index) => data.map((cells) => plainCell(cells[index]));
+    return (index) => {
+      const row = new Array<unknown>(data.length);
+      for (let column = 0; column < data.length; column++) row[column] = plainCell(data[column][index]);
+      return row;
+    };
   }
 
   let decode: ReturnType<typeof tableDecoder> | undefined;

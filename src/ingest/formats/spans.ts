@@ -15,10 +15,11 @@ export function spanKind(kind: unknown): string | undefined {
 
 /** An id in lower-case hexadecimal, from bytes, from Tempo's base64 or from any letter case. All zeros is no id. */
 export function idOf(id: unknown): string | undefined {
-  const text = id instanceof Uint8Array ? Buffer.from(id.buffer, id.byteOffset, id.length).toString('hex') : textOf(id);
-  if (text === undefined) return undefined;
+  const isBytes = id instanceof Uint8Array;
+  const text = isBytes ? (Buffer.isBuffer(id) ? id : Buffer.from(id)).toString('hex') : textOf(id);
+  if (text === undefined || /^0*$/.test(text)) return undefined;
+  if (isBytes) return text;
   if (text.endsWith('=')) return idOf(Buffer.from(text, 'base64'));
-  if (/^0*$/.test(text)) return undefined;
   return /[A-F]/.test(text) && /^(?:[\da-f]{16}){1,2}$/i.test(text) ? text.toLowerCase() : text;
 }
 
