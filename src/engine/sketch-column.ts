@@ -47,9 +47,9 @@ function fillCellOf(highWord: number): void {
   cellEntries[cell] = (code << PLACE_BITS) + LAST_PLACE - edge;
 }
 
-/** Memory that is never touched costs nothing, while copying does, so these arrays grow in great leaps. */
+/** Memory that is never touched costs nothing, while copying does, so these arrays grow in leaps. */
 function roomy(pool: Int32Array<ArrayBuffer>, length: number): Int32Array<ArrayBuffer> {
-  return length <= pool.length ? pool : grown(pool, Math.min(32 * length, length + 2 ** 25));
+  return length <= pool.length ? pool : grown(pool, Math.min(4 * length, length + 2 ** 25));
 }
 
 /** A group's fields: the code of its first bin, how many bins, where they are, and where its list ends. */
@@ -62,6 +62,8 @@ const FIELDS = 4;
 const BLOCK = 16;
 /** Up to this many blocks take less room than bins would. */
 const MOST_BLOCKS = 6;
+/** A group has a multiple of this many bins, so that another can often take them over. */
+const BIN_STEP = 64;
 
 /** `valueOfCode` takes a power, and many groups share each answer. */
 const codeValues = new Float64Array(2 * CODE_OF_KEY_0);
@@ -104,6 +106,8 @@ export class SketchColumn {
   private fields = new Int32Array(0);
   private bins = new Int32Array(0);
   private binsUsed = 0;
+  /** Where there are unused bins, by how many steps of them. */
+  private readonly freeBins: number[][] = [];
   private blocks = new Int32Array(0);
   private blocksUsed = 0;
   private readonly freeBlocks: number[] = [];
@@ -174,12 +178,37 @@ export class SketchColumn {
     return length;
   }
 
+  private clearList(at: number): void {
+    for (let end = this.fields[at + END]; end > 0; ) {
+      const block = (end - 1) & -BLOCK;
+      this.freeBlocks.push(block);
+      end = this.blocks[block];
+    }
+    this.fields[at + END] = 0;
+  }
+
+  private clearBins(at: number): void {
+    const [start, width] = [this.fields[at + BINS], this.fields[at + WIDTH]];
+    if (width === 0) return;
+    this.bins.fill(0, start, start + width);
+    this.freeBins[width / BIN_STEP] ??= [];
+    this.freeBins[width / BIN_STEP].push(start);
+    this.fields[at + WIDTH] = 0;
+  }
+
+  /** Empties a group, and leaves its room to others. */
+  clear(group: number): void {
+    if (FIELDS * group >= this.fields.length) return;
+    this.clearList(FIELDS * group);
+    this.clearBins(FIELDS * group);
+    if (this.notPositive.size > 0) this.notPositive.delete(group);
+  }
+
   private binList(group: number): void {
     const { fields } = this;
     const at = FIELDS * group;
     const length = this.readList(group);
-    for (let end = fields[at + END]; end > 0; end = this.blocks[end - BLOCK]) this.freeBlocks.push(end - BLOCK);
-    fields[at + END] = 0;
+    this.clearList(at);
     let low = 2 * CODE_OF_KEY_0;
     let high = 0;
     for (let index = 0; index < length; index++) {
@@ -207,12 +236,15 @@ export class SketchColumn {
     const slack = Math.max(SLACK, oldWidth);
     const low = oldWidth > 0 && lowCode >= oldLow ? oldLow : Math.max(1, lowCode - slack);
     const end = highCode < oldLow + oldWidth ? oldLow + oldWidth : highCode + slack;
-    this.bins = roomy(this.bins, this.binsUsed + end - low);
-    if (oldWidth > 0) this.bins.copyWithin(this.binsUsed + oldLow - low, oldStart, oldStart + oldWidth);
+    const width = Math.ceil((end - low) / BIN_STEP) * BIN_STEP;
+    const start = this.freeBins[width / BIN_STEP]?.pop() ?? this.binsUsed;
+    this.binsUsed = Math.max(this.binsUsed, start + width);
+    this.bins = roomy(this.bins, this.binsUsed);
+    if (oldWidth > 0) this.bins.copyWithin(start + oldLow - low, oldStart, oldStart + oldWidth);
+    this.clearBins(at);
     fields[at + LOW] = low;
-    fields[at + WIDTH] = end - low;
-    fields[at + BINS] = this.binsUsed;
-    this.binsUsed += end - low;
+    fields[at + WIDTH] = width;
+    fields[at + BINS] = start;
   }
 
   /** The same as `quantileOf` the group's sketch. */

@@ -6,9 +6,17 @@ import { grown } from '../typed-arrays.js';
 
 export interface Dictionary {
   length: number;
-  /** Has gaps where `packed` has not been read yet. */
-  texts: (string | null)[] | undefined;
+  texts: readonly (string | null)[] | undefined;
   packed: PackedTexts | undefined;
+  /** Stretches of `packed` that were lately read as strings. Keeping all would double the cost of making them. */
+  decoded: (Stretch | undefined)[];
+  /** The first code of the stretch that was last missed. */
+  missed: number;
+}
+
+interface Stretch {
+  first: number;
+  texts: (string | null)[];
 }
 
 /** Texts lie in `bytes` in the order of their codes, and `SPARE_BYTES` or more follow the last. */
@@ -28,6 +36,7 @@ const MOST_BYTES = 2 ** 31 - 1;
 const LONGEST_JOINED = 2 ** 28;
 /** A call of the decoder costs as much as several slices of what it gives. */
 const DECODED_TOGETHER = 64;
+const STRETCHES_KEPT = 64;
 /** From this size, a call that copies is faster than a loop. */
 const LONG_TEXT = 256;
 
@@ -46,32 +55,47 @@ export function viewOf(bytes: Uint8Array): DataView {
 }
 
 export function dictionaryOf(texts: readonly (string | null)[]): Dictionary {
-  return { length: texts.length, texts: texts as (string | null)[], packed: undefined };
+  return { length: texts.length, texts, packed: undefined, decoded: [], missed: 0 };
 }
 
 export function packedDictionary(bytes: Uint8Array, starts: Int32Array, sizes: Int32Array): Dictionary {
-  return { length: starts.length, texts: undefined, packed: { bytes, words: viewOf(bytes), starts, sizes } };
+  return {
+    length: starts.length,
+    texts: undefined,
+    packed: { bytes, words: viewOf(bytes), starts, sizes },
+    decoded: [],
+    missed: 0,
+  };
 }
 
-function unpackAround(code: number, { bytes, starts, sizes }: PackedTexts, texts: (string | null)[]): string | null {
-  const first = code - (code % DECODED_TOGETHER);
-  const last = Math.min(first + DECODED_TOGETHER, texts.length) - 1;
-  const stretch = bytes.subarray(starts[first], starts[last] + Math.max(0, sizes[last]));
+function decode({ bytes, starts, sizes }: PackedTexts, first: number, end: number): (string | null)[] {
+  const stretch = bytes.subarray(starts[first], starts[end - 1] + Math.max(0, sizes[end - 1]));
   const joined = stretch.length < LONGEST_JOINED ? decoder.decode(stretch) : '';
   const isBytePerCharacter = joined.length === stretch.length;
-  for (let entry = first; entry <= last; entry++) {
-    const from = starts[entry] - starts[first];
-    if (sizes[entry] === NULL_SIZE) texts[entry] = null;
-    else if (isBytePerCharacter) texts[entry] = joined.slice(from, from + sizes[entry]);
-    else texts[entry] = decoder.decode(stretch.subarray(from, from + sizes[entry]));
+  const texts = new Array<string | null>(end - first);
+  for (let code = first; code < end; code++) {
+    const from = starts[code] - starts[first];
+    if (sizes[code] === NULL_SIZE) texts[code - first] = null;
+    else if (isBytePerCharacter) texts[code - first] = joined.slice(from, from + sizes[code]);
+    else texts[code - first] = decoder.decode(stretch.subarray(from, from + sizes[code]));
   }
-  return texts[code];
+  return texts;
 }
 
 export function textAt(dictionary: Dictionary, code: number): string | null {
-  dictionary.texts ??= new Array(dictionary.length);
-  const text = dictionary.texts[code];
-  return text !== undefined ? text : unpackAround(code, dictionary.packed as PackedTexts, dictionary.texts);
+  const { texts, packed, decoded, missed, length } = dictionary;
+  if (texts) return texts[code];
+  const first = code - (code % DECODED_TOGETHER);
+  const slot = (first / DECODED_TOGETHER) % STRETCHES_KEPT;
+  let stretch = decoded[slot];
+  if (stretch?.first !== first) {
+    dictionary.missed = first;
+    const isScattered = stretch && first !== missed && first !== missed + DECODED_TOGETHER;
+    if (isScattered) return decode(packed as PackedTexts, code, code + 1)[0];
+    stretch = { first, texts: decode(packed as PackedTexts, first, Math.min(first + DECODED_TOGETHER, length)) };
+    decoded[slot] = stretch;
+  }
+  return stretch.texts[code - first];
 }
 
 /** Room for `size` bytes, and for as many as `wanted` if that is allowed. */
@@ -101,7 +125,7 @@ function pack(texts: readonly (string | null)[]): PackedTexts {
 }
 
 export function packedOf(dictionary: Dictionary): PackedTexts {
-  dictionary.packed ??= pack(dictionary.texts as (string | null)[]);
+  dictionary.packed ??= pack(dictionary.texts ?? []);
   return dictionary.packed;
 }
 

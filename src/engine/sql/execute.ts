@@ -36,6 +36,14 @@ function partsToRead({ parts }: Table, { times: wanted, bestFirst }: Scan): numb
   return places.sort((a, b) => merits[b] - merits[a]);
 }
 
+/** For each of the parts at `places`, a time before which neither it nor any later one has a row. */
+function watermarksOf({ parts }: Table, places: readonly number[]): number[] {
+  // Statistics are rounded otherwise than the times, by less than a millisecond.
+  const times = places.map((place) => (parts[place].range('time')?.[0] ?? Number.NEGATIVE_INFINITY) - 1);
+  for (let index = times.length - 2; index >= 0; index--) times[index] = Math.min(times[index], times[index + 1]);
+  return times;
+}
+
 export class Execution {
   readonly notes = new Set<string>();
 
@@ -104,10 +112,12 @@ export class Execution {
       if (names.includes(name)) this.notes.add(`These ${plan.table} have no ${name} column, so it is NULL.`);
     }
     measure.rowGroups = { read: 0, all: table.parts.length };
-    for await (const part of table.read(partsToRead(table, plan), names)) {
-      measure.rowGroups.read++;
+    const places = partsToRead(table, plan);
+    const watermarks = watermarksOf(table, places);
+    for await (const part of table.read(places, names)) {
+      const watermark = { id: ids[names.indexOf('time')], time: watermarks[measure.rowGroups.read++] };
       const limits: Hints['limits'] = (id) => part.hints.limits?.(ids.indexOf(id)) ?? null;
-      yield* new Chunk(part.length, (id) => part.column(ids.indexOf(id)), { limits }).pieces();
+      yield* new Chunk(part.length, (id) => part.column(ids.indexOf(id)), { limits, watermark }).pieces();
     }
   }
 

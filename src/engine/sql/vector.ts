@@ -79,6 +79,8 @@ export interface Hints {
   runs?: Runs & { id: number };
   /** Limits that none of a column's numbers lies outside. */
   limits?(id: number): [min: number, max: number] | null;
+  /** Neither this chunk nor a later one has an earlier time in this column. */
+  watermark?: { id: number; time: number };
 }
 
 /**
@@ -105,7 +107,7 @@ export class Chunk {
   }
 
   pick(rows: Int32Array): Chunk {
-    return new Chunk(rows.length, (id) => take(this.column(id), rows), { limits: this.hints.limits });
+    return new Chunk(rows.length, (id) => take(this.column(id), rows), { ...this.hints, runs: undefined });
   }
 
   /** `pick` for rows that ascend without repeating. */
@@ -116,7 +118,7 @@ export class Chunk {
   slice(from: number, to: number): Chunk {
     const end = Math.min(to, this.length);
     if (end - from === this.length) return this;
-    return new Chunk(end - from, (id) => slice(this.column(id), from, end), { limits: this.hints.limits });
+    return new Chunk(end - from, (id) => slice(this.column(id), from, end), { ...this.hints, runs: undefined });
   }
 
   *pieces(): Generator<Chunk> {

@@ -30,6 +30,14 @@ test('text is the same after it has been bytes', () => {
   );
 });
 
+test('texts of a large dictionary are read rightly in any order', () => {
+  const given = Array.from({ length: 10_000 }, (_, code) => (code % 97 ? `text ${code}` : code % 2 ? null : 'é'));
+  const { bytes, starts, sizes } = packedOf(dictionaryOf(given));
+  const packed = packedDictionary(bytes, starts, sizes);
+  const codes = [...given.keys(), ...[...given.keys()].map((code) => (code * 7919) % given.length)];
+  expect(codes.filter((code) => textAt(packed, code) !== given[code])).toEqual([]);
+});
+
 test('searching and comparing agree with DuckDB, whatever the width of the characters', async () => {
   const tests = ['like', 'ilike', '=', '<', '>='].map((operator) => (text: string) => `message ${operator} '${text}'`);
   for (const name of ['contains', 'starts_with', 'ends_with']) tests.push((text) => `${name}(message, '${text}')`);
@@ -39,6 +47,20 @@ test('searching and comparing agree with DuckDB, whatever the width of the chara
     await expectAgreement(await ask(query), query);
   });
   await fc.assert(property, { numRuns: 60 });
+});
+
+test('a key of a flat JSON object is what it is in the same object with a space in it', async () => {
+  const key = fc.constantFrom('a', 'a.b', 'b', ':', ',');
+  const value = fc.oneof(
+    key.map((each) => `"${each}"`),
+    fc.constantFrom('1', '-0.50', '01', '1e3', 'true', 'null', '{}', '"'),
+  );
+  const property = fc.asyncProperty(fc.array(fc.tuple(key, value), { maxLength: 4 }), key, async (pairs, sought) => {
+    const json = `{${pairs.map(([name, each]) => `"${name}":${each}`)}}`;
+    const read = (text: string) => ask(`select '${text}'->>'${sought}' a, '${text}'->'${sought}' b`);
+    expect(await read(json)).toEqual(await read(` ${json}`));
+  });
+  await fc.assert(property, { numRuns: 200 });
 });
 
 test.each([

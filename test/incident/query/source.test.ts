@@ -74,6 +74,24 @@ test.each([
   expect(JSON.stringify(rows.map(Object.values))).toBe(JSON.stringify(wanted));
 });
 
+test.each(['time', 'time + to_seconds(dice(i, 1, 9))', 'i % 2, time', 'time desc'])(
+  'closing windows early changes no percentile of rows in the order of %s',
+  async (order) => {
+    const other = scratch();
+    writeManifest(other);
+    await duck.run(`copy (select moment(i * 2000) "time", 's' || dice(i, 's', 3) service, 'n' "name",
+      (1.01 ** dice(i, 'v', 700 + i // 50) - 2)::double "value" from range(30000) t(i) order by ${order})
+      to '${other}/metrics.parquet' (row_group_size 2048)`);
+    const ask = await querying(other);
+    for (const window of ['tumble(time, 100ms)', 'tumble(time, 3s)', 'hop(time, 5s, 2s)']) {
+      const from = (table: string) =>
+        ask(`select service, ${window} w, p50(value), p99(value) from ${table} group by all`);
+      // An expression hides the order of the times.
+      expect(await from('metrics')).toEqual(await from('(select time + 0s as time, service, value from metrics)'));
+    }
+  },
+);
+
 test('a damaged page is an error that names the file', async () => {
   const other = scratch();
   cpSync(dir, other, { recursive: true });

@@ -10,6 +10,8 @@ import { type Signature, signature } from './scalar.js';
 export interface Accumulator {
   /** Row `i` of `args` belongs to group `groups[i]`, which is under `groupCount`. */
   add(groups: Int32Array, args: Vector[], groupCount: number): void;
+  /** The first `groupCount` groups will get no more rows, so what they hold can be used again. */
+  close?(groupCount: number): void;
   finish(groupCount: number): Vector;
 }
 
@@ -162,9 +164,22 @@ function fractionOf({ name, args }: AggregateCall): number {
 function sketched(call: AggregateCall): Accumulator {
   const sketches = new SketchColumn();
   const q = fractionOf(call);
+  let results = new Float64Array(0);
+  let closed = 0;
+  const close = (groupCount: number): void => {
+    results = grown(results, groupCount);
+    for (; closed < groupCount; closed++) {
+      results[closed] = sketches.quantile(closed, q);
+      sketches.clear(closed);
+    }
+  };
   return {
     add: (groups, [values], groupCount) => sketches.add(groups, values as Float64Array, groupCount),
-    finish: (groupCount) => byGroup(groupCount, (group) => sketches.quantile(group, q)),
+    close,
+    finish(groupCount): Vector {
+      close(groupCount);
+      return results.subarray(0, groupCount);
+    },
   };
 }
 

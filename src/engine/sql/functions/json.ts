@@ -16,7 +16,32 @@ const stepsOf = rememberLast((path): string[] => {
   return steps.map(([, inQuotes, bare, index]) => inQuotes ?? bare ?? index);
 });
 
+const PLAIN_TEXT = String.raw`"[^"\\\0-\x1f]*"`;
+const PLAIN_VALUE = String.raw`(?:${PLAIN_TEXT}|-?(?:0|[1-9]\d*)(?:\.\d+)?|true|false|null)`;
+const VALUE_HERE = new RegExp(PLAIN_VALUE, 'y');
+/** Most attributes are so, with no nesting, escape or space. Checking it takes a fraction of the time of parsing. */
+const FLAT_OBJECT = new RegExp(`^\\{${PLAIN_TEXT}:${PLAIN_VALUE}(?:,${PLAIN_TEXT}:${PLAIN_VALUE})*\\}$`);
+const LONGEST_FLAT = 10_000;
+
+/** What comes before the path's value in a flat object and nowhere else in one, if the path is a single plain key. */
+const labelOf = rememberLast((path): string | null => {
+  const [key, ...deeper] = stepsOf(path);
+  return deeper.length === 0 && /^[\w.-]+$/.test(key ?? '') ? `"${key}":` : null;
+});
+
+function findInFlat(json: string, label: string): unknown {
+  const at = json.lastIndexOf(label);
+  if (at < 0) return undefined;
+  VALUE_HERE.lastIndex = at + label.length;
+  VALUE_HERE.test(json);
+  const value = json.slice(at + label.length, VALUE_HERE.lastIndex);
+  if (value[0] === '"') return value.slice(1, -1);
+  return value[0] <= '9' ? Number(value) : JSON.parse(value);
+}
+
 function find(json: string, path: string): unknown {
+  const label = labelOf(path);
+  if (label && json.length <= LONGEST_FLAT && FLAT_OBJECT.test(json)) return findInFlat(json, label);
   const steps = stepsOf(path);
   let found: unknown;
   try {
@@ -37,7 +62,10 @@ function extractor(show: (found: unknown) => string | null): Overload[] {
 }
 
 const asJson = extractor((found) => JSON.stringify(found) ?? null);
-const asText = extractor((found) => (found == null ? null : typeof found === 'string' ? found : JSON.stringify(found)));
+const asText = extractor((found) => {
+  if (found === undefined || found === null) return null;
+  return typeof found === 'object' ? JSON.stringify(found) : String(found);
+});
 
 export const JSON_FUNCTIONS: Library = {
   '->': asJson,

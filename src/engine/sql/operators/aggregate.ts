@@ -11,6 +11,7 @@ import { PairIds } from './pair-ids.js';
 
 interface Running {
   add(chunk: Chunk, groups: Int32Array, groupCount: number): void;
+  close(groupCount: number): void;
   finish(groupCount: number): Vector;
 }
 
@@ -48,6 +49,7 @@ function start(call: AggregateCall, isGrouped: boolean): Running {
       }
       accumulator.add(groups, vectors, groupCount);
     },
+    close: (groupCount) => accumulator.close?.(groupCount),
     finish: (groupCount) => accumulator.finish(groupCount),
   };
 }
@@ -61,6 +63,25 @@ function takeFromRuns({ values, ends }: Runs, ascendingRows: Int32Array): Float6
   return taken;
 }
 
+/** Follows the groups' windows, to tell how many of the first groups can get no more rows. */
+class OpenWindows {
+  /** How many groups there were after each chunk, and the latest window among them. */
+  private readonly marks: { groupCount: number; latest: number }[] = [];
+  private latest = Number.NEGATIVE_INFINITY;
+  private closed = 0;
+
+  add(newWindows: Float64Array, groupCount: number): void {
+    // NULL makes this NaN, which no watermark passes.
+    for (let index = 0; index < newWindows.length; index++) this.latest = Math.max(this.latest, newWindows[index]);
+    if (newWindows.length > 0) this.marks.push({ groupCount, latest: this.latest });
+  }
+
+  closedBy(watermark: number): number {
+    while (this.marks[0]?.latest < watermark) this.closed = this.marks.shift()?.groupCount ?? this.closed;
+    return this.closed;
+  }
+}
+
 /** Groups come out in the order in which they first appear. */
 export async function* aggregate(plan: Aggregate, input: Chunks): Chunks {
   const keyColumns = plan.keys.map(({ column }) => column);
@@ -68,14 +89,23 @@ export async function* aggregate(plan: Aggregate, input: Chunks): Chunks {
   const running = plan.aggregates.map(({ expression }) => start(expression, keyColumns.length > 0));
   const groups = new KeyIds(evaluators.length);
   const keyValues = new Gathering(keyColumns);
+  const windows = new OpenWindows();
   for await (const chunk of input) {
-    const { runs } = chunk.hints;
+    const { runs, watermark } = chunk.hints;
     const keys = plan.keys.map(({ expression }, index) =>
       expression.kind === 'column' && runs && expression.id === runs.id ? runs : evaluators[index](chunk),
     );
     const { ids, firsts } = groups.group(keys, chunk.length);
     const values = keys.map((key) => ('ends' in key ? takeFromRuns(key, firsts) : take(key, firsts)));
     keyValues.add(Chunk.of(firsts.length, keyColumns, values));
+    const windowKey = plan.keys.findIndex(
+      ({ expression }) => expression.kind === 'column' && expression.id === watermark?.id,
+    );
+    if (watermark && windowKey >= 0) {
+      const closed = windows.closedBy(watermark.time);
+      for (const each of running) each.close(closed);
+      windows.add(values[windowKey] as Float64Array, groups.size);
+    }
     for (const each of running) each.add(chunk, ids, groups.size);
   }
   const keys = keyValues.whole();

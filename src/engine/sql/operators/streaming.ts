@@ -1,5 +1,5 @@
 /** The operators that hold nothing: each chunk in gives its chunks out. */
-import { hop, tumbleAll, tumbleRuns } from '../../windows.js';
+import { hop, tumble, tumbleAll, tumbleRuns } from '../../windows.js';
 import { evaluatorOf, selectorOf } from '../evaluate.js';
 import type { Filter, Limit, Project, Window } from '../plan.js';
 import { CHUNK_ROWS, Chunk, type Hints, type Vector } from '../vector.js';
@@ -41,15 +41,22 @@ export async function* limit({ count, offset }: Limit, input: Chunks): Chunks {
 
 export async function* window({ column, time, size, slide }: Window, input: Chunks): Chunks {
   const evaluate = evaluatorOf(time);
+  const watermarkOf = ({ hints: { watermark } }: Chunk): Hints['watermark'] =>
+    time.kind === 'column' && watermark?.id === time.id
+      ? { id: column.id, time: tumble(watermark.time - (size === slide ? 0 : size), slide) }
+      : undefined;
   const withStarts = (rows: Chunk, starts: Float64Array): Chunk =>
-    new Chunk(rows.length, (id) => (id === column.id ? starts : rows.column(id)));
+    new Chunk(rows.length, (id) => (id === column.id ? starts : rows.column(id)), { watermark: watermarkOf(rows) });
   const mostPerRow = Math.ceil(size / slide) + 1;
   for await (const chunk of input) {
     const times = evaluate(chunk) as Float64Array;
     if (size === slide) {
       const runs = tumbleRuns(times, size, times.length / SHORTEST_RUN);
       const make = (id: number): Vector => (id === column.id ? tumbleAll(times, size) : chunk.column(id));
-      yield new Chunk(chunk.length, make, runs ? { runs: { ...runs, id: column.id } } : {});
+      yield new Chunk(chunk.length, make, {
+        runs: runs ? { ...runs, id: column.id } : undefined,
+        watermark: watermarkOf(chunk),
+      });
       continue;
     }
     for (let row = 0; row < times.length; ) {
