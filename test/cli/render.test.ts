@@ -32,6 +32,7 @@ test.each([
   [[GUIDED, 'pie'], 2, 'heatmap, scores, map'],
   [[GUIDED, 'map', '--at', 'noon'], 2, 'is not a time'],
   [[GUIDED, 'evidence', '--service', 'kart'], 1, 'No service called "kart"'],
+  [[GUIDED, 'map', '--out', 'map.svg'], 2, 'end it in .png'],
   [['no-such-folder', 'map'], 1, 'no-such-folder'],
 ])('%j fails with one sentence and writes nothing', async (args, expected, message) => {
   const out = join(scratch(), 'a.png');

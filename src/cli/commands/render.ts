@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { Argument, type Command } from 'commander';
+import { Argument, type Command, InvalidArgumentError } from 'commander';
 import { parseCursor } from '../../incident/cursor.js';
 import { openIncident } from '../../incident/incident.js';
 import { snapshotAt } from '../../incident/playback.js';
@@ -14,6 +14,12 @@ interface Options {
   service?: string;
   neutral?: boolean;
   json?: boolean;
+}
+
+function pngFile(path: string): string {
+  if (/\.(svg|jpe?g|gif|webp|pdf|html?)$/i.test(path))
+    throw new InvalidArgumentError('A view is a PNG: end it in .png.');
+  return path;
 }
 
 async function render(dir: string, view: ViewName, { out, at, service, neutral, json }: Options): Promise<void> {
@@ -35,7 +41,7 @@ export function define(command: Command): void {
     .description('draw one view of an incident as a PNG')
     .argument('<dir>', 'an incident folder')
     .addArgument(new Argument('<view>', 'what to draw').choices(VIEW_NAMES))
-    .requiredOption('--out <file>', 'where to write the PNG')
+    .requiredOption('--out <file>', 'where to write the PNG', pngFile)
     .option(
       '--at <time>',
       'ISO 8601 with an offset, or a time since the start such as 90s (default: the end)',
