@@ -31,6 +31,8 @@ export interface RecorderStatus extends IntakeStatus {
 }
 
 const MOST_BACKLOG_BYTES = 512 * 2 ** 20;
+/** With less, rows that wait for a sync survive into the old generation, and collecting takes a third of the time. */
+const INTAKE_YOUNG_MB = 48;
 const REPEAT_WARNING_MS = 10 * 60_000;
 
 function ignore(): void {}
@@ -55,7 +57,11 @@ export class Recorder {
   private constructor(readonly options: RecorderOptions) {
     const { dir, settings, importing } = options;
     const { limits, keep, size } = settings;
-    this.intake = new Thread('intake/intake-thread.js', { dir, limits, importing } satisfies IntakeOptions);
+    this.intake = new Thread(
+      'intake/intake-thread.js',
+      { dir, limits, importing } satisfies IntakeOptions,
+      INTAKE_YOUNG_MB,
+    );
     this.upkeep = new Thread('upkeep-thread.js', { dir, keep, size } satisfies Retention);
   }
 

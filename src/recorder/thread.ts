@@ -6,7 +6,7 @@ type Reply = { id: number } & ({ result: unknown } | { refusal: [RefusalReason, 
 type Methods<Api> = { [Name in keyof Api]: Api[Name] extends (...args: never[]) => unknown ? Api[Name] : never };
 
 /** Left to itself, V8 lets a heap grow with the machine's memory before it collects. */
-const RESOURCE_LIMITS = { maxOldGenerationSizeMb: 768, maxYoungGenerationSizeMb: 12 };
+const MOST_HEAP_MB = 768;
 
 /** The thread starts at the first call. If it dies, the calls under way fail and the next one starts another. */
 export class Thread<Api> {
@@ -18,6 +18,8 @@ export class Thread<Api> {
   constructor(
     private readonly entry: string,
     private readonly workerData: unknown,
+    /** Room for new objects. It is all in use before long, so only a thread that makes much garbage should have more. */
+    private readonly youngMb = 12,
   ) {}
 
   call<Name extends keyof Api>(
@@ -45,7 +47,8 @@ export class Thread<Api> {
 
   private start(): Worker {
     const url = new URL(`../../dist/recorder/${this.entry}`, import.meta.url);
-    const worker = new Worker(url, { workerData: this.workerData, resourceLimits: RESOURCE_LIMITS, execArgv: [] });
+    const resourceLimits = { maxOldGenerationSizeMb: MOST_HEAP_MB, maxYoungGenerationSizeMb: this.youngMb };
+    const worker = new Worker(url, { workerData: this.workerData, resourceLimits, execArgv: [] });
     let failure = new Error(`${this.entry} was stopped`);
     worker.on('error', (error) => {
       failure = error;

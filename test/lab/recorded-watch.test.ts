@@ -46,7 +46,7 @@ it.each(LONGEST_CALMS)(
       blamed.last = sight?.ongoing ? sight.snapshot.verdict.contenders : [];
       if (now < labels!.onset!) for (const service of blamed.last) blamed.before.add(service);
     }
-    await log.seal();
+    await log.close();
     expect(blamed).toEqual({ before: new Set(), last: [culprit] });
   },
 );

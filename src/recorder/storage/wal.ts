@@ -43,7 +43,8 @@ export class WriteAheadLog {
     return this.segment?.id ?? this.lastArrival + 1;
   }
 
-  private async close(): Promise<void> {
+  /** The next frame starts another segment. */
+  async close(): Promise<void> {
     const file = this.segment?.file;
     this.segment = undefined;
     await file?.close();
