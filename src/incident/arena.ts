@@ -9,8 +9,8 @@ export interface Memory {
 export const FRESH_MEMORY: Memory = { bytes: (length) => new Uint8Array(length) };
 
 /**
- * Memory that one row group after another is decoded into. Fresh memory for each would cost a quarter of a scan, in page
- * faults and garbage collection. It is shared if `buffer` is, so that another thread can fill it.
+ * Memory that one row group after another is decoded into. Fresh memory for each would cost page faults and garbage
+ * collection, which takes the second core. It is shared if `buffer` is, so that another thread can fill it.
  */
 export class Arena implements Memory {
   private used = 0;

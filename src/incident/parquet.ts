@@ -69,16 +69,16 @@ async function byteSource(path: string): Promise<AsyncBuffer> {
   };
 }
 
-/** Spares an allocation for each chunk, and is overwritten by the next. */
-let chunkBuffer = Buffer.allocUnsafeSlow(0);
+/** Most chunks fit here, which spares an allocation for each. It is overwritten by the next. */
+const chunkBuffer = Buffer.allocUnsafeSlow(8 << 20);
 
 function bytesOfChunk(path: string, fileSize: number, chunk: ColumnMetaData): Uint8Array {
   const start = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
   const size = Math.min(Number(chunk.total_compressed_size), fileSize - start);
-  if (size > chunkBuffer.length) chunkBuffer = Buffer.allocUnsafeSlow(2 * size);
+  const bytes = size <= chunkBuffer.length ? chunkBuffer : Buffer.allocUnsafeSlow(size);
   const descriptor = openSync(path, 'r');
   try {
-    return chunkBuffer.subarray(0, readSync(descriptor, chunkBuffer, 0, size, start));
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, size, start));
   } finally {
     closeSync(descriptor);
   }

@@ -54,6 +54,8 @@ export interface TemporalJoin {
   inputs: [left: Plan, right: Plan];
   type: 'inner' | 'left';
   condition: Expression;
+  /** All of its inputs' columns, unless given. */
+  columns?: Column[];
 }
 
 export interface SortKey {
@@ -111,7 +113,7 @@ export function outputsOf(plan: Plan): Column[] {
     case 'Window':
       return [...outputsOf(plan.inputs[0]), plan.column];
     case 'TemporalJoin':
-      return plan.inputs.flatMap(outputsOf);
+      return plan.columns ?? plan.inputs.flatMap(outputsOf);
     default:
       return outputsOf(plan.inputs[0]);
   }

@@ -159,6 +159,7 @@ function pruneColumns(plan: Plan, wanted: ReadonlySet<number> = new Set()): Plan
   if (node.node === 'Scan') return { ...node, columns: node.columns.filter(({ id }) => wanted.has(id)) };
   if (node.node === 'Project') node = { ...node, outputs: node.outputs.filter(isWanted) };
   if (node.node === 'Aggregate') node = { ...node, aggregates: node.aggregates.filter(isWanted) };
+  if (node.node === 'TemporalJoin') node = { ...node, columns: outputsOf(node).filter(({ id }) => wanted.has(id)) };
   const read = new Set(node.node === 'Project' || node.node === 'Aggregate' ? [] : wanted);
   mapExpressions(node, (expression) => {
     for (const { id } of columnsIn(expression)) read.add(id);
