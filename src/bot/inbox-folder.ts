@@ -64,6 +64,7 @@ export class InboxFolder<Content> {
     return (await this.slots()).some(({ line }) => line === shortHash(channel, thread));
   }
 
+  /** The file is there by the time that this returns, and on the disk when it resolves. */
   async write(slot: Slot, content: Content): Promise<void> {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv(CIPHER, this.key, nonce);

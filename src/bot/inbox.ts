@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { unlessGone } from '../incident/listing.js';
 import { type Repeating, repeat } from '../jobs/repeat.js';
 import type { Bot } from './feature.js';
@@ -6,6 +7,8 @@ import { type Arrival, carryOut, giveUp } from './requests.js';
 
 /** How soon a request follows one that another bot had. Within one bot it follows at once. */
 const POLL_MS = 200;
+/** A written file outlives its bot, and the sync is only against a power cut. A slow disk must not make Slack give up. */
+const LONGEST_SYNC_MS = 25;
 /** A bot that dies holds its requests for this long. */
 const LEASE_MS = 5000;
 /** A request that has outlived this many bots may be what ends them. */
@@ -48,10 +51,11 @@ export class Inbox {
     const settled = new Promise<void>((resolve) => {
       held.onSettled = resolve;
     });
-    const isKept = await this.folder.write(held, arrival).then(
+    const written = this.folder.write(held, arrival).then(
       () => true,
       (err) => this.bot.log.warn({ err }, 'Could not keep a request, so it is acknowledged only once it is done'),
     );
+    const isKept = await Promise.race([written, setTimeout(LONGEST_SYNC_MS, true)]);
     this.held.set(held.name, held);
     this.pump.wake();
     if (!isKept) await settled;

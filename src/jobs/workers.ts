@@ -6,7 +6,7 @@ import { LANES } from './task.js';
 /** Child processes run built JavaScript, even when a test has loaded this file from source. */
 export const SANDBOX = new URL('../../dist/jobs/sandbox.js', import.meta.url);
 
-/** A child process that has drawn a chart holds about 200 MB. They start only as they are needed. */
+/** A child process that has drawn a chart holds about 200 MB, and a busy one 600 MB. They start only as they are needed. */
 const DEFAULT_CONCURRENCY = clamp(availableParallelism(), 2, 4);
 
 export async function startWorkers(queues: Queues, concurrency = DEFAULT_CONCURRENCY): Promise<void> {
