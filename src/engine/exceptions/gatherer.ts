@@ -21,9 +21,13 @@ interface Stream {
   occasions: Occasion[];
   /** The event of the line before the first. */
   previous: Occasion | undefined;
+  /** How many lines the last reading left. */
+  unsettled: number;
 }
 
-const BATCH_LINES = 8192;
+/** Few enough that lines die young, and enough that reading the last ones again costs little. */
+const BATCH_LINES = 1536;
+const LONGEST_TRACE_LINES = 4096;
 const MOST_WAITING_CHARS = 1 << 23;
 
 /**
@@ -39,7 +43,7 @@ export class Gatherer {
   add(message: string, occasion: Occasion): void {
     let stream = this.streams.get(occasion.instance);
     if (!stream) {
-      stream = { lines: [], occasions: [], previous: undefined };
+      stream = { lines: [], occasions: [], previous: undefined, unsettled: 0 };
       this.streams.set(occasion.instance, stream);
     }
     for (const line of linesOf(ownCopy(message))) {
@@ -47,7 +51,7 @@ export class Gatherer {
       stream.occasions.push(occasion);
       this.waitingChars += line.length + 1;
     }
-    if (stream.lines.length >= BATCH_LINES) this.read(stream, false);
+    if (stream.lines.length >= stream.unsettled + BATCH_LINES) this.read(stream, false);
     if (this.waitingChars < MOST_WAITING_CHARS) return;
     for (const each of this.streams.values()) this.read(each, false);
     if (this.waitingChars > MOST_WAITING_CHARS / 2) this.finish();
@@ -83,6 +87,7 @@ export class Gatherer {
     }
     stream.lines = lines.slice(end);
     stream.occasions = occasions.slice(end);
+    stream.unsettled = stream.lines.length;
   }
 }
 
@@ -95,6 +100,6 @@ function safeEnd(found: Found[], occasions: Occasion[]): number {
     while (end > 0 && occasions[end - 1] === occasions[end]) end--;
     moved = end < before;
   }
-  // A trace that fills most of a batch is read as far as it has come.
-  return occasions.length - end > BATCH_LINES / 2 ? occasions.length : end;
+  // A longer trace is read as far as it has come.
+  return occasions.length - end > LONGEST_TRACE_LINES ? occasions.length : end;
 }

@@ -73,10 +73,17 @@ function countDevice(exception: UniqueException, device: Device): void {
   }
 }
 
+function innerMap<Value>(outer: Map<string, Map<string, Value>>, key: string): Map<string, Value> {
+  const inner = outer.get(key) ?? new Map<string, Value>();
+  outer.set(ownCopy(key), inner);
+  return inner;
+}
+
 /** Reduces log events to the three tables, in bounded memory. */
 export class Tally {
   private readonly instances: InstanceTraffic[] = [];
-  private readonly instanceIds = new Map<string, number>();
+  /** By service, version and host. */
+  private readonly instanceIds = new Map<string, Map<string, Map<string, number>>>();
   private readonly traces = new Map<string, Group>();
   private readonly errorLines = new Map<number, Group>();
   private readonly miner = createMiner();
@@ -89,14 +96,13 @@ export class Tally {
   constructor(private readonly resolve?: Resolver) {}
 
   instanceOf(service: string, host: string, version: string): number {
-    const key = `${service}\n${host}\n${version}`;
-    const known = this.instanceIds.get(key);
+    const known = this.instanceIds.get(service)?.get(version)?.get(host);
     if (known !== undefined) return known;
     if (this.instances.length >= MOST_INSTANCES && host !== OTHERS) {
       const hasRoom = this.instances.length < 2 * MOST_INSTANCES;
       return this.instanceOf(hasRoom ? service : OTHERS, OTHERS, hasRoom ? version : UNKNOWN);
     }
-    this.instanceIds.set(ownCopy(key), this.instances.length);
+    innerMap(innerMap(this.instanceIds, service), version).set(ownCopy(host), this.instances.length);
     return (
       this.instances.push({ service: kept(service), host: kept(host), version: kept(version), spans: 0, lines: 0 }) - 1
     );

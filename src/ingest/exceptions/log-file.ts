@@ -22,12 +22,17 @@ const AMBIGUOUS_TIME = 0;
 
 /** Counts do not depend on times, so a date such as 03/04/2026 is left unknown and stops nothing. */
 class LenientTimes extends TimeReader {
+  /** The date that last had two meanings. Throwing for each line would be slow. */
+  private ambiguous: string | undefined;
+
   override read(value: unknown): number {
+    if (this.ambiguous && String(value).startsWith(this.ambiguous)) return AMBIGUOUS_TIME;
     try {
       return super.read(value);
     } catch (error) {
-      if (error instanceof InputError) return AMBIGUOUS_TIME;
-      throw error;
+      if (!(error instanceof InputError)) throw error;
+      this.ambiguous = String(value).slice(0, '03/04/2026'.length);
+      return AMBIGUOUS_TIME;
     }
   }
 }

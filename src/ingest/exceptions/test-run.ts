@@ -28,17 +28,21 @@ export async function findTestRun(dir: string, id: string): Promise<TestRun | nu
   // A `traceparent` header holds a trace id.
   const traceId = (/^00-([\da-f]{32})-/i.exec(id)?.[1] ?? id).toLowerCase();
   const traces = new Set<string>();
+  let isMentioned = false;
   const columns = ['trace_id', 'attributes', 'message'];
   for (const batches of [readTable(dir, 'spans', { columns }), readTable(dir, 'logs', { columns })]) {
     for await (const batch of batches) {
       const messages = 'message' in batch ? batch.message : undefined;
-      batch.trace_id?.forEach((trace, row) => {
-        if (!trace || traces.size >= MOST_ROWS) return;
-        if (trace.toLowerCase() === traceId || mentions(batch.attributes?.[row]) || mentions(messages?.[row]))
-          traces.add(trace);
-      });
+      for (let row = 0; row < batch.length && traces.size < MOST_ROWS; row++) {
+        const trace = batch.trace_id?.[row];
+        const isItsId = trace?.length === traceId.length && trace.toLowerCase() === traceId;
+        if (!(isItsId || mentions(batch.attributes?.[row]) || mentions(messages?.[row]))) continue;
+        isMentioned = true;
+        if (trace) traces.add(trace);
+      }
     }
   }
+  if (!isMentioned) return null;
   const spans: TestSpan[] = [];
   for await (const batch of traces.size > 0 ? readTable(dir, 'spans') : []) {
     for (const [row, trace_id] of batch.trace_id.entries()) {

@@ -57,9 +57,9 @@ export function prometheusTextReader(feed: Feed): (line: string) => void {
   }
 
   return (raw) => {
-    const line = raw.trim();
+    const line = raw.charCodeAt(0) > 32 ? raw : raw.trimStart();
     if (line === '') return;
-    if (line.startsWith('#')) {
+    if (line[0] === '#') {
       const type = /^#\s*TYPE\s+"?([^\s"]+)"?\s+(\w+)/.exec(line);
       if (type && !types.has(type[1])) types.set(ownCopy(type[1]), type[2]);
       return;

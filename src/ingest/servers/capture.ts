@@ -35,7 +35,10 @@ function nameOf(source: Source, sources: readonly Source[]): string {
 
 function checkWindow([from, to]: Period, { sources }: CaptureSettings): void {
   if (sources.length === 0)
-    throw new InputError('No servers are set up. List them under "capture" in faultline.yaml; see docs/capturing.md.');
+    throw new InputError(
+      'No servers are set up. List them under "capture" in faultline.yaml; see docs/capturing.md. ' +
+        'For what was sent to faultline itself, use `/faultline replay last 30m` or `faultline capture --server URL`.',
+    );
   if (from >= to) throw new InputError(`The window ${describePeriod([from, to])} is empty or in the future.`);
   if (to - from > LONGEST_WINDOW_MS) throw new InputError('A capture can cover 7 days at most.');
 }
