@@ -10,7 +10,7 @@ export interface MergeOptions {
 
 /** `Cart-Service`, `cart_svc`, `cartservice` and `cart` all give `cart`. */
 function stemOf(service: string): string {
-  return plainName(service).replace(/(?<=.{2})(?:service|svc)$/, '') || service;
+  return plainName(service.normalize('NFKC')).replace(/(?<=.{2})(?:service|svc)$/, '') || service;
 }
 
 /**

@@ -88,7 +88,11 @@ test('a log in which few lines seem to name a service asks for it', async () => 
 
 test('JSON Lines may have damaged lines anywhere, the first included', async () => {
   const lines = (good: string) => `{"time":"2026-03\n${good}{"cut\n${good}{"cut\n`;
-  const { logs } = await imported({ a: lines(log('a')) });
+  const {
+    logs,
+    receipt: { notes },
+  } = await imported({ a: lines(log('a')) });
+  expect(notes).toMatchObject([{ note: expect.stringContaining('3 lines of damaged JSON') }]);
   expect(logs.map(({ message }) => message)).toEqual(['{"time":"2026-03', 'up', '{"cut', 'up', '{"cut']);
   const { receipt, skipped } = await imported({ a: lines(`${JSON.stringify(span('1', 'a'))}\n`) });
   expect([receipt.spans, skipped]).toEqual([1, ['3 line that is not valid JSON', '1 duplicate span']]);
@@ -115,6 +119,10 @@ test('spellings and pods merge, unless one trace tells them apart or the user do
     'frontendservice',
   ]);
   expect((await imported(files, { merge: false })).receipt.services).toHaveLength(7);
+});
+
+test('full-width letters are another spelling', async () => {
+  expect((await imported({ a: log('ｃａｒｔ') + log('cart') })).receipt.services).toEqual(['cart']);
 });
 
 test('a span in two files counts once, and the incident lasts until it ends', async () => {

@@ -26,7 +26,7 @@ interface Stream {
 }
 
 /** Few enough that lines die young, and enough that reading the last ones again costs little. */
-const BATCH_LINES = 1536;
+const BATCH_LINES = 4096;
 const LONGEST_TRACE_LINES = 4096;
 const MOST_WAITING_CHARS = 1 << 23;
 

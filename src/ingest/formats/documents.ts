@@ -1,3 +1,4 @@
+import { counted } from '../../engine/format.js';
 import { Feed } from '../feed.js';
 import { checkDepth, isObject, type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
 import { LogReader } from '../logs/reader.js';
@@ -68,6 +69,10 @@ export class DocumentDecoder {
     this.searchLogs?.end();
     const joined = this.logs.joined + (this.searchLogs?.joined ?? 0);
     if (joined > 0) this.feed.sink.note(`${joined} lines are stored as part of the event that they continue.`);
+    if (this.logs.damaged > 0) {
+      const lines = counted(this.logs.damaged, 'line');
+      this.feed.sink.note(`${lines} of damaged JSON became text, with the time and service of a neighbouring line.`);
+    }
   }
 
   /** One hit of an Elasticsearch or OpenSearch search. Those servers take a time with no zone to be UTC. */

@@ -37,6 +37,8 @@ interface Open {
 export class LogReader {
   /** How many wrapped lines or records became part of the event before them. */
   joined = 0;
+  /** How many lines began as JSON does but could not be parsed. */
+  damaged = 0;
   private readonly open = new Map<string, Open>();
   private current: Open | undefined;
   private source = '  ';
@@ -55,6 +57,7 @@ export class LogReader {
     const line = withoutColour(raw);
     const record = recordIn(line);
     if (record) return void this.record(record);
+    if (line.charCodeAt(0) === 123 && line.charCodeAt(1) === 34) this.damaged++;
     const headed = readHeader(line, this.times);
     if (!headed) return void this.headerless(line);
     if (headed.wrapper) this.wrapped(headed.event, headed.partial);

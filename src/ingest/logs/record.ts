@@ -50,7 +50,8 @@ export function eventOfRecord(record: Json, times: TimeReader): LogEvent {
       'error.message': fields.stackMessage,
     });
   }
-  const text = textOf(fields.message) ?? (isException || record.message === '' ? '' : JSON.stringify(attributes ?? {}));
+  const text =
+    textOf(fields.message) ?? (isException || record.message === '' || !attributes ? '' : JSON.stringify(attributes));
   return {
     time: times.read(fields.time) + Math.floor(Number(fields.nanoseconds ?? 0) / 1000) / 1000,
     message: isException ? withStack(text, fields.stack, fields.stackType, fields.stackMessage) : text,

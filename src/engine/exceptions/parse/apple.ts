@@ -10,7 +10,7 @@ const UNRESOLVED = /^(0x[\da-f]+|\S+) \+ (\d+)(?: \((.+) \+ \d+\))?$/;
 const UNCAUGHT = /uncaught exception '(\w+)', reason: '(.*?)'?$/;
 const REPORT_START = /^(Incident Identifier|Hardware Model|Process|Exception Type):\s/;
 
-const frameOf = frameParser('native', (line) => {
+const frameOf = frameParser('native', /^\s*\d/, (line) => {
   const match = FRAME.exec(line);
   if (!match) return null;
   const [, file, rest] = match;

@@ -8,7 +8,7 @@ const FAILURE = /(?:^|\s)(panic|fatal error)(?: serving \S+| recovered)?:\s*(.*?
 const DUMP_LINE = /^\s*$|^\s*\.\.\..*elided|^\[originating from|^runtime stack:/;
 
 /** A frame is two lines: the call, then its file. The call's arguments are left out, since they differ every time. */
-const frameOf = frameParser('go', (text) => {
+const frameOf = frameParser('go', /\n\s/, (text) => {
   const [name, location] = text.split('\n');
   const place = LOCATION.exec(location);
   return place && { name, file: place[1], line: Number(place[2]) };

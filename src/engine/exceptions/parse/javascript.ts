@@ -25,7 +25,7 @@ const HEADINGS = {
 
 const V8: Dialect = {
   ...HEADINGS,
-  frame: frameParser('javascript', (line) => {
+  frame: frameParser('javascript', /^\s*at /, (line) => {
     const match = V8_FRAME.exec(line);
     return match && siteOf(match[1], match[2] ?? match[3]);
   }),
@@ -33,7 +33,7 @@ const V8: Dialect = {
 
 const AT_SIGN: Dialect = {
   ...HEADINGS,
-  frame: frameParser('javascript', (line) => {
+  frame: frameParser('javascript', /@/, (line) => {
     const match = AT_SIGN_FRAME.exec(line);
     return match && siteOf(match[1], match[2]);
   }),

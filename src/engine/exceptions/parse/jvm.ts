@@ -8,7 +8,7 @@ const FRAME =
   /^\s*at (?:[\w.@-]*\/){0,2}([^\s(]+\.[^(.]*?) ?\((?:([^\s():]+\.(?:java|scala|kts?|groovy|clj)|<generated>|SourceFile|Unknown Source|Native [Mm]ethod|r8-map-id-\w+|\w*(?=:\d))(?::(-?\d+))?)\)/;
 
 const DIALECT: Dialect = {
-  frame: frameParser('jvm', (line) => {
+  frame: frameParser('jvm', /^\s*at /, (line) => {
     const match = FRAME.exec(line);
     return match && { name: match[1], file: match[2], line: numberOf(match[3]) };
   }),

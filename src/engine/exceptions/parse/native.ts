@@ -33,7 +33,7 @@ function siteOf(line: string): Site | null {
   };
 }
 
-const frameOf = frameParser('native', siteOf);
+const frameOf = frameParser('native', /^\s*[#@]/, siteOf);
 
 /** What a crash prints above its frames. */
 const HEADINGS: [RegExp, (match: RegExpExecArray) => [type: string, message: string]][] = [

@@ -115,12 +115,34 @@ export function isLogLine(line: string): boolean {
 
 const MOST_REMEMBERED_FRAMES = 20_000;
 
-/** Makes a frame parser that remembers its answers: a busy service prints the same few hundred frames all day. */
-export function frameParser(family: Family, parse: (line: string) => Site | null): (line: string) => Frame | undefined {
-  return remembering((line) => {
+interface KnownFrame {
+  frame: Frame;
+  /** The frame that came after it last time. */
+  next: KnownFrame | undefined;
+}
+
+/**
+ * Makes a frame parser that remembers its answers: a busy service prints the same few hundred frames all day, mostly
+ * in the same order. Hashing a line is the costly part, so `shape`, which every frame has, keeps other lines from it.
+ */
+export function frameParser(
+  family: Family,
+  shape: RegExp,
+  parse: (line: string) => Site | null,
+): (line: string) => Frame | undefined {
+  const knownFrame = remembering((line): KnownFrame | undefined => {
     const site = parse(line);
-    return site ? frameAt(family, site, line) : undefined;
+    return site ? { frame: frameAt(family, site, line), next: undefined } : undefined;
   }, MOST_REMEMBERED_FRAMES);
+  let last: KnownFrame | undefined;
+  return (line) => {
+    const known = last?.next?.frame.text === line ? last.next : shape.test(line) ? knownFrame(line) : undefined;
+    if (known && known !== last) {
+      if (last) last.next = known;
+      last = known;
+    }
+    return known?.frame;
+  };
 }
 
 export function numberOf(digits: string | undefined): number | undefined {

@@ -13,11 +13,9 @@ const FRAMES = [
   /^(?<file>\S+\.pyc?|<ipython-input\S+>) in (?<name>[^\s(]+)/,
   /^(?:File (?<file>\S+):|Cell In ?\[\d+\], line )(?<line>\d+)(?:, in (?<name>[^\s(]+))?/,
 ];
-/** Every other line is source, which is not worth a search among the known frames. */
-const MAY_BE_FRAME = /^[\s>]*File |^\S/;
 const MOST_LINES_BETWEEN_FRAMES = 60;
 
-const frameOf = frameParser('python', (line) => {
+const frameOf = frameParser('python', /^[\s>]*File |^\S+ in |^Cell /, (line) => {
   for (const pattern of FRAMES) {
     const found = pattern.exec(line)?.groups;
     if (found) return { name: found.name ?? '', file: found.file ?? '<cell>', line: numberOf(found.line) };
@@ -46,7 +44,7 @@ export const python: Format = {
       const margin = MARGIN.exec(whole);
       const line = whole.slice(margin ? margin[0].length : indent);
       const inMember = margin !== null && margin[1].length > outermost;
-      const frame = open && MAY_BE_FRAME.test(line) ? frameOf(line) : undefined;
+      const frame = open && frameOf(line);
       const raised = open && !frame && RAISED.exec(line);
       // After a trace that was cut off, the heading of another language's trace can look like its last line.
       if (raised && strays > 0 && /^\s+at /.test(passage.read(index + 1) ?? '')) break;
