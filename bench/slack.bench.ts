@@ -95,7 +95,7 @@ async function benchFeatures(slack: Driver, subjects: Subject[], cwd: string, ur
 }
 
 export async function run(report: (result: Result) => void): Promise<void> {
-  const practice = await startPractice({ rateLimits: false, fileProcessingMs: 0 });
+  const practice = await startPractice({ rateLimits: false, ackDeadlineMs: 60_000, fileProcessingMs: 0 });
   const cwd = await mkdtemp(join(tmpdir(), 'faultline-bench-'));
   await mkdir(join(cwd, 'incidents'));
   await writeRelease(join(cwd, 'incidents', 'release'), Date.UTC(2020, 0, 1));

@@ -5,7 +5,7 @@ import { APP_ID, TEAM, USERS } from './directory.js';
 import { Refusal } from './refusal.js';
 import { type Json, newId } from './wire.js';
 
-const ACK_DEADLINE_MS = 3000;
+export const ACK_DEADLINE_MS = 3000;
 const MOST_RETRIES = 3;
 
 export type EnvelopeType = 'events_api' | 'slash_commands' | 'interactive';
@@ -27,7 +27,10 @@ export class AppLink {
   private readonly signals = new EventEmitter().setMaxListeners(0);
   private turn = 0;
 
-  constructor(private readonly signingSecret: string) {}
+  constructor(
+    private readonly signingSecret: string,
+    private readonly patienceMs: () => number,
+  ) {}
 
   accept(socket: WebSocket): void {
     this.sockets.add(socket);
@@ -64,14 +67,15 @@ export class AppLink {
   /** Sends once, and fails unless the app acknowledges in time. */
   async request(type: EnvelopeType, payload: Json, attempt = 0): Promise<Ack> {
     const started = performance.now();
-    const signal = AbortSignal.timeout(ACK_DEADLINE_MS);
+    const deadlineMs = type === 'events_api' ? ACK_DEADLINE_MS : this.patienceMs();
+    const signal = AbortSignal.timeout(deadlineMs);
     try {
       const answer = this.requestUrl
         ? await this.overHttp(this.requestUrl, type, payload, attempt, signal)
         : await this.overSocket(type, payload, attempt, signal);
       return { ackMs: performance.now() - started, payload: answer };
     } catch {
-      throw new Refusal('operation_timeout', ['faultline did not answer within 3 seconds.']);
+      throw new Refusal('operation_timeout', [`faultline did not answer within ${deadlineMs / 1000} seconds.`]);
     }
   }
 

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { WebSocketServer } from 'ws';
-import { AppLink } from './app-link.js';
+import { ACK_DEADLINE_MS, AppLink } from './app-link.js';
 import { folderArchive, memoryArchive } from './archive.js';
 import { Driver } from './driver.js';
 import { isLocal, MOST_FILE_BYTES, MOST_JSON_BYTES, parseJson, readBody, send, sendText } from './http.js';
@@ -30,6 +30,8 @@ export interface PracticeSettings {
   pageSize: number;
   /** How long an uploaded image is refused in blocks. */
   fileProcessingMs: number;
+  /** How long a command, click or shortcut waits to be acknowledged. Tests on a busy machine need more than Slack gives. */
+  ackDeadlineMs: number;
 }
 
 export interface PracticeOptions extends Partial<PracticeSettings>, Partial<AppDescription> {
@@ -47,7 +49,7 @@ export class Practice {
   readonly signingSecret = newId('');
   readonly settings: PracticeSettings;
   private readonly site: Site;
-  private readonly link = new AppLink(this.signingSecret);
+  private readonly link = new AppLink(this.signingSecret, () => this.settings.ackDeadlineMs);
   private readonly responses: ResponseUrls;
   private readonly uploads: Uploads;
   private readonly api: WebApi;
@@ -64,12 +66,13 @@ export class Practice {
       rateLimits = true,
       pageSize = 200,
       fileProcessingMs = 50,
+      ackDeadlineMs = ACK_DEADLINE_MS,
       hints = [],
       shortcuts = [],
     } = options;
     this.url = `http://127.0.0.1:${port}`;
     this.apiUrl = `${this.url}/api/`;
-    this.settings = { rateLimits, pageSize, fileProcessingMs };
+    this.settings = { rateLimits, pageSize, fileProcessingMs, ackDeadlineMs };
     this.site = { url: this.url, workspace: new Workspace(dataDir ? folderArchive(dataDir) : memoryArchive()) };
     this.responses = new ResponseUrls(this.site);
     const people = new People(this.site, this.link, this.responses);

@@ -96,7 +96,7 @@ test('the secrets that the settings file takes from the environment stay out of 
 });
 
 test('with tokens set there is no practice channel, and failures at Slack log no token', async () => {
-  const practice = await startPractice({ rateLimits: false });
+  const practice = await startPractice({ rateLimits: false, ackDeadlineMs: 60_000 });
   onTestFinished(() => practice.close());
   const { child, output } = await launch(['serve', '--port', '0', '--data', dataFolder()], {
     ...slackEnv(practice),

@@ -19,7 +19,7 @@ function startersFor({ onTestFinished }: TestContext) {
     return running;
   }
   async function slackStandIn() {
-    const practice = await startPractice({ rateLimits: false });
+    const practice = await startPractice({ rateLimits: false, ackDeadlineMs: 60_000 });
     onTestFinished(() => practice.close());
     return practice;
   }

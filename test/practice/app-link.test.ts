@@ -105,3 +105,9 @@ test('in HTTP mode Bolt accepts the signature', async () => {
   await driver.waitForMessage('heard');
   expect(driver.ephemerals()[0].text).toBe('over HTTP');
 });
+
+test('a command that is not acknowledged in time fails', async () => {
+  const { app, driver } = await practiceWithApp({ ackDeadlineMs: 100 });
+  app.command('/faultline', async () => {});
+  await expect(driver.command('/faultline help')).rejects.toThrow('did not answer within 0.1 seconds');
+});

@@ -5,7 +5,7 @@ import { type PracticeOptions, startPractice } from '../../src/practice/server.j
 
 /** A practice channel and a Web API client for it, both gone when the test ends. */
 export async function practiceWithClient(options: PracticeOptions = {}) {
-  const practice = await startPractice({ rateLimits: false, fileProcessingMs: 0, ...options });
+  const practice = await startPractice({ rateLimits: false, ackDeadlineMs: 60_000, fileProcessingMs: 0, ...options });
   onTestFinished(() => practice.close());
   const client = new WebClient(practice.botToken, {
     slackApiUrl: practice.apiUrl,

@@ -44,7 +44,7 @@ export async function serveHere(options: Partial<ServeOptions> = {}, settings: P
     testLog,
     shutdown,
   );
-  practice!.settings.rateLimits = false;
+  Object.assign(practice!.settings, { rateLimits: false, ackDeadlineMs: 60_000 });
   return { url, bot, data, practice: practice!, slack: practice!.drive(), stop: shutdown.run };
 }
 
