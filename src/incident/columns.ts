@@ -2,7 +2,7 @@ import { deserialize, serialize } from 'node:v8';
 import type { ColumnType } from '../engine/tables.js';
 
 const SAMPLED_TEXTS = 2000;
-/** Shorter texts are names, units and levels, of which rows share one copy. */
+/** Shorter texts, messages apart, are names, units and levels, of which rows share one copy. */
 const SHARED_BELOW = 16;
 
 /** Times, numbers and flags are doubles, NaN where missing. Missing text is null. */
@@ -91,12 +91,13 @@ export function joinBlocks(blocks: readonly Block[]): Block {
 /** Roughly the memory that a block holds. */
 export function bytesOf(block: Block): number {
   let bytes = 0;
-  for (const column of Object.values(block.columns)) {
+  for (const [name, column] of Object.entries(block.columns)) {
     bytes += 8 * column.length;
     if (column instanceof Float64Array) continue;
+    const sharedBelow = name === 'message' ? 0 : SHARED_BELOW;
     for (let index = 0; index < column.length; index++) {
       const length = column[index]?.length ?? 0;
-      if (length >= SHARED_BELOW) bytes += 16 + length;
+      if (length >= sharedBelow) bytes += 32 + length;
     }
   }
   return bytes;

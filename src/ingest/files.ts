@@ -41,7 +41,7 @@ export interface WalkOptions {
 class FileError extends InputError {}
 
 /** Says which file a decoder's complaint is about. */
-export function inFile(name: string, error: unknown): unknown {
+function inFile(name: string, error: unknown): unknown {
   if (error instanceof FileError || !(error instanceof Error)) return error;
   const tooDeep = error instanceof RangeError && error.message.includes('call stack');
   if (!(error instanceof InputError || tooDeep)) return error;

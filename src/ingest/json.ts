@@ -3,7 +3,7 @@ import { InputError } from '../engine/input-error.js';
 /** Someone else's JSON object. Nothing about its fields is known until it has been checked. */
 export type Json = Record<string, unknown>;
 
-export const MAX_DEPTH = 64;
+const MAX_DEPTH = 64;
 
 export function isObject(value: unknown): value is Json {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
