@@ -69,23 +69,32 @@ const BIN_STEP = 64;
 const codeValues = new Float64Array(2 * CODE_OF_KEY_0);
 const listed = new Int32Array(BLOCK * MOST_BLOCKS);
 
-/** A list's p99 is its second greatest. Finding that with no branch is twice as fast. */
-function secondGreatestListed(length: number): number {
+/** How many codes the list that ends at `end` has. */
+function lengthOfList(blocks: Int32Array, end: number): number {
+  let length = 0;
+  for (; end > 0; end = blocks[(end - 1) & -BLOCK]) length += (end - 1) & (BLOCK - 1);
+  return length;
+}
+
+/** A list's p99 is its second greatest. Finding that in place, with no branch, is several times as fast. */
+function secondGreatest(blocks: Int32Array, end: number): number {
   let first = -2 * CODE_OF_KEY_0;
   let second = first;
-  for (let index = 0; index < length; index++) {
-    const rise = (listed[index] - first) | 0;
-    const gain = rise & ~(rise >> 31);
-    const secondRise = (listed[index] - gain - second) | 0;
-    first = (first + gain) | 0;
-    second = (second + (secondRise & ~(secondRise >> 31))) | 0;
+  for (; end > 0; end = blocks[(end - 1) & -BLOCK]) {
+    for (let at = ((end - 1) & -BLOCK) + 1; at < end; at++) {
+      const code = blocks[at];
+      const rise = (code - first) | 0;
+      const gain = rise & ~(rise >> 31);
+      const secondRise = (code - gain - second) | 0;
+      first = (first + gain) | 0;
+      second = (second + (secondRise & ~(secondRise >> 31))) | 0;
+    }
   }
   return second;
 }
 
 /** The code that would be at `rank` if the first `length` of `listed` were sorted. It works from the nearer end. */
 function listedAt(length: number, rank: number): number {
-  if (rank === length - 2) return secondGreatestListed(length);
   const sign = 2 * rank < length ? 1 : -1;
   const last = sign > 0 ? rank : length - 1 - rank;
   for (let next = 0; next < length; next++) {
@@ -157,9 +166,7 @@ export class SketchColumn {
 
   private extendList(group: number): void {
     const at = FIELDS * group;
-    let length = 0;
-    for (let end = this.fields[at + END]; end > 0; end = this.blocks[end - BLOCK]) length++;
-    if (length === MOST_BLOCKS) this.binList(group);
+    if (lengthOfList(this.blocks, this.fields[at + END]) === MOST_BLOCKS * (BLOCK - 1)) this.binList(group);
     const block = this.freeBlocks.pop() ?? BLOCK * this.blocksUsed++;
     this.blocks = roomy(this.blocks, block + BLOCK);
     this.blocks[block] = this.fields[at + END];
@@ -254,9 +261,11 @@ export class SketchColumn {
     if (at >= fields.length) return Number.NaN;
     const others = this.notPositive.size > 0 ? this.notPositive.get(group) : undefined;
     if (fields[at + WIDTH] === 0 && !others) {
-      const length = this.readList(group);
+      const length = lengthOfList(this.blocks, fields[at + END]);
       if (length === 0) return Number.NaN;
-      const code = listedAt(length, Math.floor(q * (length - 1)));
+      const rank = Math.floor(q * (length - 1));
+      const code =
+        rank === length - 2 ? secondGreatest(this.blocks, fields[at + END]) : listedAt(this.readList(group), rank);
       if (code <= 0) return valueOfCode(code);
       codeValues[code] ||= valueOfCode(code);
       return codeValues[code];

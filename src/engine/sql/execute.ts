@@ -15,7 +15,7 @@ export interface Measure {
   rowGroups?: { read: number; all: number };
 }
 
-export interface Meter {
+interface Meter {
   clock(): number;
   measures: Map<Plan, Measure>;
 }

@@ -46,7 +46,7 @@ export const SCHEMAS: Record<QueryTable, Record<string, Type>> = {
 };
 
 /** What is known of a row group before it is read. */
-export interface PartSummary {
+interface PartSummary {
   length: number;
   /** A column's least and greatest number, where they are known. */
   range(column: string): [min: number, max: number] | null;

@@ -2,7 +2,7 @@ import type { QueryResult } from './result.js';
 import { cellOf } from './values.js';
 import { valueAt } from './vector.js';
 
-export interface TimeSeries {
+interface TimeSeries {
   measure: string;
   unit: string;
   lines: { name: string; points: { time: number; value: number }[] }[];

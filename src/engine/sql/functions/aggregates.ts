@@ -7,7 +7,7 @@ import { nullsOf, type Value, type Vector, valueAt, vectorOf } from '../vector.j
 import { compareValues } from './comparison.js';
 import { type Signature, signature } from './scalar.js';
 
-export interface Accumulator {
+interface Accumulator {
   /** Row `i` of `args` belongs to group `groups[i]`, which is under `groupCount`. */
   add(groups: Int32Array, args: Vector[], groupCount: number): void;
   /** The first `groupCount` groups will get no more rows, so what they hold can be used again. */
@@ -15,7 +15,7 @@ export interface Accumulator {
   finish(groupCount: number): Vector;
 }
 
-export interface AggregateOverload extends Signature {
+interface AggregateOverload extends Signature {
   create(call: AggregateCall): Accumulator;
   /** Its second argument is a constant from 0 to 1. */
   takesFraction?: boolean;

@@ -56,7 +56,7 @@ export class PairIds {
    */
   ofIds(a: number, b: number, adds: boolean): number {
     const at = 3 * Math.max(a, b);
-    this.firsts = grown(this.firsts, at + 3);
+    if (at + 3 > this.firsts.length) this.firsts = grown(this.firsts, at + 3);
     const { firsts } = this;
     if (firsts[at + 2] !== 0)
       return firsts[at] === a && firsts[at + 1] === b ? firsts[at + 2] - 1 : this.idOf(a, b, adds);

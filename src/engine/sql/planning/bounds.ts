@@ -52,7 +52,7 @@ export function boundOf(condition: Expression, isSubject: (column: Column) => bo
 }
 
 /** A join's condition, sorted by how each part can be met. Pairs are left, then right. */
-export interface JoinTerms {
+interface JoinTerms {
   keys: [Expression, Expression][];
   /** The right time lies in the band after the left. */
   interval?: { times: [Column, Column]; band: Band };
