@@ -13,6 +13,7 @@ import { isTimeName } from './time-column.js';
 const DELIMITERS = [',', ';', '\t', '|'];
 const HEADER_SEARCH_LINES = 30;
 const HEADER_SEARCH_CHARS = 100_000;
+const WIDE_ROW_CELLS = 20;
 const SAMPLE_ROWS = 500;
 /** A line with nothing in it, or with a time of day near its start. Parsing is slow, and logs are full of these. */
 const NO_HEADER = /^[\s,;|"]*$|^[^{]{0,40}?\d:\d\d:\d\d/;
@@ -67,6 +68,11 @@ function headerScore([header, ...rows]: string[][]): number {
   return isCallTable(header) || (named && width > 1) ? 1e6 + width : 0;
 }
 
+/** A huge line is slow to parse, and can only be a header if a great many cells follow it. */
+function startsWideRow(text: string, delimiter: string): boolean {
+  return text.trimStart().split('\n', 1)[0].split(delimiter, WIDE_ROW_CELLS).length === WIDE_ROW_CELLS;
+}
+
 /** Finds the header below any title, comment or `sep=` line, and the delimiter with it. Undefined if there is none. */
 export function findCsvLayout(head: string): CsvLayout | undefined {
   let best: CsvLayout | undefined;
@@ -74,6 +80,7 @@ export function findCsvLayout(head: string): CsvLayout | undefined {
   let line = 0;
   for (const { 0: text, index: offset } of head.matchAll(/[^\r\n]*(?:\r\n?|\n|$)/g)) {
     for (const delimiter of NO_HEADER.test(text) ? [] : DELIMITERS.filter((mark) => text.includes(mark))) {
+      if (text.length > HEADER_SEARCH_CHARS && !startsWideRow(head.slice(offset + text.length), delimiter)) continue;
       const layout = { delimiter, offset, line, spaced: delimiter !== '\t' && text.includes(`${delimiter} `) };
       const score = headerScore(firstRows(head.slice(offset, offset + text.length * 10 + 8000), layout, 6));
       if (score > bestScore) [best, bestScore] = [layout, score];

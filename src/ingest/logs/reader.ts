@@ -10,7 +10,6 @@ import { eventOfRecord } from './record.js';
 /** An event stops growing here, and the lines that follow make another. */
 const MAX_JOINED_CHARS = 1 << 20;
 const MAX_OPEN_EVENTS = 1000;
-const MAX_PREAMBLE_EVENTS = 500;
 const MAX_PREAMBLE_CHARS = 100_000;
 const TAIL_CHARS = 1000;
 /** `docker compose logs` and `kubectl logs --prefix` name each line's source. */
@@ -45,6 +44,7 @@ export class LogReader {
   private lastSource = { name: '', instance: '', stream: '', key: this.source };
   /** Lines above the first header, such as a banner or the end of a trace, wait for its time. */
   private preamble: LogEvent[] | undefined = [];
+  private preambleChars = 0;
   /** A wrapper's time wins, so the zone of the time inside it does not matter. */
   private readonly innerTimes = new TimeReader({ zone: 'UTC', dateOrder: 'dmy' });
 
@@ -157,13 +157,10 @@ export class LogReader {
 
   private close({ event, tail, undated }: Open): void {
     if (tail !== '') event.message = event.message.trimEnd();
-    if (
-      undated &&
-      this.preamble &&
-      this.preamble.length < MAX_PREAMBLE_EVENTS &&
-      event.message.length < MAX_PREAMBLE_CHARS
-    )
+    if (undated && this.preamble && this.preambleChars < MAX_PREAMBLE_CHARS) {
+      this.preambleChars += event.message.length + 1;
       return void this.preamble.push(event);
+    }
     if (this.preamble) this.endPreamble(event);
     this.emit(event);
   }
