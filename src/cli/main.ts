@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { InputError } from '../engine/input-error.js';
 
@@ -11,7 +11,9 @@ const EXIT_FAILURE = 1;
 const EXIT_USAGE = 2;
 
 async function buildProgram(wanted: string | undefined): Promise<Command> {
+  const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
   const program = new Command('faultline')
+    .version(version)
     .description('Replays a microservice incident and works out which service broke.')
     .exitOverride();
   const names = readdirSync(new URL('./commands', import.meta.url)).map((file) => file.replace(/\.js$/, ''));
