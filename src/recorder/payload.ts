@@ -1,6 +1,6 @@
 /** What senders hand to the recorder, and what it answers. Both cross between threads, so they are plain data. */
 
-export const OTLP_KINDS = ['traces', 'metrics', 'logs'] as const;
+const OTLP_KINDS = ['traces', 'metrics', 'logs'] as const;
 export const PAYLOAD_KINDS = [...OTLP_KINDS, 'events', 'bulk', 'changes', 'crashes'] as const;
 export type PayloadKind = (typeof PAYLOAD_KINDS)[number];
 export type OtlpKind = (typeof OTLP_KINDS)[number];

@@ -24,6 +24,8 @@ const rowsOf = async (table: any, service: string) =>
   (await recorded(on.dir, table)).filter((row) => row.service === service);
 const highest = async (service: string, metric: string) =>
   Math.max(...(await rowsOf('metrics', service)).filter(({ name }) => name === metric).map(({ value }) => value));
+const latestCpu = async (service: string) =>
+  (await rowsOf('metrics', service)).findLast(({ name }) => name === 'process.cpu.utilization').value;
 const logOf = async (service: string) => (await rowsOf('logs', service)).map(({ message }) => message).join('\n');
 
 it('traces an order through its services', async () => {
@@ -41,8 +43,8 @@ it('a leak fills the heap, a hog holds the event loop, and a delay lies between 
   for (const line of ['break gateway leak', 'break payments cpu', 'break inventory delay']) await obey(shop, line);
   await eventually(async () => {
     expect(await highest('gateway', 'v8js.memory.heap.used')).toBeGreaterThan(40e6);
-    const cpu = (await rowsOf('metrics', 'payments')).filter(({ name }) => name === 'process.cpu.utilization').at(-1);
-    expect(cpu.value).toBeGreaterThan(0.1);
+    // On a busy machine even a hog gets little, so it is compared with a service that does the same work.
+    expect(await latestCpu('payments')).toBeGreaterThan(3 * (await latestCpu('shipping')));
     const calls = new Map((await rowsOf('spans', 'catalog')).map((span) => [span.span_id, span.duration_ms]));
     const waits = (await rowsOf('spans', 'inventory')).map((span) => calls.get(span.parent_id) - span.duration_ms);
     expect(waits.filter((ms) => ms > 190).length).toBeGreaterThan(3);

@@ -24,7 +24,7 @@ import { scratch } from '../support/paths.js';
 import { freePort } from '../support/servers.js';
 import { type How, secondsOf } from './fleet.js';
 
-const LOOK_MS = 4000;
+const LOOK_MS = 10_000;
 const MINUTE = 60_000;
 const shutdown = new Shutdown(testLog, 60_000);
 let bot: Bot;

@@ -7,7 +7,7 @@ import type { RecorderSettings, Scope, Token } from '../settings.js';
 const LOOPBACK_NAME = /^(?:localhost|127(?:\.\d+){3}|::1|\[::1\])(?::\d+)?$/i;
 const BURST_SECONDS = 2;
 
-export function isLoopback(host: string): boolean {
+function isLoopback(host: string): boolean {
   return LOOPBACK_NAME.test(host);
 }
 
