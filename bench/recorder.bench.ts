@@ -44,7 +44,10 @@ async function vital(url: string, name: string): Promise<number> {
 /** What `measure` gives each second, for as long as `work` takes. */
 async function sampled<Sample>(work: Promise<Sent>, measure: () => Promise<Sample>): Promise<[Sent, Sample[]]> {
   const samples: Promise<Sample>[] = [];
-  const timer = setInterval(() => samples.push(measure()), 1000);
+  const timer = setInterval(() => {
+    // A failure is thrown below, where the servers still get stopped.
+    samples[samples.push(measure()) - 1].catch(() => {});
+  }, 1000);
   return [await work.finally(() => clearInterval(timer)), await Promise.all(samples)];
 }
 
@@ -65,7 +68,7 @@ async function eventsIn(dataDir: string): Promise<number> {
 }
 
 export async function run(report: (result: Result) => void): Promise<void> {
-  const practice = await startPractice({ rateLimits: false });
+  const practice = await startPractice({ rateLimits: false, ackDeadlineMs: 120_000 });
   const { driver: slack, botToken, appToken, apiUrl } = practice;
   const cwd = await mkdtemp(join(tmpdir(), 'faultline-bench-'));
   const env = { HOME: process.env.HOME, SLACK_BOT_TOKEN: botToken, SLACK_APP_TOKEN: appToken, SLACK_API_URL: apiUrl };

@@ -48,7 +48,7 @@ beforeAll(async () => {
   vi.stubEnv('FAULTLINE_CONFIG', config);
   vi.setSystemTime('2026-03-02T10:00:00Z');
   // In HTTP mode, since Socket Mode's client takes a jump of the clock for a lost connection.
-  const practice = await startPractice({ rateLimits: false, fileProcessingMs: 0 });
+  const practice = await startPractice({ rateLimits: false, fileProcessingMs: 0, ackDeadlineMs: 60_000 });
   shutdown.add(() => practice.close());
   const { botToken, signingSecret, apiUrl: slackApiUrl } = practice;
   const [host, slackPort] = ['127.0.0.1', await freePort()];
