@@ -106,28 +106,28 @@ test.concurrent('HTTP mode, set up by .env, exposes only /slack/events and logs 
   expect([botToken, signingSecret].filter((secret) => output().includes(secret))).toEqual([]);
 });
 
-test
-  .runIf(redis)
-  .concurrent(
-    'a replay outlives Redis’s data and finishes on another worker, and SIGTERM works with Redis down',
-    async (context) => {
-      const { started, slackStandIn, run, serve } = startersFor(context);
-      const practice = await slackStandIn();
-      const first = await started(startRedis());
-      const env = { ...slackEnv(practice), REDIS_URL: first.url };
-      const startWorker = () => run(['worker'], { REDIS_URL: first.url });
-      const [bot, doomed] = await Promise.all([serve(dataFolder(), env, '--no-worker'), startWorker()]);
-      const root = await ask(practice.driver, 'replay guided 20x');
-      await practice.driver.waitForMessage('Nothing is wrong yet', { thread: root.ts });
-      await end(doomed.child, 'SIGKILL');
-      await first.restart();
-      const worker = await startWorker();
-      const story = await wholeStory(practice.driver, root);
-      expect(story.filter((text) => text.startsWith('Guide'))).toHaveLength(8);
-      await first.stop();
-      expect(await Promise.all([end(bot.child, 'SIGTERM'), end(worker.child, 'SIGTERM')])).toEqual([0, 0]);
-    },
-  );
+test.runIf(redis).concurrent(
+  'a replay outlives Redis’s data and finishes on another worker, and SIGTERM works with Redis down',
+  async (context) => {
+    const { started, slackStandIn, run, serve } = startersFor(context);
+    const practice = await slackStandIn();
+    const first = await started(startRedis());
+    const env = { ...slackEnv(practice), REDIS_URL: first.url };
+    const startWorker = () => run(['worker'], { REDIS_URL: first.url });
+    const [bot, doomed] = await Promise.all([serve(dataFolder(), env, '--no-worker'), startWorker()]);
+    const root = await ask(practice.driver, 'replay guided 20x');
+    await practice.driver.waitForMessage('Nothing is wrong yet', { thread: root.ts });
+    await end(doomed.child, 'SIGKILL');
+    await first.restart();
+    const worker = await startWorker();
+    const story = await wholeStory(practice.driver, root);
+    expect(story.filter((text) => text.startsWith('Guide'))).toHaveLength(8);
+    await first.stop();
+    expect(await Promise.all([end(bot.child, 'SIGTERM'), end(worker.child, 'SIGTERM')])).toEqual([0, 0]);
+  },
+  // Three processes start in it, and the wait for the story must still be what fails first, since it says why.
+  240_000,
+);
 
 test.each([
   [['serve', '--incidents', 'nowhere'], {}, /incidents folder .*nowhere does not exist/],

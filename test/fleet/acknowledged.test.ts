@@ -13,7 +13,10 @@ import { hasPostgres, startPostgres } from '../support/servers.js';
 const PATIENCE = { timeout: 90_000, interval: 100 };
 
 test.runIf(hasPostgres())('each kind of request survives a bot that is killed while the store is down', async () => {
-  const [practice, postgres] = await Promise.all([startPractice({ rateLimits: false }), startPostgres()]);
+  const [practice, postgres] = await Promise.all([
+    startPractice({ rateLimits: false, ackDeadlineMs: 60_000 }),
+    startPostgres(),
+  ]);
   onTestFinished(async () => void (await Promise.all([practice.close(), postgres.stop()])));
   const [slack, data] = [practice.driver, scratch()];
   const serve = async () => {
