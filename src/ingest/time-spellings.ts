@@ -29,8 +29,12 @@ const WITH_CLOCK = [
   `(?<month>[01]\\d)-?(?<day>[0-3]\\d) ${CLOCK}`,
 ];
 
+const uncaptured = (source: string): string => source.replace(/\(\?<\w+>/g, '(?:');
+
 /** The source of a pattern, with no capturing group, for a date and time inside a longer line. */
-export const TIME_PATTERN = WITH_CLOCK.join('|').replace(/\(\?<\w+>/g, '(?:');
+export const TIME_PATTERN = uncaptured(WITH_CLOCK.join('|'));
+/** Its first and commonest alternative. */
+export const YEAR_FIRST_PATTERN = uncaptured(WITH_CLOCK[0]);
 
 // Go appends its monotonic clock, Java the zone's id and JavaScript the zone's name.
 const TRAILER = '(?: m=[+-][\\d.]+|\\[[\\w/+-]+\\]| \\([\\w ]+\\))?';

@@ -1,6 +1,6 @@
 import { remembering } from '../../engine/remembering.js';
 import type { TimeReader } from '../time.js';
-import { TIME_PATTERN } from '../time-spellings.js';
+import { TIME_PATTERN, YEAR_FIRST_PATTERN } from '../time-spellings.js';
 import { type LogEvent, levelNamed, levelOf } from './event.js';
 
 /** A line whose header the application wrote, or one that something else put around the application's line. */
@@ -19,6 +19,8 @@ const LEADING_TIME = new RegExp(
   `(?:\\[?([A-Za-z]{3,9})\\]?[ :\\t]+|[A-Z], |\\d+:[MSCX] |\\[Nest\\] \\d+ +- )??\\[?(${TIME_PATTERN}|1\\d{9}(?:\\.\\d+|\\d{3})?(?=[\\s\\]]))(?: #\\d+)?\\]?:?`,
   'y',
 );
+/** The commonest case of that, with the same groups. The whole takes longer to compile than a small log to read. */
+const LEADING_YEAR = new RegExp(`()\\[?(${YEAR_FIRST_PATTERN})(?: #\\d+)?\\]?:?`, 'y');
 const CLOCK_OR_EPOCH = /^[\d<[]|\d:\d\d/;
 /** No wrapper's header goes on like this, and most applications' do. */
 const LEVEL_NEXT = / +\[?(?:INFO|DEBUG|WARN|ERROR)[\] ]/y;
@@ -109,10 +111,10 @@ function readWrapper(line: string, at: number, event: LogEvent): Headed | undefi
 }
 
 const leadingTime: Reader = (line, times) => {
-  const match = matchAt(LEADING_TIME, line, 0);
+  const match = matchAt(LEADING_YEAR, line, 0) ?? matchAt(LEADING_TIME, line, 0);
   if (!match) return undefined;
-  const at = LEADING_TIME.lastIndex;
-  const level = match[1] && levelNamed(match[1]);
+  const at = match[0].length;
+  const level = match[1] ? levelNamed(match[1]) : undefined;
   if (match[1] && !level) return undefined;
   const event: LogEvent = { time: times.read(match[2]), message: '', level, guess: undefined };
   if (Number.isNaN(event.time)) return undefined;
