@@ -4,6 +4,7 @@ import { exceptionIn } from './exceptions/find.js';
 import { clockIn, serviceNamed, sourceOf } from './fleet.js';
 import { idKey, openTrace } from './open-traces.js';
 import { ownCopy } from './own-copy.js';
+import { remembering } from './remembering.js';
 import { createSeries, observe, observeInTrace } from './series.js';
 import type { LogKind, Service, State } from './state.js';
 import type { Batch } from './tables.js';
@@ -14,16 +15,7 @@ const LONGEST_EXAMPLE = 500;
 const MOST_KINDS = 5000;
 
 /** A table has a handful of levels, so each is judged once. */
-const errorLevels = new Map<string, boolean>();
-
-function isErrorLevel(level: string): boolean {
-  let isError = errorLevels.get(level);
-  if (isError === undefined) {
-    isError = isErrorLine('', level);
-    if (errorLevels.size < 100) errorLevels.set(level, isError);
-  }
-  return isError;
-}
+const isErrorLevel = remembering((level) => isErrorLine('', level));
 
 function kindOf(state: State, service: Service, message: string, level: string | null): LogKind {
   const template = mineTemplate(state.miner, message);

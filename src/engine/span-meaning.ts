@@ -1,30 +1,19 @@
 /** Reads a span's kind, and whom it calls, from OpenTelemetry's conventions. */
+import { remembering } from './remembering.js';
 import type { SpanKind } from './state.js';
 
 /** In the order of OTLP's numbering, from 1. */
 const KINDS: SpanKind[] = ['internal', 'server', 'client', 'producer', 'consumer'];
 const NAMES_A_PEER = /"(?:db\.system|messaging\.system|peer\.service|server\.address|net\.peer\.name)/;
-const MOST_REMEMBERED = 10_000;
 
-const kinds = new Map<string, SpanKind>();
-const peers = new Map<string, string | null>();
-
-function remember<Value>(memory: Map<string, Value>, key: string, value: Value): Value {
-  if (memory.size >= MOST_REMEMBERED) memory.clear();
-  memory.set(key, value);
-  return value;
-}
+const kindSpelled = remembering(
+  (spelled): SpanKind =>
+    KINDS.find((kind) => spelled.toLowerCase().endsWith(kind)) ?? KINDS[Number(spelled) - 1] ?? 'unknown',
+);
+const peerIn = remembering((attributes) => (NAMES_A_PEER.test(attributes) ? parsePeer(attributes) : undefined));
 
 export function spanKindOf(spelled: string | null): SpanKind {
-  if (spelled === null) return 'unknown';
-  return (
-    kinds.get(spelled) ??
-    remember(
-      kinds,
-      spelled,
-      KINDS.find((kind) => spelled.toLowerCase().endsWith(kind)) ?? KINDS[Number(spelled) - 1] ?? 'unknown',
-    )
-  );
+  return spelled === null ? 'unknown' : kindSpelled(spelled);
 }
 
 function parsePeer(text: string): string | null {
@@ -46,8 +35,5 @@ function parsePeer(text: string): string | null {
 /** The service, database or queue that a span's attributes say it calls. A span that serves a call has none. */
 export function peerOf(kind: string | null, attributes: string): string | null {
   const meaning = spanKindOf(kind);
-  if (meaning === 'server' || meaning === 'consumer') return null;
-  const known = peers.get(attributes);
-  if (known !== undefined) return known;
-  return NAMES_A_PEER.test(attributes) ? remember(peers, attributes, parsePeer(attributes)) : null;
+  return meaning === 'server' || meaning === 'consumer' ? null : (peerIn(attributes) ?? null);
 }
