@@ -22,6 +22,8 @@ interface Grid {
 /** A p99 of a few spans is noisy, so it must stray further than a metric before it shows. */
 const P99_FLOOR = 0.5;
 const METRIC_FLOOR = 0.15;
+/** To tell what is usual. */
+const ENOUGH_COLUMNS = 5;
 /** For a healthy service with no spans, most telling first. */
 const SHOWN_FIRST: Nature[] = ['latency', 'cpu', 'errors', 'success', 'memory', 'traffic'];
 
@@ -50,15 +52,19 @@ function rowOf(
   };
 }
 
-/** What is normal where no finding says: the baseline, or else the columns before the service went wrong. */
-function normalOf(
-  baseline: Iterable<number>,
-  values: Cells,
-  calmColumns: number,
-  floor: number,
-): [usual: number, spread: number] {
-  const early = values.slice(0, calmColumns).filter((value) => value !== null);
-  const { median, mad } = medianAndMad(new Float64Array(early.length >= 5 ? early : [...baseline, ...early]));
+/** The values before the service went wrong. One that only suffered a little has no onset of its own, so it takes the fleet's. */
+function calmValues({ findings, findingsOf, troubled }: Survey, service: Service, grid: Grid, values: Cells): number[] {
+  const before = (time: number): number[] =>
+    values.slice(0, Math.max(0, Math.floor((time - grid.start) / grid.windowMs))).filter((value) => value !== null);
+  const [own] = findingsOf[service.id];
+  if (own?.strength >= TROUBLE) return before(own.since);
+  const calm = before(troubled.get(findings[0]?.service)?.since ?? grid.start);
+  return calm.length >= ENOUGH_COLUMNS ? calm : before(Number.POSITIVE_INFINITY);
+}
+
+/** What is normal where no finding says. The baseline counts only if there are few calm values. */
+function normalOf(baseline: Iterable<number>, calm: number[], floor: number): [usual: number, spread: number] {
+  const { median, mad } = medianAndMad(new Float64Array(calm.length >= ENOUGH_COLUMNS ? calm : [...baseline, ...calm]));
   return [median, Math.max(mad, floor * Math.abs(median))];
 }
 
@@ -91,11 +97,7 @@ function latencyCells({ state }: Survey, service: Service, { windowMs, columns }
 
 function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | null {
   const findings = survey.findingsOf[service.id];
-  const calmColumns =
-    findings[0]?.strength >= TROUBLE
-      ? Math.max(0, Math.floor((findings[0].since - grid.start) / grid.windowMs))
-      : grid.columns;
-  const hasSpans = service.latency.size > 0;
+
   const found = firstOfTheStrong(findings.filter(({ plot, strength }) => plot && strength >= TROUBLE));
   if (found?.plot) {
     const { measure, unit, value, usual, signal, related } = found.fact;
@@ -105,14 +107,14 @@ function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | 
     const label = related.length > 0 && measure.endsWith(` ${service.name}`) ? `calls from ${related[0]}` : measure;
     return rowOf(service, label, unit, values, usual ?? Number.NaN, spread, value < (usual ?? 0) ? -1 : 1);
   }
-  if (hasSpans) {
+  if (service.latency.size > 0) {
     const values = latencyCells(survey, service, grid);
     return rowOf(
       service,
       'p99 latency',
       'ms',
       values,
-      ...normalOf(service.baselineP99s, values, calmColumns, P99_FLOOR),
+      ...normalOf(service.baselineP99s, calmValues(survey, service, grid, values), P99_FLOOR),
     );
   }
   const place = (nature: Nature): number =>
@@ -128,7 +130,11 @@ function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | 
   if (!metric && service.lines.count === 0) return null;
   const { series, unit } = metric ? readingsOf(metric) : { series: service.lines, unit: 'share' };
   const values = seriesCells(series.windows, grid, metric !== undefined);
-  const [usual, spread] = normalOf(meansOf(series.baseline, false), values, calmColumns, METRIC_FLOOR);
+  const [usual, spread] = normalOf(
+    meansOf(series.baseline, false),
+    calmValues(survey, service, grid, values),
+    METRIC_FLOOR,
+  );
   // The share of error lines is usually zero, which gives no scale, so a few lines in a hundred are its spread.
   return rowOf(
     service,

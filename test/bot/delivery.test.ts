@@ -45,7 +45,7 @@ function deliverTo(server: { botToken: string; apiUrl: string; close(): Promise<
 }
 
 async function practiceChannel(options: PracticeOptions = { rateLimits: false }) {
-  const practice = await startPractice(options);
+  const practice = await startPractice({ ackDeadlineMs: 60_000, ...options });
   const { workspace } = deliverTo(practice, options.rateLimits);
   return { slack: practice.driver, place: { workspace, channel: CHANNELS.public } };
 }

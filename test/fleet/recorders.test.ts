@@ -12,7 +12,11 @@ import { end, hasPostgres, startPostgres } from '../support/servers.js';
 const PATIENCE = { timeout: 60_000, interval: 200 };
 
 test.runIf(hasPostgres())('of two recorders on one volume one records, and the other takes over from it', async () => {
-  const [practice, postgres, data] = [await startPractice({ rateLimits: false }), await startPostgres(), scratch()];
+  const [practice, postgres, data] = [
+    await startPractice({ rateLimits: false, ackDeadlineMs: 60_000 }),
+    await startPostgres(),
+    scratch(),
+  ];
   const store = await openStore({ dataDir: data, databaseUrl: postgres.url, onError() {} });
   onTestFinished(() => Promise.all([practice.close(), store.close()]).then(postgres.stop));
   async function serve() {

@@ -85,7 +85,7 @@ function missingData({ services, serviceIds }: State, ranking: Suspect[]): strin
 function whyItLost(leader: Suspect, runnerUp: Suspect | undefined): string {
   if (!runnerUp || runnerUp.state === 'healthy' || runnerUp.state === 'no-data') return 'No other service went wrong.';
   const explained = runnerUp.facts.find(({ part }) => part === 'contradiction');
-  if (explained?.related.length && -runnerUp.parts.contradiction >= runnerUp.score / 2) {
+  if (explained?.related.length && -runnerUp.parts.contradiction >= runnerUp.score / 3) {
     return `${runnerUp.service} suffered too, but it depends on ${formatList(explained.related)}, whose trouble explains that.`;
   }
   const [part] = Object.entries(leader.parts).reduce((widest, entry) =>
