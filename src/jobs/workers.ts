@@ -10,5 +10,7 @@ export const SANDBOX = new URL('../../dist/jobs/sandbox.js', import.meta.url);
 const DEFAULT_CONCURRENCY = clamp(availableParallelism(), 2, 4);
 
 export async function startWorkers(queues: Queues, concurrency = DEFAULT_CONCURRENCY): Promise<void> {
+  // BullMQ pipes each child's output into ours, and Node would take more than ten of those for a leak.
+  for (const stream of [process.stdout, process.stderr]) stream.setMaxListeners(0);
   await Promise.all(LANES.map((lane) => queues.worker(lane, SANDBOX, concurrency).waitUntilReady()));
 }
