@@ -8,6 +8,8 @@ import type { JobData, Outcome, TaskContext, TaskRun } from './task.js';
 
 // With its parent gone, nobody would collect the result, and a restarted parent runs the task again.
 process.once('disconnect', () => process.exit());
+// BullMQ reports a crash to the parent. If that has just died the report is the next crash, for ever, and no event gets in.
+process.once('uncaughtException', () => process.once('uncaughtException', () => process.exit(1)));
 
 /** The process that answers Slack must get a core first. Much more would starve replays on a busy machine. */
 const NICER_BY = 5;
