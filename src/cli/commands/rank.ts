@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { InputError } from '../../engine/input-error.js';
 import { SCORER_NAMES, type ScorerName } from '../../engine/snapshot.js';
@@ -15,6 +16,8 @@ interface Options {
 }
 
 async function rank(dirs: string[], { at, json, all = false, scorer }: Options): Promise<void> {
+  // Most runs are over in a second, and V8 would spend a quarter of their CPU time optimising code that is barely warm.
+  setFlagsFromString('--interrupt-budget=400000');
   for (const dir of dirs) {
     try {
       const incident = await openIncident(dir);
