@@ -5,7 +5,7 @@ export interface Band {
 }
 
 /** The first index of the ascending `times`, from `low` up to `high`, whose time is not before `time`. */
-export function firstAtOrAfter(times: ArrayLike<number>, time: number, low = 0, high = times.length): number {
+function firstAtOrAfter(times: ArrayLike<number>, time: number, low = 0, high = times.length): number {
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (times[middle] < time) low = middle + 1;

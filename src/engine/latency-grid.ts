@@ -3,7 +3,7 @@ import { addToSketch, createSketch, mergeSketch, quantileOf } from './sketch.js'
 import type { LatencyCell, Service, State } from './state.js';
 import { tumble, widthToCover } from './windows.js';
 
-export const MOST_COLUMNS = 60;
+const MOST_COLUMNS = 60;
 
 /** A span counts in the window in which it started, as it does for `tumble(time, …)` in a query. */
 export function observeLatency(state: State, service: Service, start: number, duration: number): void {
