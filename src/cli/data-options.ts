@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { collect } from '../ingest/flags.js';
 
 export const DEFAULT_DATA_FOLDER = '.faultline';
 
@@ -6,10 +7,5 @@ export const DEFAULT_DATA_FOLDER = '.faultline';
 export function addDataOptions(command: Command): Command {
   return command
     .option('--data <dir>', 'for the store, checkpoints, the recording and imported incidents', DEFAULT_DATA_FOLDER)
-    .option(
-      '--incidents <dir>',
-      'an incident or a folder of them; may be repeated',
-      (dir, dirs: string[]) => [...dirs, dir],
-      [],
-    );
+    .option('--incidents <dir>', 'an incident or a folder of them; may be repeated', collect, []);
 }
