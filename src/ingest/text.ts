@@ -1,4 +1,3 @@
-import { StringDecoder } from 'node:string_decoder';
 import { InputError } from '../engine/input-error.js';
 
 /** The most text that is held at once: one line, or one JSON document. */
@@ -6,22 +5,15 @@ export const MAX_DOCUMENT_CHARS = 256 * 1024 * 1024;
 
 const LEAST_HEAD_CHARS = 128 * 1024;
 
-const ENCODING_BY_MARK: Record<string, string> = { efbbbf: 'utf-8', fffe: 'utf-16le', feff: 'utf-16be' };
+const ENCODING_BY_MARK: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
 /** UTF-8, unless a byte-order mark says otherwise. Called with no bytes, it gives what is left. */
 function decoderFor(head: Uint8Array): (bytes?: Uint8Array) => string {
-  const marked = ENCODING_BY_MARK[Buffer.from(head.subarray(0, head[0] === 0xef ? 3 : 2)).toString('hex')];
-  // On a stream, StringDecoder is five times as quick, but it knows no marks.
-  const decoder = marked ? new TextDecoder(marked) : new StringDecoder();
+  const decoder = new TextDecoder(ENCODING_BY_MARK[Buffer.from(head.subarray(0, 2)).toString('hex')]);
   // Old Macs and some spreadsheets end lines with a carriage return alone.
   const returnsOnly = !head.includes(10) && head.subarray(0, -2).includes(13);
   return (bytes) => {
-    const text =
-      'decode' in decoder
-        ? decoder.decode(bytes, { stream: bytes !== undefined })
-        : bytes
-          ? decoder.write(bytes)
-          : decoder.end();
+    const text = decoder.decode(bytes, { stream: bytes !== undefined });
     return returnsOnly ? text.replace(/\r(?!\n)/g, '\n') : text;
   };
 }
