@@ -6,12 +6,12 @@ import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { Random } from '../generator/random.js';
-import { Tally } from '../src/engine/exceptions/tally.js';
-import { createMiner, mineTemplate } from '../src/engine/templates/miner.js';
-import { tallyLogFile } from '../src/ingest/exceptions/log-file.js';
-import { redactedTables, tallyPaths } from '../src/ingest/exceptions/read.js';
-import { RECORDING, recordExceptions } from '../src/store/exceptions/record.js';
+import { tallyLogFile } from '../src/exceptions/read/log-file.js';
+import { redactedTables, tallyPaths } from '../src/exceptions/read/read.js';
+import { RECORDING, recordExceptions } from '../src/exceptions/store/record.js';
+import { Tally } from '../src/exceptions/tally.js';
 import { openStore } from '../src/store/store.js';
+import { createMiner, mineTemplate } from '../src/templates/miner.js';
 import { alternate, type Result, ratioResult, SEED } from './compare.js';
 
 const SAMPLES = fileURLToPath(new URL('../../shared/samples/logs', import.meta.url));

@@ -10,8 +10,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { type ColumnSource, parquetWriteFile } from 'hyparquet-writer';
-import { isTimestamp, openParquet } from '../src/incident/parquet.js';
 import { otlpRequestType } from '../src/ingest/formats/otlp-protobuf.js';
+import { isTimestamp, openParquet } from '../src/parquet/reader.js';
 import { alternate, type Result, ratioResult } from './compare.js';
 import { contentOf, FORMATS, type Format } from './import/corpus.js';
 

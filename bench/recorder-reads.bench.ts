@@ -2,15 +2,15 @@
 import { cp, mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { blockOf } from '../src/engine/columns/block.js';
 import { columnsOf, type Row } from '../src/engine/tables.js';
-import { blockOf } from '../src/incident/columns.js';
 import { captureRecording } from '../src/recorder/capture.js';
-import { Follower } from '../src/recorder/live-engine.js';
 import { searchLogs } from '../src/recorder/log-search.js';
 import { findMetric } from '../src/recorder/metric-search.js';
 import { Keeper } from '../src/recorder/storage/keeper.js';
 import { compactedPath, createRecording, listSegments } from '../src/recorder/storage/layout.js';
 import { WriteAheadLog } from '../src/recorder/storage/wal.js';
+import { Follower } from '../src/watch/live-engine.js';
 import { alternate, type Result } from './compare.js';
 
 const MINUTE = 60_000;

@@ -5,10 +5,10 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
-import type { Snapshot } from '../src/engine/snapshot.js';
 import { type Incident, openIncident } from '../src/incident/incident.js';
 import { Playback } from '../src/incident/playback.js';
-import { Checkpoints } from '../src/jobs/checkpoints.js';
+import { Checkpoints } from '../src/replay/checkpoints.js';
+import type { Snapshot } from '../src/snapshot/snapshot.js';
 import { alternate, type Result, ratioResult } from './compare.js';
 import { checksumOf, generated, onlyDecode, ROOT, realIncidents } from './replay/data.js';
 

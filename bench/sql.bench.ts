@@ -4,13 +4,13 @@
  * SQL_ROWS sets the number of spans.
  */
 import type { DuckDBConnection } from '@duckdb/node-api';
-import type { QueryResult } from '../src/engine/sql/result.js';
-import type { QueryTable, Source, Table } from '../src/engine/sql/source.js';
-import { Chunk } from '../src/engine/sql/vector.js';
-import { concat } from '../src/engine/sql/vector-builder.js';
+import { Chunk } from '../src/engine/columns/vector.js';
+import { concat } from '../src/engine/columns/vector-builder.js';
 import { openIncident } from '../src/incident/incident.js';
 import { Decoders } from '../src/incident/query/decoders.js';
 import { incidentSource } from '../src/incident/query/source.js';
+import type { QueryResult } from '../src/sql/result.js';
+import type { QueryTable, Source, Table } from '../src/sql/source.js';
 import { alternate, type Result, ratioResult } from './compare.js';
 import { ask, checkSame, checksumOf, rowsOf, timeOf, uniform, withDuckDb, writeManifest } from './sql/peer.js';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import { wholeNumber } from '../src/cli/whole-number.js';
-import { InputError } from '../src/engine/input-error.js';
+import { InputError } from '../src/common/input-error.js';
 import { SHAPES, type Shape, writeShape } from './shapes.js';
 
 const command = new Command('write-shapes')

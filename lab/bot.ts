@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { createLog } from '../src/cli/log.js';
 import { type RunningServer, type ServeOptions, startServer } from '../src/cli/server.js';
 import { Shutdown } from '../src/cli/shutdown.js';
-import { InputError } from '../src/engine/input-error.js';
-import { DEFAULT_CAPACITY } from '../src/jobs/pacing.js';
+import { InputError } from '../src/common/input-error.js';
+import { DEFAULT_CAPACITY } from '../src/replay/pacing.js';
 import { LOOPBACK } from './protocol.js';
 
 /**

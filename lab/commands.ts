@@ -1,5 +1,5 @@
 /** What can be typed at the lab's prompt. */
-import { InputError } from '../src/engine/input-error.js';
+import { InputError } from '../src/common/input-error.js';
 import { describeExperience } from './customers.js';
 import { FAULTS, type FaultName, mend } from './faults.js';
 import { SERVICES, type ServiceName } from './protocol.js';

@@ -1,6 +1,6 @@
 /** The ways to break the shop. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { InputError } from '../src/engine/input-error.js';
+import { InputError } from '../src/common/input-error.js';
 import { type Defect, SERVICES, type ServiceName } from './protocol.js';
 import type { Shop } from './shop.js';
 

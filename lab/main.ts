@@ -2,7 +2,7 @@
 import { createInterface } from 'node:readline';
 import { Command } from 'commander';
 import { wholeNumber } from '../src/cli/whole-number.js';
-import { InputError } from '../src/engine/input-error.js';
+import { InputError } from '../src/common/input-error.js';
 import type { Practice } from '../src/practice/server.js';
 import { runLab } from './bot.js';
 import { HELP, obey } from './commands.js';

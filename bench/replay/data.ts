@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { asyncBufferFromFile, parquetScan, parquetSchema } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { writeLarge } from '../../generator/large.js';
-import { PARSERS } from '../../src/incident/parquet.js';
+import { PARSERS } from '../../src/parquet/reader.js';
 import { SEED } from '../compare.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));

@@ -1,10 +1,10 @@
 /** One round of each feature, as a person would use it. */
-import { formatClock } from '../../src/engine/format.js';
+import { formatClock } from '../../src/common/format.js';
 import { openIncident } from '../../src/incident/incident.js';
 import { snapshotAt } from '../../src/incident/playback.js';
 import { readTracePair } from '../../src/incident/traces.js';
 import { importFiles } from '../../src/ingest/import.js';
-import { shownFileIds } from '../../src/practice/content.js';
+import { shownFileIds } from '../../src/practice/block-kit.js';
 import type { Message } from '../../src/practice/model.js';
 import { VIEW_NAMES } from '../../src/render/view-names.js';
 import { renderView } from '../../src/render/views.js';

@@ -3,10 +3,10 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
-import { runQuery } from '../../src/engine/sql/query.js';
-import { cellsAt, type QueryResult } from '../../src/engine/sql/result.js';
-import type { Source } from '../../src/engine/sql/source.js';
 import { manifestJson } from '../../src/incident/manifest.js';
+import { runQuery } from '../../src/sql/query.js';
+import { cellsAt, type QueryResult } from '../../src/sql/result.js';
+import type { Source } from '../../src/sql/source.js';
 import { SEED } from '../compare.js';
 
 const START = Date.UTC(2026, 2, 2, 10);

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { AuthTestResponse, WebClient } from '@slack/web-api';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import { type Commit, Dispatcher } from '../jobs/dispatcher.js';
 import { importFolder } from '../store/import-folder.js';
 import { Outbox } from '../store/outbox.js';

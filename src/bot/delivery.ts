@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { WebAPIRateLimitedError } from '@slack/web-api';
-import { type Repeating, repeat } from '../jobs/repeat.js';
+import { type Repeating, repeat } from '../common/repeat.js';
 import { type Edit, LEASE_MS, type Outgoing } from '../store/outbox.js';
 import { Allowance } from './allowance.js';
 import type { Bot } from './feature.js';

@@ -1,6 +1,6 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import type { Bot, SharedFile } from './feature.js';
 
 /** Slack's own limit for one file. */

@@ -2,10 +2,10 @@
 import type { WebClient } from '@slack/web-api';
 import type { Logger } from 'pino';
 import type { z } from 'zod';
-import type { ScorerName } from '../engine/snapshot.js';
 import type { Catalogue } from '../incident/catalogue.js';
 import type { Queues } from '../jobs/queues.js';
 import type { Lane } from '../jobs/task.js';
+import type { ScorerName } from '../ranking/result.js';
 import type { Database } from '../store/database.js';
 import type { Message, Place } from '../store/message.js';
 import type { Outbox } from '../store/outbox.js';

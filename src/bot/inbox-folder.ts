@@ -3,8 +3,8 @@ import { closeSync, fsync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { readdir, readFile, rename, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { syncFolder } from '../incident/sync-folder.js';
-import { shortHash } from '../jobs/data-folder.js';
+import { syncFolder } from '../common/sync-folder.js';
+import { shortHash } from '../store/data-folder.js';
 
 const FORMAT = 1;
 const CIPHER = 'aes-256-gcm';

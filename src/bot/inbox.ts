@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import { unlessGone } from '../incident/listing.js';
-import { type Repeating, repeat } from '../jobs/repeat.js';
+import { unlessGone } from '../common/listing.js';
+import { type Repeating, repeat } from '../common/repeat.js';
 import type { Bot } from './feature.js';
 import type { InboxFolder, Slot } from './inbox-folder.js';
 import { type Arrival, carryOut, giveUp } from './requests.js';

@@ -1,8 +1,8 @@
 /** How features get at incidents: through the catalogue, and past the guard that keeps games fair. */
 
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import type { Entry, Viewer, Visibility } from '../incident/catalogue.js';
-import type { Moment } from '../jobs/playbacks.js';
+import type { Moment } from '../replay/playbacks.js';
 import type { Place } from '../store/message.js';
 import { channelHistory, type Replay, replayAt } from '../store/replays.js';
 import { threadLink } from '../store/thread-links.js';

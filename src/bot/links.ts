@@ -1,5 +1,5 @@
-import { linkSettings, linksOf } from '../engine/links.js';
-import type { Suspect } from '../engine/snapshot.js';
+import type { Suspect } from '../ranking/result.js';
+import { linkSettings, linksOf } from '../snapshot/links.js';
 import { type Block, smallPrint } from './blocks.js';
 import type { Bot } from './feature.js';
 

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { App, type BlockAction, type MessageShortcut, type ReceiverEvent } from '@slack/bolt';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import { unescapeText } from './blocks.js';
 import type { Bot } from './feature.js';
 import type { Inbox } from './inbox.js';

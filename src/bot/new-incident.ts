@@ -1,5 +1,5 @@
 /** What importing and capturing in Slack share. */
-import type { Destination } from '../jobs/receipts.js';
+import type { Destination } from '../ingest/receipt-lines.js';
 import { saveAdder } from '../store/adders.js';
 import { linkThread, threadLink } from '../store/thread-links.js';
 import { type Block, button, code, controls, markdown, notice, paragraph } from './blocks.js';

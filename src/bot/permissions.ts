@@ -1,6 +1,6 @@
 /** Who may do the things that reach beyond a channel or cannot be undone. docs/access.md gives the rules. */
 import { z } from 'zod';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import type { Bot, Request } from './feature.js';
 
 const GROUPS = {

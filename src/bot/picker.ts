@@ -1,4 +1,4 @@
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import type { Entry } from '../incident/catalogue.js';
 import { button, controls, MOST_MESSAGE, markdown, menu, menuRuns, smallPrint } from './blocks.js';
 import type { Request } from './feature.js';

@@ -1,8 +1,8 @@
 /** Hands a request to the feature that wants it, so that it takes effect once however often that is done. */
 import { setTimeout } from 'node:timers/promises';
-import { InputError } from '../engine/input-error.js';
-import { shortHash } from '../jobs/data-folder.js';
+import { InputError } from '../common/input-error.js';
 import { OUR_FAULT } from '../jobs/dispatcher.js';
+import { shortHash } from '../store/data-folder.js';
 import { isDiskFull } from '../store/database.js';
 import { firstSight, wasSeen } from '../store/seen-events.js';
 import { sentence } from './blocks.js';

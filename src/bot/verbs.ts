@@ -1,4 +1,4 @@
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import { didYouMean } from '../incident/catalogue.js';
 import type { Feature, Request, Verb } from './feature.js';
 

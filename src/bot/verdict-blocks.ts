@@ -1,4 +1,4 @@
-import type { Suspect } from '../engine/snapshot.js';
+import type { Suspect } from '../ranking/result.js';
 import type { Progress } from '../store/replays.js';
 import { type Block, code, markdown, paragraph } from './blocks.js';
 import type { Bot } from './feature.js';

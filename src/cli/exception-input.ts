@@ -1,7 +1,7 @@
 /** What `faultline exceptions` and `faultline canary` share. */
 import type { Command } from 'commander';
-import type { ExceptionTables } from '../engine/exceptions/tables.js';
-import type { LogFileOptions } from '../ingest/exceptions/log-file.js';
+import type { LogFileOptions } from '../exceptions/read/log-file.js';
+import type { ExceptionTables } from '../exceptions/tables.js';
 import { collect } from '../ingest/flags.js';
 
 export interface InputFlags {
@@ -23,11 +23,13 @@ export async function readExceptions(
   ...inputs: (LogFileOptions & { paths?: string[] })[]
 ): Promise<ExceptionTables> {
   const [{ Tally }, { redactedTables, tallyPaths }] = await Promise.all([
-    import('../engine/exceptions/tally.js'),
-    import('../ingest/exceptions/read.js'),
+    import('../exceptions/tally.js'),
+    import('../exceptions/read/read.js'),
   ]);
   const warn = (text: string): void => console.error(`faultline: ${text}`);
-  const tally = new Tally(symbols && (await (await import('../ingest/symbols/symbols.js')).loadSymbols(symbols, warn)));
+  const tally = new Tally(
+    symbols && (await (await import('../exceptions/symbols/symbols.js')).loadSymbols(symbols, warn)),
+  );
   for (const { paths = [], ...options } of inputs) await tallyPaths(tally, paths, { ...options, zone: tz });
   return redactedTables(tally);
 }

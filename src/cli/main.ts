@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 
 /** Each file in `commands/` is the command of the same name. */
 interface CommandModule {

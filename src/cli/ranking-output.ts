@@ -1,6 +1,7 @@
 /** What `faultline rank` prints. */
-import { formatClock, formatDuration, formatList } from '../engine/format.js';
-import type { Snapshot, Suspect } from '../engine/snapshot.js';
+import { formatClock, formatDuration, formatList } from '../common/format.js';
+import type { Suspect } from '../ranking/result.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
 
 const SERVICES_SHOWN = 5;
 const EXPLAINED = 2;

@@ -1,13 +1,14 @@
 /** The background work of the one process that records. */
-import { exceptionSettings } from '../bot/exceptions/settings.js';
+
 import type { Bot } from '../bot/feature.js';
 import { type Eyes, Watcher } from '../bot/recording/watcher.js';
-import { type Repeating, repeat } from '../jobs/repeat.js';
-import type { LiveEngine } from '../recorder/live-engine.js';
+import { type Repeating, repeat } from '../common/repeat.js';
+import { exceptionSettings } from '../exceptions/settings.js';
+import { RECORDING, recordExceptions, sourcePositions } from '../exceptions/store/record.js';
 import type { Recorder } from '../recorder/recorder.js';
 import { poll } from '../recorder/sources/poller.js';
 import { Thread } from '../recorder/thread.js';
-import { RECORDING, recordExceptions, sourcePositions } from '../store/exceptions/record.js';
+import type { LiveEngine } from '../watch/live-engine.js';
 
 export interface Duties {
   lookNow(): void;
@@ -35,7 +36,7 @@ function exceptionCounter(bot: Bot, recorder: Recorder): () => Promise<void> {
 
 export async function startDuties(bot: Bot, recorder: Recorder): Promise<Duties> {
   const { dir, settings } = recorder.options;
-  const live = new Thread<LiveEngine>('live-thread.js', { dir, scorer: bot.scorer });
+  const live = new Thread<LiveEngine>('watch/live-thread.js', { dir, scorer: bot.scorer });
   const eyes: Eyes = {
     look: (outlook) => live.call('look', outlook),
     status: () => recorder.status(),

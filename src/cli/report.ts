@@ -1,13 +1,13 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { linkSettings } from '../engine/links.js';
-import type { Snapshot } from '../engine/snapshot.js';
+import { loadConfig } from '../common/config.js';
 import { parseCursor } from '../incident/cursor.js';
 import { openIncident } from '../incident/incident.js';
 import { Playback } from '../incident/playback.js';
 import { serviceNamed } from '../incident/service-name.js';
-import { loadConfig } from '../jobs/config.js';
+import { linkSettings } from '../snapshot/links.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
 import { summaryMarkdown } from '../summary/markdown.js';
 import type { Summary } from '../summary/model.js';
 import { summarize } from '../summary/summarize.js';

@@ -1,13 +1,13 @@
-import { exceptionSection } from '../bot/exceptions/settings.js';
 import { accessSettings } from '../bot/permissions.js';
 import { sqlLimits } from '../bot/sql-limits.js';
-import { InputError } from '../engine/input-error.js';
-import { linkSettings } from '../engine/links.js';
+import type { Config } from '../common/config.js';
+import { InputError } from '../common/input-error.js';
+import { exceptionSection } from '../exceptions/settings.js';
 import { didYouMean } from '../incident/catalogue.js';
 import { captureSettings } from '../ingest/servers/settings.js';
 import { importSettings } from '../ingest/settings.js';
-import type { Config } from '../jobs/config.js';
 import { recorderSettings } from '../recorder/settings.js';
+import { linkSettings } from '../snapshot/links.js';
 
 /** Every section of the settings file. A test holds faultline.example.yaml to this. */
 export const SECTIONS = {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { parseEnv } from 'node:util';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 
 /** What comes from the environment or `.env`. An empty value counts as absent. */
 export interface Settings {

@@ -1,19 +1,15 @@
 import { forEachSeries, metricsOf, neverQuiet, serviceNamed } from './fleet.js';
-import { p99Of, widenGrid } from './latency-grid.js';
-import { takeLog } from './logs.js';
-import { takeMetric } from './metrics.js';
-import { settleQuietTraces, withOpenTraces } from './open-traces.js';
+import { takeLog } from './logs/logs.js';
 import { type PackedState, unpackState, withPackedState } from './packed-state.js';
-import { scoreByMagnitude } from './ranking/default-scorer.js';
-import { survey } from './ranking/survey.js';
-import { compareRuns, createRun, moveTo, type Run } from './run.js';
-import { endSeriesBaseline } from './series.js';
-import type { ScorerName, Snapshot, Suspect } from './snapshot.js';
-import { takeSpan } from './spans.js';
+import { p99Of, widenGrid } from './series/latency-grid.js';
+import { takeMetric } from './series/metrics.js';
+import { endSeriesBaseline } from './series/series.js';
 import { createState, noEvents, type State } from './state.js';
 import type { Batch, TableName } from './tables.js';
-import { takeSnapshot } from './take-snapshot.js';
-import { BASE_WINDOW_MS, tumble } from './windows.js';
+import { compareRuns, createRun, moveTo, type Run } from './time/run.js';
+import { BASE_WINDOW_MS, tumble } from './time/windows.js';
+import { settleQuietTraces } from './traces/open-traces.js';
+import { takeSpan } from './traces/spans.js';
 
 /** The columns that the engine looks at, so that a reader can leave the rest on disk. */
 export const COLUMNS_READ: Record<TableName, readonly string[] | undefined> = {
@@ -40,7 +36,7 @@ function takeDeployment(state: State, batch: Batch<'deployments'>, row: number):
 }
 
 /**
- * Column batches in, snapshots out.
+ * Column batches in, state out.
  *
  * Offer the baseline's batches and advance through them, call {@link endBaseline}, then do the same for the incident.
  * A batch must be offered before the cursor passes its first row. How rows are split into batches, where the cursor
@@ -109,15 +105,6 @@ export class Engine {
     Object.assign(state, { cursor, nextTick, windowMs, revisedWindows, gridStart: state.start, inBaseline: false });
     Object.assign(state, { deployments: [], events: noEvents(), duplicates: 0, traceLag: 0 });
     this.runs = [];
-  }
-
-  snapshot(scorer: ScorerName): Snapshot {
-    return withOpenTraces(this.state, () => takeSnapshot(this.state, scorer));
-  }
-
-  /** The default scorer's ranking as it would be if it had no such part. */
-  rankWithout(part: string): Suspect[] {
-    return withOpenTraces(this.state, () => scoreByMagnitude(survey(this.state, part), part).ranking);
   }
 
   private enqueue(run: Run): void {

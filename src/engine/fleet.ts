@@ -1,10 +1,10 @@
 /** Finds the service and instance that an event belongs to, and keeps their clocks. */
-import { InputError } from './input-error.js';
-import { createSeries, type Series } from './series.js';
+import { InputError } from '../common/input-error.js';
+import { createSeries, type Series } from './series/series.js';
 import type { Metric, Service, Source, State } from './state.js';
 import type { TableName } from './tables.js';
-import { admit, createPartition } from './watermarks.js';
-import { tumble } from './windows.js';
+import { admit, createPartition } from './time/watermarks.js';
+import { tumble } from './time/windows.js';
 
 const MOST_SERVICES = 10_000;
 /** Further instances of a service are pooled, which also absorbs an `instance` column that holds request ids. */

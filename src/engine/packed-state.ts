@@ -3,8 +3,8 @@
  * Cloning thousands of small arrays is slow, and brings their numbers back boxed, which slows every later step severalfold.
  */
 import { forEachSeries } from './fleet.js';
-import { copySeries, type Series } from './series.js';
-import { type Bins, NO_COUNTS } from './sketch.js';
+import { copySeries, type Series } from './series/series.js';
+import { type Bins, NO_COUNTS } from './series/sketch.js';
 import { STATE_VERSION, type State } from './state.js';
 
 export interface PackedState {

@@ -3,14 +3,14 @@
  * It grows with the number of services, operations and metrics, never with the number of events.
  * Things refer to each other by index, because a chain of references through a deep call graph cannot be serialised.
  */
-import type { Nature } from './metric-nature.js';
-import { createSeries, type Series } from './series.js';
-import type { Sketch } from './sketch.js';
-import type { Deployment } from './snapshot.js';
+
+import { createMiner, type Miner } from '../templates/miner.js';
+import type { Nature } from './series/metric-nature.js';
+import { createSeries, type Series } from './series/series.js';
+import type { Sketch } from './series/sketch.js';
 import type { TableName } from './tables.js';
-import { createMiner, type Miner } from './templates/miner.js';
-import type { Partition } from './watermarks.js';
-import { BASE_WINDOW_MS } from './windows.js';
+import type { Partition } from './time/watermarks.js';
+import { BASE_WINDOW_MS } from './time/windows.js';
 
 /** Raise it whenever the shape or meaning of the state changes: an older checkpoint is then rebuilt, not misread. */
 export const STATE_VERSION = 1;
@@ -39,12 +39,21 @@ export interface State {
   /** One event for each whole trace: 1 if any span of it failed. */
   requests: Series;
   declaredCalls: [caller: number, callee: number][];
-  deployments: Omit<Deployment, 'anomalyAt'>[];
+  deployments: DeploymentEvent[];
   events: Record<TableName, number>;
   duplicates: number;
   /** The starts of the windows that were revised. */
   revisedWindows: Set<number>;
   metricCount: number;
+}
+
+export interface DeploymentEvent {
+  time: number;
+  service: string;
+  version: string;
+  instance: string | null;
+  author: string | null;
+  url: string | null;
 }
 
 export interface Service {

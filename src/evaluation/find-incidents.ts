@@ -1,6 +1,6 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 
 const DEEPEST = 6;
 

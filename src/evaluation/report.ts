@@ -1,5 +1,5 @@
 /** An evaluation as Markdown, which reads well in a terminal and pastes into a page. */
-import { formatDuration, formatList } from '../engine/format.js';
+import { formatDuration, formatList } from '../common/format.js';
 import type { Accuracy, ByScorer, Evaluation } from './tally.js';
 import { SCORERS } from './trial.js';
 

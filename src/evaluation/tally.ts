@@ -1,6 +1,8 @@
 /** Sums trials up into the figures that `faultline eval` reports. */
-import { groupBy } from '../engine/group-by.js';
-import { compareText, quantile } from '../engine/robust.js';
+
+import { compareText } from '../common/compare-text.js';
+import { groupBy } from '../common/group-by.js';
+import { quantile } from '../engine/series/robust-statistics.js';
 import { SCORERS, type Scorer, type Trial } from './trial.js';
 
 export interface Accuracy {

@@ -1,9 +1,10 @@
 /** Plays one labelled incident through every scorer. The labels only mark the results; no scorer is given the culprit. */
 import { basename, resolve } from 'node:path';
-import type { Snapshot, Suspect, VerdictKind } from '../engine/snapshot.js';
 import type { Incident } from '../incident/incident.js';
 import type { Labels } from '../incident/labels.js';
 import { Playback } from '../incident/playback.js';
+import type { Suspect, VerdictKind } from '../ranking/result.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
 import { assumedOnset, rankByZScore, readRawSeries } from './z-scores.js';
 
 export const SCORERS = ['default', 'classic', 'nsigma', 'baro', 'nsigma+onset', 'baro+onset'] as const;

@@ -1,5 +1,7 @@
 /** The two published baselines. They see raw metric samples only, and score a service by its furthest series. */
-import { compareText, median, quantile } from '../engine/robust.js';
+
+import { compareText } from '../common/compare-text.js';
+import { median, quantile } from '../engine/series/robust-statistics.js';
 import type { Incident } from '../incident/incident.js';
 import type { TablePart } from '../incident/table-reader.js';
 

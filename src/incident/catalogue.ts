@@ -4,7 +4,7 @@ import { mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { distance } from 'fastest-levenshtein';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import { TABLE_NAMES } from '../engine/tables.js';
 import { type Manifest, readManifest } from './manifest.js';
 

@@ -1,5 +1,5 @@
-import { InputError } from '../engine/input-error.js';
-import { parseIsoTime } from '../engine/iso-time.js';
+import { InputError } from '../common/input-error.js';
+import { parseIsoTime } from '../common/iso-time.js';
 import type { Manifest } from './manifest.js';
 
 const UNIT_MS: Record<string, number> = {

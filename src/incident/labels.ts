@@ -1,7 +1,7 @@
 /** The answer. Only the reveal and the evaluation may import this; a test holds that. */
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import { readJsonObject, timeField } from './manifest.js';
 
 export interface Labels {

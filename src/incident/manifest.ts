@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError } from '../engine/input-error.js';
-import { parseIsoTime } from '../engine/iso-time.js';
+import { InputError } from '../common/input-error.js';
+import { parseIsoTime } from '../common/iso-time.js';
 
 export const INCIDENT_FORMAT = 1;
 

@@ -1,6 +1,8 @@
 import { deserialize, serialize } from 'node:v8';
 import { COLUMNS_READ, Engine } from '../engine/engine.js';
-import type { ScorerName, Snapshot, Suspect } from '../engine/snapshot.js';
+import type { ScorerName, Suspect } from '../ranking/result.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
+import { rankWithout, takeSnapshot } from '../snapshot/take-snapshot.js';
 import type { Incident } from './incident.js';
 import { knownRange, type TablePart } from './table-reader.js';
 
@@ -62,11 +64,11 @@ export class Playback {
   }
 
   snapshot(scorer: ScorerName = 'default'): Snapshot {
-    return this.engine.snapshot(scorer);
+    return takeSnapshot(this.engine.state, scorer);
   }
 
   rankWithout(part: string): Suspect[] {
-    return this.engine.rankWithout(part);
+    return rankWithout(this.engine.state, part);
   }
 
   save(): Uint8Array {

@@ -1,5 +1,5 @@
-import { InputError } from '../engine/input-error.js';
-import type { Snapshot } from '../engine/snapshot.js';
+import { InputError } from '../common/input-error.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
 import { didYouMean } from './catalogue.js';
 
 /** The service that a person means, in any letter case that leaves no doubt. */

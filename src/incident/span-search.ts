@@ -1,7 +1,8 @@
 /** Searches a spans table for traces, reading only the row groups that can hold them. */
-import { knownTimes } from '../engine/run.js';
+
 import type { Batch } from '../engine/tables.js';
-import type { Trace, TraceSpan } from '../engine/waterfall.js';
+import { knownTimes } from '../engine/time/run.js';
+import type { Trace, TraceSpan } from '../engine/traces/waterfall.js';
 import { knownRange, type TablePart } from './table-reader.js';
 
 /** Spans that count, with the cursor by which they must be known. */

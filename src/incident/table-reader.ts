@@ -1,11 +1,11 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { DecodedArray, SchemaElement } from 'hyparquet';
-import { InputError } from '../engine/input-error.js';
-import { textVector, type Vector } from '../engine/sql/vector.js';
+import { InputError } from '../common/input-error.js';
+import { textVector, type Vector } from '../engine/columns/vector.js';
 import { type Batch, type ColumnType, columnsOf, TABLES, type TableName } from '../engine/tables.js';
-import { type ColumnReader, isTimestamp, openParquet, type ParquetFile, type RowGroup } from './parquet.js';
-import { separateTexts } from './parquet-texts.js';
+import { type ColumnReader, isTimestamp, openParquet, type ParquetFile, type RowGroup } from '../parquet/reader.js';
+import { separateTexts } from '../parquet/texts.js';
 
 /** A row group of a table, not yet read. */
 export interface TablePart<T extends TableName = TableName> {

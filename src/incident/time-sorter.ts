@@ -1,6 +1,7 @@
 import { type FileHandle, open, rm, writeFile } from 'node:fs/promises';
+import { type Block, blockOf, bytesOf, joinBlocks, pickRows, sliceBlock } from '../engine/columns/block.js';
 import type { ColumnType } from '../engine/tables.js';
-import { type Block, blockOf, bytesOf, joinBlocks, packBlock, pickRows, sliceBlock, unpackBlock } from './columns.js';
+import { packBlock, unpackBlock } from './packed-block.js';
 
 /** Few enough that row objects die young, which is what makes them cheap. */
 const ROWS_PER_BLOCK = 2048;

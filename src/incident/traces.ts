@@ -1,6 +1,8 @@
 /** Chooses a trace that shows a service's trouble, and a normal trace of the same request, from the spans known so far. */
-import type { Fact, Snapshot, Suspect } from '../engine/snapshot.js';
-import { likeness, stepKey, type Trace, type TracePair, type TraceSpan } from '../engine/waterfall.js';
+
+import { likeness, stepKey, type Trace, type TracePair, type TraceSpan } from '../engine/traces/waterfall.js';
+import type { Fact, Suspect } from '../ranking/result.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
 import type { Incident } from './incident.js';
 import {
   ALL_TIME,

@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
+import { syncFolder } from '../common/sync-folder.js';
+import type { Block } from '../engine/columns/block.js';
 import { columnsOf, type Row, TABLE_NAMES, type TableName } from '../engine/tables.js';
-import type { Block } from './columns.js';
+import { writeTable } from '../parquet/writer.js';
 import { INCIDENT_FORMAT, type Manifest, manifestJson } from './manifest.js';
-import { syncFolder } from './sync-folder.js';
-import { writeTable } from './table-writer.js';
 import { TimeSorter } from './time-sorter.js';
 
 const MEMORY_BYTES = 24 * 1024 * 1024;

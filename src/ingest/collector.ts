@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
+import type { Block } from '../engine/columns/block.js';
 import type { Row, TableName } from '../engine/tables.js';
-import type { Block } from '../incident/columns.js';
 import { TimeSorter } from '../incident/time-sorter.js';
 import { type IncidentDetails, IncidentWriter } from '../incident/writer.js';
 import { UNKNOWN_SERVICE } from './feed.js';

@@ -1,5 +1,5 @@
-import { InputError } from '../engine/input-error.js';
-import { remembering } from '../engine/remembering.js';
+import { InputError } from '../common/input-error.js';
+import { remembering } from '../common/remembering.js';
 import type { Json } from './json.js';
 import type { LogEvent } from './logs/event.js';
 import { quoted } from './quoted.js';

@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 
 export const MAX_FILES = 100_000;
 export const HIDDEN = /(?:^|\/)(?:\.[^./][^/]*|__MACOSX)(?:\/|$)/;

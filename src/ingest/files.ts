@@ -6,7 +6,7 @@ import { pipeline as connect, type Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import { HIDDEN, listFiles, MAX_FILES } from './file-list.js';
 
 /** V8 gives a string of 128 KiB pages of its own, which costs several times as much as decoding it. */

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import type { ImportOptions } from './import.js';
 import type { ImportSettings } from './settings.js';
 

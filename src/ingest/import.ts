@@ -1,5 +1,5 @@
 import { basename, resolve } from 'node:path';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import { type Account, Collector } from './collector.js';
 import { decodeFile } from './decode.js';
 import { type DecodeOptions, Feed, NO_DEPLOYED_SERVICE, NO_SERVICE } from './feed.js';

@@ -1,4 +1,4 @@
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 
 /** Someone else's JSON object. Nothing about its fields is known until it has been checked. */
 export type Json = Record<string, unknown>;

@@ -1,4 +1,4 @@
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import { quoted } from './quoted.js';
 
 type Scale = [unit: string | undefined, factor: number];

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import { counted, formatList } from '../engine/format.js';
-import { groupBy } from '../engine/group-by.js';
-import { InputError } from '../engine/input-error.js';
+import { counted, formatList } from '../common/format.js';
+import { groupBy } from '../common/group-by.js';
+import { InputError } from '../common/input-error.js';
 import type { TableName } from '../engine/tables.js';
 import { deploymentOf } from './services.js';
 

@@ -1,4 +1,4 @@
-import { groupBy } from '../engine/group-by.js';
+import { groupBy } from '../common/group-by.js';
 import { plainName } from './fields.js';
 
 export interface MergeOptions {

@@ -1,4 +1,4 @@
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 
 /** The most text that is held at once: one line, or one JSON document. */
 export const MAX_DOCUMENT_CHARS = 256 * 1024 * 1024;

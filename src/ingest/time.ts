@@ -1,4 +1,4 @@
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import { quoted } from './quoted.js';
 import { monthNumber, offsetOf, type TimeParts, timeParts } from './time-spellings.js';
 import { ZoneClock } from './zone.js';

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type { Temporal } from 'temporal-polyfill';
-import { InputError } from '../engine/input-error.js';
-import { remembering } from '../engine/remembering.js';
+import { InputError } from '../common/input-error.js';
+import { remembering } from '../common/remembering.js';
 
 /** Clocks change on a quarter of an hour, so one look-up serves all the times within it. */
 const QUARTER_MS = 900_000;

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { KeepJobs, Queue } from 'bullmq';
 import type { Logger } from 'pino';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
+import { type Repeating, repeat } from '../common/repeat.js';
 import { type Database, isDiskFull } from '../store/database.js';
 import { insertTask, type TaskRow, takeTask, tasksDueBy } from '../store/tasks.js';
 import type { Queues } from './queues.js';
-import { type Repeating, repeat } from './repeat.js';
 import { type JobData, LANES, type Outcome } from './task.js';
 
 const SWEEP_MS = 3000;

@@ -8,7 +8,7 @@ import {
   Worker,
 } from 'bullmq';
 import type { Logger } from 'pino';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import type { Pglite } from '../store/pglite.js';
 import { pglitePool } from './pglite-pool.js';
 

@@ -1,7 +1,7 @@
 /** Connects to what REDIS_URL names: one Redis or Valkey server, a master that Sentinels watch, or a Cluster. */
 import { Cluster, Redis } from 'ioredis';
 import type { Logger } from 'pino';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 
 /** A command waits for as long as the server is away, which BullMQ's workers require. */
 const PATIENT = { maxRetriesPerRequest: null, lazyConnect: true };

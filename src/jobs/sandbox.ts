@@ -2,8 +2,8 @@
 import { readdirSync } from 'node:fs';
 import { constants, getPriority, setPriority } from 'node:os';
 import type { SandboxedJob } from 'bullmq';
-import { InputError } from '../engine/input-error.js';
-import { saveAttachment } from './data-folder.js';
+import { InputError } from '../common/input-error.js';
+import { saveAttachment } from '../store/data-folder.js';
 import type { JobData, Outcome, TaskContext, TaskRun } from './task.js';
 
 // With its parent gone, nobody would collect the result, and a restarted parent runs the task again.

@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import { clamp } from '../engine/robust.js';
+import { clamp } from '../common/clamp.js';
 import type { Queues } from './queues.js';
 import { LANES } from './task.js';
 

@@ -169,3 +169,9 @@ export function textsOf(value: unknown): string[] {
     typeof child === 'string' && (key === 'text' || key === 'alt_text') ? [child] : textsOf(child),
   );
 }
+
+export function shownFileIds(blocks: Block[] = []): string[] {
+  return imagesOf(blocks).flatMap(({ slack_file: file }: Image) =>
+    file ? [file.id ?? /\/(F[0-9A-F]+)(\/|$)/.exec(file.url ?? '')?.[1] ?? String(file.url)] : [],
+  );
+}

@@ -1,5 +1,5 @@
-import { imagesOf, parseBlocks } from './block-kit.js';
-import type { Block, Image, Message } from './model.js';
+import { parseBlocks, shownFileIds } from './block-kit.js';
+import type { Message } from './model.js';
 import { Refusal } from './refusal.js';
 import type { Json } from './wire.js';
 import type { Workspace } from './workspace.js';
@@ -23,10 +23,4 @@ export function readContent(workspace: Workspace, args: Json): Content {
   // Slack drops metadata with a bad event type and posts the message anyway.
   const keepsMetadata = /^[\w-]+$/.test(metadata?.event_type ?? '') && typeof metadata?.event_payload === 'object';
   return { text, ...(blocks && { blocks }), ...(keepsMetadata && { metadata }) };
-}
-
-export function shownFileIds(blocks: Block[] = []): string[] {
-  return imagesOf(blocks).flatMap(({ slack_file: file }: Image) =>
-    file ? [file.id ?? /\/(F[0-9A-F]+)(\/|$)/.exec(file.url ?? '')?.[1] ?? String(file.url)] : [],
-  );
 }

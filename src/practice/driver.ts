@@ -1,6 +1,5 @@
 import type { Ack, AppLink } from './app-link.js';
-import { optionsOf, textsOf } from './block-kit.js';
-import { shownFileIds } from './content.js';
+import { optionsOf, shownFileIds, textsOf } from './block-kit.js';
 import { CHANNELS, USERS } from './directory.js';
 import type { Block, Control, Message, StoredFile } from './model.js';
 import { type As, controlsIn, People } from './people.js';

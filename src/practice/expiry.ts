@@ -1,4 +1,4 @@
-import { shownFileIds } from './content.js';
+import { shownFileIds } from './block-kit.js';
 import type { Message, StoredFile } from './model.js';
 
 const KEEP_MS = 14 * 86_400_000;

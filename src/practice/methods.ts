@@ -1,5 +1,7 @@
 /** The Web API methods for messages, reactions, channels and people. */
-import { readContent, shownFileIds } from './content.js';
+
+import { shownFileIds } from './block-kit.js';
+import { readContent } from './content.js';
 import { BOT_ID, directChannel, TEAM, USERS } from './directory.js';
 import type { Message } from './model.js';
 import type { Tier } from './rate-limits.js';

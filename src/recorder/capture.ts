@@ -1,8 +1,8 @@
 /** Makes an incident of a window of the recording. */
 import { join } from 'node:path';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
+import type { Block } from '../engine/columns/block.js';
 import type { Row, TableName } from '../engine/tables.js';
-import type { Block } from '../incident/columns.js';
 import { type Account, Collector } from '../ingest/collector.js';
 import type { Receipt } from '../ingest/receipt.js';
 import { redact } from '../ingest/redact.js';

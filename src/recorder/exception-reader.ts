@@ -1,10 +1,10 @@
-import type { ExceptionTables } from '../engine/exceptions/tables.js';
-import { type Resolver, Tally } from '../engine/exceptions/tally.js';
 import type { Batch } from '../engine/tables.js';
-import { tallyLogs, tallySpans } from '../ingest/exceptions/batches.js';
-import { redactedTables } from '../ingest/exceptions/read.js';
-import { Versions } from '../ingest/exceptions/versions.js';
-import { loadSymbols } from '../ingest/symbols/symbols.js';
+import { tallyLogs, tallySpans } from '../exceptions/read/batches.js';
+import { redactedTables } from '../exceptions/read/read.js';
+import { Versions } from '../exceptions/read/versions.js';
+import { loadSymbols } from '../exceptions/symbols/symbols.js';
+import type { ExceptionTables } from '../exceptions/tables.js';
+import { type Resolver, Tally } from '../exceptions/tally.js';
 import { isSettingChange } from './intake/changes.js';
 import { batchOf, readRecording, type Selection } from './storage/reader.js';
 

@@ -1,6 +1,6 @@
 /** Finds a metric in the recording, and reduces it to lines that a chart can hold. */
-import { formatList } from '../engine/format.js';
-import { InputError } from '../engine/input-error.js';
+import { formatList } from '../common/format.js';
+import { InputError } from '../common/input-error.js';
 import type { Batch } from '../engine/tables.js';
 import { didYouMean } from '../incident/catalogue.js';
 import { objectOf, parseJson } from '../ingest/json.js';

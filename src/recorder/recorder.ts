@@ -58,11 +58,11 @@ export class Recorder {
     const { dir, settings, importing } = options;
     const { limits, keep, size } = settings;
     this.intake = new Thread(
-      'intake/intake-thread.js',
+      'recorder/intake/intake-thread.js',
       { dir, limits, importing } satisfies IntakeOptions,
       INTAKE_YOUNG_MB,
     );
-    this.upkeep = new Thread('upkeep-thread.js', { dir, keep, size } satisfies Retention);
+    this.upkeep = new Thread('recorder/upkeep-thread.js', { dir, keep, size } satisfies Retention);
   }
 
   static async open(options: RecorderOptions): Promise<Recorder> {

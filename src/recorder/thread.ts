@@ -46,7 +46,7 @@ export class Thread<Api> {
   }
 
   private start(): Worker {
-    const url = new URL(`../../dist/recorder/${this.entry}`, import.meta.url);
+    const url = new URL(`../../dist/${this.entry}`, import.meta.url);
     const resourceLimits = { maxOldGenerationSizeMb: MOST_HEAP_MB, maxYoungGenerationSizeMb: this.youngMb };
     const worker = new Worker(url, { workerData: this.workerData, resourceLimits, execArgv: [] });
     let failure = new Error(`${this.entry} was stopped`);

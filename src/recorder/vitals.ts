@@ -1,6 +1,6 @@
 /** What the recorder measures of itself: for Prometheus, for `/faultline status` and for its own recording. */
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { formatValue } from '../engine/format.js';
+import { formatValue } from '../common/format.js';
 import type { Taken } from './intake/intake.js';
 import { countRejected, type Payload } from './payload.js';
 import type { Refusal } from './refusal.js';

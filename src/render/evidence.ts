@@ -1,6 +1,7 @@
 /** One score taken apart: facts lead to parts, and parts to the service. */
-import { counted, formatClock, formatList } from '../engine/format.js';
-import type { Fact, Snapshot, Suspect } from '../engine/snapshot.js';
+import { counted, formatClock, formatList } from '../common/format.js';
+import type { Fact, Suspect } from '../ranking/result.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
 import { type Chart, chartOf, notice } from './chart.js';
 import { faultNote, formatScore, partLabel, verdictTitle } from './findings.js';
 import { lineHeight, Shapes } from './shapes.js';

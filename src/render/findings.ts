@@ -1,6 +1,6 @@
 /** The verdict in the few words that a title has room for. */
-import { formatList } from '../engine/format.js';
-import type { Snapshot } from '../engine/snapshot.js';
+import { formatList } from '../common/format.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
 
 export function verdictTitle({ verdict }: Snapshot): string {
   switch (verdict.kind) {

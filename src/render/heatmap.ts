@@ -1,6 +1,6 @@
 /** Service by time, coloured by distance from usual. */
-import { counted, formatClock, formatDuration, formatValue } from '../engine/format.js';
-import type { Heatmap, HeatmapRow, Snapshot } from '../engine/snapshot.js';
+import { counted, formatClock, formatDuration, formatValue } from '../common/format.js';
+import type { Heatmap, HeatmapRow, Snapshot } from '../snapshot/snapshot.js';
 import { AXIS_HEIGHT, type Chart, chartOf, notice, positionIn, timeAxis } from './chart.js';
 import { verdictTitle } from './findings.js';
 import { furthestRows, LASTING, lastingSeverity, type Observations, peakOf } from './observations.js';

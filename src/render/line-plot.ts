@@ -1,6 +1,6 @@
 /** Lines over time with a value axis in people's units: the plot of the series chart and of the timeline. */
 import { scale } from 'vega';
-import { formatValue } from '../engine/format.js';
+import { formatValue } from '../common/format.js';
 import { positionIn, timeAxis } from './chart.js';
 import type { Layer, Shapes } from './shapes.js';
 import { clip, textWidth } from './text.js';

@@ -1,6 +1,8 @@
 /** Who calls whom, coloured by state. */
-import { counted, formatClock, formatList } from '../engine/format.js';
-import type { Call, Snapshot, Suspect } from '../engine/snapshot.js';
+import { counted, formatClock, formatList } from '../common/format.js';
+import type { Call } from '../engine/traces/call-graph.js';
+import type { Suspect } from '../ranking/result.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
 import { type Chart, chartOf, notice } from './chart.js';
 import { troubled, verdictTitle } from './findings.js';
 import { layOutGraph } from './graph-layout.js';

@@ -1,6 +1,7 @@
 /** The events of a snapshot that a timeline can show. */
-import { counted, formatClock, formatDuration } from '../engine/format.js';
-import type { Deployment, NewLog, Snapshot, Suspect } from '../engine/snapshot.js';
+import { counted, formatClock, formatDuration } from '../common/format.js';
+import type { Suspect } from '../ranking/result.js';
+import type { Deployment, NewLog, Snapshot } from '../snapshot/snapshot.js';
 import { troubled } from './findings.js';
 import { BLUE, GREEN, INK, ORANGE, PINK, VERMILION } from './theme.js';
 

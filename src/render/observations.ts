@@ -1,6 +1,6 @@
 /** The part of a snapshot that a game may show, and the readings that several views take from it. */
 
-import type { HeatmapRow, Snapshot } from '../engine/snapshot.js';
+import type { HeatmapRow, Snapshot } from '../snapshot/snapshot.js';
 import { severityOf } from './theme.js';
 
 /** Neutral views take this type, so they cannot read a finding. */

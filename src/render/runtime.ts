@@ -1,6 +1,6 @@
 /** The engine's own state: counts, watermarks and checkpoints. */
-import { counted, formatClock, formatDuration, formatValue } from '../engine/format.js';
-import type { PartitionStatus, Runtime, Snapshot } from '../engine/snapshot.js';
+import { counted, formatClock, formatDuration, formatValue } from '../common/format.js';
+import type { PartitionStatus, Runtime, Snapshot } from '../snapshot/snapshot.js';
 import { AXIS_HEIGHT, type Chart, chartOf } from './chart.js';
 import { type Layer, Shapes } from './shapes.js';
 import { clip, shorten } from './text.js';

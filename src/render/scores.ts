@@ -1,6 +1,7 @@
 /** The best suspects' scores as stacked parts, with penalties left of zero. */
-import { counted, formatClock } from '../engine/format.js';
-import type { Snapshot, Suspect } from '../engine/snapshot.js';
+import { counted, formatClock } from '../common/format.js';
+import type { Suspect } from '../ranking/result.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
 import { AXIS_HEIGHT, type Chart, chartOf, notice, positionIn } from './chart.js';
 import { faultNote, formatScore, partLabel, verdictTitle } from './findings.js';
 import { type KeyEntry, Shapes } from './shapes.js';

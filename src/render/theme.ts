@@ -1,4 +1,4 @@
-import type { Suspect } from '../engine/snapshot.js';
+import type { Suspect } from '../ranking/result.js';
 import type { Font } from './text.js';
 
 /** A narrow page with large type stays legible when a phone shrinks it. Sizes are pixels before `PIXEL_RATIO`. */

@@ -1,6 +1,6 @@
 /** What happened, in order, numbered on a plot of the leading suspect. */
-import { counted, formatClock, formatDuration } from '../engine/format.js';
-import type { Snapshot } from '../engine/snapshot.js';
+import { counted, formatClock, formatDuration } from '../common/format.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
 import { AXIS_HEIGHT, type Chart, chartOf, notice } from './chart.js';
 import { verdictTitle } from './findings.js';
 import { drawLinePlot } from './line-plot.js';

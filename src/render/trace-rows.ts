@@ -1,6 +1,6 @@
 /** Which steps of a trace to draw, and how each differs from usual. */
-import { formatDuration } from '../engine/format.js';
-import type { Step, Timing } from '../engine/waterfall.js';
+import { formatDuration } from '../common/format.js';
+import type { Step, Timing } from '../engine/traces/waterfall.js';
 
 export type Difference = 'failed' | 'slower' | 'new' | 'missing';
 

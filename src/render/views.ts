@@ -1,8 +1,8 @@
 /** Every view of a snapshot, by name. */
-import { formatClock } from '../engine/format.js';
-import { InputError } from '../engine/input-error.js';
-import type { Snapshot } from '../engine/snapshot.js';
-import type { TracePair } from '../engine/waterfall.js';
+import { formatClock } from '../common/format.js';
+import { InputError } from '../common/input-error.js';
+import type { TracePair } from '../engine/traces/waterfall.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
 import type { Chart } from './chart.js';
 import { evidenceChart } from './evidence.js';
 import { heatmapChart, neutralHeatmapChart } from './heatmap.js';

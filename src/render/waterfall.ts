@@ -1,7 +1,7 @@
 /** A trace with its critical path, each step above the same step of a normal trace. */
-import { counted, formatClock, formatDuration } from '../engine/format.js';
-import type { Snapshot } from '../engine/snapshot.js';
-import { compareTraces, type Timing, type TracePair } from '../engine/waterfall.js';
+import { counted, formatClock, formatDuration } from '../common/format.js';
+import { compareTraces, type Timing, type TracePair } from '../engine/traces/waterfall.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
 import { AXIS_HEIGHT, type Chart, chartOf, notice } from './chart.js';
 import { type KeyEntry, Shapes } from './shapes.js';
 import { clip, shorten, textWidth } from './text.js';

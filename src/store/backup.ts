@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import writeFileAtomic from 'write-file-atomic';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import { type Copy, copyOf } from './copy.js';
 import type { Database } from './database.js';
 

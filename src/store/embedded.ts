@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import lockfile from 'proper-lockfile';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import { Pglite } from './pglite.js';
 
 export const STORE_NAME = 'store';

@@ -1,4 +1,4 @@
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import type { Database } from './database.js';
 import { importFolder } from './import-folder.js';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdtemp, rename } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import { BACKUP_NAME } from './backup.js';
 import { copyOf, fillFrom, rowCounts } from './copy.js';
 import { STORE_NAME } from './embedded.js';

@@ -1,4 +1,4 @@
-import type { Suspect } from '../engine/snapshot.js';
+import type { Suspect } from '../ranking/result.js';
 import type { Database } from './database.js';
 import type { Progress, Told } from './replays.js';
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import pg from 'pg';
-import { InputError } from '../engine/input-error.js';
+import { InputError } from '../common/input-error.js';
 import type { Connection, Driver } from './database.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;

@@ -1,4 +1,4 @@
-import { formatList } from '../engine/format.js';
+import { formatList } from '../common/format.js';
 import type { Cause, Confirmation, Entry, Line } from './model.js';
 import type { Observed } from './observed.js';
 import { excerpt } from './wording.js';

@@ -1,5 +1,5 @@
-import type { LinkTemplates } from '../engine/links.js';
-import type { Snapshot } from '../engine/snapshot.js';
+import type { LinkTemplates } from '../snapshot/links.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
 
 /** One message from a person or another app, as plain text. */
 export interface ThreadMessage {

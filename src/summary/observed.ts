@@ -1,7 +1,8 @@
 /** What the telemetry shows, as lines that each cite their evidence. */
-import { formatDuration, formatList, formatValue } from '../engine/format.js';
-import { type LinkTemplates, linksOf } from '../engine/links.js';
-import type { Deployment, Fact, NewLog, Snapshot } from '../engine/snapshot.js';
+import { formatDuration, formatList, formatValue } from '../common/format.js';
+import type { Fact } from '../ranking/result.js';
+import { type LinkTemplates, linksOf } from '../snapshot/links.js';
+import type { Deployment, NewLog, Snapshot } from '../snapshot/snapshot.js';
 import type { Entry, Evidence, Line, Source } from './model.js';
 import { excerpt, formatMoment, quoted } from './wording.js';
 

@@ -1,5 +1,5 @@
 /** The postmortem's sections and their order, shared by Markdown and HTML. */
-import { formatClock } from '../engine/format.js';
+import { formatClock } from '../common/format.js';
 import type { Entry, Line, Source, Summary } from './model.js';
 import { formatMoment } from './wording.js';
 

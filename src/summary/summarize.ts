@@ -1,5 +1,5 @@
-import { counted, formatDuration, formatList } from '../engine/format.js';
-import type { Snapshot } from '../engine/snapshot.js';
+import { counted, formatDuration, formatList } from '../common/format.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
 import { causeOf } from './cause.js';
 import { type Conversation, readConversation } from './conversation.js';
 import type { Entry, Line, Measured, Summary, SummaryInput, Telemetry, Thread } from './model.js';

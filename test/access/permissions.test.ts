@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
+import { RECORDING, recordExceptions } from '../../src/exceptions/store/record.js';
 import { TEAM, USERS } from '../../src/practice/directory.js';
 import { textOf } from '../../src/practice/driver.js';
-import { RECORDING, recordExceptions } from '../../src/store/exceptions/record.js';
 import { startJira } from '../bot/exceptions/jira-stand-in.js';
 import { ask, type Served, serveHere } from '../support/bot.js';
 import { tablesOf } from '../support/exceptions.js';

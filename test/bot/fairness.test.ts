@@ -2,11 +2,11 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startReplay } from '../../src/bot/replay/player.js';
-import type { ScorerName } from '../../src/engine/snapshot.js';
-import { sha256 } from '../../src/jobs/data-folder.js';
-import { VIEW_NAMES } from '../../src/jobs/view-names.js';
 import { CHANNELS, USERS } from '../../src/practice/directory.js';
 import { textOf } from '../../src/practice/driver.js';
+import type { ScorerName } from '../../src/ranking/result.js';
+import { VIEW_NAMES } from '../../src/render/view-names.js';
+import { sha256 } from '../../src/store/data-folder.js';
 import { GUIDED, serveHere } from '../support/bot.js';
 import { scratch } from '../support/paths.js';
 

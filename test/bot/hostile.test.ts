@@ -4,11 +4,11 @@ import { expect, onTestFinished, test } from 'vitest';
 import { escapeText, unescapeText } from '../../src/bot/blocks.js';
 import { writeLabels } from '../../src/incident/labels.js';
 import { IncidentWriter } from '../../src/incident/writer.js';
-import { VIEW_NAMES } from '../../src/jobs/view-names.js';
 import { optionsOf } from '../../src/practice/block-kit.js';
 import { USERS } from '../../src/practice/directory.js';
 import { textOf } from '../../src/practice/driver.js';
 import { controlsIn } from '../../src/practice/people.js';
+import { VIEW_NAMES } from '../../src/render/view-names.js';
 import { ask, serveHere } from '../support/bot.js';
 import { scratch } from '../support/paths.js';
 

@@ -6,7 +6,7 @@ import type { Bot, Handler } from '../../src/bot/feature.js';
 import { Inbox } from '../../src/bot/inbox.js';
 import { InboxFolder } from '../../src/bot/inbox-folder.js';
 import type { Arrival } from '../../src/bot/requests.js';
-import { InputError } from '../../src/engine/input-error.js';
+import { InputError } from '../../src/common/input-error.js';
 import { OUR_FAULT } from '../../src/jobs/dispatcher.js';
 import { Outbox } from '../../src/store/outbox.js';
 import { openStore, type Store } from '../../src/store/store.js';

@@ -2,10 +2,10 @@ import { cpSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { readManifest } from '../../src/incident/manifest.js';
-import { VIEW_NAMES } from '../../src/jobs/view-names.js';
 import { CHANNELS, directChannel, USERS } from '../../src/practice/directory.js';
 import { type Driver, textOf } from '../../src/practice/driver.js';
 import type { Message } from '../../src/practice/model.js';
+import { VIEW_NAMES } from '../../src/render/view-names.js';
 import { linkThread } from '../../src/store/thread-links.js';
 import { ask, GUIDED, type Served, serveHere } from '../support/bot.js';
 import { scratch } from '../support/paths.js';

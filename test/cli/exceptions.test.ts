@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { FIXTURES } from '../engine/exceptions/support.js';
+import { FIXTURES } from '../exceptions/support.js';
 import { faultline } from '../support/cli.js';
 import { javaTrace, writeRelease } from '../support/exceptions.js';
 import { scratch } from '../support/paths.js';

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { checkSections, SECTIONS } from '../../src/cli/sections.js';
-import { loadConfig } from '../../src/jobs/config.js';
+import { loadConfig } from '../../src/common/config.js';
 import { faultline } from '../support/cli.js';
 import { ROOT, scratch } from '../support/paths.js';
 

@@ -3,10 +3,11 @@ import { deserialize, serialize } from 'node:v8';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { Engine } from '../../src/engine/engine.js';
-import { spanEnd } from '../../src/engine/run.js';
 import { STATE_VERSION } from '../../src/engine/state.js';
 import { TABLE_NAMES } from '../../src/engine/tables.js';
+import { spanEnd } from '../../src/engine/time/run.js';
 import { readManifest } from '../../src/incident/manifest.js';
+import { takeSnapshot } from '../../src/snapshot/take-snapshot.js';
 import {
   batchOf,
   call,
@@ -39,7 +40,7 @@ describe.each(['guided', 'finch'])('on %s', (name) => {
   const share = fc.noBias(fc.integer({ min: 0, max: 1000 })).map((n) => n / 1000);
   const bytesAt = (engine: Engine, cursor: number) => {
     engine.advanceTo(cursor);
-    return JSON.stringify([engine.snapshot('default'), engine.snapshot('classic')]);
+    return JSON.stringify([takeSnapshot(engine.state, 'default'), takeSnapshot(engine.state, 'classic')]);
   };
   const straight = (cursor: number, rows = tables) => bytesAt(engineOf(rows, { start }), cursor);
   const few = { numRuns: 5 };
@@ -76,7 +77,7 @@ describe.each(['guided', 'finch'])('on %s', (name) => {
           let engine = engineOf(tables, { start });
           for (const [at, action] of stops.toSorted((a, b) => a[0] - b[0])) {
             engine.advanceTo(start + at * length);
-            if (action !== 'pause') engine.snapshot('default');
+            if (action !== 'pause') takeSnapshot(engine.state, 'default');
             if (action !== 'restore') continue;
             engine = Engine.restore(deserialize(engine.save(serialize)));
             offerAll(engine, tables);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { IntervalProbe, indexByKeyAndTime, leftIntervalJoin } from '../../src/engine/interval-join.js';
+import { IntervalProbe, indexByKeyAndTime, leftIntervalJoin } from '../../src/engine/time/interval-join.js';
 
 const time = fc.oneof({ weight: 9, arbitrary: fc.nat(20) }, fc.constant(Number.NaN));
 const rows = fc.array(fc.record({ key: fc.integer({ min: -1, max: 2 }), time }), { maxLength: 30, size: 'max' });

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { natureOf, unitInName } from '../../src/engine/metric-nature.js';
+import { natureOf, unitInName } from '../../src/engine/series/metric-nature.js';
 
 it.each([
   ['container_cpu_usage_seconds_total', 'cpu'],

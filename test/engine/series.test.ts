@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { medianAndMad, quantile, quantileOfSorted } from '../../src/engine/robust.js';
-import { createSeries, MOST_WINDOWS, observe, STRIDE } from '../../src/engine/series.js';
-import { tumble } from '../../src/engine/windows.js';
+import { medianAndMad, quantile, quantileOfSorted } from '../../src/engine/series/robust-statistics.js';
+import { createSeries, MOST_WINDOWS, observe, STRIDE } from '../../src/engine/series/series.js';
+import { tumble } from '../../src/engine/time/windows.js';
 
 it('holds what grouping the events by its width gives, in any order, in bounded space', () => {
   const events = fc.array(fc.tuple(fc.nat(3_600_000), fc.integer({ min: -99, max: 99 })), {

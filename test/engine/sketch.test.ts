@@ -1,8 +1,14 @@
 import { DDSketch } from '@datadog/sketches-js';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { addToSketch, createSketch, mergeSketch, quantileOf, RELATIVE_ACCURACY } from '../../src/engine/sketch.js';
-import { SketchColumn } from '../../src/engine/sketch-column.js';
+import {
+  addToSketch,
+  createSketch,
+  mergeSketch,
+  quantileOf,
+  RELATIVE_ACCURACY,
+} from '../../src/engine/series/sketch.js';
+import { SketchColumn } from '../../src/engine/series/sketch-column.js';
 
 const QUANTILES = [0, 0.1, 0.5, 0.95, 0.99, 1];
 const finite = fc.oneof(

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compareTraces, likeness, type TraceSpan } from '../../src/engine/waterfall.js';
+import { compareTraces, likeness, type TraceSpan } from '../../src/engine/traces/waterfall.js';
 import { span } from '../support/traces.js';
 
 const trace = (...spans: TraceSpan[]) => ({ id: 't', spans });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { hop, tumble, tumbleAll, tumbleRuns, widthToCover } from '../../src/engine/windows.js';
+import { hop, tumble, tumbleAll, tumbleRuns, widthToCover } from '../../src/engine/time/windows.js';
 
 const time = fc.integer({ min: -40_000, max: 40_000 }).map((quarters) => quarters / 4);
 const length = fc.integer({ min: 1, max: 3000 });

@@ -6,7 +6,7 @@ import { appendFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { Random } from '../../generator/random.js';
-import { namesIn } from '../../src/incident/listing.js';
+import { namesIn } from '../../src/common/listing.js';
 import { TEAM } from '../../src/practice/directory.js';
 import type { Fault } from '../../src/practice/web-api.js';
 import { GUESSED, type Installation, REPLAYED } from './installation.js';

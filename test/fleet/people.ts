@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { Random } from '../../generator/random.js';
 import { RETRY_MS } from '../../src/bot/exceptions/ticket-sender.js';
-import { namesIn } from '../../src/incident/listing.js';
+import { namesIn } from '../../src/common/listing.js';
 import { readManifest } from '../../src/incident/manifest.js';
 import { CHANNELS, directChannel, TEAM, USERS } from '../../src/practice/directory.js';
 import { textOf } from '../../src/practice/driver.js';

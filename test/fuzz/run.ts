@@ -1,7 +1,7 @@
 /** Fuzzes one target in a process of its own, which the test can cap and end: `run.ts TARGET FOLDER`. */
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError } from '../../src/engine/input-error.js';
+import { InputError } from '../../src/common/input-error.js';
 import { inputsFrom } from './mutate.js';
 import { TARGETS } from './targets.js';
 

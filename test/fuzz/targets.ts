@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { InputError } from '../../src/engine/input-error.js';
+import { InputError } from '../../src/common/input-error.js';
 import { ARGUMENTS, LOG_LINES, MESSAGES, PROMETHEUS, QUERIES, TABLES, TIMES, TRACES } from './examples.js';
 
 interface Target {
@@ -73,7 +73,7 @@ export const TARGETS: Record<string, (folder: string) => Promise<Target>> = {
     ),
 
   async SQL(folder) {
-    const { runQuery } = await import('../../src/engine/sql/query.js');
+    const { runQuery } = await import('../../src/sql/query.js');
     const { openIncident } = await import('../../src/incident/incident.js');
     const { incidentSource } = await import('../../src/incident/query/source.js');
     const source = incidentSource(await openIncident(await smallIncident(folder)), {});
@@ -82,8 +82,8 @@ export const TARGETS: Record<string, (folder: string) => Promise<Target>> = {
   },
 
   async 'stack traces'() {
-    const { Tally } = await import('../../src/engine/exceptions/tally.js');
-    const { exceptionIn } = await import('../../src/engine/exceptions/find.js');
+    const { Tally } = await import('../../src/exceptions/tally.js');
+    const { exceptionIn } = await import('../../src/exceptions/find.js');
     function parse(input: Buffer) {
       const tally = new Tally();
       tally.add(tally.instanceOf('cart', 'cart-1', '1'), T, String(input), true);
@@ -111,7 +111,7 @@ export const TARGETS: Record<string, (folder: string) => Promise<Target>> = {
 
   async 'Parquet pages'(folder) {
     const { DuckDBInstance } = await import('@duckdb/node-api');
-    const { openParquet } = await import('../../src/incident/parquet.js');
+    const { openParquet } = await import('../../src/parquet/reader.js');
     const duck = await (await DuckDBInstance.create(':memory:', { threads: '1' })).connect();
     const examples = [readFileSync(join(await smallIncident(folder), 'spans.parquet'))];
     for (const codec of ['uncompressed', 'snappy', 'zstd', 'gzip']) {

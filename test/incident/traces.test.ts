@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import type { Fact } from '../../src/engine/snapshot.js';
 import type { Row } from '../../src/engine/tables.js';
 import { type Incident, openIncident } from '../../src/incident/incident.js';
 import { readTracePair } from '../../src/incident/traces.js';
 import { IncidentWriter } from '../../src/incident/writer.js';
+import type { Fact } from '../../src/ranking/result.js';
 import { scratch } from '../support/paths.js';
 import { fact, ONSET, START, snapshotOf } from '../support/snapshots.js';
 

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { blockOf } from '../../src/engine/columns/block.js';
 import { columnsOf } from '../../src/engine/tables.js';
-import { blockOf } from '../../src/incident/columns.js';
 import { readTable } from '../../src/incident/table-reader.js';
-import { writeTable } from '../../src/incident/table-writer.js';
 import { TimeSorter } from '../../src/incident/time-sorter.js';
 import { IncidentWriter } from '../../src/incident/writer.js';
+import { writeTable } from '../../src/parquet/writer.js';
 import { scratch } from '../support/paths.js';
 
 const T = Date.UTC(2026, 2, 2);

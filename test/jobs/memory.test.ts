@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { RecentlyUsed } from '../../src/jobs/recently-used.js';
-import { WarmPlaybacks } from '../../src/jobs/warm-playbacks.js';
+import { RecentlyUsed } from '../../src/common/recently-used.js';
+import { WarmPlaybacks } from '../../src/replay/warm-playbacks.js';
 
 const warm = (name: string, cursor = 0, pieces = [{ bytes: 1 }]) => ({ name, playback: { cursor }, pieces });
 

@@ -2,15 +2,15 @@
 import { join } from 'node:path';
 import { afterEach, expect, it, vi } from 'vitest';
 import { SCENARIOS } from '../../lab/scenarios.js';
+import { pickRows } from '../../src/engine/columns/block.js';
 import { TABLE_NAMES } from '../../src/engine/tables.js';
-import { pickRows } from '../../src/incident/columns.js';
 import { readLabels } from '../../src/incident/labels.js';
 import { readManifest } from '../../src/incident/manifest.js';
 import { readTable } from '../../src/incident/table-reader.js';
-import { LiveEngine } from '../../src/recorder/live-engine.js';
 import { createRecording } from '../../src/recorder/storage/layout.js';
 import { blockFrom } from '../../src/recorder/storage/reader.js';
 import { WriteAheadLog } from '../../src/recorder/storage/wal.js';
+import { LiveEngine } from '../../src/watch/live-engine.js';
 import { ROOT, scratch } from '../support/paths.js';
 
 const EXPORT_MS = 2000;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { RecentBatches } from '../../src/recorder/intake/recent-batches.js';
 import { SeriesBook } from '../../src/recorder/intake/series-book.js';
-import { Follower } from '../../src/recorder/live-engine.js';
+import { Follower } from '../../src/watch/live-engine.js';
 import { scratch } from '../support/paths.js';
 import { sendSeconds } from './fleet.js';
 import { gauge, otlpMetrics, post, startRecorder } from './support.js';

@@ -2,8 +2,8 @@ import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { afterEach, expect, test, vi } from 'vitest';
+import { blockOf } from '../../src/engine/columns/block.js';
 import { columnsOf } from '../../src/engine/tables.js';
-import { blockOf } from '../../src/incident/columns.js';
 import { Keeper } from '../../src/recorder/storage/keeper.js';
 import { createRecording, listSegments } from '../../src/recorder/storage/layout.js';
 import { readRecording } from '../../src/recorder/storage/reader.js';

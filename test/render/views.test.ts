@@ -1,10 +1,10 @@
 import sharp from 'sharp';
 import { describe, expect, test } from 'vitest';
-import type { Snapshot } from '../../src/engine/snapshot.js';
-import type { TraceSpan } from '../../src/engine/waterfall.js';
+import type { TraceSpan } from '../../src/engine/traces/waterfall.js';
 import { specToSvg, svgToPng } from '../../src/render/image.js';
 import { VIEW_NAMES } from '../../src/render/view-names.js';
 import { viewChart } from '../../src/render/views.js';
+import type { Snapshot } from '../../src/snapshot/snapshot.js';
 import { textsOf } from '../support/pictures.js';
 import { fact, START, snapshotOf } from '../support/snapshots.js';
 import { span } from '../support/traces.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Snapshot } from '../../src/engine/snapshot.js';
+import type { Snapshot } from '../../src/snapshot/snapshot.js';
 import { summaryMarkdown } from '../../src/summary/markdown.js';
 import type { Thread } from '../../src/summary/model.js';
 import { summarize } from '../../src/summary/summarize.js';

@@ -5,10 +5,10 @@ import { pino } from 'pino';
 import { type ServeOptions, startServer } from '../../src/cli/server.js';
 import type { Settings } from '../../src/cli/settings.js';
 import { Shutdown } from '../../src/cli/shutdown.js';
-import { DEFAULT_CAPACITY } from '../../src/jobs/pacing.js';
 import { CHANNELS } from '../../src/practice/directory.js';
 import type { Driver } from '../../src/practice/driver.js';
 import type { As } from '../../src/practice/people.js';
+import { DEFAULT_CAPACITY } from '../../src/replay/pacing.js';
 import { ROOT, scratch } from './paths.js';
 import { launchIn } from './processes.js';
 

@@ -1,6 +1,7 @@
 import { Engine } from '../../src/engine/engine.js';
 import { type Batch, columnsOf, type Row, TABLE_NAMES, type TableName } from '../../src/engine/tables.js';
 import { readTable } from '../../src/incident/table-reader.js';
+import { takeSnapshot } from '../../src/snapshot/take-snapshot.js';
 
 export const START = Date.UTC(2026, 2, 2, 10);
 export type Tables = { [T in TableName]?: Row<T>[] };
@@ -36,7 +37,7 @@ export function engineOf(
 export function snapshotOf(tables: Tables, seconds: number, options: Parameters<typeof engineOf>[1] = {}) {
   const engine = engineOf(tables, options);
   engine.advanceTo((options.start ?? START) + seconds * 1000);
-  return engine.snapshot('default');
+  return takeSnapshot(engine.state, 'default');
 }
 
 export async function readRows(dir: string): Promise<Tables> {

@@ -1,4 +1,4 @@
-import { Tally } from '../../src/engine/exceptions/tally.js';
+import { Tally } from '../../src/exceptions/tally.js';
 import { IncidentWriter } from '../../src/incident/writer.js';
 
 export const javaTrace = (method: string, id = 7) =>

@@ -1,4 +1,5 @@
-import type { Fact, Snapshot, Suspect } from '../../src/engine/snapshot.js';
+import type { Fact, Suspect } from '../../src/ranking/result.js';
+import type { Snapshot } from '../../src/snapshot/snapshot.js';
 
 export const START = Date.UTC(2026, 2, 2, 14, 0, 0);
 export const ONSET = START + 120_000;

@@ -1,4 +1,4 @@
-import type { TraceSpan } from '../../src/engine/waterfall.js';
+import type { TraceSpan } from '../../src/engine/traces/waterfall.js';
 
 /** A span whose service and operation are its id, unless `fields` says otherwise. */
 export function span(

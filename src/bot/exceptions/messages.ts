@@ -1,11 +1,11 @@
-import type { Canary } from '../../engine/exceptions/canary.js';
-import { describeDevices, titleOf } from '../../engine/exceptions/tables.js';
-import { counted, formatList, formatMinute } from '../../engine/format.js';
+import { counted, formatList, formatMinute } from '../../common/format.js';
+import type { Canary } from '../../exceptions/canary.js';
+import type { Group } from '../../exceptions/store/report.js';
+import { describeDevices, titleOf } from '../../exceptions/tables.js';
+import { shortFingerprint, whereOf } from '../../exceptions/tickets/wording.js';
 import type { TestRunOutput } from '../../jobs/tasks/test-run.js';
-import type { Group } from '../../store/exceptions/report.js';
 import type { Message } from '../../store/message.js';
 import { type Block, code, fixedWidth, header, markdown, notice, paragraph, plain, smallPrint } from '../blocks.js';
-import { shortFingerprint, whereOf } from './wording.js';
 
 const GROUPS_SHOWN = 6;
 const ERROR_LINES_SHOWN = 3;

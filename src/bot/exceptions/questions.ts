@@ -1,13 +1,14 @@
 /** `/faultline exceptions` and `/faultline canary`: bring the tables up to date, then answer from them. */
 
 import { dirname } from 'node:path';
-import { canaryOf } from '../../engine/exceptions/canary.js';
-import { formatList, formatMinute } from '../../engine/format.js';
-import { InputError } from '../../engine/input-error.js';
+import { formatList, formatMinute } from '../../common/format.js';
+import { InputError } from '../../common/input-error.js';
+import { canaryOf } from '../../exceptions/canary.js';
+import { exceptionSettings } from '../../exceptions/settings.js';
+import { exceptionGroups, instancesIn, type Scope, tablesIn } from '../../exceptions/store/report.js';
 import { didYouMean, type Entry, SHIPPED_INCIDENTS } from '../../incident/catalogue.js';
 import { parseDuration } from '../../incident/cursor.js';
 import type { ScanOutput } from '../../jobs/tasks/exception-scan.js';
-import { exceptionGroups, instancesIn, type Scope, tablesIn } from '../../store/exceptions/report.js';
 import type { Message, Picture, Place } from '../../store/message.js';
 import { code, sentence } from '../blocks.js';
 import type { Bot, Request, Task } from '../feature.js';
@@ -15,7 +16,6 @@ import { findIncident, refuseIfInGame, threadReplay } from '../incidents.js';
 import { describeLength, takeWindow } from '../recording/wording.js';
 import { canaryMessage, reportMessage, shownGroups } from './messages.js';
 import { type Series, seriesOf } from './series.js';
-import { exceptionSettings } from './settings.js';
 import {
   mayReadRecordedExceptions,
   openIncidents,

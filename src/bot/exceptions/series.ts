@@ -1,10 +1,10 @@
-import { MINUTE_MS, titleOf } from '../../engine/exceptions/tables.js';
-import { formatMinute } from '../../engine/format.js';
+import { formatMinute } from '../../common/format.js';
+import { countsOverTime, type Group, type Scope } from '../../exceptions/store/report.js';
+import { MINUTE_MS, titleOf } from '../../exceptions/tables.js';
+import { shortFingerprint } from '../../exceptions/tickets/wording.js';
 import type { run as drawChart } from '../../jobs/tasks/exception-chart.js';
-import { countsOverTime, type Group, type Scope } from '../../store/exceptions/report.js';
 import type { Bot } from '../feature.js';
 import { describeLength } from '../recording/wording.js';
-import { shortFingerprint } from './wording.js';
 
 export type Series = Parameters<typeof drawChart>[0]['series'];
 

@@ -2,14 +2,14 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TABLE_NAMES } from '../../engine/tables.js';
+import { exceptionSettings } from '../../exceptions/settings.js';
+import { RECORDING, recordExceptions, sourcePositions } from '../../exceptions/store/record.js';
+import type { Scope } from '../../exceptions/store/report.js';
 import type { Entry, Viewer } from '../../incident/catalogue.js';
 import type { ScanInput, ScanOutput } from '../../jobs/tasks/exception-scan.js';
-import { RECORDING, recordExceptions, sourcePositions } from '../../store/exceptions/record.js';
-import type { Scope } from '../../store/exceptions/report.js';
 import { channelHistory } from '../../store/replays.js';
 import type { Bot, Request, Settled } from '../feature.js';
 import { isAllowed } from '../permissions.js';
-import { exceptionSettings } from './settings.js';
 
 /** An incident as it is on disk now. */
 export interface Stamped {

@@ -1,8 +1,8 @@
-import { InputError } from '../../engine/input-error.js';
-import { finishWrite, type LeasedWrite, leaseWrite } from '../../store/exceptions/tickets.js';
+import { InputError } from '../../common/input-error.js';
+import { finishWrite, type LeasedWrite, leaseWrite } from '../../exceptions/store/tickets.js';
+import type { Jira } from '../../exceptions/tickets/jira.js';
 import { escapeText, markdown, sentence } from '../blocks.js';
 import type { Bot } from '../feature.js';
-import type { Jira } from './jira.js';
 
 /** Jira's search lags behind its writes, so a retry waits until an issue that was made would be found. */
 const RETRY_MS = 120_000;

@@ -1,13 +1,13 @@
 /** The background work: forgetting removed incidents, and everything to do with Jira. */
 import { existsSync } from 'node:fs';
-import { repeat } from '../../jobs/repeat.js';
-import { forgetSource, RECORDING, sourcePositions } from '../../store/exceptions/record.js';
+import { repeat } from '../../common/repeat.js';
+import { exceptionSettings } from '../../exceptions/settings.js';
+import { forgetSource, RECORDING, sourcePositions } from '../../exceptions/store/record.js';
+import { Jira } from '../../exceptions/tickets/jira.js';
+import { applyRule, noteRegressions } from '../../exceptions/tickets/ticket-rule.js';
 import type { Bot } from '../feature.js';
-import { Jira } from './jira.js';
 import { isShippedRecording, scanTask } from './questions.js';
-import { exceptionSettings } from './settings.js';
 import { scanOf, scopeOf, unscanned } from './sources.js';
-import { applyRule, noteRegressions } from './ticket-rule.js';
 import { sendTickets } from './ticket-sender.js';
 
 const REVIEW_MS = 5 * 60_000;

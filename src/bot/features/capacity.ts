@@ -1,6 +1,6 @@
 /** Starts waiting replays as others finish, and stops those that nobody has come back to. */
-import { formatDuration } from '../../engine/format.js';
-import { repeat } from '../../jobs/repeat.js';
+import { formatDuration } from '../../common/format.js';
+import { repeat } from '../../common/repeat.js';
 import { freeSeats, waitingReplays } from '../../store/capacity.js';
 import { idleReplays, lockReplay } from '../../store/replays.js';
 import { sentence } from '../blocks.js';

@@ -1,5 +1,5 @@
-import { formatMinute } from '../../engine/format.js';
-import { InputError } from '../../engine/input-error.js';
+import { formatMinute } from '../../common/format.js';
+import { InputError } from '../../common/input-error.js';
 import type { CaptureInput } from '../../jobs/tasks/capture.js';
 import type { Feature, Request, Task } from '../feature.js';
 import { destinationFor, type NewIncident, postReceipt, zoneOf } from '../new-incident.js';

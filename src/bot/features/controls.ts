@@ -1,15 +1,15 @@
 /** Pause, resume, seek, speed and stop, by button and by mention. */
 
-import { formatClock } from '../../engine/format.js';
-import { InputError } from '../../engine/input-error.js';
-import { clamp } from '../../engine/robust.js';
+import { clamp } from '../../common/clamp.js';
+import { formatClock } from '../../common/format.js';
+import { InputError } from '../../common/input-error.js';
 import { parseCursor } from '../../incident/cursor.js';
-import { FASTEST, parseSpeed, SLOWEST } from '../../jobs/pacing.js';
+import { isHiddenGame } from '../../replay/game-rules.js';
+import { FASTEST, parseSpeed, SLOWEST } from '../../replay/pacing.js';
 import type { Replay } from '../../store/replays.js';
 import { mention, smallPrint } from '../blocks.js';
 import type { Feature, Handler } from '../feature.js';
 import { refuseIfInGame } from '../incidents.js';
-import { isHiddenGame } from '../replay/game-rules.js';
 import { withThreadReplay } from '../replay/in-thread.js';
 import { admitted, publish, queueStep, threadOf } from '../replay/player.js';
 

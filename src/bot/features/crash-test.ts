@@ -1,5 +1,5 @@
-import { formatClock, formatDuration } from '../../engine/format.js';
-import { InputError } from '../../engine/input-error.js';
+import { formatClock, formatDuration } from '../../common/format.js';
+import { InputError } from '../../common/input-error.js';
 import type { CrashInput, CrashOutput } from '../../jobs/tasks/crash.js';
 import { notice, paragraph } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';

@@ -1,4 +1,4 @@
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import type { ConfirmInput, ConfirmOutput } from '../../jobs/tasks/confirm.js';
 import { saveAdder } from '../../store/adders.js';
 import { dropAnswersOtherThan, linkThread } from '../../store/thread-links.js';

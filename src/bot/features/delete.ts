@@ -1,7 +1,7 @@
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
+import { forgetSource } from '../../exceptions/store/record.js';
 import type { DeleteInput } from '../../jobs/tasks/delete.js';
 import { adderOf } from '../../store/adders.js';
-import { forgetSource } from '../../store/exceptions/record.js';
 import { deleteReplaysOf } from '../../store/replays.js';
 import { deleteLinksTo } from '../../store/thread-links.js';
 import { button, code, controls, markdown, mention, notice } from '../blocks.js';

@@ -1,11 +1,11 @@
-import { formatClock } from '../../engine/format.js';
-import { InputError } from '../../engine/input-error.js';
+import { formatClock } from '../../common/format.js';
+import { InputError } from '../../common/input-error.js';
+import { HINT_COST } from '../../replay/game-rules.js';
 import { chargeHint, leaderboard, playersOf, type Standing, saveGuess } from '../../store/players.js';
 import type { Replay } from '../../store/replays.js';
 import { header, markdownLines } from '../blocks.js';
 import type { Feature, Handler, Request } from '../feature.js';
 import { findIncident } from '../incidents.js';
-import { HINT_COST } from '../replay/game-rules.js';
 import { withThreadReplay } from '../replay/in-thread.js';
 import { publish, startReplay } from '../replay/player.js';
 import { playerName } from '../replay/reveal-message.js';

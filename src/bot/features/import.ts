@@ -1,8 +1,8 @@
 import { mkdir, mkdtemp, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError } from '../../engine/input-error.js';
-import { namesIn } from '../../incident/listing.js';
-import { repeat } from '../../jobs/repeat.js';
+import { InputError } from '../../common/input-error.js';
+import { namesIn } from '../../common/listing.js';
+import { repeat } from '../../common/repeat.js';
 import type { ImportInput } from '../../jobs/tasks/import.js';
 import { notice, paragraph, smallPrint } from '../blocks.js';
 import { download, MOST_BYTES } from '../download.js';

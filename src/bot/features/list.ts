@@ -1,4 +1,4 @@
-import { counted, formatDuration } from '../../engine/format.js';
+import { counted, formatDuration } from '../../common/format.js';
 import type { Entry } from '../../incident/catalogue.js';
 import { type Block, MOST_MESSAGE, markdown, paragraph, runsOf, smallPrint } from '../blocks.js';
 import type { Feature } from '../feature.js';

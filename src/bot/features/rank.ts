@@ -1,6 +1,6 @@
-import { formatClock } from '../../engine/format.js';
-import type { Moment } from '../../jobs/playbacks.js';
+import { formatClock } from '../../common/format.js';
 import type { RankOutput } from '../../jobs/tasks/rank.js';
+import type { Moment } from '../../replay/playbacks.js';
 import { code, header, notice, smallPrint } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
 import { refuseIfInGame, subjectOf } from '../incidents.js';

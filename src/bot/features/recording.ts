@@ -1,12 +1,13 @@
 /** The recent past, as a replay or as a verdict. */
 
 import { randomUUID } from 'node:crypto';
-import { formatClock, formatMinute } from '../../engine/format.js';
-import { InputError } from '../../engine/input-error.js';
-import { looksLikeSpeed, parseSpeed } from '../../jobs/pacing.js';
-import { type RecordedWindow, SELF } from '../../jobs/recording.js';
+import { formatClock, formatMinute } from '../../common/format.js';
+import { InputError } from '../../common/input-error.js';
 import type { NowInput, NowOutput } from '../../jobs/tasks/now.js';
 import type { RecordingInput } from '../../jobs/tasks/recording.js';
+import { SELF } from '../../recorder/payload.js';
+import type { RecordedWindow } from '../../recorder/recorded-window.js';
+import { looksLikeSpeed, parseSpeed } from '../../replay/pacing.js';
 import { saveAdder } from '../../store/adders.js';
 import { button, controls, notice, smallPrint } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';

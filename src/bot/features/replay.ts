@@ -1,4 +1,4 @@
-import { looksLikeSpeed, parseSpeed } from '../../jobs/pacing.js';
+import { looksLikeSpeed, parseSpeed } from '../../replay/pacing.js';
 import type { Feature, Request } from '../feature.js';
 import { findIncident } from '../incidents.js';
 import { offerIncidents } from '../picker.js';

@@ -1,12 +1,12 @@
-import { InputError } from '../../engine/input-error.js';
-import { repeat } from '../../jobs/repeat.js';
+import { InputError } from '../../common/input-error.js';
+import { repeat } from '../../common/repeat.js';
 import type { RevealInput, RevealOutput } from '../../jobs/tasks/reveal.js';
+import { ENGINE, majorityWantsReveal, pointsFor } from '../../replay/game-rules.js';
 import { playersOf, savePoints, saveVote } from '../../store/players.js';
 import { forgottenGames, lockReplay, openGates, type Replay } from '../../store/replays.js';
 import { sentence } from '../blocks.js';
 import type { Bot, Feature, Task } from '../feature.js';
 import { momentOf, refuseIfInGame, threadReplay } from '../incidents.js';
-import { ENGINE, majorityWantsReveal, pointsFor } from '../replay/game-rules.js';
 import { publish, threadOf } from '../replay/player.js';
 import { revealMessage, type Scored } from '../replay/reveal-message.js';
 import { REVEAL_EMOJI } from '../replay/root-message.js';

@@ -1,12 +1,12 @@
 /** A weekly game. The store says which channels have one, and BullMQ's scheduler keeps the time. */
 
 import type { Job, Queue } from 'bullmq';
-import { InputError } from '../../engine/input-error.js';
-import { repeat } from '../../jobs/repeat.js';
+import { InputError } from '../../common/input-error.js';
+import { repeat } from '../../common/repeat.js';
+import { cronOf, describeDrill, parseDrillTime } from '../../replay/drill-time.js';
 import { type Drill, deleteDrill, drillsOf, saveDrill } from '../../store/drills.js';
 import { firstSight } from '../../store/seen-events.js';
 import { markdown, mention, sentence } from '../blocks.js';
-import { cronOf, describeDrill, parseDrillTime } from '../drill-time.js';
 import type { Bot, Feature, Request } from '../feature.js';
 import { zoneOf } from '../new-incident.js';
 import { startFreshGame } from '../replay/start-game.js';

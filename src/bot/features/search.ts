@@ -1,7 +1,7 @@
 /** Any metric and any log line of the recording. */
 
-import { counted, formatClock, formatList } from '../../engine/format.js';
-import { InputError } from '../../engine/input-error.js';
+import { counted, formatClock, formatList } from '../../common/format.js';
+import { InputError } from '../../common/input-error.js';
 import type { LogsInput, LogsOutput } from '../../jobs/tasks/logs.js';
 import type { PlotInput, PlotOutput } from '../../jobs/tasks/plot.js';
 import { excerpt } from '../../summary/wording.js';

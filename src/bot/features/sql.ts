@@ -1,8 +1,8 @@
-import { counted, formatClock } from '../../engine/format.js';
-import { InputError } from '../../engine/input-error.js';
-import { suggest } from '../../engine/sql/errors.js';
-import { SCHEMAS } from '../../engine/sql/source.js';
+import { counted, formatClock } from '../../common/format.js';
+import { InputError } from '../../common/input-error.js';
 import type { SqlInput, SqlOutput } from '../../jobs/tasks/sql.js';
+import { suggest } from '../../sql/errors.js';
+import { SCHEMAS } from '../../sql/source.js';
 import { latestReplay } from '../../store/latest-replay.js';
 import { channelHistory } from '../../store/replays.js';
 import {

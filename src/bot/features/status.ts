@@ -1,5 +1,5 @@
-import { formatClock, formatDuration, formatMinute, formatValue } from '../../engine/format.js';
-import type { RecorderStatus } from '../../jobs/recording.js';
+import { formatClock, formatDuration, formatMinute, formatValue } from '../../common/format.js';
+import type { RecorderStatus } from '../../recorder/recorder.js';
 import { watchesOf } from '../../store/outages.js';
 import { notice, paragraph, smallPrint } from '../blocks.js';
 import type { Feature, Request } from '../feature.js';

@@ -1,8 +1,8 @@
-import { InputError } from '../../engine/input-error.js';
-import { linkSettings } from '../../engine/links.js';
+import { InputError } from '../../common/input-error.js';
+import { type Repeating, repeat } from '../../common/repeat.js';
 import type { Entry } from '../../incident/catalogue.js';
-import { type Repeating, repeat } from '../../jobs/repeat.js';
 import type { SummarizeInput, SummarizeOutput } from '../../jobs/tasks/summarize.js';
+import { linkSettings } from '../../snapshot/links.js';
 import type { Place } from '../../store/message.js';
 import { linkThread } from '../../store/thread-links.js';
 import { type Reading, startReading } from '../../store/thread-readings.js';

@@ -1,12 +1,12 @@
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import type { ViewInput, ViewOutput } from '../../jobs/tasks/view.js';
-import { VIEW_NAMES, type ViewName } from '../../jobs/view-names.js';
+import { VIEW_NAMES, type ViewName } from '../../render/view-names.js';
+import { isHiddenGame, NEUTRAL_VIEWS } from '../../replay/game-rules.js';
 import { threadLink } from '../../store/thread-links.js';
 import { notice } from '../blocks.js';
 import type { Feature, Request, Task, Verb } from '../feature.js';
 import { momentOf, refuseIfInGame, subjectOf, threadReplay } from '../incidents.js';
 import { dateline } from '../replay/beat-message.js';
-import { isHiddenGame, NEUTRAL_VIEWS } from '../replay/game-rules.js';
 import { capitalised } from '../replay/root-message.js';
 import { unquoted } from '../verbs.js';
 

@@ -1,7 +1,7 @@
-import { formatClock, formatValue } from '../../engine/format.js';
-import { InputError } from '../../engine/input-error.js';
-import type { Suspect } from '../../engine/snapshot.js';
+import { formatClock, formatValue } from '../../common/format.js';
+import { InputError } from '../../common/input-error.js';
 import type { WhyInput, WhyOutput } from '../../jobs/tasks/why.js';
+import type { Suspect } from '../../ranking/result.js';
 import { type Block, notice, paragraph, plain, quotation, smallPrint } from '../blocks.js';
 import type { Feature, Task } from '../feature.js';
 import { refuseIfInGame, subjectOf } from '../incidents.js';

@@ -1,6 +1,7 @@
 /** The one way from Slack to what has been recorded. */
-import { InputError } from '../../engine/input-error.js';
-import type { RecordedWindow, RecorderStatus } from '../../jobs/recording.js';
+import { InputError } from '../../common/input-error.js';
+import type { RecordedWindow } from '../../recorder/recorded-window.js';
+import type { RecorderStatus } from '../../recorder/recorder.js';
 import type { Bot, Request } from '../feature.js';
 import { requirePermission } from '../permissions.js';
 

@@ -1,7 +1,8 @@
-import { counted, formatClock, formatDuration, formatList } from '../../engine/format.js';
-import { type RecorderStatus, shedLines } from '../../jobs/recording.js';
+import { counted, formatClock, formatDuration, formatList } from '../../common/format.js';
+import type { RecorderStatus } from '../../recorder/recorder.js';
 import type { Message } from '../../store/message.js';
 import type { Outage, OutageThread, Watch } from '../../store/outages.js';
+import { shedLines } from '../../watch/series-budget.js';
 import { button, code, controls, header, mention, notice, paragraph, smallPrint } from '../blocks.js';
 import type { Bot } from '../feature.js';
 import { verdictBlocks } from '../verdict-blocks.js';

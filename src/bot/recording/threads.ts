@@ -1,9 +1,9 @@
 /** What an outage says in each watching channel. Everything here runs inside `withOutages`. */
-import { formatMinute } from '../../engine/format.js';
-import type { Snapshot } from '../../engine/snapshot.js';
-import type { RecorderStatus } from '../../jobs/recording.js';
-import { type Beat, deployBeats, followLead, logBeats, nothingTold } from '../../jobs/story.js';
+import { formatMinute } from '../../common/format.js';
 import type { FreezeInput } from '../../jobs/tasks/freeze.js';
+import type { RecorderStatus } from '../../recorder/recorder.js';
+import { type Beat, deployBeats, followLead, logBeats, nothingTold } from '../../replay/narration.js';
+import type { Snapshot } from '../../snapshot/snapshot.js';
 import type { Picture, Place } from '../../store/message.js';
 import {
   findOutage,
@@ -14,10 +14,10 @@ import {
   withOutages,
 } from '../../store/outages.js';
 import { linkThread, threadLink } from '../../store/thread-links.js';
+import type { Turn } from '../../watch/outage-course.js';
 import { button, code, controls, markdown, notice, sentence } from '../blocks.js';
 import type { Bot, Task } from '../feature.js';
 import { beatMessage } from '../replay/beat-message.js';
-import type { Turn } from './course.js';
 import { endingOf, outageMessage } from './messages.js';
 
 const MOST_LEADERS = 4;

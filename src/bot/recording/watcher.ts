@@ -1,4 +1,5 @@
-import type { Alert, Outlook, RecorderStatus, Sight } from '../../jobs/recording.js';
+import type { Alert } from '../../recorder/alerts.js';
+import type { RecorderStatus } from '../../recorder/recorder.js';
 import {
   alertsFor,
   claimAlerts,
@@ -10,8 +11,9 @@ import {
   watchesOf,
   withOutages,
 } from '../../store/outages.js';
+import type { Outlook, Sight } from '../../watch/live-engine.js';
+import { nextTurn, outlookAfter } from '../../watch/outage-course.js';
 import type { Bot } from '../feature.js';
-import { nextTurn, outlookAfter } from './course.js';
 import { watchMessage } from './messages.js';
 import { freeze, linkThreads, tell } from './threads.js';
 

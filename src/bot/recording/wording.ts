@@ -1,7 +1,8 @@
-import { formatClock, formatDuration, formatList } from '../../engine/format.js';
-import { InputError } from '../../engine/input-error.js';
+import { formatClock, formatDuration, formatList } from '../../common/format.js';
+import { InputError } from '../../common/input-error.js';
 import { parseDuration } from '../../incident/cursor.js';
-import type { RecordedWindow, RecorderStatus } from '../../jobs/recording.js';
+import type { RecordedWindow } from '../../recorder/recorded-window.js';
+import type { RecorderStatus } from '../../recorder/recorder.js';
 
 const DAY_MS = 86_400_000;
 const LONGEST_WINDOW_MS = 7 * DAY_MS;

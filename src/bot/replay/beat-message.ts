@@ -1,5 +1,5 @@
-import { formatClock } from '../../engine/format.js';
-import type { Beat } from '../../jobs/story.js';
+import { formatClock } from '../../common/format.js';
+import type { Beat } from '../../replay/narration.js';
 import type { Message, Picture } from '../../store/message.js';
 import { type Block, notice, paragraph, quotation, smallPrint } from '../blocks.js';
 import type { Bot } from '../feature.js';

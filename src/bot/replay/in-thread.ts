@@ -1,4 +1,4 @@
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import { lockReplay, type Replay } from '../../store/replays.js';
 import type { Request } from '../feature.js';
 import { threadReplay } from '../incidents.js';

@@ -1,9 +1,10 @@
 /** Starts replays and keeps them moving. Each change to a replay, its posts and its next step commit together. */
 import { randomUUID } from 'node:crypto';
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import type { Entry } from '../../incident/catalogue.js';
-import { defaultSpeed, gameSpeed, nextCursor, STEP_MS } from '../../jobs/pacing.js';
 import type { StepInput, StepOutput } from '../../jobs/tasks/step.js';
+import { isHiddenGame } from '../../replay/game-rules.js';
+import { defaultSpeed, gameSpeed, nextCursor, STEP_MS } from '../../replay/pacing.js';
 import { freeSeats, joinQueue, waitingReplays } from '../../store/capacity.js';
 import type { Place } from '../../store/message.js';
 import { playersOf } from '../../store/players.js';
@@ -12,7 +13,7 @@ import { code, controls, markdown, sentence } from '../blocks.js';
 import type { Bot, Task } from '../feature.js';
 import { momentOf, refuseIfInGame } from '../incidents.js';
 import { beatMessage } from './beat-message.js';
-import { guessMenus, isHiddenGame } from './game-rules.js';
+import { guessMenus } from './guess-menus.js';
 import { rootMessage } from './root-message.js';
 
 interface Step extends StepInput {

@@ -1,10 +1,10 @@
-import { counted, formatClock, formatDuration, formatList } from '../../engine/format.js';
+import { counted, formatClock, formatDuration, formatList } from '../../common/format.js';
 import type { RevealOutput } from '../../jobs/tasks/reveal.js';
+import { ENGINE } from '../../replay/game-rules.js';
 import type { Message } from '../../store/message.js';
 import type { Player } from '../../store/players.js';
 import type { Replay } from '../../store/replays.js';
 import { type Block, code, markdown, markdownLines, mention, notice, paragraph, smallPrint } from '../blocks.js';
-import { ENGINE } from './game-rules.js';
 
 export type Scored = Player & { points: number };
 

@@ -1,7 +1,8 @@
 /** The message at the top of a replay's thread, which is edited as the replay moves. */
 
-import { formatClock, formatDuration } from '../../engine/format.js';
-import { VIEW_NAMES, type ViewName } from '../../jobs/view-names.js';
+import { formatClock, formatDuration } from '../../common/format.js';
+import { VIEW_NAMES, type ViewName } from '../../render/view-names.js';
+import { HINT_COST, isHiddenGame, NEUTRAL_VIEWS } from '../../replay/game-rules.js';
 import type { Message } from '../../store/message.js';
 import type { Player } from '../../store/players.js';
 import type { Replay } from '../../store/replays.js';
@@ -18,7 +19,7 @@ import {
   smallPrint,
 } from '../blocks.js';
 import { standings } from '../verdict-blocks.js';
-import { guessMenus, HINT_COST, isHiddenGame, NEUTRAL_VIEWS } from './game-rules.js';
+import { guessMenus } from './guess-menus.js';
 
 export const REVEAL_EMOJI = 'mag';
 

@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import type { Place } from '../../store/message.js';
 import { channelHistory, lockChannel } from '../../store/replays.js';
 import type { Bot } from '../feature.js';

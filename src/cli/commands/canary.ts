@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { canaryOf } from '../../engine/exceptions/canary.js';
-import { titleOf } from '../../engine/exceptions/tables.js';
+import { canaryOf } from '../../exceptions/canary.js';
+import { titleOf } from '../../exceptions/tables.js';
 import { collect } from '../../ingest/flags.js';
 import { addInputFlags, type InputFlags, readExceptions } from '../exception-input.js';
 import { printable } from '../ranking-output.js';

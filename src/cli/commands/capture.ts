@@ -15,7 +15,7 @@ interface Flags {
 
 async function baselineOf(text: string | undefined): Promise<number | undefined> {
   const { parseDuration } = await import('../../incident/cursor.js');
-  const { InputError } = await import('../../engine/input-error.js');
+  const { InputError } = await import('../../common/input-error.js');
   const ms = text === undefined ? undefined : text === '0' ? 0 : parseDuration(text);
   if (ms === null) throw new InputError(`--baseline "${text}" is not a length such as 10m, or 0.`);
   return ms;
@@ -42,7 +42,7 @@ export function define(command: Command): void {
       const { importSettings } = await import('../../ingest/settings.js');
       const { ReceiptPrinter, removeOnInterrupt } = await import('../receipts.js');
       (await import('../settings.js')).loadDotEnv();
-      const config = (await import('../../jobs/config.js')).loadConfig();
+      const config = (await import('../../common/config.js')).loadConfig();
       const { tz, rename, merge, redact } = config.section('import', importSettings);
       const printer = new ReceiptPrinter();
       const window = parseWindow(flags.from, flags.to, flags.tz ?? tz);

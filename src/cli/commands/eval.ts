@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import { findIncidents } from '../../evaluation/find-incidents.js';
 import { evaluationText } from '../../evaluation/report.js';
 import { tally } from '../../evaluation/tally.js';

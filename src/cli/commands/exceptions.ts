@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { counted, formatList } from '../../common/format.js';
 import {
   describeDevices,
   type ExceptionTables,
@@ -6,8 +7,7 @@ import {
   titleOf,
   UNKNOWN,
   type UniqueException,
-} from '../../engine/exceptions/tables.js';
-import { counted, formatList } from '../../engine/format.js';
+} from '../../exceptions/tables.js';
 import { addInputFlags, type InputFlags, readExceptions } from '../exception-input.js';
 import { printable } from '../ranking-output.js';
 

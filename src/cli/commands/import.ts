@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
+import { configPath } from '../../common/config-path.js';
 import { addImportFlags, type ImportFlags, importOptions } from '../../ingest/flags.js';
 import type { ImportSettings } from '../../ingest/settings.js';
-import { configPath } from '../../jobs/config-path.js';
 
 async function readSettings(): Promise<Partial<ImportSettings>> {
   if (configPath() === undefined) return {};
   const [{ loadConfig }, { importSettings }] = await Promise.all([
-    import('../../jobs/config.js'),
+    import('../../common/config.js'),
     import('../../ingest/settings.js'),
   ]);
   return loadConfig().section('import', importSettings);

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import { DEFAULT_DATA_FOLDER } from '../data-options.js';
 import { loadDotEnv, readSettings } from '../settings.js';
 

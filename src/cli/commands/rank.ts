@@ -1,10 +1,10 @@
 import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
-import { InputError } from '../../engine/input-error.js';
-import { SCORER_NAMES, type ScorerName } from '../../engine/snapshot.js';
+import { InputError } from '../../common/input-error.js';
 import { parseCursor } from '../../incident/cursor.js';
 import { openIncident } from '../../incident/incident.js';
 import { snapshotAt } from '../../incident/playback.js';
+import { SCORER_NAMES, type ScorerName } from '../../ranking/result.js';
 import { rankingJson, rankingText } from '../ranking-output.js';
 import { checkTime } from '../time-argument.js';
 

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import { SCORER_NAMES } from '../../engine/snapshot.js';
-import { DEFAULT_CAPACITY } from '../../jobs/pacing.js';
+import { SCORER_NAMES } from '../../ranking/result.js';
+import { DEFAULT_CAPACITY } from '../../replay/pacing.js';
 import { addDataOptions } from '../data-options.js';
 import type { ServeOptions } from '../server.js';
 import { wholeNumber } from '../whole-number.js';

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { csvLines } from '../../engine/sql/csv.js';
-import { type QueryResult, rowObjectAt } from '../../engine/sql/result.js';
-import { textTable } from '../../engine/sql/text-table.js';
 import { parseCursor } from '../../incident/cursor.js';
 import { readManifest } from '../../incident/manifest.js';
 import { type Limits, runLimited } from '../../incident/query/limited.js';
+import { csvLines } from '../../sql/csv.js';
+import { type QueryResult, rowObjectAt } from '../../sql/result.js';
+import { textTable } from '../../sql/text-table.js';
 import { checkTime } from '../time-argument.js';
 
 interface Options extends Limits {

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { createMiner, mineTemplate, templateGroup, templateText } from '../../engine/templates/miner.js';
-import { redactTemplate } from '../../ingest/exceptions/read.js';
+import { redactTemplate } from '../../exceptions/read/read.js';
 import { forEachFile } from '../../ingest/files.js';
 import { decodeText, forEachLine } from '../../ingest/text.js';
+import { createMiner, mineTemplate, templateGroup, templateText } from '../../templates/miner.js';
 import { printable } from '../ranking-output.js';
 
 async function templates(path: string, { json }: { json?: boolean }): Promise<void> {

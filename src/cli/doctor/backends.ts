@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import lockfile from 'proper-lockfile';
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import { Database } from '../../store/database.js';
 import { pendingMigrations } from '../../store/migrate.js';
 import type { Settings } from '../settings.js';

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { loadConfig } from '../../jobs/config.js';
+import { loadConfig } from '../../common/config.js';
 import { secretRemover } from '../log.js';
 import { checkSections } from '../sections.js';
 import { loadDotEnv, readSettings } from '../settings.js';

@@ -1,8 +1,8 @@
 /** What the recorder would read from and listen on. Nothing is stored, and no Kafka group is joined. */
 import { join } from 'node:path';
-import { formatList } from '../../engine/format.js';
+import { formatList } from '../../common/format.js';
+import { namesIn } from '../../common/listing.js';
 import { didYouMean } from '../../incident/catalogue.js';
-import { namesIn } from '../../incident/listing.js';
 import type { ImportSettings } from '../../ingest/settings.js';
 import { Access } from '../../recorder/http/access.js';
 import { serverFor } from '../../recorder/http/listener.js';

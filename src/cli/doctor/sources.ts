@@ -1,11 +1,11 @@
 /** The servers and files that the settings file names. Each is asked one cheap question that changes nothing. */
 import { access, constants } from 'node:fs/promises';
-import { Jira } from '../../bot/exceptions/jira.js';
-import type { JiraSettings } from '../../bot/exceptions/settings.js';
+import type { Config } from '../../common/config.js';
+import type { JiraSettings } from '../../exceptions/settings.js';
+import { Jira } from '../../exceptions/tickets/jira.js';
 import { objectOf } from '../../ingest/json.js';
 import { Client } from '../../ingest/servers/client.js';
 import type { Source } from '../../ingest/servers/settings.js';
-import type { Config } from '../../jobs/config.js';
 import { SECTIONS } from '../sections.js';
 import { attempt, type Finding, ok, PATIENCE_MS, warning } from './finding.js';
 import { checkRecorder } from './recorder.js';

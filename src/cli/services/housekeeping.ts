@@ -1,5 +1,5 @@
-import { removeOlderThan } from '../../jobs/data-folder.js';
-import { repeat } from '../../jobs/repeat.js';
+import { repeat } from '../../common/repeat.js';
+import { removeOlderThan } from '../../store/data-folder.js';
 import { pruneSeenEvents } from '../../store/seen-events.js';
 import type { Service, ServiceContext } from '../service.js';
 

@@ -1,10 +1,10 @@
 /** Threads that decode row groups ahead of a query. They only save time: what they fail to give, the query reads itself. */
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
-import { InputError } from '../../engine/input-error.js';
-import type { Vector } from '../../engine/sql/vector.js';
+import { InputError } from '../../common/input-error.js';
+import type { Vector } from '../../engine/columns/vector.js';
 import type { TableName } from '../../engine/tables.js';
-import { Arena } from '../arena.js';
+import { Arena } from '../../parquet/arena.js';
 import type { TablePart } from '../table-reader.js';
 
 /** Some of a row group's columns, by name. */

@@ -1,10 +1,10 @@
 /** Runs a query in a thread of its own, which can be stopped whatever it is doing, even inside a regular expression. */
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { formatDuration, formatValue } from '../../engine/format.js';
-import { InputError } from '../../engine/input-error.js';
-import type { ScorerName } from '../../engine/snapshot.js';
-import type { QueryResult } from '../../engine/sql/result.js';
+import { formatDuration, formatValue } from '../../common/format.js';
+import { InputError } from '../../common/input-error.js';
+import type { ScorerName } from '../../ranking/result.js';
+import type { QueryResult } from '../../sql/result.js';
 
 export interface QueryRequest {
   query: string;

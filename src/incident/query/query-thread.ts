@@ -1,11 +1,11 @@
 /** The thread that `runLimited` starts. It answers each request in turn. */
 import { on } from 'node:events';
 import { type MessagePort, parentPort } from 'node:worker_threads';
-import { InputError } from '../../engine/input-error.js';
-import { packedOf } from '../../engine/sql/dictionary.js';
-import { runQuery } from '../../engine/sql/query.js';
-import type { QueryResult } from '../../engine/sql/result.js';
-import { type Source, type Table, tableOfRows } from '../../engine/sql/source.js';
+import { InputError } from '../../common/input-error.js';
+import { packedOf } from '../../engine/columns/dictionary.js';
+import { runQuery } from '../../sql/query.js';
+import type { QueryResult } from '../../sql/result.js';
+import { type Source, type Table, tableOfRows } from '../../sql/source.js';
 import { openIncident } from '../incident.js';
 import { readManifest } from '../manifest.js';
 import { Decoders } from './decoders.js';

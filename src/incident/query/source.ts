@@ -1,7 +1,11 @@
 /** An incident folder as the tables of a query. Nothing here opens `labels.json`. */
 import { basename, resolve } from 'node:path';
-import { knownTimes } from '../../engine/run.js';
-import type { ScorerName } from '../../engine/snapshot.js';
+import { Chunk, repeated, valueAt } from '../../engine/columns/vector.js';
+import { type Batch, TABLES, type TableName } from '../../engine/tables.js';
+import { knownTimes } from '../../engine/time/run.js';
+import { Arena } from '../../parquet/arena.js';
+import type { ColumnReader } from '../../parquet/reader.js';
+import type { ScorerName } from '../../ranking/result.js';
 import {
   chunkOfRows,
   type QueryTable,
@@ -10,13 +14,9 @@ import {
   type Source,
   type Table,
   tableOfRows,
-} from '../../engine/sql/source.js';
-import { Chunk, repeated, valueAt } from '../../engine/sql/vector.js';
-import { type Batch, TABLES, type TableName } from '../../engine/tables.js';
-import { Arena } from '../arena.js';
+} from '../../sql/source.js';
 import type { Incident } from '../incident.js';
 import type { Manifest } from '../manifest.js';
-import type { ColumnReader } from '../parquet.js';
 import { knownRange, type TablePart } from '../table-reader.js';
 import type { Decoded, Decoders } from './decoders.js';
 
@@ -106,7 +106,7 @@ function signalTable({ dir, parts: all }: Incident, table: TableName, options: S
 
 /** One row for each log event that holds a stack trace. */
 async function exceptionsTable(logs: Table): Promise<Table> {
-  const { exceptionIn } = await import('../../engine/exceptions/find.js');
+  const { exceptionIn } = await import('../../exceptions/find.js');
   return {
     parts: logs.parts,
     async *read(places, columns): AsyncGenerator<Chunk> {

@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 import { CsvError, type Options, parse as parseStream } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import type { Feed } from '../feed.js';
 import { FIELD_NAMES, plainName } from '../fields.js';
 import type { LogReader } from '../logs/reader.js';

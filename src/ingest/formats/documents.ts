@@ -1,4 +1,4 @@
-import { counted } from '../../engine/format.js';
+import { counted } from '../../common/format.js';
 import { Feed } from '../feed.js';
 import { checkDepth, isObject, type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
 import { LogReader } from '../logs/reader.js';

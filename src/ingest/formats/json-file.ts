@@ -1,4 +1,4 @@
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import type { Feed } from '../feed.js';
 import { FIELD_NAMES, FieldPicker } from '../fields.js';
 import { isObject, parseJson } from '../json.js';

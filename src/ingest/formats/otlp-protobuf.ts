@@ -1,5 +1,5 @@
 import protobuf from 'protobufjs';
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import type { Json } from '../json.js';
 import { checkDocumentSize } from '../text.js';
 

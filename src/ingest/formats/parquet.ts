@@ -1,6 +1,6 @@
 import type { SchemaElement } from 'hyparquet';
-import { InputError } from '../../engine/input-error.js';
-import { isTimestamp, openParquet, type RowGroup } from '../../incident/parquet.js';
+import { InputError } from '../../common/input-error.js';
+import { isTimestamp, openParquet, type RowGroup } from '../../parquet/reader.js';
 import type { Feed } from '../feed.js';
 import type { LogReader } from '../logs/reader.js';
 import { tableDecoder } from './table.js';

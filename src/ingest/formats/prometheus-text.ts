@@ -1,5 +1,5 @@
-import { ownCopy } from '../../engine/own-copy.js';
-import { remembering } from '../../engine/remembering.js';
+import { ownCopy } from '../../common/own-copy.js';
+import { remembering } from '../../common/remembering.js';
 import type { Feed } from '../feed.js';
 import { textOf } from '../json.js';
 import type { AddSample } from '../sink.js';

@@ -1,4 +1,4 @@
-import { remembering } from '../../engine/remembering.js';
+import { remembering } from '../../common/remembering.js';
 import type { Feed } from '../feed.js';
 import { FIELD_NAMES, FieldPicker } from '../fields.js';
 import { forEachLeaf, isObject, type Json, objectOf, textOf } from '../json.js';

@@ -1,4 +1,4 @@
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import type { Feed } from '../feed.js';
 import { FIELD_NAMES, FieldPicker, names } from '../fields.js';
 import { flatten, isObject, type Json, parseJson, textOf } from '../json.js';

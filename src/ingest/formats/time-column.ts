@@ -1,4 +1,4 @@
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import { FIELD_NAMES, names, plainName } from '../fields.js';
 import { quoted } from '../quoted.js';
 import { isDate, isEpoch } from '../time.js';

@@ -1,4 +1,4 @@
-import { remembering } from '../../engine/remembering.js';
+import { remembering } from '../../common/remembering.js';
 import type { TimeReader } from '../time.js';
 import { TIME_PATTERN, YEAR_FIRST_PATTERN } from '../time-spellings.js';
 import { type LogEvent, levelNamed, levelOf } from './event.js';

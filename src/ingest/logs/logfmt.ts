@@ -1,4 +1,4 @@
-import { ownCopy } from '../../engine/own-copy.js';
+import { ownCopy } from '../../common/own-copy.js';
 import { type Json, parseJson } from '../json.js';
 
 const KEY = /[\w.@/-]+=/y;

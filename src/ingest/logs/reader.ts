@@ -1,4 +1,4 @@
-import { withoutColour } from '../../engine/exceptions/colour.js';
+import { withoutColour } from '../../exceptions/colour.js';
 import { isObject, type Json, parseJson, textOf } from '../json.js';
 import { TimeReader } from '../time.js';
 import { continuesEvent } from './continuation.js';

@@ -1,4 +1,4 @@
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import { Collector } from '../collector.js';
 import { Feed } from '../feed.js';
 import { DocumentDecoder } from '../formats/documents.js';

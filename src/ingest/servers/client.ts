@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import { isObject, type Json, listOf, objectOf, objectsOf, parseJson, textOf } from '../json.js';
 import { quoted } from '../quoted.js';
 import { checkDocumentSize, decodeText } from '../text.js';

@@ -1,4 +1,4 @@
-import { formatList } from '../../engine/format.js';
+import { formatList } from '../../common/format.js';
 import { addSamples } from '../formats/prometheus-json.js';
 import { describeSeries } from '../formats/prometheus-series.js';
 import { listOf, objectOf, objectsOf, textOf } from '../json.js';

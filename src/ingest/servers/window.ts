@@ -1,4 +1,4 @@
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import { parseDuration } from '../../incident/cursor.js';
 import { TimeReader } from '../time.js';
 import { checkZone } from '../zone.js';

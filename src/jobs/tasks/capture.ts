@@ -1,9 +1,9 @@
+import { loadConfig } from '../../common/config.js';
+import { type Destination, receiptLines } from '../../ingest/receipt-lines.js';
 import { capture } from '../../ingest/servers/capture.js';
 import { captureSettings } from '../../ingest/servers/settings.js';
 import { parseWindow } from '../../ingest/servers/window.js';
 import { importSettings } from '../../ingest/settings.js';
-import { loadConfig } from '../config.js';
-import { type Destination, receiptLines } from '../receipts.js';
 import type { TaskContext } from '../task.js';
 
 /** Only times come from Slack. The servers are those in this worker's settings file. */

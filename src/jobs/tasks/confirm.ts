@@ -1,10 +1,10 @@
 import { constants, existsSync } from 'node:fs';
 import { copyFile, mkdir, mkdtemp, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import { type Labels, readLabels, writeLabels } from '../../incident/labels.js';
 import { serviceNamed } from '../../incident/service-name.js';
-import { type Moment, sight } from '../playbacks.js';
+import { type Moment, sight } from '../../replay/playbacks.js';
 import type { TaskContext } from '../task.js';
 
 export interface ConfirmInput extends Moment {

@@ -1,5 +1,5 @@
-import { forgetPlaybacks, type Moment, sight } from '../playbacks.js';
-import { progressOf } from '../progress.js';
+import { forgetPlaybacks, type Moment, sight } from '../../replay/playbacks.js';
+import { progressOf } from '../../replay/progress.js';
 import type { TaskContext } from '../task.js';
 
 export interface CrashInput extends Moment {

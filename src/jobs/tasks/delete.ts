@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { Catalogue, type Viewer } from '../../incident/catalogue.js';
-import { removeDerived } from '../data-folder.js';
+import { removeDerived } from '../../store/data-folder.js';
 import type { TaskContext } from '../task.js';
 
 export interface DeleteInput {

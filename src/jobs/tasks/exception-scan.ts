@@ -1,9 +1,9 @@
-import type { ExceptionTables } from '../../engine/exceptions/tables.js';
-import { Tally } from '../../engine/exceptions/tally.js';
-import { InputError } from '../../engine/input-error.js';
-import { tallyIncident } from '../../ingest/exceptions/batches.js';
-import { redactedTables } from '../../ingest/exceptions/read.js';
-import { loadSymbols } from '../../ingest/symbols/symbols.js';
+import { InputError } from '../../common/input-error.js';
+import { tallyIncident } from '../../exceptions/read/batches.js';
+import { redactedTables } from '../../exceptions/read/read.js';
+import { loadSymbols } from '../../exceptions/symbols/symbols.js';
+import type { ExceptionTables } from '../../exceptions/tables.js';
+import { Tally } from '../../exceptions/tally.js';
 
 export interface ScanInput {
   dirs: string[];

@@ -1,7 +1,7 @@
-import type { ScorerName } from '../../engine/snapshot.js';
+import type { ScorerName } from '../../ranking/result.js';
+import { draw } from '../../replay/pictures.js';
+import { sight } from '../../replay/playbacks.js';
 import type { Picture } from '../../store/message.js';
-import { draw } from '../pictures.js';
-import { sight } from '../playbacks.js';
 import type { TaskContext } from '../task.js';
 import { run as capture, type RecordingInput } from './recording.js';
 

@@ -1,11 +1,11 @@
 import { Command, CommanderError } from 'commander';
-import { InputError } from '../../engine/input-error.js';
+import { loadConfig } from '../../common/config.js';
+import { InputError } from '../../common/input-error.js';
 import { addImportFlags, type ImportFlags, importOptions } from '../../ingest/flags.js';
 import { importFiles } from '../../ingest/import.js';
+import { type Destination, receiptLines } from '../../ingest/receipt-lines.js';
 import { redact } from '../../ingest/redact.js';
 import { importSettings } from '../../ingest/settings.js';
-import { loadConfig } from '../config.js';
-import { type Destination, receiptLines } from '../receipts.js';
 import type { TaskContext } from '../task.js';
 
 export interface ImportInput extends Destination {

@@ -1,6 +1,6 @@
 import { type LogMatches, type LogQuestion, searchLogs } from '../../recorder/log-search.js';
+import type { RecordedWindow } from '../../recorder/recorded-window.js';
 import { recordingDir } from '../../recorder/storage/layout.js';
-import type { RecordedWindow } from '../recording.js';
 import type { TaskContext } from '../task.js';
 
 export type LogsInput = RecordedWindow & { questions: LogQuestion[] };

@@ -1,11 +1,12 @@
-import { InputError } from '../../engine/input-error.js';
-import type { ScorerName } from '../../engine/snapshot.js';
-import { Follower } from '../../recorder/live-engine.js';
+import { InputError } from '../../common/input-error.js';
+import type { ScorerName } from '../../ranking/result.js';
+import type { RecordedWindow } from '../../recorder/recorded-window.js';
 import { recordingDir } from '../../recorder/storage/layout.js';
 import { renderView } from '../../render/views.js';
-import { progressOf } from '../progress.js';
-import { type RecordedWindow, shedLines } from '../recording.js';
-import { leaderOf, verdictLines } from '../story.js';
+import { leaderOf, verdictLines } from '../../replay/narration.js';
+import { progressOf } from '../../replay/progress.js';
+import { Follower } from '../../watch/live-engine.js';
+import { shedLines } from '../../watch/series-budget.js';
 import type { TaskContext } from '../task.js';
 import type { RankOutput } from './rank.js';
 

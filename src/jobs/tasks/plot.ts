@@ -1,9 +1,9 @@
 import { findMetric, type MetricQuery } from '../../recorder/metric-search.js';
+import type { RecordedWindow } from '../../recorder/recorded-window.js';
 import { recordingDir } from '../../recorder/storage/layout.js';
 import { renderChart } from '../../render/image.js';
 import { seriesChart } from '../../render/series.js';
 import type { Picture } from '../../store/message.js';
-import type { RecordedWindow } from '../recording.js';
 import type { TaskContext } from '../task.js';
 
 export type PlotInput = RecordedWindow & MetricQuery;

@@ -1,10 +1,10 @@
-import type { Suspect } from '../../engine/snapshot.js';
+import type { Suspect } from '../../ranking/result.js';
+import { leaderOf, verdictLines } from '../../replay/narration.js';
+import { draw } from '../../replay/pictures.js';
+import { type Moment, sight } from '../../replay/playbacks.js';
+import { progressOf } from '../../replay/progress.js';
 import type { Picture } from '../../store/message.js';
 import type { Progress } from '../../store/replays.js';
-import { draw } from '../pictures.js';
-import { type Moment, sight } from '../playbacks.js';
-import { progressOf } from '../progress.js';
-import { leaderOf, verdictLines } from '../story.js';
 import type { TaskContext } from '../task.js';
 
 export interface RankOutput {

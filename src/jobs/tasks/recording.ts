@@ -1,9 +1,9 @@
+import { loadConfig } from '../../common/config.js';
+import { type Destination, receiptLines } from '../../ingest/receipt-lines.js';
 import { importSettings } from '../../ingest/settings.js';
 import { captureRecording, type WindowOptions } from '../../recorder/capture.js';
+import type { RecordedWindow } from '../../recorder/recorded-window.js';
 import { recordingDir } from '../../recorder/storage/layout.js';
-import { loadConfig } from '../config.js';
-import { type Destination, receiptLines } from '../receipts.js';
-import type { RecordedWindow } from '../recording.js';
 import type { TaskContext } from '../task.js';
 
 export type RecordingInput = RecordedWindow &

@@ -1,14 +1,15 @@
-import { formatList } from '../../engine/format.js';
-import type { Snapshot, Suspect, Verdict } from '../../engine/snapshot.js';
+import { formatList } from '../../common/format.js';
 import { readLabels } from '../../incident/labels.js';
+import type { Suspect, Verdict } from '../../ranking/result.js';
+import type { ViewName } from '../../render/view-names.js';
+import { deploySentence, logSentence } from '../../replay/narration.js';
+import { draw } from '../../replay/pictures.js';
+import { type Moment, sight } from '../../replay/playbacks.js';
+import { progressOf } from '../../replay/progress.js';
+import type { Snapshot } from '../../snapshot/snapshot.js';
 import type { Picture } from '../../store/message.js';
 import type { Progress } from '../../store/replays.js';
-import { draw } from '../pictures.js';
-import { type Moment, sight } from '../playbacks.js';
-import { progressOf } from '../progress.js';
-import { deploySentence, logSentence } from '../story.js';
 import type { TaskContext } from '../task.js';
-import type { ViewName } from '../view-names.js';
 
 export interface Happening {
   at: number;

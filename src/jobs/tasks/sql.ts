@@ -1,8 +1,8 @@
-import { csvLines } from '../../engine/sql/csv.js';
-import type { QueryResult } from '../../engine/sql/result.js';
-import { textRecords, textTable } from '../../engine/sql/text-table.js';
-import { timeSeriesOf } from '../../engine/sql/time-series.js';
 import { type Limits, type QueryRequest, runLimited } from '../../incident/query/limited.js';
+import { csvLines } from '../../sql/csv.js';
+import type { QueryResult } from '../../sql/result.js';
+import { textRecords, textTable } from '../../sql/text-table.js';
+import { timeSeriesOf } from '../../sql/time-series.js';
 import type { Attachment, Picture } from '../../store/message.js';
 import type { TaskContext } from '../task.js';
 

@@ -1,10 +1,10 @@
+import { presentEvidence } from '../../replay/evidence.js';
+import { type Beat, followLead, narrate, nothingTold } from '../../replay/narration.js';
+import { draw } from '../../replay/pictures.js';
+import { type Moment, sight } from '../../replay/playbacks.js';
+import { progressOf } from '../../replay/progress.js';
 import type { Picture } from '../../store/message.js';
 import type { Opening, Progress, Told } from '../../store/replays.js';
-import { presentEvidence } from '../evidence.js';
-import { draw } from '../pictures.js';
-import { type Moment, sight } from '../playbacks.js';
-import { progressOf } from '../progress.js';
-import { type Beat, followLead, narrate, nothingTold } from '../story.js';
 import type { TaskContext } from '../task.js';
 
 export interface StepInput extends Moment {

@@ -1,12 +1,12 @@
-import { formatList } from '../../engine/format.js';
-import type { LinkTemplates } from '../../engine/links.js';
+import { formatList } from '../../common/format.js';
 import { redact } from '../../ingest/redact.js';
+import { draw } from '../../replay/pictures.js';
+import { type Moment, sight } from '../../replay/playbacks.js';
+import type { LinkTemplates } from '../../snapshot/links.js';
 import type { Attachment, Picture } from '../../store/message.js';
 import { summaryMarkdown } from '../../summary/markdown.js';
 import type { Confirmation, Summary, Thread } from '../../summary/model.js';
 import { summarize } from '../../summary/summarize.js';
-import { draw } from '../pictures.js';
-import { type Moment, sight } from '../playbacks.js';
 import type { TaskContext } from '../task.js';
 import { revealedCulprits } from './reveal.js';
 

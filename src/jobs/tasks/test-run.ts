@@ -1,5 +1,5 @@
-import { InputError } from '../../engine/input-error.js';
-import { findTestRun, type TestRun } from '../../ingest/exceptions/test-run.js';
+import { InputError } from '../../common/input-error.js';
+import { findTestRun, type TestRun } from '../../exceptions/read/test-run.js';
 
 export interface TestRunInput {
   id: string;

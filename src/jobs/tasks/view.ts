@@ -1,9 +1,9 @@
 import { serviceNamed } from '../../incident/service-name.js';
+import type { ViewName } from '../../render/view-names.js';
+import { draw } from '../../replay/pictures.js';
+import { type Moment, sight } from '../../replay/playbacks.js';
 import type { Picture } from '../../store/message.js';
-import { draw } from '../pictures.js';
-import { type Moment, sight } from '../playbacks.js';
 import type { TaskContext } from '../task.js';
-import type { ViewName } from '../view-names.js';
 
 export interface ViewInput extends Moment {
   view: ViewName;

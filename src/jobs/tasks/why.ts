@@ -1,7 +1,7 @@
-import { InputError } from '../../engine/input-error.js';
-import type { Suspect } from '../../engine/snapshot.js';
+import { InputError } from '../../common/input-error.js';
 import { serviceNamed } from '../../incident/service-name.js';
-import { type Moment, sight } from '../playbacks.js';
+import type { Suspect } from '../../ranking/result.js';
+import { type Moment, sight } from '../../replay/playbacks.js';
 import type { TaskContext } from '../task.js';
 
 export interface WhyInput extends Moment {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import type { RecorderSettings } from '../settings.js';
 import { sendJson } from './replies.js';
 import type { Routes } from './routes.js';

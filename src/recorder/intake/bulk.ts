@@ -1,4 +1,4 @@
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import type { Feed } from '../../ingest/feed.js';
 import type { DocumentDecoder } from '../../ingest/formats/documents.js';
 import { kindOfRecord } from '../../ingest/formats/record-kind.js';

@@ -1,6 +1,6 @@
 /** From a payload's bytes to rows, through the importer's decoders. */
 import { gunzipSync } from 'node:zlib';
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import { Feed } from '../../ingest/feed.js';
 import { DocumentDecoder } from '../../ingest/formats/documents.js';
 import { startsAsJson } from '../../ingest/formats/json-file.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { joinBlocks } from '../../engine/columns/block.js';
 import { TABLE_NAMES } from '../../engine/tables.js';
-import { joinBlocks } from '../../incident/columns.js';
 import { Refusal } from '../refusal.js';
 import type { BatchRecord, Tables } from '../storage/frames.js';
 import type { WriteAheadLog } from '../storage/wal.js';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
+import { blockOf } from '../../engine/columns/block.js';
 import { columnsOf, TABLE_NAMES } from '../../engine/tables.js';
-import { blockOf } from '../../incident/columns.js';
 import { redact } from '../../ingest/redact.js';
 import type { ImportSettings } from '../../ingest/settings.js';
 import { type Outcome, type Payload, SELF } from '../payload.js';

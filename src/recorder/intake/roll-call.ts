@@ -1,5 +1,5 @@
-import { admit, createPartition, isIdle, type Partition } from '../../engine/watermarks.js';
-import { BASE_WINDOW_MS } from '../../engine/windows.js';
+import { admit, createPartition, isIdle, type Partition } from '../../engine/time/watermarks.js';
+import { BASE_WINDOW_MS } from '../../engine/time/windows.js';
 
 export interface Quiet {
   service: string;

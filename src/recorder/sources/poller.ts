@@ -1,4 +1,4 @@
-import { InputError } from '../../engine/input-error.js';
+import { InputError } from '../../common/input-error.js';
 import { Client } from '../../ingest/servers/client.js';
 import type { Payload } from '../payload.js';
 import type { Recorder } from '../recorder.js';

@@ -7,8 +7,8 @@
  */
 import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
+import type { Block, Column } from '../../engine/columns/block.js';
 import { TABLE_NAMES, type TableName } from '../../engine/tables.js';
-import type { Block, Column } from '../../incident/columns.js';
 import type { Outcome } from '../payload.js';
 import type { Extent } from './layout.js';
 

@@ -1,9 +1,9 @@
 import { mkdir, readFile, rename, rm, stat, statfs, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { namesIn } from '../../common/listing.js';
+import { syncFolder } from '../../common/sync-folder.js';
 import { TABLE_NAMES } from '../../engine/tables.js';
-import { namesIn } from '../../incident/listing.js';
-import { syncFolder } from '../../incident/sync-folder.js';
-import { writeTable } from '../../incident/table-writer.js';
+import { writeTable } from '../../parquet/writer.js';
 import { framesOf } from './frames.js';
 import { BATCHES_FILE, compactedPath, findCompacted, listLogs, listSegments, type Segment } from './layout.js';
 

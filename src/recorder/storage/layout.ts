@@ -11,10 +11,10 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { InputError } from '../../engine/input-error.js';
-import { namesIn } from '../../incident/listing.js';
+import { InputError } from '../../common/input-error.js';
+import { namesIn } from '../../common/listing.js';
+import { syncFolder } from '../../common/sync-folder.js';
 import { readJsonObject } from '../../incident/manifest.js';
-import { syncFolder } from '../../incident/sync-folder.js';
 
 const RECORDING_FORMAT = 1;
 export const RECORDINGS_FOLDER = 'recording';

@@ -1,9 +1,9 @@
 /** Reads a recording from any thread or process, while it is being written and compacted. */
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { unlessGone } from '../../common/listing.js';
+import { type Block, joinBlocks, pickRows } from '../../engine/columns/block.js';
 import { type Batch, TABLE_NAMES, type TableName } from '../../engine/tables.js';
-import { type Block, joinBlocks, pickRows } from '../../incident/columns.js';
-import { unlessGone } from '../../incident/listing.js';
 import { openTable } from '../../incident/table-reader.js';
 import { type BatchRecord, framesOf } from './frames.js';
 import {

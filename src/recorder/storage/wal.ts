@@ -1,6 +1,6 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { syncFolder } from '../../incident/sync-folder.js';
+import { syncFolder } from '../../common/sync-folder.js';
 import { type Contents, encodeFrame } from './frames.js';
 import { walPath } from './layout.js';
 

@@ -1,6 +1,6 @@
 /** What the report shows at each stop of its slider. */
-import { counted, formatClock, formatDuration } from '../../engine/format.js';
-import type { Snapshot } from '../../engine/snapshot.js';
+import { counted, formatClock, formatDuration } from '../../common/format.js';
+import type { Snapshot } from '../../snapshot/snapshot.js';
 import { specToSvg } from '../image.js';
 import { shorten } from '../text.js';
 import type { ViewName } from '../view-names.js';

@@ -1,7 +1,7 @@
 /** The postmortem as one HTML file that works offline. */
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import type { Snapshot } from '../../engine/snapshot.js';
+import type { Snapshot } from '../../snapshot/snapshot.js';
 import type { Evidence, Line, Summary } from '../../summary/model.js';
 import { addressOf, type Section, sectionsOf } from '../../summary/outline.js';
 import { drawFrame } from './frames.js';

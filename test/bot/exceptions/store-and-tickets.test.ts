@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
-import { Jira } from '../../../src/bot/exceptions/jira.js';
-import { applyRule, noteRegressions } from '../../../src/bot/exceptions/ticket-rule.js';
 import { sendTickets } from '../../../src/bot/exceptions/ticket-sender.js';
+import { forgetSource, RECORDING, recordExceptions } from '../../../src/exceptions/store/record.js';
+import { exceptionGroups } from '../../../src/exceptions/store/report.js';
+import { mergeExceptions, setStanding, splitException } from '../../../src/exceptions/store/triage.js';
+import { Jira } from '../../../src/exceptions/tickets/jira.js';
+import { applyRule, noteRegressions } from '../../../src/exceptions/tickets/ticket-rule.js';
 import type { Database } from '../../../src/store/database.js';
-import { forgetSource, RECORDING, recordExceptions } from '../../../src/store/exceptions/record.js';
-import { exceptionGroups } from '../../../src/store/exceptions/report.js';
-import { mergeExceptions, setStanding, splitException } from '../../../src/store/exceptions/triage.js';
 import { Outbox } from '../../../src/store/outbox.js';
 import { openStore, type Store } from '../../../src/store/store.js';
 import { dataFolder, testLog } from '../../support/bot.js';

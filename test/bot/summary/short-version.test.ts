@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { shortVersion } from '../../../src/bot/summary/short-version.js';
-import type { LinkTemplates } from '../../../src/engine/links.js';
 import { openIncident } from '../../../src/incident/incident.js';
 import { snapshotAt } from '../../../src/incident/playback.js';
 import { textsOf } from '../../../src/practice/block-kit.js';
+import type { LinkTemplates } from '../../../src/snapshot/links.js';
 import { summarize } from '../../../src/summary/summarize.js';
 import { GUIDED } from '../../support/bot.js';
 

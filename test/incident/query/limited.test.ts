@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { rowObjectAt } from '../../../src/engine/sql/result.js';
 import { runLimited } from '../../../src/incident/query/limited.js';
+import { rowObjectAt } from '../../../src/sql/result.js';
 
 const ask = async (query: string, seconds = 100) =>
   rowObjectAt(await runLimited({ query, threads: 1 }, { seconds, megabytes: 1024 }), 0);

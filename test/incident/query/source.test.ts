@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { openIncident } from '../../../src/incident/incident.js';
 import { snapshotAt } from '../../../src/incident/playback.js';
 import { Decoders } from '../../../src/incident/query/decoders.js';
-import { duck, expectAgreement, expected, fixture, querying, writeManifest } from '../../engine/sql/support.js';
+import { duck, expectAgreement, expected, fixture, querying, writeManifest } from '../../sql/support.js';
 import { ROOT, scratch } from '../../support/paths.js';
 
 const GUIDED = join(ROOT, 'incidents', 'guided');

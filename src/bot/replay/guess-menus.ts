@@ -1,0 +1,11 @@
+import type { types } from '@slack/bolt';
+import { menu, menuRuns } from '../blocks.js';
+
+/** Leaves room for the rest of the root message. */
+const MENU_ROOM = 6000;
+
+/** Every service, over as many menus as it takes: a shortlist would be a hint. A value is a place in the list. */
+export function guessMenus(services: string[]): types.StaticSelect[] {
+  const choices = services.map((label, index) => ({ label, value: String(index) }));
+  return menuRuns(choices, MENU_ROOM).map((run, index) => menu('Which service broke?', `guess:${index}`, run));
+}

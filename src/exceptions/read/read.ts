@@ -1,0 +1,52 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, sep } from 'node:path';
+import { InputError } from '../../common/input-error.js';
+import { forEachFile } from '../../ingest/files.js';
+import { redact } from '../../ingest/redact.js';
+import { checkZone } from '../../ingest/zone.js';
+import { WILDCARD } from '../../templates/pattern.js';
+import type { ExceptionTables } from '../tables.js';
+import type { Tally } from '../tally.js';
+import { type LogFileOptions, tallyLogFile } from './log-file.js';
+
+/** The incident folder that a file is part of, if any. */
+function incidentAround(path: string): string | undefined {
+  const table = path.split(sep).findLastIndex((part) => /^(logs|spans|metrics|deployments)\.parquet$/.test(part));
+  const folder = table < 0 ? dirname(path) : path.split(sep).slice(0, table).join(sep) || '.';
+  const candidates = basename(folder) === 'baseline' ? [dirname(folder), folder] : [folder];
+  return candidates.find((each) => existsSync(join(each, 'incident.json')));
+}
+
+/** Adds log files, bare traces, archives and incident folders to the tally, going into other folders. */
+export async function tallyPaths(tally: Tally, paths: readonly string[], options: LogFileOptions = {}): Promise<void> {
+  if (options.zone !== undefined) checkZone(options.zone);
+  const incidents = new Set<string>();
+  await forEachFile(paths, async ({ name, head, chunks }) => {
+    const isParquet = head.toString('latin1', 0, 4) === 'PAR1';
+    const incident = isParquet || /(incident|labels)\.json$/.test(name) ? incidentAround(name) : undefined;
+    if (incident) incidents.add(incident);
+    else if (isParquet)
+      throw new InputError('it is Parquet, but not in an incident folder. Run `faultline import` on it first');
+    else await tallyLogFile(tally, chunks, options);
+  });
+  for (const dir of incidents) {
+    // Loaded here, so that a log file does not wait for the Parquet libraries.
+    const { tallyIncident } = await import('./batches.js');
+    await tallyIncident(tally, dir, options.countTraffic ?? false);
+  }
+}
+
+/** Masks a secret in a template like any other value. */
+export function redactTemplate(template: string): string {
+  return redact(template.replaceAll(WILDCARD, '[redacted]')).replaceAll('[redacted]', WILDCARD);
+}
+
+/** The tally's tables, with no secrets in them. Only the few lines that are kept need that search. */
+export function redactedTables(tally: Tally): ExceptionTables {
+  const tables = tally.finish();
+  for (const exception of tables.exceptions) {
+    exception.sample = redact(exception.sample);
+    exception.message = redactTemplate(exception.message);
+  }
+  return tables;
+}

@@ -1,0 +1,78 @@
+import { open } from 'node:fs/promises';
+import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
+import { type Block, bytesOf, emptyColumn, joinBlocks } from '../engine/columns/block.js';
+import { type ColumnType, columnsOf, TABLES, type TableName } from '../engine/tables.js';
+import { type SchemaElement, writeColumnChunk } from './column-chunk.js';
+
+const ROWS_PER_GROUP = 65_536;
+const BYTES_PER_GROUP = 16 * 1024 * 1024;
+
+const PARQUET_TYPES: Record<ColumnType, Partial<SchemaElement>> = {
+  time: {
+    type: 'INT64',
+    converted_type: 'TIMESTAMP_MICROS',
+    logical_type: { type: 'TIMESTAMP', isAdjustedToUTC: true, unit: 'MICROS' },
+  },
+  number: { type: 'DOUBLE' },
+  flag: { type: 'BOOLEAN' },
+  text: { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } },
+};
+
+/** Writes blocks, in the order given, as one synced Parquet file with the required columns and those in `used`. */
+export async function writeTable(
+  path: string,
+  table: TableName,
+  used: ReadonlySet<string>,
+  blocks: AsyncIterable<Block> | Iterable<Block>,
+): Promise<void> {
+  const isRequired = (name: string): boolean => name in TABLES[table].required;
+  const columns = Object.entries(columnsOf(table)).filter(([name]) => isRequired(name) || used.has(name));
+  const schema: SchemaElement[] = [
+    { name: 'root', num_children: columns.length },
+    ...columns.map(
+      ([name, type]): SchemaElement => ({
+        name,
+        repetition_type: isRequired(name) ? 'REQUIRED' : 'OPTIONAL',
+        ...PARQUET_TYPES[type],
+      }),
+    ),
+  ];
+  const bytes = new ByteWriter();
+  const parquet = new ParquetWriter({ writer: bytes, schema, createdBy: 'faultline' });
+  const file = await open(path, 'wx');
+  const save = async (): Promise<void> => {
+    await file.writeFile(bytes.getBytes());
+    bytes.index = 0;
+  };
+  try {
+    for await (const group of rowGroups(blocks)) {
+      const chunks = columns.map(([name, type], index) =>
+        writeColumnChunk(bytes, schema[index + 1], group.columns[name] ?? emptyColumn(type, group.length)),
+      );
+      const size = chunks.reduce((sum, { meta_data }) => sum + (meta_data?.total_uncompressed_size ?? 0n), 0n);
+      parquet.row_groups.push({ columns: chunks, num_rows: BigInt(group.length), total_byte_size: size });
+      parquet.num_rows += BigInt(group.length);
+      await save();
+    }
+    await parquet.finish();
+    await save();
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+}
+
+async function* rowGroups(blocks: AsyncIterable<Block> | Iterable<Block>): AsyncGenerator<Block> {
+  const waiting: Block[] = [];
+  let rows = 0;
+  let bytes = 0;
+  for await (const block of blocks) {
+    waiting.push(block);
+    rows += block.length;
+    bytes += bytesOf(block);
+    if (rows < ROWS_PER_GROUP && bytes < BYTES_PER_GROUP) continue;
+    yield joinBlocks(waiting.splice(0));
+    rows = bytes = 0;
+  }
+  if (rows > 0) yield joinBlocks(waiting);
+}

@@ -1,0 +1,91 @@
+/** What metrics and span timings have in common: a level, a floor under its spread, and a finding if it shifts. */
+import { formatValue } from '../../common/format.js';
+import type { Series } from '../../engine/series/series.js';
+import type { Source } from '../../engine/state.js';
+import type { TableName } from '../../engine/tables.js';
+import { comparedWith, examplesOf, type Finding, instanceOf, NEGLIGIBLE, type Scene } from '../finding.js';
+import { pooledStandIns, subjectOf, wholeHistory } from '../instances.js';
+import { shiftsOf } from '../statistics/level-analysis.js';
+import { findLevelShifts, type LevelOptions, type LevelShift } from '../statistics/level-shift.js';
+import { levelStrength, UNSEEN_CHANGE } from '../statistics/strength.js';
+
+export interface LevelQuestion extends Pick<Finding, 'part' | 'fault' | 'explainedBy' | 'felt'> {
+  source: Source;
+  series: Series;
+  /** The same series on another instance. */
+  sibling(source: Source): Series | null | undefined;
+  options: LevelOptions;
+  signal: TableName;
+  measure(): string;
+  unit: string;
+  /** The least change that matters, since a flat series would otherwise make any ripple look enormous. */
+  floor(shift: LevelShift): number;
+  /** The noise that series of this kind show across the fleet. */
+  leastNoise: number;
+  weight(shift: LevelShift): number;
+}
+
+/** A new instance is slow and busy while it warms up, so its difference counts in full only after this long. */
+const WARM_UP_MS = 60_000;
+
+/** Most series are flat, and this spares making a question for each of those. */
+export function mayHaveShifted({ standIns }: Scene, source: Source, series: Series, options: LevelOptions): boolean {
+  return series.count > 0 && (standIns.has(source) || shiftsOf(series, options).length > 0);
+}
+
+/** The strongest shift of a series as a finding against its own service, or null if it has none. */
+export function levelFinding(scene: Scene, question: LevelQuestion): Finding | null {
+  const { source, series, options, unit } = question;
+
+  const siblings = pooledStandIns(scene, source, question.sibling);
+  const shifts = siblings ? findLevelShifts(series, wholeHistory(siblings), options) : shiftsOf(series, options);
+  // Where the older instances are known only from the baseline, this is the same service at another time.
+  const started = siblings !== null && siblings.count > 0;
+  let best: LevelShift | null = null;
+  let strength = NEGLIGIBLE;
+  for (const shift of shifts) {
+    const doubt = !shift.fromStart ? 1 : started ? Math.min(1, shift.seenForMs / WARM_UP_MS + 0.25) : UNSEEN_CHANGE;
+    const yardstick = {
+      floor: question.floor(shift),
+      leastNoise: question.leastNoise,
+      summarises: question.signal === 'metrics',
+    };
+    const candidate = question.weight(shift) * doubt * levelStrength(shift, yardstick, scene);
+    if (!(candidate > strength)) continue;
+    best = shift;
+    strength = candidate;
+  }
+  if (!best) return null;
+  const measure = question.measure();
+  const [value, usual] = [formatValue(best.level, unit), formatValue(best.usual, unit)];
+  const againstSiblings = started && best.fromStart;
+  return {
+    service: source.service,
+    part: againstSiblings ? 'instances' : question.part,
+    fault: question.fault,
+    strength,
+    explainedBy: question.explainedBy,
+    felt: question.felt,
+    since: best.since,
+    until: best.until,
+    vagueness: best.cadence,
+    fromStart: best.fromStart && !started,
+    fact: {
+      signal: question.signal,
+      measure,
+      time: best.time,
+      value: best.level,
+      usual: best.usual,
+      unit,
+      text: `${subjectOf(scene, source)} ${measure} ${value}, ${comparedWith(usual, againstSiblings)}`,
+      related: [],
+      ...instanceOf(source),
+      ...examplesOf(series, best.since, siblings ?? series),
+    },
+    plot: () => ({
+      windows: series.windows,
+      logarithmic: options.logarithmic,
+      spread: Math.max(question.floor(best), best.noise * Math.abs(best.usual)),
+    }),
+  };
+}

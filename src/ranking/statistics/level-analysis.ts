@@ -1,0 +1,78 @@
+/** What the ranking asks of one series alone. Each answer is worked out when first needed, and again only after a new event. */
+
+import { scratchSpace } from '../../common/typed-arrays.js';
+import { median } from '../../engine/series/robust-statistics.js';
+import { meansOf, type Series, STRIDE } from '../../engine/series/series.js';
+import { ENOUGH_WINDOWS, findLevelShifts, type LevelOptions, type LevelShift, openingLevel } from './level-shift.js';
+
+interface Analysis {
+  shifts: LevelShift[] | null;
+  typical: number | null;
+  roughness: number | null;
+}
+
+const meansSpace = scratchSpace();
+const ratiosSpace = scratchSpace();
+
+function analysisOf(series: Series): Analysis {
+  series.analysis ??= { shifts: null, typical: null, roughness: null };
+  return series.analysis as Analysis;
+}
+
+/** Overwritten by the next call. */
+function borrowedMeans(windows: readonly number[], logarithmic = false): Float64Array {
+  return meansOf(windows, logarithmic, meansSpace(windows.length / STRIDE));
+}
+
+/** Against the series' own baseline. */
+export function shiftsOf(series: Series, options: LevelOptions): LevelShift[] {
+  const analysis = analysisOf(series);
+  analysis.shifts ??= findLevelShifts(series, series.baseline, options);
+  return analysis.shifts;
+}
+
+/** Its level in the baseline, or else at the beginning. NaN with no data. */
+export function typicalOf(series: Series, logarithmic = false): number {
+  const analysis = analysisOf(series);
+  analysis.typical ??=
+    series.baseline.length > 0
+      ? median(borrowedMeans(series.baseline, logarithmic))
+      : openingLevel(borrowedMeans(series.windows, logarithmic));
+  return analysis.typical;
+}
+
+function typicalLogRatio({ baseline, windows }: Series): number {
+  const ratios = ratiosSpace((baseline.length + windows.length) / STRIDE);
+  let count = 0;
+  for (const run of [baseline, windows]) {
+    const values = borrowedMeans(run);
+    for (let i = 1; i < values.length; i++) {
+      const ratio = values[i] / values[i - 1];
+      if (values[i] > 0 && values[i - 1] > 0) ratios[count++] = ratio > 1 ? ratio : 1 / ratio;
+    }
+  }
+  return count >= ENOUGH_WINDOWS ? Math.log(median(ratios, 0, count)) : Number.NaN;
+}
+
+/** The typical log ratio of one window to the next, which a shift hardly changes. NaN with too few windows. */
+export function roughnessOf(series: Series): number {
+  const analysis = analysisOf(series);
+  analysis.roughness ??= typicalLogRatio(series);
+  return analysis.roughness;
+}
+
+/** Its mean outside any shift, which unlike its typical level is above zero for a series of occasional events. */
+export function backgroundOf(series: Series, options: LevelOptions): number {
+  const { baseline, windows, width } = series;
+  const shifts = shiftsOf(series, options);
+  let total = borrowedMeans(baseline).reduce((sum, value) => sum + value, 0);
+  let count = baseline.length / STRIDE;
+  const values = borrowedMeans(windows);
+  for (let window = 0; window < values.length; window++) {
+    const time = windows[window * STRIDE];
+    if (shifts.some(({ since, until }) => time + width > since && (until === null || time < until))) continue;
+    total += values[window];
+    count++;
+  }
+  return total / count;
+}

@@ -1,0 +1,50 @@
+import { groupBy } from '../common/group-by.js';
+import type { State } from '../engine/state.js';
+import { CallGraph } from '../engine/traces/call-graph.js';
+import { behaviourFindings } from './detectors/behaviour-findings.js';
+import { blameCalls } from './detectors/call-blame.js';
+import { failureFindings, unansweredCalls } from './detectors/failure-findings.js';
+import { logFindings } from './detectors/log-findings.js';
+import { logGroupsOf } from './detectors/log-groups.js';
+import { metricFindings } from './detectors/metric-findings.js';
+import { silenceFindings } from './detectors/silence-findings.js';
+import { timingFindings } from './detectors/timing-findings.js';
+import { type Finding, firstOfTheStrong, type Scene, strongestFirst, TROUBLE } from './finding.js';
+import { findStandIns } from './instances.js';
+import type { Trouble } from './scoring/circumstances.js';
+
+/** Everything abnormal at the cursor, before anyone is blamed for it. */
+export interface Survey extends Scene {
+  /** Strongest first. */
+  findings: Finding[];
+  /** The same, by service id. */
+  findingsOf: Finding[][];
+  /** The services that went wrong, by id. */
+  troubled: Map<number, Trouble>;
+}
+
+/** `without` names a part whose evidence is left out, to measure what it adds. */
+export function survey(state: State, without?: string): Survey {
+  const now = Math.max(state.start, ...state.services.map(({ lastSeen }) => lastSeen).filter(Number.isFinite));
+  const logGroups = state.services.map((service) => logGroupsOf(state, service));
+  const deployments = groupBy(state.deployments, ({ service }) => service);
+  const standIns = findStandIns(state, deployments);
+  const scene: Scene = { state, graph: new CallGraph(state), now, standIns, logGroups, deployments, pools: new Map() };
+  const counts = ({ part }: Finding): boolean => part !== without;
+  const timing = timingFindings(scene);
+  const own = metricFindings(scene)
+    .concat(timing.findings, failureFindings(scene), behaviourFindings(scene), logFindings(scene))
+    .filter(counts);
+  const known = [...own, ...silenceFindings(scene, own).filter(counts)];
+  const ofCalls = [timing.calls, unansweredCalls(scene)].flatMap((calls) =>
+    blameCalls(scene, calls, known).filter(counts),
+  );
+  const findings = [...known, ...ofCalls].sort(strongestFirst);
+  const findingsOf: Finding[][] = state.services.map(() => []);
+  for (const finding of findings) findingsOf[finding.service].push(finding);
+  const troubled = new Map<number, Trouble>();
+  for (const { id } of scene.graph.services) {
+    if (findingsOf[id][0]?.strength >= TROUBLE) troubled.set(id, firstOfTheStrong(findingsOf[id]) as Finding);
+  }
+  return { ...scene, findings, findingsOf, troubled };
+}

@@ -1,0 +1,147 @@
+/** What is worth a reply as a replay's cursor moves. Everything here is plain text; the bot escapes it. */
+import { formatClock, formatList } from '../common/format.js';
+import type { Manifest } from '../incident/manifest.js';
+import type { Suspect } from '../ranking/result.js';
+import type { ViewName } from '../render/view-names.js';
+import type { Deployment, NewLog, Snapshot } from '../snapshot/snapshot.js';
+import { shortHash } from '../store/data-folder.js';
+import type { Told } from '../store/replays.js';
+
+export interface Beat {
+  kind: 'guide' | 'deploy' | 'anomaly' | 'log' | 'leader' | 'verdict' | 'evidence' | 'end';
+  at: number;
+  lines: string[];
+  /** A log line, as it was written. */
+  quote?: string;
+  view?: ViewName;
+  /** Whose evidence to link to. */
+  suspect?: Suspect;
+}
+
+/** A noisy incident must not bury its own story. The charts and the verdict still count everything. */
+const MOST_LOGS = 4;
+const MOST_LEADERS = 4;
+const MOST_DEPLOY_LINES = 5;
+
+export function nothingTold(): Told {
+  return { through: 0, seen: [], anomaly: false, logs: 0, leads: [] };
+}
+
+/** True the first time that the thread meets this thing. */
+export function isNews(told: Told, ...identity: unknown[]): boolean {
+  const key = shortHash(...identity);
+  return !told.seen.includes(key) && told.seen.push(key) > 0;
+}
+
+export function deploySentence({ service, version, author }: Deployment): string {
+  return `${service} ${version} was deployed${author ? ` by ${author}` : ''}.`;
+}
+
+/** A rollout over many instances is one deploy. */
+export function deployBeats(told: Told, deployments: Deployment[]): Beat[] {
+  const versions = new Map<string, string>();
+  const fresh = deployments.filter(({ service, version, time }) => {
+    const changed = versions.get(service) !== version;
+    versions.set(service, version);
+    return changed && isNews(told, 'deploy', service, version, time);
+  });
+  if (fresh.length === 0) return [];
+  const lines = fresh.slice(0, MOST_DEPLOY_LINES).map(deploySentence);
+  const rest = fresh.slice(MOST_DEPLOY_LINES).map(({ service }) => service);
+  if (rest.length > 0) lines.push(`So ${rest.length > 1 ? 'were' : 'was'} ${formatList(rest)}.`);
+  return [{ kind: 'deploy', at: fresh[0].time, lines }];
+}
+
+export function logSentence({ service, exception }: NewLog): string {
+  return exception ? `${service} threw a new exception, ${exception.type}.` : `${service} logged a new error.`;
+}
+
+/** One failure makes every caller log an error, so a step's new errors are one reply, which quotes the first. */
+export function logBeats(told: Told, logs: NewLog[]): Beat[] {
+  // A template's text changes as it meets more lines, so the service and the kind of exception identify it.
+  const fresh = logs.filter(
+    (log) => (log.isError || log.exception) && isNews(told, 'log', log.service, log.exception?.fingerprint),
+  );
+  // Healthy services have rare errors too, and those must not use up the replies that the incident will need.
+  if (fresh.length === 0 || told.logs >= (told.anomaly ? MOST_LOGS : 1)) return [];
+  told.logs++;
+  const first = fresh.find(({ exception }) => exception) ?? fresh[0];
+  const others = [...new Set(fresh.map(({ service }) => service))].filter((service) => service !== first.service);
+  const lines = [logSentence(first), ...(others.length > 0 ? [`${formatList(others)} had new errors too.`] : [])];
+  return [{ kind: 'log', at: first.firstSeen, lines, quote: first.example }];
+}
+
+function anomalyBeats(told: Told, { onset, ranking }: Snapshot): Beat[] {
+  if (told.anomaly || onset === null) return [];
+  const [first] = ranking
+    .filter(({ since, facts }) => since !== null && facts.length > 0)
+    .sort((a, b) => Math.abs(Number(a.since) - onset) - Math.abs(Number(b.since) - onset));
+  if (!first) return [];
+  told.anomaly = true;
+  // An onset is only known later, and the thread's clock must not run backwards.
+  return [
+    {
+      kind: 'anomaly',
+      at: Math.max(onset, told.through),
+      lines: [`${first.facts[0].text}. Trouble began at ${formatClock(onset)}.`],
+      view: 'heatmap',
+    },
+  ];
+}
+
+/** Notes who leads, and returns true if that has changed. */
+export function followLead(told: Told, { verdict, cursor }: Snapshot): boolean {
+  const [service] = verdict.contenders;
+  const previous = told.leads.at(-1)?.service;
+  // While two are too close to call, their order is noise.
+  if (service === undefined || (previous !== undefined && verdict.contenders.includes(previous))) return false;
+  told.leads.push({ service, at: cursor });
+  return true;
+}
+
+export function leaderOf({ ranking, verdict }: Snapshot): Suspect | undefined {
+  return verdict.contenders.length > 0 ? ranking[0] : undefined;
+}
+
+/** The leader's, apart from any that the verdict's own sentence gives. */
+function strongestFacts(snapshot: Snapshot, most: number): string[] {
+  const facts = leaderOf(snapshot)?.facts ?? [];
+  const perPart = facts.filter((fact, index) => facts.findIndex(({ part }) => part === fact.part) === index);
+  return perPart
+    .filter(({ text }) => !snapshot.verdict.summary.includes(text))
+    .slice(0, most)
+    .map(({ text }) => `• ${text}`);
+}
+
+export function verdictLines(snapshot: Snapshot): string[] {
+  const { summary, reason } = snapshot.verdict;
+  return [summary, ...strongestFacts(snapshot, 3), ...(reason ? [reason] : [])];
+}
+
+/** The replies for a step, in order. Updates `told`. */
+export function narrate(told: Told, snapshot: Snapshot, manifest: Manifest): Beat[] {
+  const { cursor } = snapshot;
+  const ended = cursor >= manifest.end;
+  const guide = (manifest.guide ?? []).filter(({ at }) => at > told.through && at <= cursor);
+  const beats: Beat[] = [
+    ...anomalyBeats(told, snapshot),
+    ...deployBeats(told, snapshot.deployments),
+    ...logBeats(told, snapshot.newLogs),
+    ...guide.map(({ at, text }): Beat => ({ kind: 'guide', at, lines: [text] })),
+  ].sort((a, b) => a.at - b.at);
+  if (followLead(told, snapshot) && told.leads.length <= MOST_LEADERS && !ended) {
+    beats.push({ kind: 'leader', at: cursor, lines: [snapshot.verdict.summary, ...strongestFacts(snapshot, 1)] });
+  }
+  if (ended && told.through < cursor) {
+    beats.push({ kind: 'end', at: cursor, lines: ['That is all of the evidence.'], view: 'heatmap' });
+    beats.push({
+      kind: 'verdict',
+      at: cursor,
+      lines: verdictLines(snapshot),
+      view: 'scores',
+      suspect: leaderOf(snapshot),
+    });
+  }
+  told.through = cursor;
+  return beats;
+}

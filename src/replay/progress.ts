@@ -1,0 +1,19 @@
+import type { Snapshot } from '../snapshot/snapshot.js';
+import { shortHash } from '../store/data-folder.js';
+import type { Progress } from '../store/replays.js';
+import { hintsFrom } from './evidence.js';
+
+const MOST_LEADERS = 3;
+
+export function progressOf(snapshot: Snapshot): Progress {
+  const { cursor, verdict, ranking, runtime } = snapshot;
+  const leaders = verdict.contenders.length > 0 ? ranking.filter(({ score }) => score > 0) : [];
+  return {
+    cursor,
+    verdict: verdict.summary,
+    leaders: leaders.slice(0, MOST_LEADERS).map(({ service, score }) => ({ service, score })),
+    events: Object.values(runtime.events).reduce((sum, count) => sum + count, 0),
+    digest: shortHash(snapshot),
+    hints: hintsFrom(snapshot),
+  };
+}

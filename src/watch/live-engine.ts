@@ -1,0 +1,131 @@
+/** The engine, kept up with the recording. */
+
+import { clamp } from '../common/clamp.js';
+import type { Block } from '../engine/columns/block.js';
+import { Engine } from '../engine/engine.js';
+import type { ScorerName } from '../ranking/result.js';
+import { survey } from '../ranking/survey.js';
+import { isOfTheFleet, surveyWindow } from '../recorder/capture.js';
+import { batchOf, readRecording, type Selection } from '../recorder/storage/reader.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
+import { takeSnapshot } from '../snapshot/take-snapshot.js';
+import { SeriesBudget } from './series-budget.js';
+
+export interface Sight {
+  snapshot: Snapshot;
+  /** The verdict names someone, and their trouble has not ended. A verdict alone outlives the trouble. */
+  ongoing: boolean;
+  /** How many metrics were given up because there are too many series. */
+  shed: number;
+}
+
+export interface Outlook {
+  /** Where the engine's history must start, so that an outage never becomes its idea of normal. */
+  hold?: number;
+  /** Nothing before this counts: it is an outage that has been dealt with. */
+  floor?: number;
+}
+
+/** The engine's windows widen as its history grows, so one that is twice this old is replaced. */
+const HISTORY_MS = 8 * 60_000;
+/** A frame that is being synced has its arrival time already. */
+const SETTLE_MS = 1000;
+/** Rows from further in the future would make every other service look silent. */
+const CLOCK_SKEW_MS = 5000;
+const WORTH_MENTIONING = 0.5;
+const KEPT_SUSPECTS = 10;
+const STEPS = 8;
+/** Rows that are fed by their own times all wait in memory first. */
+const MOST_SORTED_ROWS = 2_000_000;
+
+/** One engine, from a fixed start. */
+export class Follower {
+  /** The arrival of the last rows that it has read. */
+  private position = 0;
+  private readonly budget = new SeriesBudget();
+
+  private constructor(
+    private readonly dir: string,
+    private readonly engine: Engine,
+  ) {}
+
+  /** Null if nothing has been recorded since `from`. */
+  static async open(dir: string, from: number): Promise<Follower | null> {
+    const found = await surveyWindow(dir, { from, to: Date.now(), service: isOfTheFleet });
+    if (!found) return null;
+    const follower = new Follower(dir, Engine.create({ start: Math.floor(found.first), calls: [] }));
+    await follower.catchUp(found.live || found.rows > MOST_SORTED_ROWS);
+    return follower;
+  }
+
+  get start(): number {
+    return this.engine.state.start;
+  }
+
+  async catchUp(byArrival = true): Promise<void> {
+    const { engine } = this;
+    const began = Date.now();
+    const selection: Selection = {
+      ...{ from: this.start, after: this.position, ahead: CLOCK_SKEW_MS, service: isOfTheFleet },
+      metric: (name) => !this.budget.shed.has(name),
+    };
+    for await (const { lastArrival, blocks } of readRecording(this.dir, selection)) {
+      for (const [table, block] of blocks) engine.offer(table, batchOf(this.timely(block, byArrival)));
+      if (byArrival) this.advanceTo(Math.max(engine.cursor + 1, lastArrival));
+      this.position = lastArrival;
+    }
+    this.advanceTo(Math.max(engine.cursor, this.position, began - SETTLE_MS));
+  }
+
+  look(scorer: ScorerName): Sight {
+    const snapshot = takeSnapshot(this.engine.state, scorer);
+    const shed = this.budget.shed.size;
+    const { contenders } = snapshot.verdict;
+    if (contenders.length === 0) return { snapshot, ongoing: false, shed };
+    const { state } = this.engine;
+    const findings = survey(state).findings.filter(({ service }) => contenders.includes(state.services[service].name));
+    const ongoing = findings.some(
+      ({ until, strength }) => until === null && strength >= WORTH_MENTIONING * findings[0].strength,
+    );
+    return { snapshot, ongoing, shed };
+  }
+
+  /** In steps, so that series past the budget are given up before they have taken much memory. */
+  private advanceTo(cursor: number): void {
+    const { engine } = this;
+    const from = clamp(this.start, engine.cursor, cursor);
+    for (let left = STEPS - 1; left >= 0; left--) {
+      engine.advanceTo(cursor - ((cursor - from) * left) / STEPS);
+      this.budget.enforce(engine.state);
+    }
+  }
+
+  /** The engine passes over rows from before its cursor, so those that were slow to reach the disk are dated after it. */
+  private timely({ length, columns: { arrival_time: arrivals, ...columns } }: Block, byArrival: boolean): Block {
+    const soonest = this.engine.cursor + 1;
+    if (byArrival) columns.arrival_time = (arrivals as Float64Array).map((at) => Math.max(at, soonest));
+    return { length, columns };
+  }
+}
+
+/** Watches with a recent past of between one and two times {@link HISTORY_MS}. */
+export class LiveEngine {
+  private follower: Follower | null = null;
+
+  constructor(private readonly options: { dir: string; scorer: ScorerName }) {}
+
+  /** The snapshot keeps only what a thread tells, since it crosses to the thread that answers Slack. */
+  async look({ hold, floor = 0 }: Outlook): Promise<Sight | null> {
+    const start = this.follower?.start ?? 0;
+    const isCurrent = hold === undefined ? start >= Math.max(floor, Date.now() - 2 * HISTORY_MS) : start >= hold;
+    if (!isCurrent) this.follower = null;
+    await this.follower?.catchUp();
+    this.follower ??= await Follower.open(this.options.dir, hold ?? Math.max(floor, Date.now() - HISTORY_MS));
+    if (!this.follower) return null;
+    const sight = this.follower.look(this.options.scorer);
+    const { snapshot } = sight;
+    snapshot.ranking.splice(KEPT_SUSPECTS);
+    snapshot.heatmap.rows = snapshot.calls = snapshot.runtime.partitions = [];
+    return sight;
+  }
+}
