@@ -30,7 +30,7 @@ const WARM_UP_MS = Math.min(MEASURED_MS / 2, 120_000);
 const COMMAND_EVERY_MS = 100;
 /** Its multiples spread evenly, and never repeat. */
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
-const MOST_GROWTH = 0.1;
+const MAX_GROWTH = 0.1;
 const PLACES = [
   ...[CHANNELS.public, CHANNELS.private].map((channel) => ({ channel })),
   ...[USERS.onCall, USERS.lead, USERS.owner, USERS.support].map((user) => ({ user, channel: directChannel(user) })),
@@ -122,8 +122,8 @@ function memoryResult(samples: Sample[]): Result {
   return {
     work: `memory, first and last quarter of ${MEASURED_MS / 60_000} min`,
     figure: `bot ${early[0]} then ${late[0]} MB, workers ${early[1]} then ${late[1]} MB`,
-    target: `each grows by at most ${MOST_GROWTH * 100}% over 20 min`,
-    met: MEASURED_MS < 20 * 60_000 ? undefined : late.every((size, index) => size <= early[index] * (1 + MOST_GROWTH)),
+    target: `each grows by at most ${MAX_GROWTH * 100}% over 20 min`,
+    met: MEASURED_MS < 20 * 60_000 ? undefined : late.every((size, index) => size <= early[index] * (1 + MAX_GROWTH)),
   };
 }
 

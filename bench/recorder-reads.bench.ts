@@ -7,7 +7,7 @@ import { columnsOf, type Row } from '../src/engine/tables.js';
 import { captureRecording } from '../src/recorder/capture.js';
 import { searchLogs } from '../src/recorder/log-search.js';
 import { findMetric } from '../src/recorder/metric-search.js';
-import { Keeper } from '../src/recorder/storage/keeper.js';
+import { Compactor } from '../src/recorder/storage/compactor.js';
 import { compactedPath, createRecording, listSegments } from '../src/recorder/storage/layout.js';
 import { WriteAheadLog } from '../src/recorder/storage/wal.js';
 import { Follower } from '../src/watch/live-engine.js';
@@ -37,7 +37,7 @@ async function recordWindow(dir: string, from: number): Promise<number> {
   const log = new WriteAheadLog(dir, 0);
   await log.append({ tables, batches: [] });
   await log.close();
-  await new Keeper({ dir, keep: WEEK_MS, size: Number.POSITIVE_INFINITY }).tidy(Number.POSITIVE_INFINITY);
+  await new Compactor({ dir, keep: WEEK_MS, size: Number.POSITIVE_INFINITY }).tidy(Number.POSITIVE_INFINITY);
   return metrics.length + logs.length;
 }
 

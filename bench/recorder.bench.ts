@@ -18,7 +18,7 @@ import { Fleet, type Sent } from './recorder/fleet.js';
 const BIN = fileURLToPath(new URL('../bin/faultline.js', import.meta.url));
 const BARE = fileURLToPath(new URL('./recorder/bare-server.mjs', import.meta.url));
 const TARGET_BYTES_PER_SECOND = 3.5e6;
-const MOST_MEMORY = 1e9;
+const MAX_MEMORY = 1e9;
 const STEADY_SECONDS = Number(process.env.FAULTLINE_BENCH_SECONDS ?? 30);
 const PEAK_SECONDS = 10;
 const FORMAT = process.env.FAULTLINE_BENCH_FORMAT === 'json' ? 'json' : 'protobuf';
@@ -104,7 +104,7 @@ export async function run(report: (result: Result) => void): Promise<void> {
       work: 'recorder: most memory of serve in each third of that',
       figure: `${most.map(megabytes).join(', ')} MB`,
       target: 'under 1 GB',
-      met: Math.max(...most) < MOST_MEMORY,
+      met: Math.max(...most) < MAX_MEMORY,
     });
     const acks = samples.map(({ ackMs }) => ackMs);
     report({

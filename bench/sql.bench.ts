@@ -10,7 +10,7 @@ import { openIncident } from '../src/incident/incident.js';
 import { Decoders } from '../src/incident/query/decoders.js';
 import { incidentSource } from '../src/incident/query/source.js';
 import type { QueryResult } from '../src/sql/result.js';
-import type { QueryTable, Source, Table } from '../src/sql/source.js';
+import type { QueryTable, Table, TableProvider } from '../src/sql/table-provider.js';
 import { alternate, type Result, ratioResult } from './compare.js';
 import { ask, checkSame, checksumOf, rowsOf, timeOf, uniform, withDuckDb, writeManifest } from './sql/peer.js';
 
@@ -69,7 +69,7 @@ function copyOf(chunk: Chunk, columns: readonly string[]): Chunk {
 }
 
 /** The same tables, with each column decoded when a query first reads it, which is in the round that is not timed. */
-function loaded(source: Source): Source {
+function loaded(source: TableProvider): TableProvider {
   const kept = new Map<string, Chunk[]>();
   return {
     ...source,
@@ -117,7 +117,12 @@ async function measure(
 
   const inMemory = loaded(incidentSource(await openIncident(dir)));
   let faster = THEIR_QUANTILES.exact;
-  const compareP99 = async (work: string, open: () => Promise<Source>, from: string, atMost: number): Promise<void> => {
+  const compareP99 = async (
+    work: string,
+    open: () => Promise<TableProvider>,
+    from: string,
+    atMost: number,
+  ): Promise<void> => {
     let result: QueryResult | undefined;
     const ours = async (): Promise<void> => {
       result = await ask(await open(), OUR_P99);
@@ -154,7 +159,7 @@ async function measure(
   for (const threads of [1, 2]) {
     await duck.run(`SET threads = ${threads}`);
     const decoders = new Decoders(threads - 1);
-    const open = async (): Promise<Source> => incidentSource(await openIncident(dir), { decoders });
+    const open = async (): Promise<TableProvider> => incidentSource(await openIncident(dir), { decoders });
     const work = `from Parquet, ${threads === 1 ? 'one thread' : 'two threads'}`;
     await compareP99(work, open, `'${dir}/spans.parquet'`, 1).finally(() => decoders.close());
   }

@@ -8,7 +8,7 @@ import { type Change, DAY, MINUTE, type Scenario, SECOND } from './scenario.js';
 const FIRST_DAY = Date.UTC(2026, 0, 5);
 
 /** Caps the work of one simulation, counted as the spans that it would leave if every request were traced. */
-const MOST_SIMULATED_SPANS = 400_000;
+const MAX_SIMULATED_SPANS = 400_000;
 
 export interface Outline {
   /** A number of services to draw, or a fleet that is already built. */
@@ -46,7 +46,7 @@ export class Draft {
         ? randomFleet(random, outline.fleet, { mostReplicas, spell: random.pick(SPELLINGS), backends: spans })
         : outline.fleet;
     const spansAtOnePerSecond = (spansPerRequest(fleet) * durationMs) / SECOND;
-    const requestsPerSecond = Math.min(random.scale(25, 80), MOST_SIMULATED_SPANS / spansAtOnePerSecond);
+    const requestsPerSecond = Math.min(random.scale(25, 80), MAX_SIMULATED_SPANS / spansAtOnePerSecond);
     const quantities = outline.quantities ?? [...USUAL, ...CLUTTER.filter(() => random.chance(0.5))];
     this.scenario = {
       seed: random.hex(),

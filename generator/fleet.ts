@@ -1,4 +1,4 @@
-import { drawTopics, MOST_OPERATIONS, operationName, PAGES } from './names.js';
+import { drawTopics, MAX_OPERATIONS, operationName, PAGES } from './names.js';
 import type { Random } from './random.js';
 
 export type Runtime = 'java' | 'node' | 'python' | 'go';
@@ -83,7 +83,7 @@ function addOperation(random: Random, service: Service, name: string, reach = 0)
 
 function operationToCall(random: Random, callee: Service): Operation {
   const count = callee.operations.length;
-  if (count > 0 && (callee.backend || count === MOST_OPERATIONS || random.chance(0.4))) {
+  if (count > 0 && (callee.backend || count === MAX_OPERATIONS || random.chance(0.4))) {
     return random.pick(callee.operations);
   }
   const protocol = callee.runtime === 'go' || callee.runtime === 'java' ? 'grpc' : 'http';

@@ -31,7 +31,7 @@ export function drawTopics(random: Random, count: number): string[] {
   return [random.pick(ENTRIES), ...inner];
 }
 
-export const MOST_OPERATIONS = 4;
+export const MAX_OPERATIONS = 4;
 
 export function operationName(topic: string, index: number, protocol: 'http' | 'grpc'): string {
   if (protocol === 'http') {

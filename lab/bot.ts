@@ -24,15 +24,16 @@ export async function runLab(
   process.chdir(home);
   delete process.env.FAULTLINE_CONFIG;
   const options: ServeOptions = {
-    ...{ port, host: LOOPBACK, slackPort: 0, slackHost: LOOPBACK },
-    ...{
-      data: join(home, 'data'),
-      incidents: [],
-      scorer: 'default',
-      pacing: true,
-      worker: true,
-      capacity: DEFAULT_CAPACITY,
-    },
+    port,
+    host: LOOPBACK,
+    slackPort: 0,
+    slackHost: LOOPBACK,
+    data: join(home, 'data'),
+    incidents: [],
+    scorer: 'default',
+    pacing: true,
+    worker: true,
+    capacity: DEFAULT_CAPACITY,
   };
   const signalled = new Promise((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);

@@ -4,7 +4,7 @@ import { request } from './request.js';
 
 const VISITS_PER_SECOND = 6;
 /** About an hour of them. */
-const MOST_KEPT = 20_000;
+const MAX_KEPT = 20_000;
 
 /** What a whole page holds. */
 const PAGES: Record<string, string[]> = {
@@ -64,7 +64,7 @@ export class Customers {
       (page) => (page.declined || fields.every((field) => field in page) ? 'whole' : 'incomplete'),
       () => 'failed' as const,
     );
-    if (this.visits.push({ time, ms: Date.now() - time, outcome }) > MOST_KEPT) this.visits.shift();
+    if (this.visits.push({ time, ms: Date.now() - time, outcome }) > MAX_KEPT) this.visits.shift();
   }
 }
 

@@ -15,7 +15,10 @@ export class CallError extends Error {}
 export async function request(ports: Ports, service: ServiceName, path: string, customer: number): Promise<Answer> {
   try {
     const sent = get({
-      ...{ host: service, port: ports[service], path, agent },
+      host: service,
+      port: ports[service],
+      path,
+      agent,
       headers: { 'x-customer': customer },
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });

@@ -117,7 +117,9 @@ export class Fleet {
         ? Buffer.from(JSON.stringify(json))
         : Buffer.from(type.encode(type.fromObject(json)).finish());
     return {
-      ...{ signal, body, events: signal === 'logs' ? LOG_TYPES : METRICS },
+      signal,
+      body,
+      events: signal === 'logs' ? LOG_TYPES : METRICS,
       times: placesOf(body, this.timeBytes(BigInt(MARKS.time))),
       gauges: placesOf(body, this.numberBytes(MARKS.gauge)),
       totals: placesOf(body, this.numberBytes(MARKS.total)),

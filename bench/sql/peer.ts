@@ -6,7 +6,7 @@ import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 import { manifestJson } from '../../src/incident/manifest.js';
 import { runQuery } from '../../src/sql/query.js';
 import { cellsAt, type QueryResult } from '../../src/sql/result.js';
-import type { Source } from '../../src/sql/source.js';
+import type { TableProvider } from '../../src/sql/table-provider.js';
 import { SEED } from '../compare.js';
 
 const START = Date.UTC(2026, 2, 2, 10);
@@ -42,7 +42,7 @@ export async function checksumOf(duck: DuckDBConnection, table: string): Promise
   return (checksum as bigint).toString(16);
 }
 
-export function ask(source: Source, query: string): Promise<QueryResult> {
+export function ask(source: TableProvider, query: string): Promise<QueryResult> {
   return runQuery(query, source, { clock: () => performance.now() });
 }
 
@@ -51,7 +51,7 @@ export function rowsOf(result: QueryResult): unknown[][] {
 }
 
 /** Times are compared to the millisecond and numbers to ten digits. Order counts if the query gives one. */
-export async function checkSame(duck: DuckDBConnection, source: Source, query: string): Promise<void> {
+export async function checkSame(duck: DuckDBConnection, source: TableProvider, query: string): Promise<void> {
   const result = await ask(source, query);
   const spelt = (cell: unknown, column: number): string => {
     const { type } = result.columns[column];

@@ -3,16 +3,16 @@ import type { types } from '@slack/bolt';
 
 export type Block = types.KnownBlock;
 
-const MOST_SECTION = 3000;
-const MOST_HEADER = 150;
-const MOST_LABEL = 75;
-const MOST_QUOTED = 700;
+const MAX_SECTION = 3000;
+const MAX_HEADER = 150;
+const MAX_LABEL = 75;
+const MAX_QUOTED = 700;
 const QUOTED_LINES = 3;
 /** Slack refuses a message whose blocks come to about 13,000 characters. */
-export const MOST_MESSAGE = 11_000;
+export const MAX_MESSAGE = 11_000;
 
 /** Disarms `<!channel>`, mentions and disguised links. The result is at most `most` characters long. */
-export function escapeText(text: string, most = MOST_SECTION): string {
+export function escapeText(text: string, most = MAX_SECTION): string {
   const escaped = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
   const fitted = escaped.length <= most ? escaped : `${escaped.slice(0, most - 1).replace(/&\w*$/, '')}…`;
   return fitted.replace(/[\p{Cs}\p{Bidi_Control}\0]/gu, '');
@@ -47,7 +47,7 @@ export function plain(text: string, most: number): types.PlainTextElement {
 
 /** Text that we did not write. Each line has an equal share of the room, so a long one cannot push out the rest. */
 export function paragraph(...lines: string[]): Block {
-  const share = Math.floor(MOST_SECTION / lines.length) - 1;
+  const share = Math.floor(MAX_SECTION / lines.length) - 1;
   const text = lines.map((line) => escapeText(line, share)).join('\n');
   return { type: 'section', text: { type: 'plain_text', text: text.trim() || '(blank)', emoji: false } };
 }
@@ -63,7 +63,7 @@ export function smallPrint(...parts: (string | false | null)[]): Block {
 }
 
 export function header(text: string): Block {
-  return { type: 'header', text: plain(text.replace(/\s+/g, ' '), MOST_HEADER) };
+  return { type: 'header', text: plain(text.replace(/\s+/g, ' '), MAX_HEADER) };
 }
 
 function codeBlock(lines: string[], most: number): Block {
@@ -72,18 +72,18 @@ function codeBlock(lines: string[], most: number): Block {
 
 /** Lines that we did not write, as many as one section holds. */
 export function fixedWidth(lines: string[]): Block {
-  return codeBlock(lines, MOST_SECTION - 10);
+  return codeBlock(lines, MAX_SECTION - 10);
 }
 
 /** The start of a log line or a stack trace. */
 export function quotation(text: string): Block {
   const lines = text.split('\n');
-  return codeBlock(lines.length > QUOTED_LINES ? [...lines.slice(0, QUOTED_LINES), '…'] : lines, MOST_QUOTED);
+  return codeBlock(lines.length > QUOTED_LINES ? [...lines.slice(0, QUOTED_LINES), '…'] : lines, MAX_QUOTED);
 }
 
 /** A feature's `actions` are found by the part of `actionId` before any colon. */
 export function button(label: string, actionId: string, value?: string, style?: 'primary' | 'danger'): types.Button {
-  return { type: 'button', text: plain(label, MOST_LABEL), action_id: actionId, value, style };
+  return { type: 'button', text: plain(label, MAX_LABEL), action_id: actionId, value, style };
 }
 
 export interface Choice {
@@ -93,11 +93,11 @@ export interface Choice {
 }
 
 function optionOf({ label, value }: Choice): types.PlainTextOption {
-  const text = plain(label, MOST_SECTION);
-  if (text.text.length <= MOST_LABEL) return { text, value };
+  const text = plain(label, MAX_SECTION);
+  if (text.text.length <= MAX_LABEL) return { text, value };
   // Long names often differ only at the end, so the cut is in the middle.
   const tail = text.text.slice(-30).replace(/^\w{0,3};|\p{Cs}/u, '');
-  return { text: { ...text, text: escapeText(label, MOST_LABEL - 30) + tail }, value };
+  return { text: { ...text, text: escapeText(label, MAX_LABEL - 30) + tail }, value };
 }
 
 export function menu(placeholder: string, actionId: string, choices: Choice[]): types.StaticSelect {
@@ -136,7 +136,7 @@ export function menuRuns(choices: Choice[], room: number): Choice[][] {
 
 /** Lines of our own mrkdwn, in as many sections as they need. */
 export function markdownLines(lines: string[]): Block[] {
-  return runsOf(lines, (line) => line.length + 1, MOST_SECTION).map((run) => markdown(run.join('\n')));
+  return runsOf(lines, (line) => line.length + 1, MAX_SECTION).map((run) => markdown(run.join('\n')));
 }
 
 export function controls(...elements: types.ActionsBlockElement[]): Block {

@@ -3,20 +3,20 @@ import { setTimeout } from 'node:timers/promises';
 import { WebAPIRateLimitedError } from '@slack/web-api';
 import { type Repeating, repeat } from '../common/repeat.js';
 import { type Edit, LEASE_MS, type Outgoing } from '../store/outbox.js';
-import { Allowance } from './allowance.js';
 import type { Bot } from './feature.js';
 import { Sender } from './sender.js';
 import { refusalOf, respondTo } from './slack-client.js';
 import { thinned } from './thinning.js';
+import { TokenBucket } from './token-bucket.js';
 
 /** New rows wake delivery at once. The timer is for retries, and for rows that another bot wrote. */
 const POLL_MS = 500;
 /** Edits that nobody is waiting for are gathered for this long, so that a busy bot claims several in one query. */
 const GATHER_MS = 50;
-const MOST_POSTS_AT_ONCE = 32;
+const MAX_POSTS_AT_ONCE = 32;
 /** Paced, more would only wait for the channel's turn, in places that other channels could use. */
-const MOST_POSTS_PER_CHANNEL = 4;
-const MOST_EDITS_AT_ONCE = 16;
+const MAX_POSTS_PER_CHANNEL = 4;
+const MAX_EDITS_AT_ONCE = 16;
 const LONGEST_RETRY_MS = 30_000;
 const EDIT_RETRY_MS = 2000;
 
@@ -38,8 +38,8 @@ export class Delivery {
   /** Calls under way, with their channels. */
   private readonly posting = new Map<Promise<void>, string>();
   private readonly editing = new Map<Promise<void>, string>();
-  private readonly channels = new Map<string, Allowance>();
-  private readonly edits: Allowance;
+  private readonly channels = new Map<string, TokenBucket>();
+  private readonly edits: TokenBucket;
   private readonly stopping = new AbortController();
   private readonly postPump: Repeating;
   private readonly editPump: Repeating;
@@ -51,9 +51,9 @@ export class Delivery {
     private readonly bot: Pick<Bot, 'workspace' | 'outbox' | 'slack' | 'log'>,
     private readonly paced = true,
   ) {
-    setMaxListeners(MOST_POSTS_AT_ONCE, this.stopping.signal);
+    setMaxListeners(MAX_POSTS_AT_ONCE, this.stopping.signal);
     this.sender = new Sender(bot.slack, bot.outbox, bot.log);
-    this.edits = new Allowance(paced ? 1200 : 0, 10);
+    this.edits = new TokenBucket(paced ? 1200 : 0, 10);
     this.postPump = repeat('deliver messages', POLL_MS, bot.log, () => this.claimPosts());
     this.editPump = repeat('deliver edits', POLL_MS, bot.log, () => this.claimEdits());
     bot.outbox.on('post', this.postPump.wake).on('edit', this.onEdit);
@@ -63,8 +63,8 @@ export class Delivery {
   private async claimPosts(): Promise<void> {
     const { outbox, workspace } = this.bot;
     const [room, perChannel] = [
-      MOST_POSTS_AT_ONCE - this.posting.size,
-      this.paced ? MOST_POSTS_PER_CHANNEL : MOST_POSTS_AT_ONCE,
+      MAX_POSTS_AT_ONCE - this.posting.size,
+      this.paced ? MAX_POSTS_PER_CHANNEL : MAX_POSTS_AT_ONCE,
     ];
     for (const row of await outbox.claimPosts(workspace, room, perChannel, [...this.posting.values()])) {
       this.track(this.posting, row.channel, this.post(row));
@@ -74,7 +74,7 @@ export class Delivery {
   /** An edit is claimed only when its turn has come, so that it carries the newest version. */
   private async claimEdits(): Promise<void> {
     const { outbox, workspace } = this.bot;
-    const room = Math.min(MOST_EDITS_AT_ONCE - this.editing.size, this.edits.free(Date.now()));
+    const room = Math.min(MAX_EDITS_AT_ONCE - this.editing.size, this.edits.free(Date.now()));
     const claimed = room > 0 ? await outbox.claimEdits(workspace, room) : [];
     this.mayHaveMoreEdits = claimed.length === room;
     for (const edit of claimed) {
@@ -112,7 +112,7 @@ export class Delivery {
 
   private async post(row: Outgoing): Promise<void> {
     const { outbox, log } = this.bot;
-    const allowance = this.channels.get(row.channel) ?? new Allowance(this.paced ? 1000 : 0, 3);
+    const allowance = this.channels.get(row.channel) ?? new TokenBucket(this.paced ? 1000 : 0, 3);
     this.channels.set(row.channel, allowance);
     const renew = (): Promise<boolean> => outbox.keep(row, LEASE_MS);
     const turn = async (): Promise<void> => {

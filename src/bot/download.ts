@@ -4,7 +4,7 @@ import { InputError } from '../common/input-error.js';
 import type { Bot, SharedFile } from './feature.js';
 
 /** Slack's own limit for one file. */
-export const MOST_BYTES = 1024 ** 3;
+export const MAX_BYTES = 1024 ** 3;
 const TIMEOUT_MS = 10 * 60_000;
 
 /** A file can be a link to anywhere, and the bot's token must go to Slack alone. */
@@ -30,7 +30,7 @@ export async function download({ slack }: Bot, file: SharedFile, path: string): 
     let size = 0;
     for await (const chunk of chunks) {
       size += chunk.length;
-      if (size > MOST_BYTES) throw new InputError(`${file.name} is over 1 GiB. Use faultline import in a terminal.`);
+      if (size > MAX_BYTES) throw new InputError(`${file.name} is over 1 GiB. Use faultline import in a terminal.`);
       yield chunk;
     }
   }

@@ -12,7 +12,7 @@ const LONGEST_SYNC_MS = 25;
 /** A bot that dies holds its requests for this long. */
 const LEASE_MS = 5000;
 /** A request that has outlived this many bots may be what ends them. */
-const MOST_TAKEOVERS = 5;
+const MAX_TAKEOVERS = 5;
 
 interface Held extends Slot {
   arrival: Arrival;
@@ -89,7 +89,7 @@ export class Inbox {
   private async settle(held: Held): Promise<void> {
     const { bot, stopping } = this;
     try {
-      await (held.takeovers > MOST_TAKEOVERS ? giveUp : carryOut)(bot, held.arrival, stopping.signal);
+      await (held.takeovers > MAX_TAKEOVERS ? giveUp : carryOut)(bot, held.arrival, stopping.signal);
       held.onSettled?.();
       await this.folder.remove(held);
     } catch (err) {

@@ -1,12 +1,12 @@
 /** What importing and capturing in Slack share. */
 import type { Destination } from '../ingest/receipt-lines.js';
-import { saveAdder } from '../store/adders.js';
+import { saveIncidentOwner } from '../store/incident-owners.js';
 import { linkThread, threadLink } from '../store/thread-links.js';
 import { type Block, button, code, controls, markdown, notice, paragraph } from './blocks.js';
 import type { Request, Settled } from './feature.js';
 import { visibilityIn } from './incidents.js';
 
-const MOST_ITEMS = 6;
+const MAX_ITEMS = 6;
 
 export interface NewIncident extends Destination {
   adder: string;
@@ -29,8 +29,8 @@ function paragraphsOf(lines: string[]): Block[] {
     else sections.push([line]);
   }
   return sections.map(([title, ...items]) => {
-    const more = items.length > MOST_ITEMS ? [`…and ${items.length - MOST_ITEMS} more`] : [];
-    return paragraph(...[title, ...items.slice(0, MOST_ITEMS), ...more].map((line) => line.slice(0, 400)));
+    const more = items.length > MAX_ITEMS ? [`…and ${items.length - MAX_ITEMS} more`] : [];
+    return paragraph(...[title, ...items.slice(0, MAX_ITEMS), ...more].map((line) => line.slice(0, 400)));
   });
 }
 
@@ -41,7 +41,7 @@ export async function postReceipt({
   output,
 }: Settled<NewIncident> & { output: string[] }): Promise<void> {
   const entry = await bot.catalogue.find(place, input.name);
-  await saveAdder(bot.db, input.dir, input.adder);
+  await saveIncidentOwner(bot.db, input.dir, input.adder);
   if (place.threadTs && !(await threadLink(bot.db, place))) await linkThread(bot.db, place, entry);
   const audience = entry.visibility === 'channel' ? 'Only this channel' : 'Everyone in the workspace';
   await bot.outbox.post(place, {

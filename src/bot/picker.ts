@@ -1,6 +1,6 @@
 import { InputError } from '../common/input-error.js';
 import type { Entry } from '../incident/catalogue.js';
-import { button, controls, MOST_MESSAGE, markdown, menu, menuRuns, smallPrint } from './blocks.js';
+import { button, controls, MAX_MESSAGE, markdown, menu, menuRuns, smallPrint } from './blocks.js';
 import type { Request } from './feature.js';
 
 function isGuided({ manifest }: Entry): boolean {
@@ -19,7 +19,7 @@ export async function offerIncidents(request: Request, question: string, actionI
     value: `${id} ${extra}`.trim(),
   });
   const guided = entries.find(isGuided);
-  const [shown] = menuRuns(entries.map(choiceOf), MOST_MESSAGE - 1000);
+  const [shown] = menuRuns(entries.map(choiceOf), MAX_MESSAGE - 1000);
   const start = guided ? [button('The guided incident', `${actionId}:guided`, choiceOf(guided).value, 'primary')] : [];
   const hidden = entries.length - shown.length;
   await request.tell({

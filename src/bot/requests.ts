@@ -4,7 +4,7 @@ import { InputError } from '../common/input-error.js';
 import { OUR_FAULT } from '../jobs/dispatcher.js';
 import { shortHash } from '../store/data-folder.js';
 import { isDiskFull } from '../store/database.js';
-import { firstSight, wasSeen } from '../store/seen-events.js';
+import { markSeen, wasSeen } from '../store/seen-events.js';
 import { sentence } from './blocks.js';
 import type { Bot, Feature, Handler, Request, SharedFile } from './feature.js';
 import { refuseOtherWorkspace } from './permissions.js';
@@ -89,7 +89,7 @@ async function once(bot: Bot, arrival: Arrival, handler: Handler): Promise<void>
   try {
     await bot.db.fromFirstWrite(async () => {
       await handler(requestOf(bot, arrival));
-      if (!(await firstSight(bot.db, arrival.id))) throw new AlreadyDone();
+      if (!(await markSeen(bot.db, arrival.id))) throw new AlreadyDone();
     });
   } catch (error) {
     if (error instanceof InputError) await once(bot, arrival, ({ tell }) => tell(error.message));
@@ -98,7 +98,12 @@ async function once(bot: Bot, arrival: Arrival, handler: Handler): Promise<void>
 }
 
 /** Waits for as long as the store is out of reach or full, which uses up no tries. Rejects only through `signal`. */
-async function persevere(bot: Bot, arrival: Arrival, attempts: Handler[], signal: AbortSignal): Promise<void> {
+async function retryWhileStoreIsDown(
+  bot: Bot,
+  arrival: Arrival,
+  attempts: Handler[],
+  signal: AbortSignal,
+): Promise<void> {
   while (attempts.length > 0) {
     let isStoreUp = false;
     try {
@@ -120,10 +125,10 @@ export function carryOut(bot: Bot, arrival: Arrival, signal: AbortSignal): Promi
     if (arrival.team) refuseOtherWorkspace(bot, arrival.team);
     await handlerOf(bot, arrival)?.(request);
   };
-  return persevere(bot, arrival, [...Array(TRIES).fill(handler), ...APOLOGIES], signal);
+  return retryWhileStoreIsDown(bot, arrival, [...Array(TRIES).fill(handler), ...APOLOGIES], signal);
 }
 
 export function giveUp(bot: Bot, arrival: Arrival, signal: AbortSignal): Promise<void> {
   bot.log.error({ kind: arrival.kind, name: arrival.name }, 'Gave up on a request that no bot has lived to finish');
-  return persevere(bot, arrival, [...APOLOGIES], signal);
+  return retryWhileStoreIsDown(bot, arrival, [...APOLOGIES], signal);
 }

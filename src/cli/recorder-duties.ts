@@ -1,7 +1,7 @@
 /** The background work of the one process that records. */
 
 import type { Bot } from '../bot/feature.js';
-import { type Eyes, Watcher } from '../bot/recording/watcher.js';
+import { type LiveRanking, Watcher } from '../bot/recording/watcher.js';
 import { type Repeating, repeat } from '../common/repeat.js';
 import { exceptionSettings } from '../exceptions/settings.js';
 import { RECORDING, recordExceptions, sourcePositions } from '../exceptions/store/record.js';
@@ -37,12 +37,12 @@ function exceptionCounter(bot: Bot, recorder: Recorder): () => Promise<void> {
 export async function startDuties(bot: Bot, recorder: Recorder): Promise<Duties> {
   const { dir, settings } = recorder.options;
   const live = new Thread<LiveEngine>('watch/live-thread.js', { dir, scorer: bot.scorer });
-  const eyes: Eyes = {
-    look: (outlook) => live.call('look', outlook),
+  const liveRanking: LiveRanking = {
+    look: (bounds) => live.call('look', bounds),
     status: () => recorder.status(),
     close: () => live.stop(),
   };
-  const watcher = new Watcher(bot, eyes, settings.calm);
+  const watcher = new Watcher(bot, liveRanking, settings.calm);
   let stopped = false;
 
   /** Stopping ends the threads, and so fails whatever they were doing. */

@@ -135,8 +135,20 @@ export async function startServer(
     }
   }
   const bot = await startBot({
-    ...{ db: store.db, catalogue, queues, config, dataDir, log, slack, features, scorer: options.scorer, prepare },
-    ...{ alone: store.pglite !== null, paced: options.pacing, capacity: options.capacity, onStop: shutdown.add },
+    db: store.db,
+    catalogue,
+    queues,
+    config,
+    dataDir,
+    log,
+    slack,
+    features,
+    scorer: options.scorer,
+    prepare,
+    alone: store.pglite !== null,
+    paced: options.pacing,
+    capacity: options.capacity,
+    onStop: shutdown.add,
     // The practice channel has a new token at each start, and keeps what is typed in the data folder as it is.
     inboxSecret: configured?.botToken ?? 'practice',
   });

@@ -19,7 +19,7 @@ export const COLUMNS_READ: Record<TableName, readonly string[] | undefined> = {
   logs: ['service', 'message', 'level', 'instance', 'trace_id', 'span_id', 'arrival_time'],
 };
 
-const MOST_DEPLOYMENTS = 10_000;
+const MAX_DEPLOYMENTS = 10_000;
 
 function takeDeployment(state: State, batch: Batch<'deployments'>, row: number): void {
   const service = serviceNamed(state, batch.service[row]);
@@ -32,7 +32,7 @@ function takeDeployment(state: State, batch: Batch<'deployments'>, row: number):
     author: batch.author?.[row] ?? null,
     url: batch.url?.[row] ?? null,
   });
-  if (state.deployments.length > MOST_DEPLOYMENTS) state.deployments.shift();
+  if (state.deployments.length > MAX_DEPLOYMENTS) state.deployments.shift();
 }
 
 /**

@@ -1,14 +1,14 @@
 /** Finds the service and instance that an event belongs to, and keeps their clocks. */
 import { InputError } from '../common/input-error.js';
 import { createSeries, type Series } from './series/series.js';
-import type { Metric, Service, Source, State } from './state.js';
+import type { Instance, Metric, Service, State } from './state.js';
 import type { TableName } from './tables.js';
 import { admit, createPartition } from './time/watermarks.js';
 import { tumble } from './time/windows.js';
 
-const MOST_SERVICES = 10_000;
+const MAX_SERVICES = 10_000;
 /** Further instances of a service are pooled, which also absorbs an `instance` column that holds request ids. */
-const MOST_INSTANCES = 1000;
+const MAX_INSTANCES = 1000;
 
 export function neverQuiet(): Service['quiet'] {
   return { from: 0, to: 0, nextLongest: 0 };
@@ -17,10 +17,8 @@ export function neverQuiet(): Service['quiet'] {
 export function serviceNamed(state: State, name: string): Service {
   const known = state.serviceIds.get(name);
   if (known !== undefined) return state.services[known];
-  if (state.services.length >= MOST_SERVICES) {
-    throw new InputError(
-      `The incident names more than ${MOST_SERVICES} services: check what its service column holds.`,
-    );
+  if (state.services.length >= MAX_SERVICES) {
+    throw new InputError(`The incident names more than ${MAX_SERVICES} services: check what its service column holds.`);
   }
   const service: Service = {
     id: state.services.length,
@@ -42,11 +40,11 @@ export function serviceNamed(state: State, name: string): Service {
   return service;
 }
 
-export function sourceOf(state: State, service: Service, instance: string | null): Source {
+export function sourceOf(state: State, service: Service, instance: string | null): Instance {
   const known = service.sources.get(instance ?? '');
   if (known) return known;
-  if (instance !== null && service.sources.size >= MOST_INSTANCES) return sourceOf(state, service, null);
-  const source: Source = {
+  if (instance !== null && service.sources.size >= MAX_INSTANCES) return sourceOf(state, service, null);
+  const source: Instance = {
     id: state.sources.length,
     service: service.id,
     instance,
@@ -79,7 +77,7 @@ function noteActivity(service: Service, time: number): void {
 }
 
 /** Moves the source's clocks for an event, and says whether the event came in time to be used. */
-export function clockIn(state: State, source: Source, signal: TableName, time: number, arrival: number): boolean {
+export function clockIn(state: State, source: Instance, signal: TableName, time: number, arrival: number): boolean {
   source.partitions[signal] ??= createPartition(signal);
   const timeliness = admit(source.partitions[signal], time, arrival, state.windowMs);
   if (timeliness === 'late') return false;
@@ -107,7 +105,7 @@ export function forEachSeries(state: State, visit: (series: Series) => void): vo
   }
 }
 
-export function metricsOf(source: Source): Metric[] {
+export function metricsOf(source: Instance): Metric[] {
   const metrics: Metric[] = [];
   for (const variants of source.metrics.values()) for (const metric of variants.values()) metrics.push(metric);
   return metrics;

@@ -28,7 +28,7 @@ export interface State {
   inBaseline: boolean;
   services: Service[];
   serviceIds: Map<string, number>;
-  sources: Source[];
+  sources: Instance[];
   operations: Operation[];
   sites: Site[];
   logKinds: LogKind[];
@@ -62,7 +62,7 @@ export interface Service {
   /** Whether it has telemetry of its own, rather than being named in another's. */
   observed: boolean;
   /** By instance; '' where none is given. */
-  sources: Map<string, Source>;
+  sources: Map<string, Instance>;
   operations: Map<string, Operation>;
   /** By fingerprint for exceptions; otherwise by template, doubled, plus one for lines at an error level. */
   logKinds: Map<number | string, LogKind>;
@@ -87,7 +87,7 @@ export interface LatencyCell {
 }
 
 /** One instance of a service. */
-export interface Source {
+export interface Instance {
   id: number;
   service: number;
   instance: string | null;

@@ -38,11 +38,11 @@ export interface Canary<Subject> {
 }
 
 const CHANGES: Change[] = ['new', 'came back', 'rose', 'unproven'];
-const LEAST_RISE = 1.5;
+const MIN_RISE = 1.5;
 /** Low, since every exception of the service gets its own chance of a false alarm. */
-const MOST_CHANCE_OF_RISE = 0.005;
+const MAX_CHANCE_OF_RISE = 0.005;
 /** With equal traffic one occurrence has a chance of a half, and that is to count as new. */
-const MOST_CHANCE_OF_ABSENCE = 2 / 3;
+const MAX_CHANCE_OF_ABSENCE = 2 / 3;
 
 /** Chernoff's upper bound on the chance that at least `hits` of `total` occurrences fall in a `share` of the traffic. */
 function chanceOf(hits: number, total: number, share: number): number {
@@ -79,11 +79,11 @@ function compareVersions<Subject>(
     const chance = chanceOf(newCount, oldCount + newCount, share);
     const counts = `${newCount} in version ${newVersion}, ${oldCount || 'none'} in ${oldVersion}`;
     if (oldCount === 0) {
-      const change = chance > MOST_CHANCE_OF_ABSENCE ? 'unproven' : seenBefore ? 'came back' : 'new';
+      const change = chance > MAX_CHANCE_OF_ABSENCE ? 'unproven' : seenBefore ? 'came back' : 'new';
       return [{ subject, change, oldCount, newCount, text: counts }];
     }
     const rise = newCount / share / (oldCount / (1 - share));
-    if (rise < LEAST_RISE || chance > MOST_CHANCE_OF_RISE) return [];
+    if (rise < MIN_RISE || chance > MAX_CHANCE_OF_RISE) return [];
     return [
       { subject, change: 'rose', oldCount, newCount, text: `${counts}: ${formatValue(rise, '')} times the rate` },
     ];

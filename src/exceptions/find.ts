@@ -28,7 +28,7 @@ const LONGEST_PREFIX = 300;
 const ESCAPED_FRAME =
   /(?:\\n|#012)(?:\\t|#011| |\\r)+(?:at |File \\*"|#\d|@ |\S+\.go:)|:\d+\\n[^\s@\\]*@|(?:\\n|#012)(?:goroutine |#\d+ )/;
 const ESCAPES: Record<string, string> = { '\\n': '\n', '\\t': '\t', '\\r': '', '#012': '\n', '#011': '\t' };
-const MOST_WRAPPINGS = 3;
+const MAX_WRAPPINGS = 3;
 
 export function linesOf(text: string): string[] {
   const plain = withoutColour(text);
@@ -47,7 +47,7 @@ function unescaped(text: string): string {
 
 /** The traces in a line that has its line breaks escaped, as in a JSON or logfmt value under any name. */
 function findEscaped(line: string, wrappings: number): Found[] {
-  if (wrappings >= MOST_WRAPPINGS || !(line.includes('\\') || line.includes('#012'))) return [];
+  if (wrappings >= MAX_WRAPPINGS || !(line.includes('\\') || line.includes('#012'))) return [];
   const found: Found[] = [];
   let isRecordDone = false;
   for (const value of line.includes('\\n') ? line.split(/(?<!\\)"/) : [line]) {

@@ -1,6 +1,6 @@
 import { ownCopy } from '../common/own-copy.js';
 import { type Found, findTraces, linesOf } from './find.js';
-import { MOST_MESSAGE_LINES } from './parse/passage.js';
+import { MAX_MESSAGE_LINES } from './parse/passage.js';
 
 /** What is known of a log event besides its text. */
 export interface Occasion {
@@ -28,7 +28,7 @@ interface Stream {
 /** Few enough that lines die young, and enough that reading the last ones again costs little. */
 const BATCH_LINES = 4096;
 const LONGEST_TRACE_LINES = 4096;
-const MOST_WAITING_CHARS = 1 << 23;
+const MAX_WAITING_CHARS = 1 << 23;
 
 /**
  * Finds traces in log events. One trace may be spread over many events, a line each, and between other instances'
@@ -52,9 +52,9 @@ export class Gatherer {
       this.waitingChars += line.length + 1;
     }
     if (stream.lines.length >= stream.unsettled + BATCH_LINES) this.read(stream, false);
-    if (this.waitingChars < MOST_WAITING_CHARS) return;
+    if (this.waitingChars < MAX_WAITING_CHARS) return;
     for (const each of this.streams.values()) this.read(each, false);
-    if (this.waitingChars > MOST_WAITING_CHARS / 2) this.finish();
+    if (this.waitingChars > MAX_WAITING_CHARS / 2) this.finish();
   }
 
   finish(): void {
@@ -93,7 +93,7 @@ export class Gatherer {
 
 /** How many lines can be settled now. The last ones may begin a trace whose rest has not come yet. */
 function safeEnd(found: Found[], occasions: Occasion[]): number {
-  let end = Math.max(0, occasions.length - MOST_MESSAGE_LINES);
+  let end = Math.max(0, occasions.length - MAX_MESSAGE_LINES);
   for (let moved = true; moved && end > 0; ) {
     const before = end;
     for (const { lines } of found) if (lines[0] < end && lines[lines.length - 1] >= end) end = lines[0];

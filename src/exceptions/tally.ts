@@ -16,11 +16,11 @@ interface Group {
   counts: Map<number, Map<number | null, number>>;
 }
 
-const MOST_EXCEPTIONS = 5000;
-const MOST_INSTANCES = 10_000;
-const MOST_COUNTS = 500_000;
-const MOST_DEVICES = 20;
-const MOST_ALIASES = 20;
+const MAX_EXCEPTIONS = 5000;
+const MAX_INSTANCES = 10_000;
+const MAX_COUNTS = 500_000;
+const MAX_DEVICES = 20;
+const MAX_ALIASES = 20;
 const LONGEST_SAMPLE = 32_000;
 const LONGEST_LINE_SAMPLE = 1000;
 const LONGEST_NAME = 200;
@@ -68,7 +68,7 @@ function countDevice(exception: UniqueException, device: Device): void {
   const fields = Object.entries(device).filter(([, value]) => value !== undefined);
   const known = exception.devices.find((each) => fields.every(([name, value]) => each[name as keyof Device] === value));
   if (known) known.count++;
-  else if (exception.devices.length < MOST_DEVICES) {
+  else if (exception.devices.length < MAX_DEVICES) {
     exception.devices.push({ ...Object.fromEntries(fields.map(([name, value]) => [name, ownCopy(value)])), count: 1 });
   }
 }
@@ -98,8 +98,8 @@ export class Tally {
   instanceOf(service: string, host: string, version: string): number {
     const known = this.instanceIds.get(service)?.get(version)?.get(host);
     if (known !== undefined) return known;
-    if (this.instances.length >= MOST_INSTANCES && host !== OTHERS) {
-      const hasRoom = this.instances.length < 2 * MOST_INSTANCES;
+    if (this.instances.length >= MAX_INSTANCES && host !== OTHERS) {
+      const hasRoom = this.instances.length < 2 * MAX_INSTANCES;
       return this.instanceOf(hasRoom ? service : OTHERS, OTHERS, hasRoom ? version : UNKNOWN);
     }
     innerMap(innerMap(this.instanceIds, service), version).set(ownCopy(host), this.instances.length);
@@ -140,14 +140,14 @@ export class Tally {
     const resolved = this.resolve?.(raw.trace, raw.text(), version);
     const { trace, text } = (resolved && findTraces(linesOf(resolved))[0]) || raw;
     let fingerprint = fingerprintOf(trace);
-    if (this.traces.size >= MOST_EXCEPTIONS && !this.traces.has(fingerprint)) fingerprint = digest(OTHERS);
+    if (this.traces.size >= MAX_EXCEPTIONS && !this.traces.has(fingerprint)) fingerprint = digest(OTHERS);
     let group = this.traces.get(fingerprint);
     if (!group) {
       const [thrown] = trace.chain;
       const frame = blamedFrame(trace);
       const names =
-        this.traces.size >= MOST_EXCEPTIONS
-          ? { type: OTHERS, message: `past the first ${MOST_EXCEPTIONS} distinct exceptions`, frame: '' }
+        this.traces.size >= MAX_EXCEPTIONS
+          ? { type: OTHERS, message: `past the first ${MAX_EXCEPTIONS} distinct exceptions`, frame: '' }
           : { type: kept(thrown.type), message: kept(maskedMessage(thrown)), frame: kept(frame?.identity ?? '') };
       group = newGroup({ fingerprint, language: trace.language, ...names, sample: kept(text(), LONGEST_SAMPLE) });
       this.traces.set(fingerprint, group);
@@ -171,10 +171,10 @@ export class Tally {
     group.exception.count++;
     widen(group.exception, time);
     const minute = Number.isNaN(time) ? null : Math.floor(time / MINUTE_MS);
-    if (this.cells < MOST_COUNTS || group.counts.get(instance)?.has(minute)) this.addCount(group, instance, minute, 1);
+    if (this.cells < MAX_COUNTS || group.counts.get(instance)?.has(minute)) this.addCount(group, instance, minute, 1);
     else {
       const { service, version } = this.instances[instance];
-      const hasRoom = this.cells < 2 * MOST_COUNTS;
+      const hasRoom = this.cells < 2 * MAX_COUNTS;
       this.addCount(
         group,
         this.instanceOf(hasRoom ? service : OTHERS, OTHERS, hasRoom ? version : UNKNOWN),
@@ -205,7 +205,7 @@ export class Tally {
       merged.set(fingerprint, into);
       const { exception } = into;
       const alias = templateFingerprint(masked(group.exception.sample));
-      if (alias !== fingerprint && exception.aliases.length < MOST_ALIASES) exception.aliases.push(alias);
+      if (alias !== fingerprint && exception.aliases.length < MAX_ALIASES) exception.aliases.push(alias);
       exception.count += group.exception.count;
       widen(exception, group.exception.firstSeen);
       widen(exception, group.exception.lastSeen);

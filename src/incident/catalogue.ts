@@ -12,7 +12,7 @@ export const SHIPPED_INCIDENTS = fileURLToPath(new URL('../../incidents', import
 
 const LONGEST_NAME = 60;
 /** A file's name holds 255 bytes, and the writer's draft adds the host's name to it. */
-const MOST_NAME_BYTES = 150;
+const MAX_NAME_BYTES = 150;
 
 /** Who is asking. */
 export interface Viewer {
@@ -167,7 +167,7 @@ export class Catalogue {
   async placeFor(viewer: Viewer, visibility: Visibility, wanted: string): Promise<{ name: string; dir: string }> {
     const words = wanted.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ['incident'];
     const letters = [...words.join('-')].slice(0, LONGEST_NAME);
-    while (Buffer.byteLength(letters.join('')) > MOST_NAME_BYTES) letters.pop();
+    while (Buffer.byteLength(letters.join('')) > MAX_NAME_BYTES) letters.pop();
     const stem = letters.join('');
     let name = stem;
     for (let copy = 2; await this.has(viewer, name); copy++) name = `${stem}-${copy}`;

@@ -17,7 +17,7 @@ export type Period = [from: number, to: number];
 export type Merit = (batch: Batch<'spans'>, row: number) => number | null;
 
 /** A trace, and when one of its spans began. */
-interface Sighting {
+interface Candidate {
   id: string;
   time: number;
 }
@@ -57,7 +57,7 @@ function spanAt(batch: Batch<'spans'>, row: number): TraceSpan {
 }
 
 /** Reads outwards from where each trace was seen, for as long as it goes on. */
-async function readAround({ parts, cursor }: SpanSource, sightings: readonly Sighting[]): Promise<Trace[]> {
+async function readAround({ parts, cursor }: SpanSource, sightings: readonly Candidate[]): Promise<Trace[]> {
   const found = new Map(
     sightings.map(({ id, time }) => [id, { spans: [] as TraceSpan[], period: [time, time] as Period }]),
   );
@@ -92,11 +92,11 @@ export async function readTrace(source: SpanSource, id: string, near: number): P
 
 /** The traces whose spans in a period have the most merit, best first. Ties go by id, whatever the files' order. */
 export async function bestTraces(source: SpanSource, period: Period, most: number, meritOf: Merit): Promise<Trace[]> {
-  let best: (Sighting & { merit: number })[] = [];
+  let best: (Candidate & { merit: number })[] = [];
   for (const part of source.parts.filter((each) => distance(each, period) === 0)) {
     const batch = await part.read(SCAN_COLUMNS);
     const known = knownTimes('spans', batch);
-    const byId = new Map(best.map((sighting) => [sighting.id, sighting]));
+    const byId = new Map(best.map((candidate) => [candidate.id, candidate]));
     for (let row = 0; row < batch.length; row++) {
       const [id, time] = [batch.trace_id[row], batch.time[row]];
       if (id === '' || known[row] > source.cursor || time < period[0] || time > period[1]) continue;

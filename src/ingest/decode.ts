@@ -12,7 +12,7 @@ import { TIME_PATTERN } from './time-spellings.js';
 
 /** Enough for a title, a header and some rows of a table, even one with a hundred thousand columns. */
 const HEAD_LINES = 40;
-const MOST_HEAD_CHARS = 16 * 1024 * 1024;
+const MAX_HEAD_CHARS = 16 * 1024 * 1024;
 const START_BYTES = 4096;
 const OTHER_PACKINGS = /^(?:28b52ffd|fd377a58|425a683.|377abcaf|52617221|04224d18)/;
 const TIMES = new RegExp(`^.{0,12}?(${TIME_PATTERN})`, 'gm');
@@ -63,7 +63,7 @@ async function decodeBinary(file: InputFile, feed: Feed): Promise<void> {
 }
 
 async function decodeTextFile(text: AsyncGenerator<string>, feed: Feed, documents: DocumentDecoder): Promise<void> {
-  const head = await takeHead(text, HEAD_LINES, MOST_HEAD_CHARS);
+  const head = await takeHead(text, HEAD_LINES, MAX_HEAD_CHARS);
   if (/^(?:```|\/\/).*\n\s*[{[]\s*\n/.test(head))
     return feed.skip('JSON below a comment or a code fence. Remove those lines');
   const lines = head.split('\n', HEAD_LINES).filter((line) => line.trim() !== '');

@@ -56,7 +56,7 @@ const LAST_TIME = 7_258_118_400_000;
 const MAX_NAME_CHARS = 500;
 const MAX_REMEMBERED_ATTRIBUTES = 10_000;
 
-interface Source {
+interface Emitter {
   service: string;
   pod?: string;
   isStandIn?: boolean;
@@ -73,7 +73,7 @@ export class Feed {
   /** The service of rows that nothing else gives one. */
   standIn = UNKNOWN_SERVICE;
   private readonly attributes = new Map<string, string>();
-  private readonly sourceNamed = remembering((written) => this.readSource(written));
+  private readonly emitterNamed = remembering((written) => this.readEmitter(written));
 
   constructor(
     readonly sink: RowSink,
@@ -89,7 +89,7 @@ export class Feed {
   }
 
   log(event: LogEvent): void {
-    const source = this.sourceOf(event);
+    const source = this.emitterOf(event);
     const time = this.admit(event.time, source);
     if (time === undefined) return;
     this.sink.add('logs', {
@@ -111,7 +111,7 @@ export class Feed {
     if (!(span.durationMs >= 0 && span.time + span.durationMs < LAST_TIME)) {
       return void this.skip('span with no end, or one that ends before it starts');
     }
-    const source = this.sourceOf(span);
+    const source = this.emitterOf(span);
     if (this.admit(span.time, source) === undefined) return;
     this.sink.add('spans', {
       time: span.time,
@@ -129,7 +129,7 @@ export class Feed {
   }
 
   deployment(event: DeploymentEvent): void {
-    const source = this.sourceOf(event);
+    const source = this.emitterOf(event);
     // Under a stand-in it would explain nothing.
     if (source.isStandIn) return void this.skip(NO_DEPLOYED_SERVICE);
     const time = this.admit(event.time, source);
@@ -145,7 +145,7 @@ export class Feed {
   }
 
   series(description: SeriesDescription): AddSample {
-    const source = this.sourceOf(description);
+    const source = this.emitterOf(description);
     const add = this.sink.series({
       service: source.service,
       name: this.safe(description.name),
@@ -162,7 +162,7 @@ export class Feed {
   }
 
   /** The time to store a row at, or undefined once it has been counted as skipped. */
-  private admit(given: number, { isStandIn }: Source): number | undefined {
+  private admit(given: number, { isStandIn }: Emitter): number | undefined {
     const time = Number.isNaN(given) ? this.options.time : given;
     if (time === undefined) return void this.skip(isStandIn ? NEITHER : NO_TIME);
     if (time < 0 || time > LAST_TIME) return void this.skip('time before 1970 or after 2200');
@@ -170,19 +170,19 @@ export class Feed {
     return time;
   }
 
-  private sourceOf({ service, guess }: Origin): Source {
+  private emitterOf({ service, guess }: Origin): Emitter {
     return (
-      (service && this.sourceNamed(service)) ||
-      (this.options.service && this.sourceNamed(this.options.service)) ||
-      (guess && this.sourceNamed(guess)) || {
-        service: this.sourceNamed(this.standIn)?.service ?? UNKNOWN_SERVICE,
+      (service && this.emitterNamed(service)) ||
+      (this.options.service && this.emitterNamed(this.options.service)) ||
+      (guess && this.emitterNamed(guess)) || {
+        service: this.emitterNamed(this.standIn)?.service ?? UNKNOWN_SERVICE,
         isStandIn: true,
       }
     );
   }
 
   /** Undefined for a blank name. */
-  private readSource(written: string): Source | undefined {
+  private readEmitter(written: string): Emitter | undefined {
     if (written.includes('\uFFFD'))
       throw new InputError(`the name ${quoted(written)} is not UTF-8. Save the file as UTF-8`);
     if (written.length > MAX_NAME_CHARS)

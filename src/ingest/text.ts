@@ -3,7 +3,7 @@ import { InputError } from '../common/input-error.js';
 /** The most text that is held at once: one line, or one JSON document. */
 export const MAX_DOCUMENT_CHARS = 256 * 1024 * 1024;
 
-const LEAST_HEAD_CHARS = 128 * 1024;
+const MIN_HEAD_CHARS = 128 * 1024;
 
 const ENCODING_BY_MARK: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
@@ -34,7 +34,7 @@ export async function* decodeText(chunks: AsyncIterable<Uint8Array> | Iterable<U
 /** Takes the start of a text off it: enough to tell its format by, with `lines` lines unless that is over `mostChars`. */
 export async function takeHead(text: AsyncIterator<string>, lines: number, mostChars: number): Promise<string> {
   let head = '';
-  for (let ends = 0; head.length < LEAST_HEAD_CHARS || (ends < lines && head.length < mostChars); ) {
+  for (let ends = 0; head.length < MIN_HEAD_CHARS || (ends < lines && head.length < mostChars); ) {
     const { done, value } = await text.next();
     if (done) break;
     head += value;

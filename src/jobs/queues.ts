@@ -19,7 +19,7 @@ const PREFIX = '{faultline}';
 const RECOVERY = { lockDuration: 8000, stalledInterval: 2000, maxStalledCount: 20, runRetryDelay: 1000 };
 
 /** Events carry results, so they are kept briefly. The dispatcher's sweep finds any that a bot missed. */
-const MOST_EVENTS = 2000;
+const MAX_EVENTS = 2000;
 
 export interface QueueSettings {
   redisUrl?: string;
@@ -78,7 +78,7 @@ export class Queues {
   queue(name: string): Queue {
     const queue: Queue = new Queue(
       name,
-      { ...this.options, streams: { events: { maxLen: MOST_EVENTS } } },
+      { ...this.options, streams: { events: { maxLen: MAX_EVENTS } } },
       this.factory,
     );
     this.others.push(queue.on('error', this.report));

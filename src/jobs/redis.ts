@@ -45,8 +45,14 @@ function clientFor(url: string, isCluster = /^\w+\+cluster:/.test(url)): Redis |
   const [, name, db = '0'] = pathname.split('/');
   if (!name) throw new InputError("REDIS_URL needs the master's name, as in redis+sentinel://host:26379/mymaster.");
   return new Redis({
-    ...{ ...PATIENT, ...access, sentinels: nodes(SENTINEL_PORT), name: decodeURIComponent(name), db: Number(db) },
-    ...{ enableTLSForSentinelMode: tls !== undefined, sentinelTLS: tls, failoverDetector: true },
+    ...PATIENT,
+    ...access,
+    sentinels: nodes(SENTINEL_PORT),
+    name: decodeURIComponent(name),
+    db: Number(db),
+    enableTLSForSentinelMode: tls !== undefined,
+    sentinelTLS: tls,
+    failoverDetector: true,
     sentinelPassword: searchParams.get('sentinelPassword') ?? undefined,
   });
 }

@@ -3,7 +3,7 @@ import { type Dictionary, NULL_SIZE, packedDictionary, SPARE_BYTES, viewOf } fro
 import { integersIn, type Memory } from './arena.js';
 
 /** What the footer claims is believed up to this. */
-const MOST_BYTES_EXPECTED = 2 ** 28;
+const MAX_BYTES_EXPECTED = 2 ** 28;
 
 /** Collects the column's dictionary, then NULL, then any text that the dictionary had no room for. */
 export class ColumnTexts {
@@ -17,7 +17,7 @@ export class ColumnTexts {
     private readonly memory: Memory,
     expectedBytes: number,
   ) {
-    this.bytes = memory.bytes(Math.min(Math.max(0, expectedBytes), MOST_BYTES_EXPECTED) + SPARE_BYTES);
+    this.bytes = memory.bytes(Math.min(Math.max(0, expectedBytes), MAX_BYTES_EXPECTED) + SPARE_BYTES);
   }
 
   /** Makes room for this many more entries. */

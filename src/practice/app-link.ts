@@ -6,7 +6,7 @@ import { Refusal } from './refusal.js';
 import { type Json, newId } from './wire.js';
 
 export const ACK_DEADLINE_MS = 3000;
-const MOST_RETRIES = 3;
+const MAX_RETRIES = 3;
 
 export type EnvelopeType = 'events_api' | 'slash_commands' | 'interactive';
 
@@ -100,7 +100,7 @@ export class AppLink {
   private async deliver(payload: Json, attempt: number): Promise<void> {
     await this.connected();
     await this.request('events_api', payload, attempt).catch(() =>
-      attempt < MOST_RETRIES ? this.deliver(payload, attempt + 1) : undefined,
+      attempt < MAX_RETRIES ? this.deliver(payload, attempt + 1) : undefined,
     );
   }
 

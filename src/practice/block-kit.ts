@@ -4,7 +4,7 @@ import type { Block, Control, Image, Option } from './model.js';
 import { Refusal } from './refusal.js';
 
 /** Slack documents no total, but refuses messages whose blocks hold about this much text. */
-const MOST_TEXT = 13_000;
+const MAX_TEXT = 13_000;
 
 const words = (most: number): z.ZodString => z.string().min(1).max(most);
 
@@ -122,7 +122,7 @@ export function parseBlocks(input: unknown): Block[] {
       .map(() => 'an image must have image_url or slack_file, not both'),
   ];
   if (problems.length > 0) throw new Refusal('invalid_blocks', problems);
-  if (textsOf(blocks).join('').length > MOST_TEXT) throw new Refusal('msg_blocks_too_long');
+  if (textsOf(blocks).join('').length > MAX_TEXT) throw new Refusal('msg_blocks_too_long');
   return blocks;
 }
 

@@ -4,13 +4,13 @@ import { Refusal } from './refusal.js';
 import type { Json } from './wire.js';
 import type { Workspace } from './workspace.js';
 
-const MOST_TEXT = 40_000;
+const MAX_TEXT = 40_000;
 
 export type Content = Pick<Message, 'text' | 'blocks' | 'metadata'>;
 
 /** Checks the text, blocks and metadata that the app wants to show, whichever way it sent them. */
 export function readContent(workspace: Workspace, args: Json): Content {
-  const text = String(args.text ?? '').slice(0, MOST_TEXT);
+  const text = String(args.text ?? '').slice(0, MAX_TEXT);
   const blocks = args.blocks === undefined ? undefined : parseBlocks(args.blocks);
   if (!text && !blocks?.length) throw new Refusal('no_text');
   for (const id of shownFileIds(blocks)) {

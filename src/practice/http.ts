@@ -1,8 +1,8 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { Refusal } from './refusal.js';
 
-export const MOST_FILE_BYTES = 256 * 2 ** 20;
-export const MOST_JSON_BYTES = 2 ** 20;
+export const MAX_FILE_BYTES = 256 * 2 ** 20;
+export const MAX_JSON_BYTES = 2 ** 20;
 
 const LOOPBACK_HOST = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
 const LOOPBACK_PEER = /^(::1$|(::ffff:)?127\.)/;

@@ -13,7 +13,7 @@ export interface Method {
   run(args: Json): Json;
 }
 
-const MOST_UPDATE_TEXT = 4000;
+const MAX_UPDATE_TEXT = 4000;
 
 export function optionalText(value: unknown): string | undefined {
   return value === undefined || value === '' ? undefined : String(value);
@@ -102,7 +102,7 @@ export function conversationMethods(site: Site, pageSize: () => number): Record<
       run(args) {
         const before = ownMessage(args, 'cant_update_message');
         const content = readContent(workspace, args);
-        if (content.text.length > MOST_UPDATE_TEXT) throw new Refusal('msg_too_long');
+        if (content.text.length > MAX_UPDATE_TEXT) throw new Refusal('msg_too_long');
         const shown = shownFileIds(before.blocks);
         if (shownFileIds(content.blocks).some((id) => !shown.includes(id))) {
           throw new Refusal('invalid_blocks', ['Slack shows a private image that an edit brings in as broken.']);

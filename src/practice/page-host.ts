@@ -4,7 +4,7 @@ import { extname } from 'node:path';
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
 import { DIRECTORY } from './directory.js';
-import { MOST_FILE_BYTES, MOST_JSON_BYTES, parseJson, readBody, send, sendJson, sendText } from './http.js';
+import { MAX_FILE_BYTES, MAX_JSON_BYTES, parseJson, readBody, send, sendJson, sendText } from './http.js';
 import type { AppDescription, Change, Message, PageAction, PageState } from './model.js';
 import { controlsIn, type People } from './people.js';
 import { Refusal } from './refusal.js';
@@ -73,10 +73,10 @@ export class PageHost {
 
     const user = this.workspace.user(searchParams.get('user') ?? '').id;
     if (name === 'upload') {
-      const bytes = await readBody(request, MOST_FILE_BYTES);
+      const bytes = await readBody(request, MAX_FILE_BYTES);
       return sendJson(response, 200, this.people.addFile(searchParams.get('name') || 'file', bytes, user));
     }
-    const action = actionSchema.safeParse(parseJson(String(await readBody(request, MOST_JSON_BYTES))));
+    const action = actionSchema.safeParse(parseJson(String(await readBody(request, MAX_JSON_BYTES))));
     if (!action.success) throw new Refusal('invalid_arguments', [z.prettifyError(action.error)]);
     await this.act(action.data, user);
     sendJson(response, 200, {});

@@ -4,7 +4,7 @@ import { optionalText } from './methods.js';
 import { Refusal } from './refusal.js';
 import { type Json, newId, type Site } from './wire.js';
 
-const MOST_USES = 5;
+const MAX_USES = 5;
 const LIFETIME_MS = 30 * 60_000;
 
 /** Who did something, where, and on which message if any. */
@@ -33,7 +33,7 @@ export class ResponseUrls {
   use(id: string, body: Json): void {
     const entry = this.issued.get(id);
     if (!entry || entry.expires <= Date.now()) throw new Refusal('expired_url');
-    if (++entry.uses > MOST_USES) throw new Refusal('used_url');
+    if (++entry.uses > MAX_USES) throw new Refusal('used_url');
     this.answer(entry.origin, body);
   }
 

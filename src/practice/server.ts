@@ -7,7 +7,7 @@ import { WebSocketServer } from 'ws';
 import { ACK_DEADLINE_MS, AppLink } from './app-link.js';
 import { folderArchive, memoryArchive } from './archive.js';
 import { Driver } from './driver.js';
-import { isLocal, MOST_FILE_BYTES, MOST_JSON_BYTES, parseJson, readBody, send, sendText } from './http.js';
+import { isLocal, MAX_FILE_BYTES, MAX_JSON_BYTES, parseJson, readBody, send, sendText } from './http.js';
 import { conversationMethods } from './methods.js';
 import type { AppDescription } from './model.js';
 import { PageHost } from './page-host.js';
@@ -54,7 +54,7 @@ export class Practice {
   private readonly uploads: Uploads;
   private readonly api: WebApi;
   private readonly page: PageHost;
-  private readonly sockets = new WebSocketServer({ noServer: true, maxPayload: MOST_JSON_BYTES });
+  private readonly sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_JSON_BYTES });
   private readonly socketPath = `/link/${newId('')}`;
   private readonly tidier: NodeJS.Timeout;
 
@@ -148,7 +148,7 @@ export class Practice {
   }
 
   private async receiveUpload(id: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
-    let bytes: Uint8Array = await readBody(request, MOST_FILE_BYTES);
+    let bytes: Uint8Array = await readBody(request, MAX_FILE_BYTES);
     const type = request.headers['content-type'] ?? '';
     if (type.startsWith('multipart/form-data')) {
       const form = await new Response(bytes, { headers: { 'content-type': type } }).formData();
@@ -160,7 +160,7 @@ export class Practice {
   }
 
   private async receiveResponse(id: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const args = { ...(parseJson(String(await readBody(request, MOST_JSON_BYTES))) as Json) };
+    const args = { ...(parseJson(String(await readBody(request, MAX_JSON_BYTES))) as Json) };
     const call = { method: 'response_url', args, at: Date.now() };
     try {
       this.responses.use(id, args);

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { MOST_JSON_BYTES, parseJson, readBody, sendJson, sendText } from './http.js';
+import { MAX_JSON_BYTES, parseJson, readBody, sendJson, sendText } from './http.js';
 import type { Method } from './methods.js';
 import { RateLimits } from './rate-limits.js';
 import { Refusal } from './refusal.js';
@@ -88,7 +88,7 @@ export class WebApi extends EventEmitter<{ call: [ApiCall] }> {
 }
 
 async function readArguments(request: IncomingMessage): Promise<Json> {
-  const body = (await readBody(request, MOST_JSON_BYTES)).toString();
+  const body = (await readBody(request, MAX_JSON_BYTES)).toString();
   if (request.headers['content-type']?.startsWith('application/json')) return { ...(parseJson(body) as Json) };
   const form = new URLSearchParams(body || request.url?.split('?')[1]);
   return Object.fromEntries([...form].map(([key, value]) => [key, decodeArgument(key, value)]));

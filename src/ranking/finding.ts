@@ -1,6 +1,6 @@
 import { compareText } from '../common/compare-text.js';
 import type { Series } from '../engine/series/series.js';
-import type { Source, State } from '../engine/state.js';
+import type { Instance, State } from '../engine/state.js';
 import type { CallGraph } from '../engine/traces/call-graph.js';
 import type { LogGroup } from './detectors/log-groups.js';
 
@@ -57,7 +57,7 @@ export interface Scene {
   /** The newest event of any service. */
   now: number;
   /** For each instance with no normal past of its own, the siblings to judge it by. */
-  standIns: Map<Source, Source[]>;
+  standIns: Map<Instance, Instance[]>;
   /** By service id. */
   logGroups: LogGroup[][];
   /** By the service's name. */
@@ -73,7 +73,7 @@ export const TROUBLE = 1;
 export const NEGLIGIBLE = 0.05;
 
 /** A fact names no more other services than this. */
-const MOST_RELATED = 50;
+const MAX_RELATED = 50;
 
 /** How many of the services pass a test, and the names of the first of them, for `Fact.related`. */
 export function relatedAmong<Named extends { name: string }>(
@@ -82,7 +82,7 @@ export function relatedAmong<Named extends { name: string }>(
 ): { count: number; related: string[] } {
   const related: string[] = [];
   let count = 0;
-  for (const service of services) if (test(service) && count++ < MOST_RELATED) related.push(service.name);
+  for (const service of services) if (test(service) && count++ < MAX_RELATED) related.push(service.name);
   return { count, related };
 }
 
@@ -123,7 +123,7 @@ export function comparedWith(usual: string, againstSiblings = false): string {
 }
 
 /** The fields of a fact that name the instance, if there is one. */
-export function instanceOf({ instance }: Source): Pick<Fact, 'instance'> {
+export function instanceOf({ instance }: Instance): Pick<Fact, 'instance'> {
   return instance === null ? {} : { instance };
 }
 

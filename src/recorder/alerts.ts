@@ -10,7 +10,7 @@ export interface Alert {
   firing: boolean;
 }
 
-const MOST_ALERTS = 100;
+const MAX_ALERTS = 100;
 const LONGEST_TEXT = 300;
 
 /** The alerts of a webhook from Alertmanager, or from Grafana, which sends the same. */
@@ -18,7 +18,7 @@ export function parseAlerts(body: Uint8Array): Alert[] {
   const webhook = parseJson(new TextDecoder().decode(body));
   if (!isObject(webhook) || !Array.isArray(webhook.alerts))
     throw new Refusal('invalid', "It is not Alertmanager's webhook, which is JSON with a list called alerts.");
-  return objectsOf(webhook.alerts.slice(0, MOST_ALERTS)).map((alert) => {
+  return objectsOf(webhook.alerts.slice(0, MAX_ALERTS)).map((alert) => {
     const [labels, annotations] = [objectOf(alert.labels), objectOf(alert.annotations)];
     const { service } = splitLabels(labels).origin;
     const name = `${textOf(labels.alertname) ?? 'An alert'}${service ? ` on ${service}` : ''}`;

@@ -9,7 +9,7 @@ import { isSettingChange } from './intake/changes.js';
 import { batchOf, readRecording, type Selection } from './storage/reader.js';
 
 /** One call's tables are recorded in one transaction, and this keeps that short. */
-const MOST_ROWS = 500_000;
+const MAX_ROWS = 500_000;
 const SYMBOLS_MS = 60_000;
 const SELECTION: Selection = {
   tables: ['deployments', 'logs', 'spans'],
@@ -36,7 +36,7 @@ export class ExceptionReader {
         rows += block.length;
       }
       position = lastArrival;
-      if (rows >= MOST_ROWS) break;
+      if (rows >= MAX_ROWS) break;
     }
     tally.endOfInput();
     return position === after ? null : { position, tables: rows > 0 ? redactedTables(tally) : null };

@@ -20,7 +20,7 @@ export interface LogMatches extends LogQuestion {
   latest: LogLine[];
 }
 
-const MOST_LINES = 10;
+const MAX_LINES = 10;
 const LONGEST_LINE = 250;
 
 /** The line of a message that holds the text, cut so that the text is in it. */
@@ -42,7 +42,7 @@ export async function searchLogs(dir: string, questions: LogQuestion[], from: nu
     counts: new Map<string, number>(),
     latest: [] as LogLine[],
   }));
-  const newest = (lines: LogLine[]): LogLine[] => lines.sort((a, b) => a.time - b.time).slice(-MOST_LINES);
+  const newest = (lines: LogLine[]): LogLine[] => lines.sort((a, b) => a.time - b.time).slice(-MAX_LINES);
   const selection = { from, to, tables: ['logs'] as const, columns: ['message', 'level', 'trace_id'] };
   for await (const { blocks } of readRecording(dir, selection)) {
     for (const [, block] of blocks) {

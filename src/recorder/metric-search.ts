@@ -35,8 +35,8 @@ interface Found {
   slots: Map<number, Slot>;
 }
 
-const MOST_POINTS = 300;
-const MOST_SERIES = 5000;
+const MAX_POINTS = 300;
+const MAX_SERIES = 5000;
 
 function chooseNames(names: string[], metric: string): string[] {
   const wanted = metric.toLowerCase();
@@ -114,13 +114,13 @@ export async function findMetric(dir: string, query: MetricQuery): Promise<Metri
   if (known.size === 0)
     throw new InputError(`No metrics were recorded${query.service ? ` for ${query.service}` : ''} in that window.`);
   const names = new Set(chooseNames([...known].sort(), query.metric));
-  const width = Math.max(1, (query.to - first) / MOST_POINTS);
+  const width = Math.max(1, (query.to - first) / MAX_POINTS);
   const found = new Map<string, Found>();
   for await (const batch of metricsIn(dir, query, { metric: (name) => names.has(name) })) {
     for (let row = 0; row < batch.length; row++) {
       const key = [batch.service[row], batch.name[row], batch.instance?.[row], batch.attributes?.[row]].join('\0');
       const series = found.get(key) ?? describe(batch, row);
-      if (found.set(key, series).size > MOST_SERIES)
+      if (found.set(key, series).size > MAX_SERIES)
         throw new InputError('That is over 5,000 series. Name a service, or a shorter window.');
       const [time, value] = [batch.time[row], batch.value[row]];
       const slot = series.slots.get(Math.floor(time / width)) ?? { time, last: value, sum: 0, count: 0 };

@@ -6,7 +6,7 @@ import type { Intake, IntakeOptions, IntakeStatus } from './intake/intake.js';
 import { type Outcome, type Payload, SELF } from './payload.js';
 import { Refusal } from './refusal.js';
 import type { RecorderSettings } from './settings.js';
-import type { DiskUse, Retention } from './storage/keeper.js';
+import type { DiskUse, Retention } from './storage/compactor.js';
 import { createRecording } from './storage/layout.js';
 import { Thread } from './thread.js';
 import type { Upkeep } from './upkeep-thread.js';
@@ -30,7 +30,7 @@ export interface RecorderStatus extends IntakeStatus {
   warnings: string[];
 }
 
-const MOST_BACKLOG_BYTES = 512 * 2 ** 20;
+const MAX_BACKLOG_BYTES = 512 * 2 ** 20;
 /** With less, rows that wait for a sync survive into the old generation, and collecting takes a third of the time. */
 const INTAKE_YOUNG_MB = 48;
 const REPEAT_WARNING_MS = 10 * 60_000;
@@ -87,7 +87,7 @@ export class Recorder {
   async take(payload: Payload): Promise<Outcome> {
     if (this.stopped) throw new Refusal('unavailable', 'The recorder is stopping.');
     if (this.disk.full) throw new Refusal('disk', "The recorder's disk is full. Nothing of this request was stored.");
-    if (this.disk.backlog > MOST_BACKLOG_BYTES) throw new Refusal('overload', 'Compaction has fallen behind.', 5);
+    if (this.disk.backlog > MAX_BACKLOG_BYTES) throw new Refusal('overload', 'Compaction has fallen behind.', 5);
     this.refuseUnlessWriter();
     const [began, bytes] = [performance.now(), payload.body.length];
     const taken = await this.intake.callGiving([payload.body.buffer], 'take', payload);

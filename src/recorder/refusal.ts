@@ -27,7 +27,7 @@ export class Refusal extends Error {
   }
 
   /** Whether the same request may succeed later. */
-  get isPassing(): boolean {
+  get isRetryable(): boolean {
     return this.status === 429 || this.status === 503;
   }
 }

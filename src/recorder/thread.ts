@@ -6,7 +6,7 @@ type Reply = { id: number } & ({ result: unknown } | { refusal: [RefusalReason, 
 type Methods<Api> = { [Name in keyof Api]: Api[Name] extends (...args: never[]) => unknown ? Api[Name] : never };
 
 /** Left to itself, V8 lets a heap grow with the machine's memory before it collects. */
-const MOST_HEAP_MB = 768;
+const MAX_HEAP_MB = 768;
 
 /** The thread starts at the first call. If it dies, the calls under way fail and the next one starts another. */
 export class Thread<Api> {
@@ -47,7 +47,7 @@ export class Thread<Api> {
 
   private start(): Worker {
     const url = new URL(`../../dist/${this.entry}`, import.meta.url);
-    const resourceLimits = { maxOldGenerationSizeMb: MOST_HEAP_MB, maxYoungGenerationSizeMb: this.youngMb };
+    const resourceLimits = { maxOldGenerationSizeMb: MAX_HEAP_MB, maxYoungGenerationSizeMb: this.youngMb };
     const worker = new Worker(url, { workerData: this.workerData, resourceLimits, execArgv: [] });
     let failure = new Error(`${this.entry} was stopped`);
     worker.on('error', (error) => {

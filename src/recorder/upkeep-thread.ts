@@ -1,18 +1,18 @@
 import { workerData } from 'node:worker_threads';
 import { ExceptionReader } from './exception-reader.js';
-import { Keeper, type Retention } from './storage/keeper.js';
+import { Compactor, type Retention } from './storage/compactor.js';
 import { answerCalls } from './thread.js';
 
 export interface Upkeep {
-  tidy: Keeper['tidy'];
+  tidy: Compactor['tidy'];
   readExceptions: ExceptionReader['read'];
 }
 
 const retention: Retention = workerData;
-const keeper = new Keeper(retention);
+const compactor = new Compactor(retention);
 const exceptions = new ExceptionReader(retention.dir);
 
 answerCalls({
-  tidy: (sealed) => keeper.tidy(sealed),
+  tidy: (sealed) => compactor.tidy(sealed),
   readExceptions: (after, symbols) => exceptions.read(after, symbols),
 } satisfies Upkeep);

@@ -22,9 +22,9 @@ import {
   WIDTH,
 } from './theme.js';
 
-const MOST_FACTS = 6;
-const MOST_FACTS_PER_PART = 2;
-const MOST_CONTENDERS = 3;
+const MAX_FACTS = 6;
+const MAX_FACTS_PER_PART = 2;
+const MAX_CONTENDERS = 3;
 const HEAD_HEIGHT = 50;
 const TRUNK_X = 12;
 const PART = { x: 30, width: 132, height: 46 };
@@ -46,7 +46,7 @@ function branchesOf({ parts, facts }: Suspect, room: number): Branch[] {
   const shown = bySize.filter(([, value]) => Math.abs(value) > Math.abs(bySize[0][1]) * VISIBLE_SHARE).slice(0, room);
   let spare = room - shown.length;
   return shown.map(([part, value]) => {
-    const own = facts.filter((fact) => fact.part === part).slice(0, Math.min(MOST_FACTS_PER_PART, 1 + spare));
+    const own = facts.filter((fact) => fact.part === part).slice(0, Math.min(MAX_FACTS_PER_PART, 1 + spare));
     spare -= Math.max(0, own.length - 1);
     return { part, value, facts: own };
   });
@@ -152,7 +152,7 @@ function drawSuspect(
 export function evidenceChart(snapshot: Snapshot, { service }: { service?: string }): Chart {
   const { ranking, verdict, cursor } = snapshot;
   const subtitle = `${service === undefined ? faultNote(snapshot) : ''}The facts behind the score at ${formatClock(cursor)} UTC`;
-  const wanted = service === undefined ? verdict.contenders.slice(0, MOST_CONTENDERS) : [service];
+  const wanted = service === undefined ? verdict.contenders.slice(0, MAX_CONTENDERS) : [service];
   const suspects = ranking.filter((suspect) => wanted.includes(suspect.service));
   if (suspects.length === 0)
     return notice(verdictTitle(snapshot), subtitle, `No service stands accused. ${verdict.reason ?? ''}`);
@@ -160,7 +160,7 @@ export function evidenceChart(snapshot: Snapshot, { service }: { service?: strin
   const shapes = new Shapes();
   let height = 0;
   for (const suspect of suspects)
-    height = drawSuspect(shapes, suspect, snapshot, Math.ceil(MOST_FACTS / suspects.length), height) + 4;
+    height = drawSuspect(shapes, suspect, snapshot, Math.ceil(MAX_FACTS / suspects.length), height) + 4;
   if (service === undefined) shapes.note(height, shortenWords(verdict.reason ?? ''));
   return chartOf({
     title:
@@ -170,7 +170,7 @@ export function evidenceChart(snapshot: Snapshot, { service }: { service?: strin
     subtitle,
     description: suspects.flatMap(({ service: name, score, facts }) => [
       `Evidence graph of ${name}, which scores ${formatScore(score)}`,
-      ...facts.slice(0, MOST_FACTS / suspects.length).map(({ text }) => text),
+      ...facts.slice(0, MAX_FACTS / suspects.length).map(({ text }) => text),
     ]),
     height,
     shapes,

@@ -8,10 +8,10 @@ import { type KeyEntry, Shapes } from './shapes.js';
 import { clip, textWidth } from './text.js';
 import { BLUE, BODY, INK, LINE, MUTED, PAPER, SEVERITIES, SMALL, STRONG, severityOf, WIDTH } from './theme.js';
 
-const MOST_RANKED_ROWS = 12;
+const MAX_RANKED_ROWS = 12;
 /** A game shows as many services as it can, because leaving one out is a hint. */
-const MOST_NEUTRAL_ROWS = 50;
-const MOST_ROOMY_ROWS = 16;
+const MAX_NEUTRAL_ROWS = 50;
+const MAX_ROOMY_ROWS = 16;
 const ROOMY_PITCH = 38;
 const TIGHT_PITCH = 19;
 const TOP = 20;
@@ -77,7 +77,7 @@ function draw(
   if (rows.every(({ values }) => values.every((value) => value === null))) {
     return notice(title, `Heatmap at ${formatClock(cursor)} UTC`, 'No metrics or spans have arrived by this time.');
   }
-  const roomy = rows.length <= MOST_ROOMY_ROWS;
+  const roomy = rows.length <= MAX_ROOMY_ROWS;
   const pitch = roomy ? ROOMY_PITCH : TIGHT_PITCH;
   const height = TOP + rows.length * pitch;
   const labelWidths = rows.flatMap((row) => [
@@ -158,7 +158,7 @@ function draw(
 export function heatmapChart(snapshot: Snapshot): Chart {
   const { ranking, heatmap, verdict, onset } = snapshot;
   const rowOf = new Map(heatmap.rows.map((row) => [row.service, row]));
-  const rows = ranking.flatMap(({ service }) => rowOf.get(service) ?? []).slice(0, MOST_RANKED_ROWS);
+  const rows = ranking.flatMap(({ service }) => rowOf.get(service) ?? []).slice(0, MAX_RANKED_ROWS);
 
   return draw(snapshot, {
     title: verdictTitle(snapshot),
@@ -173,7 +173,7 @@ export function heatmapChart(snapshot: Snapshot): Chart {
 export function neutralHeatmapChart(observations: Observations): Chart {
   return draw(observations, {
     title: `Services up to ${formatClock(observations.cursor)} UTC`,
-    rows: furthestRows(observations.heatmap.rows, MOST_NEUTRAL_ROWS),
+    rows: furthestRows(observations.heatmap.rows, MAX_NEUTRAL_ROWS),
     order: 'in alphabetical order',
     onset: null,
     emphasised: [],

@@ -24,12 +24,12 @@ import {
   WIDTH,
 } from './theme.js';
 
-const MOST_NODES = 15;
+const MAX_NODES = 15;
 /** Of those, how many may be there for their own sake. The rest show how they are connected. */
-const MOST_NOTABLE = 9;
+const MAX_NOTABLE = 9;
 /** Where not every service fits, bystanders only tangle the arrows, so few are added. */
 const FILLED_UP_TO = 9;
-const MOST_CALLS = 40;
+const MAX_CALLS = 40;
 const NODE_HEIGHT = 42;
 const WIDEST_NODE = 174;
 const PADDING = 6;
@@ -57,7 +57,7 @@ interface Content {
 
 /** The notable services, then the callers that lead to them, then their other neighbours, then anything. */
 function choose(nodes: readonly ServiceNode[], calls: readonly Call[]): ServiceNode[] {
-  const notable = nodes.filter((node) => node.notable).slice(0, MOST_NOTABLE);
+  const notable = nodes.filter((node) => node.notable).slice(0, MAX_NOTABLE);
   const chosen = new Set((notable.length > 0 ? notable : nodes.slice(0, 1)).map(({ service }) => service));
   const busiest = calls.toSorted((a, b) => b.count - a.count);
   // A set's iterator also visits what is added meanwhile, so these loops walk the graph breadth first.
@@ -65,7 +65,7 @@ function choose(nodes: readonly ServiceNode[], calls: readonly Call[]): ServiceN
     const callers = busiest.filter(({ callee }) => callee === service).map(({ caller }) => caller);
     if (callers.length > 0 && !callers.some((caller) => chosen.has(caller))) chosen.add(callers[0]);
   }
-  const most = nodes.length <= MOST_NODES ? MOST_NODES : Math.min(MOST_NODES, Math.max(FILLED_UP_TO, chosen.size));
+  const most = nodes.length <= MAX_NODES ? MAX_NODES : Math.min(MAX_NODES, Math.max(FILLED_UP_TO, chosen.size));
   for (const service of chosen) {
     if (chosen.size >= most) break;
     for (const { caller, callee } of busiest) {
@@ -133,7 +133,7 @@ function draw(
   const between = allCalls.filter(({ caller, callee }) => caller !== callee && names.has(caller) && names.has(callee));
   const calls = between
     .sort((a, b) => b.errors - a.errors || b.count - a.count)
-    .slice(0, MOST_CALLS)
+    .slice(0, MAX_CALLS)
     .reverse();
   const linked = shown.filter(({ service }) =>
     calls.some(({ caller, callee }) => service === caller || service === callee),

@@ -11,8 +11,8 @@ export interface CheckpointStatus {
   bytes: number;
 }
 
-const MOST_PARTITIONS = 8;
-const MOST_CHECKPOINTS = 4;
+const MAX_PARTITIONS = 8;
+const MAX_CHECKPOINTS = 4;
 const TILE = { height: 54, gap: 8 };
 const PITCH = 36;
 const LABEL_WIDTH = 190;
@@ -81,7 +81,7 @@ function drawPartitions(shapes: Shapes, partitions: readonly PartitionStatus[], 
 function checkpointNote(checkpoints: readonly CheckpointStatus[] | undefined): string {
   if (!checkpoints) return 'Checkpoints: none, as only a running replay keeps them.';
   if (checkpoints.length === 0) return 'Checkpoints: none yet.';
-  const newest = checkpoints.toSorted((a, b) => b.cursor - a.cursor).slice(0, MOST_CHECKPOINTS);
+  const newest = checkpoints.toSorted((a, b) => b.cursor - a.cursor).slice(0, MAX_CHECKPOINTS);
   const listed = newest.map(({ cursor, bytes }) => `${formatClock(cursor)} (${formatValue(bytes, 'bytes')})`);
   const older = checkpoints.length - newest.length;
   return `Checkpoints, newest first: ${listed.join(', ')}${older > 0 ? ` and ${older} older` : ''}.`;
@@ -112,7 +112,7 @@ export function runtimeChart(
     .join(', ')}.`;
   const top = shapes.note(drawTiles(shapes, tiles) + 8, bySignal) + 34;
 
-  const shown = partitions.toSorted(byInterest).slice(0, MOST_PARTITIONS);
+  const shown = partitions.toSorted(byInterest).slice(0, MAX_PARTITIONS);
   const plot = shown.length > 0 ? [drawPartitions(shapes, shown, cursor, top)] : [];
   const height = top + shown.length * PITCH;
   const rest = partitions.filter((partition) => !shown.includes(partition));

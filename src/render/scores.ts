@@ -8,7 +8,7 @@ import { type KeyEntry, Shapes } from './shapes.js';
 import { textWidth } from './text.js';
 import { BODY, CATEGORIES, INK, LINE, MUTED, STRONG, WIDTH } from './theme.js';
 
-const MOST_ROWS = 8;
+const MAX_ROWS = 8;
 const PITCH = 32;
 const BAR = 22;
 const WIDEST_LABEL = 200;
@@ -73,7 +73,7 @@ export function scoresChart(snapshot: Snapshot): Chart {
   const { ranking, verdict, cursor } = snapshot;
   const title = verdictTitle(snapshot);
   const subtitle = `${faultNote(snapshot)}What each score is made of, at ${formatClock(cursor)} UTC`;
-  const suspects = ranking.filter(({ parts }) => Object.values(parts).some(Boolean)).slice(0, MOST_ROWS);
+  const suspects = ranking.filter(({ parts }) => Object.values(parts).some(Boolean)).slice(0, MAX_ROWS);
   if (suspects.length === 0) return notice(title, subtitle, `No service has scored. ${verdict.reason ?? ''}`);
 
   const coloured = colouredParts(suspects);

@@ -35,7 +35,7 @@ export interface KeyEntry {
 
 const LINE_SPACING = 1.3;
 const KEY_ROW = 21;
-const MOST_SHRINKAGE = 2;
+const MAX_SHRINKAGE = 2;
 
 export function lineHeight(font: Font): number {
   return Math.round(font.size * LINE_SPACING);
@@ -67,7 +67,7 @@ export class Shapes {
   /** A name in the room that there is. Its type shrinks a little before any of it is cut. */
   name(x: number, y: number, name: string, room: number, font: Font, style?: TextStyle): void {
     const fits = Math.floor((2 * font.size * room) / textWidth(printable(name), font)) / 2;
-    const fitted = { ...font, size: Math.max(font.size - MOST_SHRINKAGE, Math.min(font.size, fits)) };
+    const fitted = { ...font, size: Math.max(font.size - MAX_SHRINKAGE, Math.min(font.size, fits)) };
     this.text(x, y, clip(name, room, fitted), fitted, style);
   }
 

@@ -9,7 +9,7 @@ import { type Layer, type Point, Shapes } from './shapes.js';
 import { clip, shorten, shortenWords, wrap } from './text.js';
 import { BODY, INK, MUTED, SMALL, SMALL_STRONG, textOn, WIDTH } from './theme.js';
 
-const MOST_MOMENTS = 9;
+const MAX_MOMENTS = 9;
 const PLOT_HEIGHT = 195;
 const BADGE = 21;
 const BADGE_X = 106;
@@ -90,7 +90,7 @@ export function timelineChart(snapshot: Snapshot): Chart {
     return notice(titleOf(snapshot), subtitle, 'There has been no deploy, anomaly or new log message by this time.');
   }
   const moments = (telling.length > 0 ? telling : chatter)
-    .slice(0, MOST_MOMENTS)
+    .slice(0, MAX_MOMENTS)
     .sort((a, b) => secondOf(a.time) - secondOf(b.time));
   const shapes = new Shapes();
   const plot = drawLeader(shapes, snapshot, moments);

@@ -17,7 +17,7 @@ export interface TraceRow {
 
 /** A step is slower if its own time grew by half, and by this share of the whole request. */
 const NOTICEABLE_SHARE = 0.05;
-const MOST_OF_A_KIND = 3;
+const MAX_OF_A_KIND = 3;
 
 export function lengthOf(timing: Timing | null): number {
   return timing ? timing.to - timing.from : 0;
@@ -76,7 +76,7 @@ function mostTelling(
     topmost('new'),
     longestFirst.filter((index) => steps[index].service === service),
   ];
-  const leading = Array.from({ length: MOST_OF_A_KIND }, (_, place) =>
+  const leading = Array.from({ length: MAX_OF_A_KIND }, (_, place) =>
     kinds.flatMap((kind) => kind[place] ?? []),
   ).flat();
   const withCallers = leading.flatMap((index) => [index, steps[index].parent ?? index]);

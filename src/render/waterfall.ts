@@ -8,7 +8,7 @@ import { clip, shorten, textWidth } from './text.js';
 import { BLUE, INK, LINE, MUTED, SKY, SMALL, SMALL_STRONG, VERMILION, WIDTH } from './theme.js';
 import { addedMs, type Difference, differenceLabel, lengthOf, type TraceRow, traceRows } from './trace-rows.js';
 
-const MOST_ROWS = 13;
+const MAX_ROWS = 13;
 const TOP = 20;
 const PITCH = 38;
 const LABEL_WIDTH = 236;
@@ -93,7 +93,7 @@ export function waterfallChart(
   if (!traces) return noTrace(snapshot, wanted);
   const { service, exampleOf, trace, usual } = traces;
   const steps = compareTraces(trace, usual);
-  const rows = traceRows(steps, service, MOST_ROWS);
+  const rows = traceRows(steps, service, MAX_ROWS);
   const [totalMs, usualMs] = (['now', 'usual'] as const).map((side) =>
     steps.reduce((most, step) => Math.max(most, step[side]?.to ?? 0), 0),
   );

@@ -4,12 +4,12 @@ import type { Manifest } from '../incident/manifest.js';
 import { byService, type Observations, peakOf } from '../render/observations.js';
 import type { HeatmapRow, Snapshot } from '../snapshot/snapshot.js';
 import { shortHash } from '../store/data-folder.js';
-import type { Told } from '../store/replays.js';
+import type { Announced } from '../store/replays.js';
 import { type Beat, deployBeats, isNews, logBeats } from './narration.js';
 
 /** Evidence comes in this many batches, with a heatmap in every fourth. */
 const BATCHES = 16;
-const MOST_READINGS = 5;
+const MAX_READINGS = 5;
 const SEVERE = 10;
 const NOTABLE = 3;
 
@@ -43,7 +43,7 @@ function straysIn({ heatmap }: Observations): Stray[] {
 
 /** The replies for a step of a game, in order. Updates `told`. */
 export function presentEvidence(
-  told: Told,
+  told: Announced,
   observations: Observations & Pick<Snapshot, 'newLogs'>,
   { start, end }: Manifest,
 ): Beat[] {
@@ -58,7 +58,7 @@ export function presentEvidence(
   beats.sort((a, b) => a.at - b.at);
   const lines = strays
     .filter(({ service }) => !told.seen.includes(shortHash('stray', service)))
-    .slice(0, MOST_READINGS)
+    .slice(0, MAX_READINGS)
     .filter(({ service }) => isNews(told, 'stray', service))
     .sort(byService)
     .map(({ sentence }) => `• ${sentence}`);

@@ -5,7 +5,7 @@ import type { Suspect } from '../ranking/result.js';
 import type { ViewName } from '../render/view-names.js';
 import type { Deployment, NewLog, Snapshot } from '../snapshot/snapshot.js';
 import { shortHash } from '../store/data-folder.js';
-import type { Told } from '../store/replays.js';
+import type { Announced } from '../store/replays.js';
 
 export interface Beat {
   kind: 'guide' | 'deploy' | 'anomaly' | 'log' | 'leader' | 'verdict' | 'evidence' | 'end';
@@ -19,16 +19,16 @@ export interface Beat {
 }
 
 /** A noisy incident must not bury its own story. The charts and the verdict still count everything. */
-const MOST_LOGS = 4;
-const MOST_LEADERS = 4;
-const MOST_DEPLOY_LINES = 5;
+const MAX_LOGS = 4;
+const MAX_LEADERS = 4;
+const MAX_DEPLOY_LINES = 5;
 
-export function nothingTold(): Told {
+export function nothingAnnounced(): Announced {
   return { through: 0, seen: [], anomaly: false, logs: 0, leads: [] };
 }
 
 /** True the first time that the thread meets this thing. */
-export function isNews(told: Told, ...identity: unknown[]): boolean {
+export function isNews(told: Announced, ...identity: unknown[]): boolean {
   const key = shortHash(...identity);
   return !told.seen.includes(key) && told.seen.push(key) > 0;
 }
@@ -38,7 +38,7 @@ export function deploySentence({ service, version, author }: Deployment): string
 }
 
 /** A rollout over many instances is one deploy. */
-export function deployBeats(told: Told, deployments: Deployment[]): Beat[] {
+export function deployBeats(told: Announced, deployments: Deployment[]): Beat[] {
   const versions = new Map<string, string>();
   const fresh = deployments.filter(({ service, version, time }) => {
     const changed = versions.get(service) !== version;
@@ -46,8 +46,8 @@ export function deployBeats(told: Told, deployments: Deployment[]): Beat[] {
     return changed && isNews(told, 'deploy', service, version, time);
   });
   if (fresh.length === 0) return [];
-  const lines = fresh.slice(0, MOST_DEPLOY_LINES).map(deploySentence);
-  const rest = fresh.slice(MOST_DEPLOY_LINES).map(({ service }) => service);
+  const lines = fresh.slice(0, MAX_DEPLOY_LINES).map(deploySentence);
+  const rest = fresh.slice(MAX_DEPLOY_LINES).map(({ service }) => service);
   if (rest.length > 0) lines.push(`So ${rest.length > 1 ? 'were' : 'was'} ${formatList(rest)}.`);
   return [{ kind: 'deploy', at: fresh[0].time, lines }];
 }
@@ -57,13 +57,13 @@ export function logSentence({ service, exception }: NewLog): string {
 }
 
 /** One failure makes every caller log an error, so a step's new errors are one reply, which quotes the first. */
-export function logBeats(told: Told, logs: NewLog[]): Beat[] {
+export function logBeats(told: Announced, logs: NewLog[]): Beat[] {
   // A template's text changes as it meets more lines, so the service and the kind of exception identify it.
   const fresh = logs.filter(
     (log) => (log.isError || log.exception) && isNews(told, 'log', log.service, log.exception?.fingerprint),
   );
   // Healthy services have rare errors too, and those must not use up the replies that the incident will need.
-  if (fresh.length === 0 || told.logs >= (told.anomaly ? MOST_LOGS : 1)) return [];
+  if (fresh.length === 0 || told.logs >= (told.anomaly ? MAX_LOGS : 1)) return [];
   told.logs++;
   const first = fresh.find(({ exception }) => exception) ?? fresh[0];
   const others = [...new Set(fresh.map(({ service }) => service))].filter((service) => service !== first.service);
@@ -71,7 +71,7 @@ export function logBeats(told: Told, logs: NewLog[]): Beat[] {
   return [{ kind: 'log', at: first.firstSeen, lines, quote: first.example }];
 }
 
-function anomalyBeats(told: Told, { onset, ranking }: Snapshot): Beat[] {
+function anomalyBeats(told: Announced, { onset, ranking }: Snapshot): Beat[] {
   if (told.anomaly || onset === null) return [];
   const [first] = ranking
     .filter(({ since, facts }) => since !== null && facts.length > 0)
@@ -90,7 +90,7 @@ function anomalyBeats(told: Told, { onset, ranking }: Snapshot): Beat[] {
 }
 
 /** Notes who leads, and returns true if that has changed. */
-export function followLead(told: Told, { verdict, cursor }: Snapshot): boolean {
+export function followLead(told: Announced, { verdict, cursor }: Snapshot): boolean {
   const [service] = verdict.contenders;
   const previous = told.leads.at(-1)?.service;
   // While two are too close to call, their order is noise.
@@ -119,7 +119,7 @@ export function verdictLines(snapshot: Snapshot): string[] {
 }
 
 /** The replies for a step, in order. Updates `told`. */
-export function narrate(told: Told, snapshot: Snapshot, manifest: Manifest): Beat[] {
+export function narrate(told: Announced, snapshot: Snapshot, manifest: Manifest): Beat[] {
   const { cursor } = snapshot;
   const ended = cursor >= manifest.end;
   const guide = (manifest.guide ?? []).filter(({ at }) => at > told.through && at <= cursor);
@@ -129,7 +129,7 @@ export function narrate(told: Told, snapshot: Snapshot, manifest: Manifest): Bea
     ...logBeats(told, snapshot.newLogs),
     ...guide.map(({ at, text }): Beat => ({ kind: 'guide', at, lines: [text] })),
   ].sort((a, b) => a.at - b.at);
-  if (followLead(told, snapshot) && told.leads.length <= MOST_LEADERS && !ended) {
+  if (followLead(told, snapshot) && told.leads.length <= MAX_LEADERS && !ended) {
     beats.push({ kind: 'leader', at: cursor, lines: [snapshot.verdict.summary, ...strongestFacts(snapshot, 1)] });
   }
   if (ended && told.through < cursor) {

@@ -7,17 +7,17 @@ import type { ViewName } from '../render/view-names.js';
 import type { ViewExtras } from '../render/views.js';
 import { shortHash } from '../store/data-folder.js';
 import type { Picture } from '../store/message.js';
-import type { Sighting } from './playbacks.js';
+import type { Frame } from './playbacks.js';
 
 /** Draws a view, or finds that some replay of the same incident already has. `neutral` is for a game. */
 export async function draw(
   dataDir: string,
-  sighting: Sighting,
+  frame: Frame,
   view: ViewName,
   { neutral = false, service }: Pick<ViewExtras, 'neutral' | 'service'> = {},
 ): Promise<Picture> {
-  const { name, snapshot, incident } = sighting;
-  const checkpoints = view === 'runtime' ? await sighting.checkpoints.sizes(snapshot.cursor) : undefined;
+  const { name, snapshot, incident } = frame;
+  const checkpoints = view === 'runtime' ? await frame.checkpoints.sizes(snapshot.cursor) : undefined;
   const folder = join(dataDir, 'charts', name);
   const stem = join(folder, shortHash(view, neutral, service, checkpoints, snapshot));
   const file = { path: `${stem}.png`, name: `${view}.png` };

@@ -18,7 +18,7 @@ export interface Moment {
   scorer?: ScorerName;
 }
 
-export interface Sighting {
+export interface Frame {
   incident: Incident;
   snapshot: Snapshot;
   /** The name of what is derived from the incident; see `derivedName`. */
@@ -29,15 +29,15 @@ export interface Sighting {
   corruptCheckpoints: number;
 }
 
-type Route = Pick<Sighting, 'restoredFrom' | 'corruptCheckpoints'>;
+type Route = Pick<Frame, 'restoredFrom' | 'corruptCheckpoints'>;
 
 const MEGABYTE = 2 ** 20;
 /** Measured on small and large incidents: an engine's state is up to about this many times its snapshot's size. */
 const STATE_PER_SNAPSHOT_BYTE = 60;
 /** Playing this many rows costs about as much as restoring a checkpoint, or as writing two. */
 const ROWS_WORTH_A_CHECKPOINT = 10_000;
-const FEWEST_CHECKPOINTS = 8;
-const MOST_CHECKPOINTS = 40;
+const MIN_CHECKPOINTS = 8;
+const MAX_CHECKPOINTS = 40;
 
 /** What this process remembers, all by `derivedName`. Snapshots are serialised, so that each caller gets its own. */
 const incidents = new RecentlyUsed<SharedIncident>(500);
@@ -51,7 +51,7 @@ export function forgetPlaybacks(dir: string): void {
 }
 
 async function checkpointIfDue(checkpoints: Checkpoints, shared: SharedIncident, playback: Playback): Promise<void> {
-  const wanted = clamp(shared.rows / ROWS_WORTH_A_CHECKPOINT, FEWEST_CHECKPOINTS, MOST_CHECKPOINTS);
+  const wanted = clamp(shared.rows / ROWS_WORTH_A_CHECKPOINT, MIN_CHECKPOINTS, MAX_CHECKPOINTS);
   const { start, end } = shared.incident.manifest;
   const previous = (await checkpoints.cursors()).find((cursor) => cursor <= playback.cursor);
   if (previous !== undefined && playback.cursor - previous < (end - start) / wanted) return;
@@ -81,7 +81,7 @@ async function playTo(
 }
 
 /** The snapshot at a moment. The engine is deterministic, so one that was taken for another replay will do. */
-export async function sight(dataDir: string, { dir, cursor, scorer = 'default' }: Moment): Promise<Sighting> {
+export async function frameAt(dataDir: string, { dir, cursor, scorer = 'default' }: Moment): Promise<Frame> {
   const name = derivedName(dir);
   const shared = incidents.get(name) ?? new SharedIncident(await openIncident(dir));
   incidents.set(name, shared);

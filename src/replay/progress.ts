@@ -3,7 +3,7 @@ import { shortHash } from '../store/data-folder.js';
 import type { Progress } from '../store/replays.js';
 import { hintsFrom } from './evidence.js';
 
-const MOST_LEADERS = 3;
+const MAX_LEADERS = 3;
 
 export function progressOf(snapshot: Snapshot): Progress {
   const { cursor, verdict, ranking, runtime } = snapshot;
@@ -11,7 +11,7 @@ export function progressOf(snapshot: Snapshot): Progress {
   return {
     cursor,
     verdict: verdict.summary,
-    leaders: leaders.slice(0, MOST_LEADERS).map(({ service, score }) => ({ service, score })),
+    leaders: leaders.slice(0, MAX_LEADERS).map(({ service, score }) => ({ service, score })),
     events: Object.values(runtime.events).reduce((sum, count) => sum + count, 0),
     digest: shortHash(snapshot),
     hints: hintsFrom(snapshot),

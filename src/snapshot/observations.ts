@@ -12,7 +12,7 @@ import type { Deployment, Impact, NewLog } from './snapshot.js';
 /** An ordinary line is new only if, at its rate since, this many would have come before. Otherwise it is merely rare. */
 const EXPECTED_BEFORE = 5;
 const TIME_BEFORE_NEW_MS = 10_000;
-const MOST_NEW_LOGS = 50;
+const MAX_NEW_LOGS = 50;
 
 export function deploymentsOf(survey: Survey): Deployment[] {
   const { troubled } = survey;
@@ -62,7 +62,7 @@ export function newLogsOf({ state, graph, logGroups }: Survey): NewLog[] {
     a.firstSeen - b.firstSeen || compareText(a.service, b.service) || compareText(a.template, b.template);
   return found
     .sort((a, b) => seriousness(b) - seriousness(a) || b.count - a.count || oldestFirst(a, b))
-    .slice(0, MOST_NEW_LOGS)
+    .slice(0, MAX_NEW_LOGS)
     .sort(oldestFirst);
 }
 

@@ -7,7 +7,7 @@ import { join } from './operators/join.js';
 import { sort } from './operators/sort.js';
 import { filter, limit, project, window } from './operators/streaming.js';
 import { inputsOf, outputsOf, type Plan, type Scan } from './plan.js';
-import type { Source, Table } from './source.js';
+import type { Table, TableProvider } from './table-provider.js';
 
 /** What one node did. `ms` includes its inputs. */
 export interface Measure {
@@ -49,7 +49,7 @@ export class Execution {
   readonly notes = new Set<string>();
 
   constructor(
-    private readonly source: Source,
+    private readonly source: TableProvider,
     private readonly meter?: Meter,
   ) {}
 

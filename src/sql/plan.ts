@@ -1,7 +1,7 @@
 /** The logical plan: plain data that can be rewritten, printed and tested without reading a row. */
 import type { Band } from '../engine/time/interval-join.js';
 import type { AggregateCall, Column, Expression } from './expression.js';
-import type { QueryTable } from './source.js';
+import type { QueryTable } from './table-provider.js';
 
 /** A new column and what it holds. */
 export interface Definition<Of extends Expression = Expression> {

@@ -11,8 +11,8 @@ import { mapExpressions, type Plan, type Sink, transform } from './plan.js';
 import { type PlannedSubquery, planQuery } from './planning/planner.js';
 import { REWRITES, type Rewrite } from './planning/rewrites.js';
 import type { QueryResult } from './result.js';
-import { type QueryTable, SCHEMAS, type Source } from './source.js';
 import { parse } from './syntax/parse.js';
+import { type QueryTable, SCHEMAS, type TableProvider } from './table-provider.js';
 import type { Type } from './values.js';
 
 export interface QueryOptions {
@@ -62,7 +62,7 @@ function listing<Row>(rows: Row[], types: Partial<Record<keyof Row, Type>>, isPl
   return { length: rows.length, columns, isPlan, notes: [] };
 }
 
-function tablesOf(source: Source): QueryResult {
+function tablesOf(source: TableProvider): QueryResult {
   const tables = (Object.keys(SCHEMAS) as QueryTable[]).map((table) => {
     const absent = source.absentColumns(table);
     return {
@@ -75,7 +75,7 @@ function tablesOf(source: Source): QueryResult {
   return listing(tables, { table: 'text', columns: 'text' }, true);
 }
 
-async function answer(text: string, source: Source, options: QueryOptions): Promise<QueryResult> {
+async function answer(text: string, source: TableProvider, options: QueryOptions): Promise<QueryResult> {
   const { clock, mostRows, rewrites = Object.values(REWRITES) } = options;
   const statement = parse(text);
   if (statement.asks === 'tables') return tablesOf(source);
@@ -109,7 +109,7 @@ async function answer(text: string, source: Source, options: QueryOptions): Prom
 }
 
 /** A mistake in the query is an `InputError` whose further lines mark the place, and want a fixed-width font. */
-export async function runQuery(text: string, source: Source, options: QueryOptions): Promise<QueryResult> {
+export async function runQuery(text: string, source: TableProvider, options: QueryOptions): Promise<QueryResult> {
   try {
     return await answer(text, source, options);
   } catch (error) {

@@ -8,7 +8,7 @@ interface TimeSeries {
   lines: { name: string; points: { time: number; value: number }[] }[];
 }
 
-const MOST_POINTS = 20_000;
+const MAX_POINTS = 20_000;
 const PERCENTILE = /^(p\d+|quantile|median)/i;
 
 /**
@@ -22,7 +22,7 @@ export function timeSeriesOf({ columns, length }: QueryResult): TimeSeries | nul
   const measures = numbers.filter(
     ({ name }, index) => index === 0 || (PERCENTILE.test(name) && PERCENTILE.test(numbers[0].name)),
   );
-  if (times.length !== 1 || measures.length === 0 || length * measures.length > MOST_POINTS) return null;
+  if (times.length !== 1 || measures.length === 0 || length * measures.length > MAX_POINTS) return null;
 
   const lines = new Map<string, Map<number, number>>();
   for (let row = 0; row < length; row++) {

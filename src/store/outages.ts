@@ -1,6 +1,6 @@
 import type { Suspect } from '../ranking/result.js';
 import type { Database } from './database.js';
-import type { Progress, Told } from './replays.js';
+import type { Announced, Progress } from './replays.js';
 
 /** A channel that has asked to be told of outages. */
 export interface Watch {
@@ -17,7 +17,7 @@ export interface Watch {
 /** An outage's thread in one channel. */
 export interface OutageThread {
   channel: string;
-  told: Told;
+  told: Announced;
   acknowledgedBy?: string;
   disputed?: { user: string; service: string };
   snoozed?: { user: string; until: number };

@@ -10,12 +10,12 @@ const PATIENCE_MS = 30_000;
 const RETRY_MS = 250;
 
 /** Statements are constants, or nearly. The limit is for any that turn out not to be. */
-const MOST_PREPARED = 500;
+const MAX_PREPARED = 500;
 const statementNames = new Map<string, string>();
 
 /** A named statement is parsed and planned once on each connection, which is most of what a short one costs. */
 function nameOf(text: string): string | undefined {
-  if (!statementNames.has(text) && statementNames.size < MOST_PREPARED) {
+  if (!statementNames.has(text) && statementNames.size < MAX_PREPARED) {
     statementNames.set(text, `faultline_${createHash('sha1').update(text).digest('hex')}`);
   }
   return statementNames.get(text);

@@ -20,7 +20,7 @@ export interface Opening {
 }
 
 /** What the thread has been told, so that each thing is said once. */
-export interface Told {
+export interface Announced {
   through: number;
   /** Short hashes of the deploys, log messages and straying services. */
   seen: string[];
@@ -65,7 +65,7 @@ export interface Replay {
   queuePlace: number | null;
   /** Null before the first step, and from a seek back until the next. */
   progress: Progress | null;
-  told: Told | null;
+  told: Announced | null;
   opening: Opening | null;
 }
 
@@ -125,7 +125,7 @@ export async function channelHistory(
 }
 
 /** The most recently touched replays whose answer is still hidden, with the `ts` of their root messages. */
-export function openGates(
+export function awaitingReveal(
   db: Database,
   workspace: string,
   { withinMs, most }: { withinMs: number; most: number },

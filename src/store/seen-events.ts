@@ -1,7 +1,7 @@
 import type { Database } from './database.js';
 
 /** True the first time that an id is offered. Slack may send an event again for up to a day. */
-export async function firstSight(db: Database, id: string): Promise<boolean> {
+export async function markSeen(db: Database, id: string): Promise<boolean> {
   return (
     (await db.query('insert into seen_events (id) values ($1) on conflict do nothing returning id', [id])).length > 0
   );

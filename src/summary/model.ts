@@ -42,7 +42,7 @@ export interface SummaryInput {
 }
 
 /** Where a line comes from: a message, a deploy's page, or an entry of `Summary.evidence`, whose `url` is `#id`. */
-export interface Source {
+export interface Citation {
   label: string;
   url: string | null;
 }
@@ -50,7 +50,7 @@ export interface Source {
 /** Plain text, to be escaped by whoever shows it. */
 export interface Line {
   text: string;
-  sources: Source[];
+  sources: Citation[];
 }
 
 /** A time or a duration in milliseconds. Where it is null, the line says why. */

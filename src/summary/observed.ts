@@ -3,13 +3,13 @@ import { formatDuration, formatList, formatValue } from '../common/format.js';
 import type { Fact } from '../ranking/result.js';
 import { type LinkTemplates, linksOf } from '../snapshot/links.js';
 import type { Deployment, NewLog, Snapshot } from '../snapshot/snapshot.js';
-import type { Entry, Evidence, Line, Source } from './model.js';
+import type { Citation, Entry, Evidence, Line } from './model.js';
 import { excerpt, formatMoment, quoted } from './wording.js';
 
-const MOST_FACTS = 5;
-const MOST_SERVICES = 6;
-const MOST_NEW_LOGS = 15;
-const MOST_LOGS_IN_TIMELINE = 3;
+const MAX_FACTS = 5;
+const MAX_SERVICES = 6;
+const MAX_NEW_LOGS = 15;
+const MAX_LOGS_IN_TIMELINE = 3;
 
 type Details = Record<string, string | null | undefined>;
 
@@ -36,7 +36,7 @@ export class Observed {
   }
 
   /** The evidence for the onset: that of the service which went wrong nearest to it. */
-  onsetSources(onset: number): Source[] {
+  onsetSources(onset: number): Citation[] {
     const distance = (since: number | null): number => Math.abs((since ?? Infinity) - onset);
     const [nearest] = this.snapshot.ranking
       .filter(({ facts, since }) => facts.length > 0 && since !== null)
@@ -44,13 +44,13 @@ export class Observed {
     return nearest ? this.fact(nearest.service, nearest.facts[0]).sources : this.rankingSources();
   }
 
-  factsAbout(service: string, most = MOST_FACTS): Line[] {
+  factsAbout(service: string, most = MAX_FACTS): Line[] {
     const facts = this.snapshot.ranking.find((suspect) => suspect.service === service)?.facts ?? [];
     const distinct = facts.filter((fact, index) => facts.findIndex(({ text }) => text === fact.text) === index);
     return distinct.slice(0, most).map((fact) => this.fact(service, fact));
   }
 
-  rankingSources(): Source[] {
+  rankingSources(): Citation[] {
     const { ranking, cursor } = this.snapshot;
     const places = ranking.slice(0, 5).map(({ service, score, parts }, index) => {
       const terms = Object.entries(parts).filter(([, value]) => Math.abs(value) >= 0.005);
@@ -69,7 +69,7 @@ export class Observed {
   }
 
   /** Errors first, if there are too many to list. Oldest first. */
-  newLogs(most = MOST_NEW_LOGS): Entry[] | null {
+  newLogs(most = MAX_NEW_LOGS): Entry[] | null {
     if (this.snapshot.signals.missing.includes('logs')) return null;
     return this.snapshot.newLogs
       .toSorted((a, b) => Number(b.isError) - Number(a.isError))
@@ -80,9 +80,9 @@ export class Observed {
 
   timeline(): Entry[] {
     const { ranking, impact } = this.snapshot;
-    const entries = [...(this.deploys() ?? []), ...(this.newLogs(MOST_LOGS_IN_TIMELINE) ?? [])];
+    const entries = [...(this.deploys() ?? []), ...(this.newLogs(MAX_LOGS_IN_TIMELINE) ?? [])];
     const troubled = ranking.filter(({ state, facts }) => (state === 'abnormal' || state === 'affected') && facts[0]);
-    for (const { service, state, since, facts } of troubled.slice(0, MOST_SERVICES)) {
+    for (const { service, state, since, facts } of troubled.slice(0, MAX_SERVICES)) {
       if (since === null) continue;
       const line = this.fact(service, facts[0]);
       const text = `${excerpt(service)} ${state === 'abnormal' ? 'turns abnormal' : 'is affected'}. At its clearest: ${line.text}`;
@@ -155,7 +155,7 @@ export class Observed {
     };
   }
 
-  private cite(text: string, details: Details, sources: Source[] = []): Source {
+  private cite(text: string, details: Details, sources: Citation[] = []): Citation {
     const key = JSON.stringify([text, details]);
     const evidence = this.cited.get(key) ?? {
       id: `E${this.cited.size + 1}`,

@@ -1,6 +1,6 @@
 /** The postmortem's sections and their order, shared by Markdown and HTML. */
 import { formatClock } from '../common/format.js';
-import type { Entry, Line, Source, Summary } from './model.js';
+import type { Citation, Entry, Line, Summary } from './model.js';
 import { formatMoment } from './wording.js';
 
 export interface Item extends Line {
@@ -37,7 +37,7 @@ export function clockFor(entries: Entry[]): (time: number) => string {
 }
 
 /** A source's address if it is safe to follow: a deploy's comes from imported data, and may be anything. */
-export function addressOf({ url }: Source): string | null {
+export function addressOf({ url }: Citation): string | null {
   if (url === null || /^#e\d+$/.test(url)) return url;
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) return null;
   return new URL(url).href.replace(/[()|\\]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`);

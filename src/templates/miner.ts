@@ -16,11 +16,11 @@ export interface Miner {
   overflow: number;
 }
 
-const MOST_SHAPES = 32_768;
-const MOST_TEMPLATES = 4096;
+const MAX_SHAPES = 32_768;
+const MAX_TEMPLATES = 4096;
 /** Room past that for lines about failures, so that a flood of chatter cannot hide a new error. */
 const RESERVED_FOR_TROUBLE = 1024;
-const MOST_COMPARISONS = 128;
+const MAX_COMPARISONS = 128;
 /** A plain word becomes a value when this many different ones have been seen in its place. */
 const DISTINCT_WORDS = 3;
 
@@ -35,7 +35,7 @@ export function mineTemplate(miner: Miner, message: string): number {
   const known = miner.shapes.get(hash);
   if (known !== undefined && known.check === check) return known.id;
   const id = learn(miner, patternOf(message));
-  if (miner.shapes.size >= MOST_SHAPES) miner.shapes.clear();
+  if (miner.shapes.size >= MAX_SHAPES) miner.shapes.clear();
   miner.shapes.set(hash, { check, id });
   return id;
 }
@@ -86,13 +86,13 @@ function learn(miner: Miner, line: Pattern): number {
   const merged: number[] = [];
   // A wider pattern may cover templates that the line alone did not, so look again after each merge.
   for (;;) {
-    const relatives = relativesOf(miner, pattern, others.slice(-MOST_COMPARISONS));
+    const relatives = relativesOf(miner, pattern, others.slice(-MAX_COMPARISONS));
     if (relatives.length === 0) break;
     for (const id of relatives) pattern = compare(patternAt(miner, id), pattern)?.common ?? pattern;
     merged.push(...relatives);
     others = others.filter((id) => !relatives.includes(id));
   }
-  const room = MOST_TEMPLATES + (line.words.some(isTrouble) ? RESERVED_FOR_TROUBLE : 0);
+  const room = MAX_TEMPLATES + (line.words.some(isTrouble) ? RESERVED_FOR_TROUBLE : 0);
   if (merged.length === 0 && miner.groups.length >= room) {
     if (miner.overflow < 0)
       miner.overflow = add(miner, { words: [WILDCARD], gaps: ['', ''], location: -1, open: true });

@@ -4,15 +4,15 @@
  */
 
 /** Longer lines are told apart by their beginning. What follows is nearly always a payload. */
-const MOST_TOKENS = 64;
-const MOST_CHARS = 2048;
+const MAX_TOKENS = 64;
+const MAX_CHARS = 2048;
 
 /** The latest scan. It is overwritten by the next, so read it straight away. */
 export const scanned = {
   count: 0,
-  starts: new Int32Array(MOST_TOKENS),
-  ends: new Int32Array(MOST_TOKENS),
-  kinds: new Uint8Array(MOST_TOKENS),
+  starts: new Int32Array(MAX_TOKENS),
+  ends: new Int32Array(MAX_TOKENS),
+  kinds: new Uint8Array(MAX_TOKENS),
   /** Two independent hashes of the masked line. */
   hash: 0,
   check: 0,
@@ -138,7 +138,7 @@ function isInObject(line: string, at: number): boolean {
 /** Fills {@link scanned}. */
 export function scan(line: string): void {
   const { starts, ends, kinds } = scanned;
-  const limit = Math.min(line.length, MOST_CHARS);
+  const limit = Math.min(line.length, MAX_CHARS);
   let count = 0;
   let hash = 0;
   let check = 0;
@@ -146,7 +146,7 @@ export function scan(line: string): void {
   let afterValue = false;
   let inQuotes = false;
   let at = 0;
-  while (at < limit && count < MOST_TOKENS) {
+  while (at < limit && count < MAX_TOKENS) {
     let code = line.charCodeAt(at);
     let start = at;
     let word = 0;

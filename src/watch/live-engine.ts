@@ -11,7 +11,7 @@ import type { Snapshot } from '../snapshot/snapshot.js';
 import { takeSnapshot } from '../snapshot/take-snapshot.js';
 import { SeriesBudget } from './series-budget.js';
 
-export interface Sight {
+export interface LiveVerdict {
   snapshot: Snapshot;
   /** The verdict names someone, and their trouble has not ended. A verdict alone outlives the trouble. */
   ongoing: boolean;
@@ -19,7 +19,7 @@ export interface Sight {
   shed: number;
 }
 
-export interface Outlook {
+export interface HistoryBounds {
   /** Where the engine's history must start, so that an outage never becomes its idea of normal. */
   hold?: number;
   /** Nothing before this counts: it is an outage that has been dealt with. */
@@ -36,7 +36,7 @@ const WORTH_MENTIONING = 0.5;
 const KEPT_SUSPECTS = 10;
 const STEPS = 8;
 /** Rows that are fed by their own times all wait in memory first. */
-const MOST_SORTED_ROWS = 2_000_000;
+const MAX_SORTED_ROWS = 2_000_000;
 
 /** One engine, from a fixed start. */
 export class Follower {
@@ -54,7 +54,7 @@ export class Follower {
     const found = await surveyWindow(dir, { from, to: Date.now(), service: isOfTheFleet });
     if (!found) return null;
     const follower = new Follower(dir, Engine.create({ start: Math.floor(found.first), calls: [] }));
-    await follower.catchUp(found.live || found.rows > MOST_SORTED_ROWS);
+    await follower.catchUp(found.live || found.rows > MAX_SORTED_ROWS);
     return follower;
   }
 
@@ -66,7 +66,10 @@ export class Follower {
     const { engine } = this;
     const began = Date.now();
     const selection: Selection = {
-      ...{ from: this.start, after: this.position, ahead: CLOCK_SKEW_MS, service: isOfTheFleet },
+      from: this.start,
+      after: this.position,
+      ahead: CLOCK_SKEW_MS,
+      service: isOfTheFleet,
       metric: (name) => !this.budget.shed.has(name),
     };
     for await (const { lastArrival, blocks } of readRecording(this.dir, selection)) {
@@ -77,7 +80,7 @@ export class Follower {
     this.advanceTo(Math.max(engine.cursor, this.position, began - SETTLE_MS));
   }
 
-  look(scorer: ScorerName): Sight {
+  look(scorer: ScorerName): LiveVerdict {
     const snapshot = takeSnapshot(this.engine.state, scorer);
     const shed = this.budget.shed.size;
     const { contenders } = snapshot.verdict;
@@ -115,17 +118,17 @@ export class LiveEngine {
   constructor(private readonly options: { dir: string; scorer: ScorerName }) {}
 
   /** The snapshot keeps only what a thread tells, since it crosses to the thread that answers Slack. */
-  async look({ hold, floor = 0 }: Outlook): Promise<Sight | null> {
+  async look({ hold, floor = 0 }: HistoryBounds): Promise<LiveVerdict | null> {
     const start = this.follower?.start ?? 0;
     const isCurrent = hold === undefined ? start >= Math.max(floor, Date.now() - 2 * HISTORY_MS) : start >= hold;
     if (!isCurrent) this.follower = null;
     await this.follower?.catchUp();
     this.follower ??= await Follower.open(this.options.dir, hold ?? Math.max(floor, Date.now() - HISTORY_MS));
     if (!this.follower) return null;
-    const sight = this.follower.look(this.options.scorer);
-    const { snapshot } = sight;
+    const live = this.follower.look(this.options.scorer);
+    const { snapshot } = live;
     snapshot.ranking.splice(KEPT_SUSPECTS);
     snapshot.heatmap.rows = snapshot.calls = snapshot.runtime.partitions = [];
-    return sight;
+    return live;
   }
 }

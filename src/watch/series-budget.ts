@@ -2,10 +2,10 @@ import { metricsOf } from '../engine/fleet.js';
 import type { State } from '../engine/state.js';
 
 /** The engine keeps some kilobytes for each series, and looks at all of them for each verdict. */
-const MOST_SERIES = 20_000;
+const MAX_SERIES = 20_000;
 
 /**
- * Keeps a live engine within {@link MOST_SERIES} by giving up metrics. One goes for every service at once, so that
+ * Keeps a live engine within {@link MAX_SERIES} by giving up metrics. One goes for every service at once, so that
  * none is judged on more evidence than another. Those whose names mean nothing to the engine go first, the largest first.
  */
 export class SeriesBudget {
@@ -15,7 +15,7 @@ export class SeriesBudget {
 
   enforce(state: State): void {
     // Rows that were offered before a metric was given up can bring it back, so any new series may have to go.
-    if (state.metricCount !== this.checkedCount && (state.metricCount > MOST_SERIES || this.shed.size > 0))
+    if (state.metricCount !== this.checkedCount && (state.metricCount > MAX_SERIES || this.shed.size > 0))
       this.giveUp(state);
     this.checkedCount = state.metricCount;
   }
@@ -29,7 +29,7 @@ export class SeriesBudget {
       if (tally.worth === 0 && nature !== 'other' && nature !== 'inert') tally.worth = 1;
     }
     for (const { name, series } of [...byName.values()].sort((a, b) => a.worth - b.worth || b.series - a.series)) {
-      if (state.metricCount <= MOST_SERIES && !shed.has(name)) return;
+      if (state.metricCount <= MAX_SERIES && !shed.has(name)) return;
       for (const source of state.sources) source.metrics.delete(name);
       state.metricCount -= series;
       shed.add(name);

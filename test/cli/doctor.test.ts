@@ -69,8 +69,11 @@ test('servers that are down are all reported, without their passwords', async ()
   const host = `127.0.0.1:${await freePort()}`;
   const found = await doctor(
     {
-      ...{ SLACK_API_URL: `http://${host}`, SLACK_BOT_TOKEN: 'xoxb-1', SLACK_APP_TOKEN: 'xapp-1' },
-      ...{ REDIS_URL: `redis://:hunter2@${host}`, DATABASE_URL: `postgres://me:hunter2@${host}/db` },
+      SLACK_API_URL: `http://${host}`,
+      SLACK_BOT_TOKEN: 'xoxb-1',
+      SLACK_APP_TOKEN: 'xapp-1',
+      REDIS_URL: `redis://:hunter2@${host}`,
+      DATABASE_URL: `postgres://me:hunter2@${host}/db`,
     },
     {
       'faultline.yaml': {

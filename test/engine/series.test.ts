@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { medianAndMad, quantile, quantileOfSorted } from '../../src/engine/series/robust-statistics.js';
-import { createSeries, MOST_WINDOWS, observe, STRIDE } from '../../src/engine/series/series.js';
+import { createSeries, MAX_WINDOWS, observe, STRIDE } from '../../src/engine/series/series.js';
 import { tumble } from '../../src/engine/time/windows.js';
 
 it('holds what grouping the events by its width gives, in any order, in bounded space', () => {
@@ -19,7 +19,7 @@ it('holds what grouping the events by its width gives, in any order, in bounded 
         expected.set(tumble(time, series.width), [first, count + 1, sum + value, squares + value * value]);
       }
       expect(series.windows).toEqual([...expected.values()].flat());
-      expect(series.windows.length).toBeLessThanOrEqual(MOST_WINDOWS * STRIDE);
+      expect(series.windows.length).toBeLessThanOrEqual(MAX_WINDOWS * STRIDE);
     }),
   );
 });

@@ -88,7 +88,11 @@ test.runIf(hasRedis() && hasPostgres())(
     ]);
     const games = people.rounds.filter(({ guesses }) => guesses).length;
     console.log({
-      ...{ seed: SEED, dealt, games, replays: people.rounds.length - games, tickets: people.tickets.length },
+      seed: SEED,
+      dealt,
+      games,
+      replays: people.rounds.length - games,
+      tickets: people.tickets.length,
       repeatedAfterSlackShowedAFailure: timesEach(people.repeated),
       slackAnswers: timesEach(slack.calls.map(({ outcome }) => outcome)),
       waitsForDisk: log().split('The disk is full').length - 1,

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 
 /** Long enough that a parser which takes quadratic time breaks the cap. */
-const MOST_BYTES = 120_000;
+const MAX_BYTES = 120_000;
 
 const AWKWARD = [
   ...'\0\n\r\t "\'`\\%$*()[]{}<>,;:.|=-+/#@09aZ\u2028\ufeff😀İ',
@@ -30,7 +30,7 @@ function apply(input: Buffer, { kind, at: anywhere, length, pick }: Edit, seeds:
   const put = (bytes: Buffer, replaced = 0) =>
     Buffer.concat([input.subarray(0, at), bytes, input.subarray(at + replaced)]);
   const many = (unit: Buffer) =>
-    Buffer.concat(Array(Math.floor(Math.max(0, MOST_BYTES - input.length) / (unit.length || 1))).fill(unit));
+    Buffer.concat(Array(Math.floor(Math.max(0, MAX_BYTES - input.length) / (unit.length || 1))).fill(unit));
   // Moving bytes only breaks a binary file's offsets, which the first check then catches.
   switch (isBinary && kind !== 'cut' && kind !== 'flip' ? 'overwrite' : kind) {
     case 'cut':

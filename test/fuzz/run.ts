@@ -6,9 +6,9 @@ import { inputsFrom } from './mutate.js';
 import { TARGETS } from './targets.js';
 
 /** Processor time, so that a busy machine does not count. Most inputs take a few milliseconds. */
-const MOST_MS = 1500;
-const MOST_GROWTH_KB = 512 * 1024;
-const MOST_FAULTS = 8;
+const MAX_MS = 1500;
+const MAX_GROWTH_KB = 512 * 1024;
+const MAX_FAULTS = 8;
 
 const [name, folder] = process.argv.slice(2);
 const { examples, parse, isBinary = false, runs, stop } = await TARGETS[name](folder);
@@ -36,13 +36,13 @@ for (const input of inputsFrom(seeds, isBinary, count, Number(process.env.FUZZ_S
     else fault((error as Error).stack?.slice(0, 600) ?? error);
   }
   const ms = process.cpuUsage(before).user / 1000;
-  if (ms > MOST_MS) fault(`${Math.round(ms)} ms`);
+  if (ms > MAX_MS) fault(`${Math.round(ms)} ms`);
   const { maxRSS } = process.resourceUsage();
-  if (maxRSS > memory + MOST_GROWTH_KB) {
+  if (maxRSS > memory + MAX_GROWTH_KB) {
     fault(`${Math.round(maxRSS / 1024)} MB`);
     memory = maxRSS;
   }
-  if (outcome.faults.length >= MOST_FAULTS) break;
+  if (outcome.faults.length >= MAX_FAULTS) break;
 }
 await stop?.();
 console.log(JSON.stringify(outcome));

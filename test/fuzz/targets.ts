@@ -37,7 +37,11 @@ async function importing(examples: Target['examples'], runs = 400): Promise<Targ
   const nothing = () => {};
   const checkTime = (time: number) => assert.ok(Number.isFinite(time), `A row has the time ${time}`);
   const sink = {
-    ...{ skip: nothing, note: nothing, call: nothing, flush: async () => {}, series: () => checkTime },
+    skip: nothing,
+    note: nothing,
+    call: nothing,
+    flush: async () => {},
+    series: () => checkTime,
     add: (_: string, row: { time: number }) => checkTime(row.time),
   };
   async function parse(_: Buffer, path: string) {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { readManifest } from '../../src/incident/manifest.js';
 import { readTable } from '../../src/incident/table-reader.js';
-import { Keeper } from '../../src/recorder/storage/keeper.js';
+import { Compactor } from '../../src/recorder/storage/compactor.js';
 import { faultline } from '../support/cli.js';
 import { scratch } from '../support/paths.js';
 import { jsonLines, nanos, otlpMetrics, otlpSpans, post, type Started, startRecorder } from './support.js';
@@ -35,7 +35,7 @@ beforeAll(async () => {
   await post(`${on.url}/v1/metrics`, otlpMetrics('cart', [counter(T + 20_000, 300)]));
   await post(`${on.url}/v1/traces`, otlpSpans('web', [{ id: 1, start: T + 1000, end: T + 1005, failed: true }]));
   await on.stop();
-  await new Keeper({ dir, keep: 1e12, size: 1e12 }).tidy(Number.POSITIVE_INFINITY);
+  await new Compactor({ dir, keep: 1e12, size: 1e12 }).tidy(Number.POSITIVE_INFINITY);
   on = await startRecorder(dir);
   await post(`${on.url}/v1/metrics`, otlpMetrics('cart', [counter(T + 10_000, 100)]));
   await post(
@@ -53,8 +53,14 @@ afterAll(() => on.stop());
 test('a window is an incident, from Parquet and from the log alike, by the times of its events', async () => {
   const { out, stdout } = await capture('--from', iso(T), '--to', '60s');
   expect(JSON.parse(stdout)).toMatchObject({
-    ...{ metrics: 1, spans: 2, logs: 2, deployments: 1, services: ['cart', 'web'], baseline: { logs: 1 } },
-    ...{ start: iso(T), end: iso(T + 30_000) },
+    metrics: 1,
+    spans: 2,
+    logs: 2,
+    deployments: 1,
+    services: ['cart', 'web'],
+    baseline: { logs: 1 },
+    start: iso(T),
+    end: iso(T + 30_000),
   });
   expect(await columnOf(out, 'metrics', 'value')).toEqual([20]);
   expect(await columnOf(out, 'spans', 'error')).toEqual([1, 0]);

@@ -18,7 +18,9 @@ beforeAll(async () => {
   const dataPoints = [0, 1, 2].map((n) => ({ timeUnixNano: nanos(now - 30_000 + n * 10_000), asInt: 5000 + n * 70 }));
   await post(`${url}/v1/metrics`, otlpMetrics('web', [{ name: 'orders', sum: { isMonotonic: true, dataPoints } }]));
   const lines = Array.from({ length: 15 }, (_, n) => ({
-    ...{ time: now - 200_000 + n * 13_000, service: n % 3 ? 'web' : 'stock', level: 'info' },
+    time: now - 200_000 + n * 13_000,
+    service: n % 3 ? 'web' : 'stock',
+    level: 'info',
     message: `Request ${n} Timed Out <!here>`,
   }));
   await post(`${url}/v1/events`, jsonLines(lines));

@@ -184,7 +184,8 @@ test('a clock in the wrong zone is borne, and one that is days ahead is told', a
   const url = await start();
   const ahead = (hours: number) => ({ ...line('one'), time: Date.now() + hours * 3_600_000 });
   expect((await post(`${url}/v1/events`, [ahead(14), ahead(48)])).json).toMatchObject({
-    ...{ stored: 1, rejected: 1 },
+    stored: 1,
+    rejected: 1,
     message: expect.stringMatching(/check the sender's clock/),
   });
 });

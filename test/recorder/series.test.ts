@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
+import { LastReadings } from '../../src/recorder/intake/last-readings.js';
 import { RecentBatches } from '../../src/recorder/intake/recent-batches.js';
-import { SeriesBook } from '../../src/recorder/intake/series-book.js';
 import { Follower } from '../../src/watch/live-engine.js';
 import { scratch } from '../support/paths.js';
 import { sendSeconds } from './fleet.js';
 import { gauge, otlpMetrics, post, startRecorder } from './support.js';
 
 test('a series that has stopped makes room for another', () => {
-  const book = new SeriesBook(2);
+  const book = new LastReadings(2);
   const admits = (instance: string) =>
     book.admit({ service: 'cart', name: 'cpu', kind: 'gauge', instance }) !== undefined;
   expect(['a', 'b', 'c', 'a'].map(admits)).toEqual([true, true, false, true]);

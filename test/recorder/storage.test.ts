@@ -4,7 +4,7 @@ import { DuckDBInstance } from '@duckdb/node-api';
 import { afterEach, expect, test, vi } from 'vitest';
 import { blockOf } from '../../src/engine/columns/block.js';
 import { columnsOf } from '../../src/engine/tables.js';
-import { Keeper } from '../../src/recorder/storage/keeper.js';
+import { Compactor } from '../../src/recorder/storage/compactor.js';
 import { createRecording, listSegments } from '../../src/recorder/storage/layout.js';
 import { readRecording } from '../../src/recorder/storage/reader.js';
 import { WriteAheadLog } from '../../src/recorder/storage/wal.js';
@@ -33,7 +33,8 @@ async function record(hours: number) {
 }
 
 const messages = async (dir: string) => (await recorded(dir, 'logs')).map(({ message }) => message).join(' ');
-const tidy = (dir: string, limits = {}) => new Keeper({ dir, keep: 99 * HOUR, size: 1e9, ...limits }).tidy(Date.now());
+const tidy = (dir: string, limits = {}) =>
+  new Compactor({ dir, keep: 99 * HOUR, size: 1e9, ...limits }).tidy(Date.now());
 
 test('compaction gives Parquet by the hour, which DuckDB reads, and changes no row', async () => {
   const dir = await record(2);

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { openIncident } from '../../src/incident/incident.js';
 import { snapshotAt } from '../../src/incident/playback.js';
 import { Checkpoints } from '../../src/replay/checkpoints.js';
-import { forgetPlaybacks, sight } from '../../src/replay/playbacks.js';
+import { forgetPlaybacks, frameAt } from '../../src/replay/playbacks.js';
 import { GUIDED } from '../support/bot.js';
 import { scratch } from '../support/paths.js';
 
@@ -36,7 +36,7 @@ test('a snapshot is the same however memory and checkpoints led to it', async ()
   for (const { second, forget } of moves) {
     if (forget) forgetPlaybacks(GUIDED);
     const cursor = incident.manifest.start + second * 1000;
-    const { snapshot, restoredFrom } = await sight(dataDir, { dir: GUIDED, cursor });
+    const { snapshot, restoredFrom } = await frameAt(dataDir, { dir: GUIDED, cursor });
     expect(JSON.stringify(snapshot)).toBe(JSON.stringify(await snapshotAt(incident, cursor)));
     if (restoredFrom !== null) restores++;
   }
@@ -51,14 +51,14 @@ test('replays that take turns each play on from memory, sharing rows but not wha
     for (const second of [110, 90, 70, 50, 30, 10]) {
       const cursor = incident.manifest.start + (second + 3 * step) * 1000;
       const expected = JSON.stringify(await snapshotAt(incident, cursor));
-      const first = await sight(dataDir, { dir, cursor });
+      const first = await frameAt(dataDir, { dir, cursor });
       expect([JSON.stringify(first.snapshot), first.restoredFrom]).toEqual([expected, null]);
       first.snapshot.ranking.length = 0;
-      expect(JSON.stringify((await sight(dataDir, { dir, cursor })).snapshot)).toBe(expected);
+      expect(JSON.stringify((await frameAt(dataDir, { dir, cursor })).snapshot)).toBe(expected);
     }
   }
-  const before = await sight(dataDir, { dir });
+  const before = await frameAt(dataDir, { dir });
   rmSync(join(dir, 'logs.parquet'));
-  const after = await sight(dataDir, { dir });
+  const after = await frameAt(dataDir, { dir });
   expect([before, after].map(({ snapshot }) => snapshot.runtime.events.logs > 0)).toEqual([true, false]);
 });

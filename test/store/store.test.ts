@@ -6,7 +6,7 @@ import { threadPlace } from '../../src/bot/recording/threads.js';
 import { migrate } from '../../src/store/migrate.js';
 import { type Outage, saveOutage } from '../../src/store/outages.js';
 import { Outbox } from '../../src/store/outbox.js';
-import { firstSight, wasSeen } from '../../src/store/seen-events.js';
+import { markSeen, wasSeen } from '../../src/store/seen-events.js';
 import { openStore, type Store } from '../../src/store/store.js';
 import { dataFolder } from '../support/bot.js';
 import { hasPostgres, startPostgres } from '../support/servers.js';
@@ -31,12 +31,12 @@ describe.each(['PGlite', ...(hasPostgres() ? ['PostgreSQL'] : [])])('the store o
   test('a failed transaction undoes its own queries and nobody else’s', async () => {
     let committed = false;
     const failing = store.db.transaction(async () => {
-      await firstSight(store.db, 'inside');
+      await markSeen(store.db, 'inside');
       store.db.afterCommit(() => (committed = true));
       throw new Error('no');
     });
-    await Promise.all([expect(failing).rejects.toThrow('no'), firstSight(store.db, 'outside')]);
-    expect([committed, await firstSight(store.db, 'inside'), await firstSight(store.db, 'outside')]).toEqual([
+    await Promise.all([expect(failing).rejects.toThrow('no'), markSeen(store.db, 'outside')]);
+    expect([committed, await markSeen(store.db, 'inside'), await markSeen(store.db, 'outside')]).toEqual([
       false,
       true,
       false,
@@ -45,14 +45,14 @@ describe.each(['PGlite', ...(hasPostgres() ? ['PostgreSQL'] : [])])('the store o
 
   test('work that has yet to write holds nobody up, and from its first write is all or nothing', async () => {
     const { db } = store;
-    const outside = AsyncResource.bind(() => firstSight(db, 'meanwhile'));
+    const outside = AsyncResource.bind(() => markSeen(db, 'meanwhile'));
     const failing = db.fromFirstWrite(async () => {
       await wasSeen(db, 'first');
       await outside();
-      await db.withoutBeginning(() => firstSight(db, 'before'));
-      await firstSight(db, 'first');
-      await db.transaction(() => firstSight(db, 'second'));
-      await db.withoutBeginning(() => firstSight(db, 'after'));
+      await db.withoutBeginning(() => markSeen(db, 'before'));
+      await markSeen(db, 'first');
+      await db.transaction(() => markSeen(db, 'second'));
+      await db.withoutBeginning(() => markSeen(db, 'after'));
       throw new Error('no');
     });
     await expect(failing).rejects.toThrow('no');

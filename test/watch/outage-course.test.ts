@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { openIncident } from '../../src/incident/incident.js';
 import { snapshotAt } from '../../src/incident/playback.js';
 import type { Outage } from '../../src/store/outages.js';
-import { nextTurn, outlookAfter } from '../../src/watch/outage-course.js';
+import { historyBoundsAfter, nextTurn } from '../../src/watch/outage-course.js';
 import { GUIDED } from '../support/bot.js';
 
 const incident = await openIncident(GUIDED);
@@ -58,9 +58,9 @@ test('a service that flaps has one outage, and another service has its own', () 
 });
 
 test('the engine keeps its past during an outage, and forgets the outage afterwards', () => {
-  expect(outlookAfter(follow([[1, 'broken']]).outage)).toEqual({ hold: broken.start });
+  expect(historyBoundsAfter(follow([[1, 'broken']]).outage)).toEqual({ hold: broken.start });
   expect(
-    outlookAfter(
+    historyBoundsAfter(
       follow([
         [1, 'broken'],
         [2, 'mended'],

@@ -54,8 +54,16 @@ beforeAll(async () => {
   const [host, slackPort] = ['127.0.0.1', await freePort()];
   ({ bot } = await startServer(
     {
-      ...{ host, port: 0, slackHost: host, slackPort, data: dataFolder(), incidents: [] },
-      ...{ scorer: 'default', worker: true, capacity: 1, pacing: false },
+      host,
+      port: 0,
+      slackHost: host,
+      slackPort,
+      data: dataFolder(),
+      incidents: [],
+      scorer: 'default',
+      worker: true,
+      capacity: 1,
+      pacing: false,
     },
     { botToken, signingSecret, slackApiUrl, logLevel: 'silent' },
     testLog,
@@ -70,7 +78,7 @@ beforeAll(async () => {
   const live = new LiveEngine({ dir, scorer: 'default' });
   const status = async () => ({ ...intake.status(), warnings: [] }) as unknown as RecorderStatus;
   attachRecorder(bot, status);
-  watcher = new Watcher(bot, { look: (outlook) => live.look(outlook), status, close: async () => {} }, calm);
+  watcher = new Watcher(bot, { look: (bounds) => live.look(bounds), status, close: async () => {} }, calm);
 });
 afterAll(async () => {
   await intake?.seal();

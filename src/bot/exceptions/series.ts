@@ -8,7 +8,7 @@ import { describeLength } from '../recording/wording.js';
 
 export type Series = Parameters<typeof drawChart>[0]['series'];
 
-const MOST_STEPS = 120;
+const MAX_STEPS = 120;
 const DAY_MINUTES = 1440;
 const STEP_MINUTES = [1, 5, 15, 60, 360];
 
@@ -16,7 +16,7 @@ const STEP_MINUTES = [1, 5, 15, 60, 360];
 export async function seriesOf(bot: Bot, scope: Scope, groups: Group[]): Promise<Series> {
   const first = Math.min(...groups.map(({ firstSeen }) => firstSeen));
   const last = Math.max(...groups.map(({ lastSeen }) => lastSeen));
-  const needed = (last - first) / MINUTE_MS / MOST_STEPS;
+  const needed = (last - first) / MINUTE_MS / MAX_STEPS;
   const minutes = STEP_MINUTES.find((step) => step >= needed) ?? Math.ceil(needed / DAY_MINUTES) * DAY_MINUTES;
   const stepMs = minutes * MINUTE_MS;
   const cells = await countsOverTime(

@@ -1,6 +1,6 @@
 import { InputError } from '../../common/input-error.js';
 import type { ConfirmInput, ConfirmOutput } from '../../jobs/tasks/confirm.js';
-import { saveAdder } from '../../store/adders.js';
+import { saveIncidentOwner } from '../../store/incident-owners.js';
 import { dropAnswersOtherThan, linkThread } from '../../store/thread-links.js';
 import { button, code, controls, markdown, mention, notice } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
@@ -13,7 +13,7 @@ const confirmTask: Task<ConfirmInput & { user: string }, ConfirmOutput> = {
     await refuseIfInGame(bot, place, input.dir);
     const entry = (await bot.catalogue.list(place)).entries.find((each) => each.dir === dir);
     if (!entry) throw new InputError('That incident was removed before its answer could be recorded.');
-    if (dir !== input.dir) await saveAdder(bot.db, dir, input.user);
+    if (dir !== input.dir) await saveIncidentOwner(bot.db, dir, input.user);
     await linkThread(bot.db, place, entry, { culprit: service, confirmedBy: input.user });
     if (replaced.length > 0) await dropAnswersOtherThan(bot.db, dir, service);
     const lines = [

@@ -1,7 +1,7 @@
 import { InputError } from '../../common/input-error.js';
 import { forgetSource } from '../../exceptions/store/record.js';
 import type { DeleteInput } from '../../jobs/tasks/delete.js';
-import { adderOf } from '../../store/adders.js';
+import { incidentOwnerOf } from '../../store/incident-owners.js';
 import { deleteReplaysOf } from '../../store/replays.js';
 import { deleteLinksTo } from '../../store/thread-links.js';
 import { button, code, controls, markdown, mention, notice } from '../blocks.js';
@@ -18,7 +18,7 @@ async function deletable(request: Request): Promise<{ name: string; dir: string 
   if (!text) throw new InputError('Name the incident to delete. /faultline list shows them all.');
   const { name, dir, imported } = await bot.catalogue.folderNamed(place, unquoted(text));
   if (!imported) throw new InputError(`${name} was not added from Slack, so only the operator can remove it.`);
-  await requirePermission(request, 'delete', await adderOf(bot.db, dir));
+  await requirePermission(request, 'delete', await incidentOwnerOf(bot.db, dir));
   await refuseIfInGame(bot, place, dir);
   return { name, dir };
 }

@@ -11,7 +11,7 @@ import { publish, startReplay } from '../replay/player.js';
 import { playerName } from '../replay/reveal-message.js';
 import { startFreshGame } from '../replay/start-game.js';
 
-const MOST_STANDINGS = 30;
+const MAX_STANDINGS = 30;
 
 async function startGame(request: Request): Promise<void> {
   const { bot, place, user, text } = request;
@@ -64,7 +64,7 @@ async function showLeaderboard({ bot, place }: Request): Promise<void> {
   const standings = await leaderboard(bot.db, place);
   if (standings.length === 0)
     throw new InputError('Nobody has finished a round here yet. Start one with /faultline game.');
-  const blocks = [header('Leaderboard'), ...markdownLines(standings.slice(0, MOST_STANDINGS).map(standingLine))];
+  const blocks = [header('Leaderboard'), ...markdownLines(standings.slice(0, MAX_STANDINGS).map(standingLine))];
   await bot.outbox.post(place, { text: 'Leaderboard', blocks });
 }
 

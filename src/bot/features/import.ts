@@ -5,7 +5,7 @@ import { namesIn } from '../../common/listing.js';
 import { repeat } from '../../common/repeat.js';
 import type { ImportInput } from '../../jobs/tasks/import.js';
 import { notice, paragraph, smallPrint } from '../blocks.js';
-import { download, MOST_BYTES } from '../download.js';
+import { download, MAX_BYTES } from '../download.js';
 import type { Bot, Feature, Request, SharedFile, Task } from '../feature.js';
 import { destinationFor, type NewIncident, postReceipt, zoneOf } from '../new-incident.js';
 
@@ -61,7 +61,7 @@ async function importShared(request: Request): Promise<void> {
   const shared = request.files.length > 0 ? request.files : await filesInThread(request);
   if (shared.length === 0)
     throw new InputError('Drop the files in a message that mentions me, or ask this in their thread.');
-  if (shared.reduce((sum, { size }) => sum + size, 0) > MOST_BYTES) {
+  if (shared.reduce((sum, { size }) => sum + size, 0) > MAX_BYTES) {
     throw new InputError('Those files are over 1 GiB. Use faultline import in a terminal.');
   }
   await request.tell(

@@ -1,10 +1,10 @@
 import { counted, formatDuration } from '../../common/format.js';
 import type { Entry } from '../../incident/catalogue.js';
-import { type Block, MOST_MESSAGE, markdown, paragraph, runsOf, smallPrint } from '../blocks.js';
+import { type Block, MAX_MESSAGE, markdown, paragraph, runsOf, smallPrint } from '../blocks.js';
 import type { Feature } from '../feature.js';
 
 const LINES_PER_SECTION = 15;
-const MOST_BROKEN = 5;
+const MAX_BROKEN = 5;
 
 function lineOf({ name, manifest, visibility }: Entry): string {
   const notes = [
@@ -25,14 +25,14 @@ export const feature: Feature = {
       async run({ bot, place, text, tell }) {
         const { entries, broken } = await bot.catalogue.list(place);
         const lines = entries.map(lineOf).filter((line) => line.toLowerCase().includes(text.toLowerCase()));
-        const [shown = []] = runsOf(lines, (line) => line.length + 20, MOST_MESSAGE - 3000);
+        const [shown = []] = runsOf(lines, (line) => line.length + 20, MAX_MESSAGE - 3000);
         const count = `${lines.length > 0 ? counted(lines.length, 'incident') : 'No incidents'}${text ? ' with that in it' : ''}`;
         const blocks: Block[] = [
           markdown(`*${count}*`),
           ...runsOf(shown, () => 1, LINES_PER_SECTION).map((run) => paragraph(...run)),
         ];
         if (broken.length > 0) {
-          const reasons = broken.slice(0, MOST_BROKEN).map(({ name, reason }) => `• ${name}: ${reason}`);
+          const reasons = broken.slice(0, MAX_BROKEN).map(({ name, reason }) => `• ${name}: ${reason}`);
           blocks.push(markdown(`*${broken.length} that cannot be read*`), paragraph(...reasons));
         }
         const rest = lines.length - shown.length;

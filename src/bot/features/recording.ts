@@ -8,7 +8,7 @@ import type { RecordingInput } from '../../jobs/tasks/recording.js';
 import { SELF } from '../../recorder/payload.js';
 import type { RecordedWindow } from '../../recorder/recorded-window.js';
 import { looksLikeSpeed, parseSpeed } from '../../replay/pacing.js';
-import { saveAdder } from '../../store/adders.js';
+import { saveIncidentOwner } from '../../store/incident-owners.js';
 import { button, controls, notice, smallPrint } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
 import { destinationFor } from '../new-incident.js';
@@ -23,7 +23,7 @@ const NOW_MS = 10 * 60_000;
 const replayTask: Task<RecordingInput & { host: string; speed?: number }, string[]> = {
   name: 'recording',
   async done({ bot, input: { name, dir, host, speed }, place }) {
-    await saveAdder(bot.db, dir, host);
+    await saveIncidentOwner(bot.db, dir, host);
     await startReplay(bot, { place, host, speed, entry: await bot.catalogue.find(place, name) });
   },
 };

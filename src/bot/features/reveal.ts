@@ -3,7 +3,7 @@ import { repeat } from '../../common/repeat.js';
 import type { RevealInput, RevealOutput } from '../../jobs/tasks/reveal.js';
 import { ENGINE, majorityWantsReveal, pointsFor } from '../../replay/game-rules.js';
 import { playersOf, savePoints, saveVote } from '../../store/players.js';
-import { forgottenGames, lockReplay, openGates, type Replay } from '../../store/replays.js';
+import { awaitingReveal, forgottenGames, lockReplay, type Replay } from '../../store/replays.js';
 import { sentence } from '../blocks.js';
 import type { Bot, Feature, Task } from '../feature.js';
 import { momentOf, refuseIfInGame, threadReplay } from '../incidents.js';
@@ -128,7 +128,7 @@ export const feature: Feature = {
   async start(bot) {
     const gates = new Map<string, { channel: string; ts: string }>();
     const note = async (which: typeof AT_START): Promise<void> => {
-      for (const gate of await openGates(bot.db, bot.workspace, which)) gates.set(gate.id, gate);
+      for (const gate of await awaitingReveal(bot.db, bot.workspace, which)) gates.set(gate.id, gate);
     };
     await note(AT_START);
     const reviewer = repeat('list open gates', GATE_REVIEW_MS, bot.log, () => note(AT_REVIEW));

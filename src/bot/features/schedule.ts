@@ -5,7 +5,7 @@ import { InputError } from '../../common/input-error.js';
 import { repeat } from '../../common/repeat.js';
 import { cronOf, describeDrill, parseDrillTime } from '../../replay/drill-time.js';
 import { type Drill, deleteDrill, drillsOf, saveDrill } from '../../store/drills.js';
-import { firstSight } from '../../store/seen-events.js';
+import { markSeen } from '../../store/seen-events.js';
 import { markdown, mention, sentence } from '../blocks.js';
 import type { Bot, Feature, Request } from '../feature.js';
 import { zoneOf } from '../new-incident.js';
@@ -41,7 +41,7 @@ async function holdDrill(bot: Bot, job: Job): Promise<void> {
   if (!drill || Date.now() - (job.opts.prevMillis ?? Date.now()) > TOO_LATE_MS) return;
   const place = { workspace: drill.workspace, channel: drill.channel };
   await bot.db.transaction(async () => {
-    if (!(await firstSight(bot.db, `drill-${job.id}`))) return;
+    if (!(await markSeen(bot.db, `drill-${job.id}`))) return;
     await startFreshGame(bot, place, drill.host).catch((error) => {
       if (!(error instanceof InputError)) throw error;
       return bot.outbox.post(place, sentence(`No drill this week. ${error.message}`));

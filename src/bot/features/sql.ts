@@ -2,7 +2,7 @@ import { counted, formatClock } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import type { SqlInput, SqlOutput } from '../../jobs/tasks/sql.js';
 import { suggest } from '../../sql/errors.js';
-import { SCHEMAS } from '../../sql/source.js';
+import { SCHEMAS } from '../../sql/table-provider.js';
 import { latestReplay } from '../../store/latest-replay.js';
 import { channelHistory } from '../../store/replays.js';
 import {

@@ -2,7 +2,7 @@
 import { formatMinute } from '../../common/format.js';
 import type { FreezeInput } from '../../jobs/tasks/freeze.js';
 import type { RecorderStatus } from '../../recorder/recorder.js';
-import { type Beat, deployBeats, followLead, logBeats, nothingTold } from '../../replay/narration.js';
+import { type Beat, deployBeats, followLead, logBeats, nothingAnnounced } from '../../replay/narration.js';
 import type { Snapshot } from '../../snapshot/snapshot.js';
 import type { Picture, Place } from '../../store/message.js';
 import {
@@ -20,7 +20,7 @@ import type { Bot, Task } from '../feature.js';
 import { beatMessage } from '../replay/beat-message.js';
 import { endingOf, outageMessage } from './messages.js';
 
-const MOST_LEADERS = 4;
+const MAX_LEADERS = 4;
 
 export function threadPlace({ workspace, id }: Outage, { channel }: { channel: string }): Place & { under: string } {
   return { workspace, channel, under: `outage-${id}-${channel}` };
@@ -59,9 +59,14 @@ export async function freeze(bot: Bot, outage: Outage, watches: Watch[], now: nu
     // Nothing is in the catalogue until its task has run, so the names of copies that are asked for together must differ.
     const wanted = [title.replace(':', ''), isWhole && 'whole', visibility === 'channel' && 'private'].filter(Boolean);
     const input = {
-      ...{ workspace: outage.workspace, from: outage.from - 1, to: now },
+      workspace: outage.workspace,
+      from: outage.from - 1,
+      to: now,
       ...(await bot.catalogue.placeFor(place, visibility, wanted.join(' '))),
-      ...{ title, alert: outage.alerts[0], baseline: 0, scorer: bot.scorer },
+      title,
+      alert: outage.alerts[0],
+      baseline: 0,
+      scorer: bot.scorer,
     };
     await bot.run(
       freezeTask,
@@ -86,7 +91,7 @@ export async function linkThreads(bot: Bot, outage: Outage): Promise<void> {
 
 function beatsOf({ told }: OutageThread, snapshot: Snapshot): Beat[] {
   const beats = [...deployBeats(told, snapshot.deployments), ...logBeats(told, snapshot.newLogs)];
-  if (followLead(told, snapshot) && told.leads.length <= MOST_LEADERS)
+  if (followLead(told, snapshot) && told.leads.length <= MAX_LEADERS)
     beats.push({ kind: 'leader', at: snapshot.cursor, lines: [snapshot.verdict.summary] });
   return beats.sort((a, b) => a.at - b.at);
 }
@@ -109,7 +114,7 @@ export async function tell(
   const isSnoozed = watch.snoozedUntil > Date.now();
   const known = outage.threads.find(({ channel }) => channel === watch.channel);
   if (!known && (isSnoozed || outage.ended)) return false;
-  const thread = known ?? { channel: watch.channel, told: { ...nothingTold(), anomaly: true } };
+  const thread = known ?? { channel: watch.channel, told: { ...nothingAnnounced(), anomaly: true } };
   const place = threadPlace(outage, thread);
   if (!isSnoozed) thread.snoozed = undefined;
   if (known) await bot.outbox.edit(place.under, outageMessage(bot, outage, thread, quiet), turn !== 'continued');

@@ -11,15 +11,15 @@ import {
   watchesOf,
   withOutages,
 } from '../../store/outages.js';
-import type { Outlook, Sight } from '../../watch/live-engine.js';
-import { nextTurn, outlookAfter } from '../../watch/outage-course.js';
+import type { HistoryBounds, LiveVerdict } from '../../watch/live-engine.js';
+import { historyBoundsAfter, nextTurn } from '../../watch/outage-course.js';
 import type { Bot } from '../feature.js';
 import { watchMessage } from './messages.js';
 import { freeze, linkThreads, tell } from './threads.js';
 
 /** The live engine, in a thread of its own. */
-export interface Eyes {
-  look(outlook: Outlook): Promise<Sight | null>;
+export interface LiveRanking {
+  look(bounds: HistoryBounds): Promise<LiveVerdict | null>;
   status(): Promise<RecorderStatus>;
   /** Frees its memory until the next look. */
   close(): Promise<void>;
@@ -43,23 +43,23 @@ export class Watcher {
 
   constructor(
     private readonly bot: Bot,
-    private readonly eyes: Eyes,
+    private readonly liveRanking: LiveRanking,
     private readonly calmMs: number,
   ) {}
 
   async look(): Promise<void> {
     const { db, workspace } = this.bot;
-    if ((await watchesOf(db, workspace)).length === 0) return this.eyes.close();
-    const sight = await this.eyes.look(outlookAfter(await findOutage(db, workspace)));
+    if ((await watchesOf(db, workspace)).length === 0) return this.liveRanking.close();
+    const live = await this.liveRanking.look(historyBoundsAfter(await findOutage(db, workspace)));
     const now = Date.now();
-    this.troubleSince = sight?.ongoing ? (this.troubleSince ?? now) : null;
+    this.troubleSince = live?.ongoing ? (this.troubleSince ?? now) : null;
     const confirmed = this.troubleSince !== null && now - this.troubleSince >= CONFIRM_MS;
-    const status = await this.eyes.status();
+    const status = await this.liveRanking.status();
     await withOutages(db, async () => {
       const audience: Watch[] = [];
       for (const watch of await watchesOf(db, workspace))
-        if (await this.refresh(watch, status, sight?.shed)) audience.push(watch);
-      await this.follow(audience, status, { now, sight, confirmed });
+        if (await this.refresh(watch, status, live?.shed)) audience.push(watch);
+      await this.follow(audience, status, { now, live, confirmed });
     });
   }
 
@@ -78,7 +78,7 @@ export class Watcher {
   private async follow(
     audience: Watch[],
     { quiet }: RecorderStatus,
-    seen: { now: number; sight: Sight | null; confirmed: boolean },
+    seen: { now: number; live: LiveVerdict | null; confirmed: boolean },
   ): Promise<void> {
     const { bot, calmMs } = this;
     const { db, workspace } = bot;
@@ -89,7 +89,7 @@ export class Watcher {
     if (turn) {
       const news = {
         turn,
-        snapshot: seen.sight?.snapshot,
+        snapshot: seen.live?.snapshot,
         alerts: outage.alerts.filter((text) => !latest?.alerts.includes(text)),
       };
       const toFreeze: Watch[] = [];
@@ -98,7 +98,7 @@ export class Watcher {
         if (isNew || (turn === 'ended' && outage.threads.some(({ channel }) => channel === watch.channel)))
           toFreeze.push(watch);
       }
-      if (seen.sight) await freeze(bot, outage, toFreeze, seen.now);
+      if (seen.live) await freeze(bot, outage, toFreeze, seen.now);
       await claimAlerts(db, outage);
     }
     await linkThreads(bot, outage);

@@ -106,11 +106,22 @@ export function startReplay(bot: Bot, { place, host, entry, mode = 'replay', spe
       throw new InputError(`${name} is being replayed in this channel, which would give the answer away.`);
     }
     const replay = await admitted(bot, {
-      ...{ id: randomUUID(), workspace, channel, visibility, mode, host },
+      id: randomUUID(),
+      workspace,
+      channel,
+      visibility,
+      mode,
+      host,
       incident: { name, dir, title, start, end, alert, synthetic, seenBefore: before !== undefined },
-      ...{ status: 'playing', reveal: 'hidden', cursor: start, generation: 0 },
+      status: 'playing',
+      reveal: 'hidden',
+      cursor: start,
+      generation: 0,
       speed: speed ?? (mode === 'game' ? gameSpeed(manifest) : defaultSpeed(manifest)),
-      ...{ progress: null, told: null, opening: null, queuePlace: null },
+      progress: null,
+      told: null,
+      opening: null,
+      queuePlace: null,
     });
     await saveReplay(bot.db, replay);
     await bot.outbox.post({ workspace, channel, responseUrl }, rootMessage(replay, []), replay.id);

@@ -8,7 +8,7 @@ import { type Block, code, markdown, markdownLines, mention, notice, paragraph, 
 
 export type Scored = Player & { points: number };
 
-const MOST_RESULTS = 20;
+const MAX_RESULTS = 20;
 
 export function playerName(player: string): string {
   return player === ENGINE ? '🤖 The engine' : mention(player);
@@ -37,8 +37,8 @@ function resultBlocks(results: Scored[], replay: Replay): Block[] {
   const ranked = results.toSorted((a, b) => b.points - a.points);
   const engine = results.find(({ player }) => player === ENGINE)?.points ?? 0;
   const winners = results.filter(({ points }) => points > engine).length;
-  const lines = ranked.slice(0, MOST_RESULTS).map((result) => resultLine(result, replay));
-  if (ranked.length > MOST_RESULTS) lines.push(`…and ${ranked.length - MOST_RESULTS} more`);
+  const lines = ranked.slice(0, MAX_RESULTS).map((result) => resultLine(result, replay));
+  if (ranked.length > MAX_RESULTS) lines.push(`…and ${ranked.length - MAX_RESULTS} more`);
   return [
     ...markdownLines(['*Who got it when*', ...lines]),
     smallPrint(

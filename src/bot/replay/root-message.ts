@@ -24,7 +24,7 @@ import { guessMenus } from './guess-menus.js';
 export const REVEAL_EMOJI = 'mag';
 
 const BAR_CELLS = 16;
-const MOST_PLAYERS_NAMED = 30;
+const MAX_PLAYERS_NAMED = 30;
 
 export function capitalised(text: string): string {
   return text[0].toUpperCase() + text.slice(1);
@@ -92,7 +92,7 @@ function gameBlocks(replay: Replay, players: Player[]): Block[] {
   const symptom =
     incident.alert ?? (opening && (opening.symptom ?? 'Something may be wrong. The pager did not say what.'));
   const guessed = players.filter(({ guess }) => guess !== null).map(({ player }) => mention(player));
-  const more = guessed.length > MOST_PLAYERS_NAMED ? ` and ${guessed.length - MOST_PLAYERS_NAMED} more` : '';
+  const more = guessed.length > MAX_PLAYERS_NAMED ? ` and ${guessed.length - MAX_PLAYERS_NAMED} more` : '';
   const menus = guessMenus(opening?.services ?? []);
   const open = reveal === 'hidden' && status !== 'failed' && opening !== null;
   return [
@@ -107,7 +107,7 @@ function gameBlocks(replay: Replay, players: Player[]): Block[] {
     ...(open ? [controls(...(menus.length === 1 ? menus : []), button(`Hint (−${HINT_COST})`, 'hint'))] : []),
     markdown(
       guessed.length > 0
-        ? `Guessed: ${guessed.slice(0, MOST_PLAYERS_NAMED).join(', ')}${more}`
+        ? `Guessed: ${guessed.slice(0, MAX_PLAYERS_NAMED).join(', ')}${more}`
         : 'Nobody has guessed yet.',
     ),
     ...transport(replay),

@@ -1,13 +1,13 @@
 /** The part of a summary that fits in a message. People's words go in plain text, and only our links in mrkdwn. */
-import type { Entry, Source, Summary } from '../../summary/model.js';
+import type { Citation, Entry, Summary } from '../../summary/model.js';
 import { addressOf, clockFor, headlines, keyMoments } from '../../summary/outline.js';
 import { type Block, escapeText, header, notice, plain, smallPrint } from '../blocks.js';
 
-const MOST_ACTION_ITEMS = 3;
+const MAX_ACTION_ITEMS = 3;
 /** With a link on every line, longer ones could take the message past Slack's limit. */
 const LONGEST_LINK = 250;
 
-function linkTo(source: Source): string | null {
+function linkTo(source: Citation): string | null {
   const address = addressOf(source);
   if (!address || address.startsWith('#')) return null;
   const link = `<${escapeText(address)}|${source.label}>`;
@@ -18,7 +18,7 @@ function linkTo(source: Source): string | null {
  * Links to where a line comes from: its message, its deploy's page, or its evidence in the team's own tools. Slack
  * cannot link into a file, so evidence that opens nowhere else is named by its number in the postmortem.
  */
-function citations({ evidence }: Summary, sources: Source[]): string[] {
+function citations({ evidence }: Summary, sources: Citation[]): string[] {
   const cited = sources.map((source) => {
     const found = evidence.find(({ id }) => id === source.label);
     const link = (found?.sources ?? [source]).map(linkTo).find(Boolean);
@@ -53,7 +53,7 @@ export function shortVersion(summary: Summary): { text: string; blocks: Block[] 
   const moments = keyMoments(summary);
   const clock = clockFor(moments);
   const actionItems = summary.actionItems ?? [];
-  const shownItems = actionItems.slice(0, MOST_ACTION_ITEMS);
+  const shownItems = actionItems.slice(0, MAX_ACTION_ITEMS);
   const blocks: Block[] = [
     header(`Summary: ${title}`),
     ...headlines(summary).flatMap(({ label, text, sources }) => [

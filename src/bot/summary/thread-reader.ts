@@ -5,12 +5,12 @@ import { sentence } from '../blocks.js';
 import type { Bot } from '../feature.js';
 import { refusalOf, SLACK_TIMEOUT_MS } from '../slack-client.js';
 
-const MOST_MESSAGES = 5000;
+const MAX_MESSAGES = 5000;
 const LONGEST_TEXT = 4000;
 const NAMES_AT_ONCE = 10;
 /** Enough for 600 messages at the 15 a minute that Slack allows some apps. */
 const PATIENCE_MS = 45 * 60_000;
-const MOST_FAILURES = 4;
+const MAX_FAILURES = 4;
 const RETRY_MS = 500;
 const NOTICEABLE_WAIT_S = 20;
 const UNSPOKEN = ['channel_join', 'channel_leave', 'tombstone'];
@@ -41,7 +41,7 @@ async function readPage(bot: Bot, reading: Reading): Promise<Partial<Reading>> {
   );
   const messages = [...reading.messages, ...fresh.map(toReadMessage)];
   const next = page.response_metadata?.next_cursor;
-  return { messages, complete: !next, cursor: next && messages.length < MOST_MESSAGES ? next : null };
+  return { messages, complete: !next, cursor: next && messages.length < MAX_MESSAGES ? next : null };
 }
 
 /** A name or a link is worth waiting out a rate limit for, and no other failure. */
@@ -94,7 +94,7 @@ async function recover(bot: Bot, reading: Reading, error: unknown): Promise<void
   const joined =
     refusal === 'not_in_channel' && (await bot.slack.conversations.join({ channel: place.channel }).catch(() => null));
   const failures = reading.failures + 1;
-  if ((joined || !refusal || PASSING_REFUSALS.includes(refusal)) && failures < MOST_FAILURES) {
+  if ((joined || !refusal || PASSING_REFUSALS.includes(refusal)) && failures < MAX_FAILURES) {
     return saveReading(bot.db, { ...reading, failures }, RETRY_MS * 2 ** reading.failures);
   }
   bot.log.warn({ err: error, channel: place.channel }, 'Could not read a thread to its end');

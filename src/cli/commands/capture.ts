@@ -48,7 +48,12 @@ export function define(command: Command): void {
       const window = parseWindow(flags.from, flags.to, flags.tz ?? tz);
       const baseline = await baselineOf(flags.baseline);
       const options: WindowOptions = {
-        ...{ title: flags.title, self: flags.self, baseline, rename, merge, redact },
+        title: flags.title,
+        self: flags.self,
+        baseline,
+        rename,
+        merge,
+        redact,
         onScratch: removeOnInterrupt,
         onProgress: (rows) => printer.progress(`Pulled ${rows.toLocaleString('en')} rows`),
       };

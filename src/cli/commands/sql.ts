@@ -16,7 +16,7 @@ interface Options extends Limits {
   threads: number;
 }
 
-const MOST_ROWS_SHOWN = 1000;
+const MAX_ROWS_SHOWN = 1000;
 const WIDEST_CELL = 120;
 const WRITE_SIZE = 1 << 16;
 
@@ -45,14 +45,14 @@ async function print(pieces: Iterable<string>): Promise<void> {
 
 async function sql(dir: string, query: string, { at, json, csv, threads, ...limits }: Options): Promise<void> {
   const cursor = at === undefined ? undefined : parseCursor(at, await readManifest(dir));
-  const mostRows = json || csv ? undefined : MOST_ROWS_SHOWN + 1;
+  const mostRows = json || csv ? undefined : MAX_ROWS_SHOWN + 1;
   const result = await runLimited({ query, dir, cursor, threads, mostRows }, limits);
   for (const note of result.notes) console.error(note);
   if (json || csv) return print(json ? jsonLines(result) : csvLines(result));
-  const { lines, isCut } = textTable(result, MOST_ROWS_SHOWN, result.isPlan ? Number.POSITIVE_INFINITY : WIDEST_CELL);
+  const { lines, isCut } = textTable(result, MAX_ROWS_SHOWN, result.isPlan ? Number.POSITIVE_INFINITY : WIDEST_CELL);
   console.log(lines.join('\n'));
-  if (result.length > MOST_ROWS_SHOWN)
-    console.error(`These are the first ${MOST_ROWS_SHOWN} rows. --csv or --json gives all.`);
+  if (result.length > MAX_ROWS_SHOWN)
+    console.error(`These are the first ${MAX_ROWS_SHOWN} rows. --csv or --json gives all.`);
   else if (isCut) console.error('Long text is cut short. --csv or --json gives all of it.');
 }
 

@@ -5,14 +5,14 @@ import { Catalogue, SHIPPED_INCIDENTS } from '../../incident/catalogue.js';
 import { attempt, type Finding, ok, problem, warning } from './finding.js';
 
 /** The embedded store alone takes 41 MB, and one import from Slack may be 1 GiB. */
-const LEAST_BYTES = 200e6;
+const MIN_BYTES = 200e6;
 const COMFORTABLE_BYTES = 2e9;
 const OPEN_TO_OTHERS = 0o007;
 
 export function judgeRoom(dataDir: string, freeBytes: number): Finding {
   const detail = `${dataDir} can be written, and has ${(freeBytes / 1e9).toFixed(1)} GB free.`;
   const fix = 'Free some space, lower recorder.size, or move the folder and pass --data.';
-  if (freeBytes < LEAST_BYTES) return problem('disk', detail, fix);
+  if (freeBytes < MIN_BYTES) return problem('disk', detail, fix);
   return freeBytes < COMFORTABLE_BYTES ? warning('disk', detail, fix) : ok('disk', detail);
 }
 

@@ -8,7 +8,7 @@ import { Access } from '../../recorder/http/access.js';
 import { serverFor } from '../../recorder/http/listener.js';
 import { BatchSink } from '../../recorder/intake/batch-sink.js';
 import { decodePayload } from '../../recorder/intake/decode.js';
-import { SeriesBook } from '../../recorder/intake/series-book.js';
+import { LastReadings } from '../../recorder/intake/last-readings.js';
 import type { KafkaSettings, PollerSettings, RecorderSettings } from '../../recorder/settings.js';
 import { fetchSnapshot, pollerName } from '../../recorder/sources/poller.js';
 import { checkFormat, RECORDINGS_FOLDER, recordingDir } from '../../recorder/storage/layout.js';
@@ -48,7 +48,7 @@ function checkPoller(poller: PollerSettings, index: number, importing: ImportSet
   const setting = `poller ${index + 1} under recorder.pollers`;
   return attempt(name, `Start the server, or correct the url and credentials of ${setting}.`, async () => {
     const payload = await fetchSnapshot({ ...poller, timeout: Math.min(poller.timeout, PATIENCE_MS) });
-    const sink = new BatchSink(new SeriesBook(Number.POSITIVE_INFINITY), undefined);
+    const sink = new BatchSink(new LastReadings(Number.POSITIVE_INFINITY), undefined);
     decodePayload(Buffer.from(payload.body), payload, sink, importing);
     if (sink.stored > 0) return ok(name, `It gives ${sink.stored} series of ${poller.service}.`);
     return warning(

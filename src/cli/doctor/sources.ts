@@ -5,7 +5,7 @@ import type { JiraSettings } from '../../exceptions/settings.js';
 import { Jira } from '../../exceptions/tickets/jira.js';
 import { objectOf } from '../../ingest/json.js';
 import { Client } from '../../ingest/servers/client.js';
-import type { Source } from '../../ingest/servers/settings.js';
+import type { TelemetryServer } from '../../ingest/servers/settings.js';
 import { SECTIONS } from '../sections.js';
 import { attempt, type Finding, ok, PATIENCE_MS, warning } from './finding.js';
 import { checkRecorder } from './recorder.js';
@@ -16,7 +16,7 @@ const LISTS = {
   loki: { path: '/loki/api/v1/labels', of: 'labels' },
 };
 
-async function contentsOf(source: Source): Promise<[count: number, of: string]> {
+async function contentsOf(source: TelemetryServer): Promise<[count: number, of: string]> {
   const client = new Client({ ...source, timeout: Math.min(source.timeout, PATIENCE_MS) });
   if ('index' in source) {
     const { hits } = await client.ask(`/${encodeURIComponent(source.index)}/_search`, {
@@ -29,7 +29,7 @@ async function contentsOf(source: Source): Promise<[count: number, of: string]> 
   return [Array.isArray(data) ? data.length : 0, of];
 }
 
-function checkSource(source: Source, index: number): Promise<Finding[]> {
+function checkSource(source: TelemetryServer, index: number): Promise<Finding[]> {
   const name = source.name ?? source.type;
   const setting = `source ${index + 1} under "capture" in the settings file`;
   return attempt(name, `Start the server, or correct the url and credentials of ${setting}.`, async () => {

@@ -32,7 +32,7 @@ export interface PackedTexts {
 export const NULL_SIZE = -1;
 /** Texts are read four bytes at a time, and so past their ends. */
 export const SPARE_BYTES = 4;
-const MOST_BYTES = 2 ** 31 - 1;
+const MAX_BYTES = 2 ** 31 - 1;
 const LONGEST_JOINED = 2 ** 28;
 /** A call of the decoder costs as much as several slices of what it gives. */
 const DECODED_TOGETHER = 64;
@@ -100,8 +100,8 @@ export function textAt(dictionary: Dictionary, code: number): string | null {
 
 /** Room for `size` bytes, and for as many as `wanted` if that is allowed. */
 function roomFor(size: number, wanted = size): Uint8Array {
-  if (size + SPARE_BYTES > MOST_BYTES) throw new RangeError('a column holds over 2 GiB of text');
-  return new Uint8Array(Math.min(wanted + SPARE_BYTES, MOST_BYTES));
+  if (size + SPARE_BYTES > MAX_BYTES) throw new RangeError('a column holds over 2 GiB of text');
+  return new Uint8Array(Math.min(wanted + SPARE_BYTES, MAX_BYTES));
 }
 
 function pack(texts: readonly (string | null)[]): PackedTexts {

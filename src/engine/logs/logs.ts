@@ -13,7 +13,7 @@ import { isErrorLine } from './error-line.js';
 
 const LONGEST_EXAMPLE = 500;
 /** Past this many kinds of line in a service, further exceptions are grouped by template like any other line. */
-const MOST_KINDS = 5000;
+const MAX_KINDS = 5000;
 
 /** A table has a handful of levels, so each is judged once. */
 const isErrorLevel = remembering((level) => isErrorLine('', level));
@@ -23,7 +23,7 @@ function kindOf(state: State, service: Service, message: string, level: string |
   const atErrorLevel = level !== null && isErrorLevel(level);
   // Two failures can share their opening words, so an exception is known by its fingerprint instead.
   const thrown = exceptionIn(message);
-  const roomy = thrown !== null && (service.logKinds.size < MOST_KINDS || service.logKinds.has(thrown.fingerprint));
+  const roomy = thrown !== null && (service.logKinds.size < MAX_KINDS || service.logKinds.has(thrown.fingerprint));
   const key = roomy ? thrown.fingerprint : 2 * template + (atErrorLevel ? 1 : 0);
   const known = service.logKinds.get(key);
   if (known) return known;

@@ -4,7 +4,7 @@ import type { LatencyCell, Service, State } from '../state.js';
 import { tumble, widthToCover } from '../time/windows.js';
 import { addToSketch, createSketch, mergeSketch, quantileOf } from './sketch.js';
 
-const MOST_COLUMNS = 60;
+const MAX_COLUMNS = 60;
 
 /** A span counts in the window in which it started, as it does for `tumble(time, …)` in a query. */
 export function observeLatency(state: State, service: Service, start: number, duration: number): void {
@@ -41,7 +41,7 @@ export function cellsAt(state: State, service: Service, width: number): Map<numb
 
 /** The width follows the time played so far, never the incident's end, which the engine must not know. */
 export function columnWidthAt(state: State, now: number): number {
-  return widthToCover(state.gridStart, now, MOST_COLUMNS);
+  return widthToCover(state.gridStart, now, MAX_COLUMNS);
 }
 
 export function widenGrid(state: State, now: number): void {

@@ -2,20 +2,20 @@
 
 import { InputError } from '../../common/input-error.js';
 import { clockIn, serviceNamed, sourceOf } from '../fleet.js';
-import type { Metric, Source, State } from '../state.js';
+import type { Instance, Metric, State } from '../state.js';
 import type { Batch } from '../tables.js';
 import { natureOf, unitInName } from './metric-nature.js';
 import { createSeries, observe, type Series } from './series.js';
 
-const MOST_SERIES = 1_000_000;
+const MAX_SERIES = 1_000_000;
 /** A running total that falls below this share of itself has been reset. A smaller fall shows a gauge. */
 const RESET_BELOW = 0.5;
 const RISES_TO_BE_A_COUNTER = 6;
 
 function createMetric(state: State, batch: Batch<'metrics'>, row: number): Metric {
-  if (++state.metricCount > MOST_SERIES) {
+  if (++state.metricCount > MAX_SERIES) {
     throw new InputError(
-      `The incident has more than ${MOST_SERIES} metric series: drop the attributes that differ on every row.`,
+      `The incident has more than ${MAX_SERIES} metric series: drop the attributes that differ on every row.`,
     );
   }
   const name = batch.name[row];
@@ -41,7 +41,7 @@ function createMetric(state: State, batch: Batch<'metrics'>, row: number): Metri
   };
 }
 
-function metricOf(state: State, source: Source, batch: Batch<'metrics'>, row: number): Metric {
+function metricOf(state: State, source: Instance, batch: Batch<'metrics'>, row: number): Metric {
   let variants = source.metrics.get(batch.name[row]);
   if (!variants) {
     variants = new Map();

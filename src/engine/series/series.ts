@@ -2,7 +2,7 @@ import { BASE_WINDOW_MS, tumble } from '../time/windows.js';
 
 /**
  * One measure over time, in bounded memory: a list of tumbling windows that doubles its width whenever it outgrows
- * {@link MOST_WINDOWS}. Empty windows are not stored, so a gap stays a gap and sparse samples keep their own times.
+ * {@link MAX_WINDOWS}. Empty windows are not stored, so a gap stays a gap and sparse samples keep their own times.
  */
 export interface Series {
   /** {@link STRIDE} numbers a window, oldest first: its first event's time, the count, the sum, the sum of squares. */
@@ -30,7 +30,7 @@ export const STRIDE = 4;
 export const COUNT = 1;
 export const SUM = 2;
 export const SQUARES = 3;
-export const MOST_WINDOWS = 64;
+export const MAX_WINDOWS = 64;
 
 export function createSeries(): Series {
   return {
@@ -71,7 +71,7 @@ function locate(series: Series, time: number): number {
   let at = windows.length;
   while (at > 0 && windows[at - STRIDE] >= start) at -= STRIDE;
   if (at < windows.length && windows[at] < start + series.width) return at;
-  if (windows.length >= MOST_WINDOWS * STRIDE) {
+  if (windows.length >= MAX_WINDOWS * STRIDE) {
     series.width *= 2;
     series.windows = rewindow(windows, series.width);
     series.openStart = tumble(series.openStart, series.width);
@@ -134,7 +134,7 @@ function interleaveAll(lists: readonly number[][]): number[] {
 function poolWindows(lists: number[][], narrowest: number): { windows: number[]; width: number } {
   let width = narrowest;
   let windows = rewindow(interleaveAll(lists), width);
-  while (windows.length > MOST_WINDOWS * STRIDE) {
+  while (windows.length > MAX_WINDOWS * STRIDE) {
     width *= 2;
     windows = rewindow(windows, width);
   }

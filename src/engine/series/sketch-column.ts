@@ -62,13 +62,13 @@ const FIELDS = 4;
 /** A list is a chain of blocks. Each starts with where the one before it ends, and is 0 for the first. */
 const BLOCK = 16;
 /** Up to this many blocks take less room than bins would. */
-const MOST_BLOCKS = 6;
+const MAX_BLOCKS = 6;
 /** A group has a multiple of this many bins, so that another can often take them over. */
 const BIN_STEP = 64;
 
 /** `valueOfCode` takes a power, and many groups share each answer. */
 const codeValues = new Float64Array(2 * CODE_OF_KEY_0);
-const listed = new Int32Array(BLOCK * MOST_BLOCKS);
+const listed = new Int32Array(BLOCK * MAX_BLOCKS);
 
 /** How many codes the list that ends at `end` has. */
 function lengthOfList(blocks: Int32Array, end: number): number {
@@ -167,7 +167,7 @@ export class SketchColumn {
 
   private extendList(group: number): void {
     const at = FIELDS * group;
-    if (lengthOfList(this.blocks, this.fields[at + END]) === MOST_BLOCKS * (BLOCK - 1)) this.binList(group);
+    if (lengthOfList(this.blocks, this.fields[at + END]) === MAX_BLOCKS * (BLOCK - 1)) this.binList(group);
     const block = this.freeBlocks.pop() ?? BLOCK * this.blocksUsed++;
     this.blocks = roomy(this.blocks, block + BLOCK);
     this.blocks[block] = this.fields[at + END];

@@ -28,7 +28,7 @@ const LAG_MARGIN = 1.25;
 const LAG_HALF_LIFE_MS = 300_000;
 const IDLE_AFTER_INTERVALS = 2;
 /** Arrivals closer than this are one delivery. */
-const LEAST_INTERVAL_MS = 1000;
+const MIN_INTERVAL_MS = 1000;
 const IDLE_AT_LEAST_MS = 10_000;
 
 export function createPartition(signal: TableName): Partition {
@@ -66,7 +66,7 @@ export function admit(partition: Partition, time: number, arrival: number, windo
   const waited = arrival - partition.lastArrival;
   if (waited > 0) {
     if (waited > partition.interval)
-      partition.interval = partition.interval < LEAST_INTERVAL_MS ? waited : Math.min(waited, 1.5 * partition.interval);
+      partition.interval = partition.interval < MIN_INTERVAL_MS ? waited : Math.min(waited, 1.5 * partition.interval);
     if (partition.lag > 0) partition.lag *= 0.5 ** (waited / LAG_HALF_LIFE_MS);
   }
   partition.lastArrival = arrival;

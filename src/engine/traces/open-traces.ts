@@ -9,7 +9,7 @@ const ROOTED_WAIT_MS = 2000;
 /** With no root yet, a quiet trace may only be slow. */
 const ROOTLESS_WAIT_MS = 30_000;
 const LONGEST_LAG_MS = 65_000;
-const MOST_OPEN_TRACES = 250_000;
+const MAX_OPEN_TRACES = 250_000;
 /** An id that a long-lived stream reuses for ever is measured in pieces of this many numbers. */
 const LARGEST_TRACE = 500_000;
 
@@ -45,7 +45,7 @@ export function openTrace(state: State, id: string, time: number, arrival: numbe
 export function settleQuietTraces(state: State, now: number): void {
   for (const [id, trace] of state.openTraces) {
     const wait = state.traceLag + (trace.hasRoot ? ROOTED_WAIT_MS : ROOTLESS_WAIT_MS);
-    if (now - trace.lastEvent >= wait || state.openTraces.size > MOST_OPEN_TRACES) settle(state, id, trace);
+    if (now - trace.lastEvent >= wait || state.openTraces.size > MAX_OPEN_TRACES) settle(state, id, trace);
   }
 }
 

@@ -2,7 +2,7 @@
 import { clockIn, serviceNamed, sourceOf } from '../fleet.js';
 import { observeLatency } from '../series/latency-grid.js';
 import { createSeries } from '../series/series.js';
-import type { Operation, Service, Site, Source, State } from '../state.js';
+import type { Instance, Operation, Service, Site, State } from '../state.js';
 import type { Batch } from '../tables.js';
 import { spanEnd } from '../time/run.js';
 import { idKey, openTrace } from './open-traces.js';
@@ -10,8 +10,8 @@ import { peerOf, spanKindOf } from './span-meaning.js';
 import { NO_PARENT } from './trace-tree.js';
 
 /** Further operations of a service are pooled under one name. */
-const MOST_OPERATIONS = 500;
-const MOST_SPELLINGS = 2000;
+const MAX_OPERATIONS = 500;
+const MAX_SPELLINGS = 2000;
 const ID_IN_PATH = /(?<=[/=])(?:\d+|[\da-f]{8}[\da-f-]{8,})(?=[/?& ]|$)/gi;
 const NO_SPAN = /^(?:0+|root|null|none|nan)$/i;
 
@@ -22,7 +22,7 @@ function operationOf(
   kind: string | null,
   peer: string | null,
 ): Operation {
-  const roomy = service.operations.size < MOST_OPERATIONS;
+  const roomy = service.operations.size < MAX_OPERATIONS;
   const name = spelled.replace(ID_IN_PATH, '{id}').slice(0, 200);
   const key = `${name}\n${spanKindOf(kind)}\n${peer}`;
   const known = service.operations.get(key);
@@ -45,7 +45,7 @@ function operationOf(
   return operation;
 }
 
-function siteOf(state: State, service: Service, source: Source, batch: Batch<'spans'>, row: number): Site {
+function siteOf(state: State, service: Service, source: Instance, batch: Batch<'spans'>, row: number): Site {
   const spelled = batch.operation[row];
   const kind = batch.kind?.[row] ?? null;
   const attributes = batch.attributes?.[row];
@@ -67,8 +67,8 @@ function siteOf(state: State, service: Service, source: Source, batch: Batch<'sp
     source.sites.set(operation.id, site);
     state.sites.push(site);
   }
-  if (source.spellings.size >= MOST_SPELLINGS) source.spellings.clear();
-  source.spellings.set(spelled, [...(spellings?.slice(-MOST_OPERATIONS) ?? []), { kind, peer, site }]);
+  if (source.spellings.size >= MAX_SPELLINGS) source.spellings.clear();
+  source.spellings.set(spelled, [...(spellings?.slice(-MAX_OPERATIONS) ?? []), { kind, peer, site }]);
   return site;
 }
 

@@ -2,19 +2,19 @@
 
 import type { Ledger } from '../series/ledger.js';
 import { createSeries } from '../series/series.js';
-import type { Link, OpenTrace, Operation, Source, State } from '../state.js';
+import type { Instance, Link, OpenTrace, Operation, State } from '../state.js';
 import { walkCriticalPath } from './critical-path.js';
 import { DUPLICATE, NONE, selfTime, TraceTree } from './trace-tree.js';
 
 /** Timestamps say little below this, and the logarithm of zero would swamp every mean. */
 const SHORTEST_MS = 0.01;
-const MOST_STEPS = 200;
-const MOST_PATHS = 100;
+const MAX_STEPS = 200;
+const MAX_PATHS = 100;
 
 const tree = new TraceTree();
 /** By span of the loaded trace. */
 const operations: Operation[] = [];
-const sources: Source[] = [];
+const sources: Instance[] = [];
 const entries: number[] = [];
 const waiting: number[] = [];
 /** Marks that let each step of a run, and each service of a trace, be counted once without making a set. */
@@ -178,12 +178,11 @@ class Measurement {
     for (const key of runSteps) {
       // Ordinary log lines stay out of the path: their templates shift as the miner learns, and many are optional.
       if (!isLogStep(key) || this.state.logKinds[idOfStep(key)].isError) path = (path + scramble(key)) & 0x3fffffff;
-      if (steps.size < MOST_STEPS || steps.has(key))
-        ledger.observe(ledger.entry(steps, key, createSeries), time, 1, id);
+      if (steps.size < MAX_STEPS || steps.has(key)) ledger.observe(ledger.entry(steps, key, createSeries), time, 1, id);
     }
     const known =
       paths.get(path) ??
-      (paths.size < MOST_PATHS && ledger.entry(paths, path, () => ({ runs: createSeries(), lastCallee })));
+      (paths.size < MAX_PATHS && ledger.entry(paths, path, () => ({ runs: createSeries(), lastCallee })));
     if (known) ledger.observe(known.runs, time, 1, id);
     ledger.observe(runs, time, 1, id);
   }

@@ -1,5 +1,5 @@
 import type { Frame, Thrown } from '../trace.js';
-import { type Format, frameParser, isLogLine, MOST_INTERRUPTIONS, type Passage } from './passage.js';
+import { type Format, frameParser, isLogLine, MAX_INTERRUPTIONS, type Passage } from './passage.js';
 
 const GOROUTINE = /(?:^|\s)goroutine \d+ [^[]*\[.*\]:$/;
 const LOCATION = /^\s+(\S.*\.(?:go|s|c)|\?|_cgo\S+):(\d+)(?: \+0x| fp=| pc=|$)/;
@@ -24,7 +24,7 @@ function failuresAbove(passage: Passage, at: number): Thrown[] {
       chain.push({ type: match[1], message: match[2], frames: [] });
       top = index;
     }
-    if (match ? !/^\s+panic: /.test(line) : index < at - MOST_INTERRUPTIONS && isLogLine(line)) break;
+    if (match ? !/^\s+panic: /.test(line) : index < at - MAX_INTERRUPTIONS && isLogLine(line)) break;
   }
   for (let index = top; index < at; index++) {
     if (index === top || !isLogLine(passage.read(index) ?? '')) passage.claim(index);
@@ -53,7 +53,7 @@ function readGoroutines(passage: Passage, at: number, isDump: boolean): Frame[] 
     else {
       const match = CALL.exec(line);
       if (match) call = [index, match];
-      if ((!match || !line.includes('.')) && ++strays > (isDump ? MOST_INTERRUPTIONS : 0)) break;
+      if ((!match || !line.includes('.')) && ++strays > (isDump ? MAX_INTERRUPTIONS : 0)) break;
     }
   }
   return frames;

@@ -1,7 +1,7 @@
 /** C and C++: glog, gdb, the sanitizers and Android's tombstones. */
 import type { Frame, Site, Thrown } from '../trace.js';
 import { androidDevice } from './device.js';
-import { type Format, frameParser, isLogLine, MOST_INTERRUPTIONS, numberOf, type Passage } from './passage.js';
+import { type Format, frameParser, isLogLine, MAX_INTERRUPTIONS, numberOf, type Passage } from './passage.js';
 
 const TOMBSTONE =
   /^\s*#\d+ pc ([\da-f]+) +(\S+)(?: \(offset \w+\))?(?: \((?!BuildId)(.+?)(?:\+\d+)?\)(?: \(BuildId|$))?/;
@@ -94,7 +94,7 @@ function readFrames(passage: Passage, at: number, isAbort: boolean): Frame[] {
       strays = 0;
     } else if (line.trim() === '') continue;
     else if (AFTERMATH.test(line) && (isAbort || !line.startsWith('***'))) isFirstStack = false;
-    else if (++strays > MOST_INTERRUPTIONS || line.includes('***') || headingOf(line)) break;
+    else if (++strays > MAX_INTERRUPTIONS || line.includes('***') || headingOf(line)) break;
     else continue;
     passage.claim(index);
   }

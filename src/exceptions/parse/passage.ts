@@ -3,9 +3,9 @@ import { frameAt } from '../frames.js';
 import type { Family, Frame, Site, Trace } from '../trace.js';
 
 /** How many lines of something else may interrupt a trace. */
-export const MOST_INTERRUPTIONS = 8;
+export const MAX_INTERRUPTIONS = 8;
 /** How far above its frames an exception's first line may be. */
-export const MOST_MESSAGE_LINES = 200;
+export const MAX_MESSAGE_LINES = 200;
 
 /** Marks a line of an earlier trace. */
 export const TAKEN = 1;
@@ -44,7 +44,7 @@ export class Passage {
   ): Passage {
     const prefixed = new Passage(lines, taken, lines[at].slice(0, prefixEnd));
     if (!isOpening || !prefixed.hasPrefix) return prefixed;
-    for (let next = at + 1; next <= at + MOST_INTERRUPTIONS; next++) {
+    for (let next = at + 1; next <= at + MAX_INTERRUPTIONS; next++) {
       if (/^\s|^[\w./]+[(.]\S*\(|^\S+\)$/.test(prefixed.read(next) ?? '')) return prefixed;
       if (/^\s/.test(lines[next] ?? '')) break;
     }
@@ -87,7 +87,7 @@ export class Passage {
 
   /** This writer's lines from `at` on, for as long as it keeps writing. */
   *from(at: number): Generator<[at: number, line: string]> {
-    for (let index = at, last = at; index < this.length && index - last <= MOST_MESSAGE_LINES; index++) {
+    for (let index = at, last = at; index < this.length && index - last <= MAX_MESSAGE_LINES; index++) {
       const line = this.read(index);
       if (line === null) continue;
       last = index;
@@ -113,7 +113,7 @@ export function isLogLine(line: string): boolean {
   );
 }
 
-const MOST_REMEMBERED_FRAMES = 20_000;
+const MAX_REMEMBERED_FRAMES = 20_000;
 
 interface KnownFrame {
   frame: Frame;
@@ -133,7 +133,7 @@ export function frameParser(
   const knownFrame = remembering((line): KnownFrame | undefined => {
     const site = parse(line);
     return site ? { frame: frameAt(family, site, line), next: undefined } : undefined;
-  }, MOST_REMEMBERED_FRAMES);
+  }, MAX_REMEMBERED_FRAMES);
   let last: KnownFrame | undefined;
   return (line) => {
     const known = last?.next?.frame.text === line ? last.next : shape.test(line) ? knownFrame(line) : undefined;

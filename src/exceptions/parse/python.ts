@@ -1,5 +1,5 @@
 import type { Thrown } from '../trace.js';
-import { type Format, frameParser, isLogLine, MOST_INTERRUPTIONS, numberOf } from './passage.js';
+import { type Format, frameParser, isLogLine, MAX_INTERRUPTIONS, numberOf } from './passage.js';
 
 const TRACEBACK = /Traceback \(most recent call last\):?\s*$/;
 const CHAINING = /^(During handling of the above exception|The above exception was the direct cause)/;
@@ -13,7 +13,7 @@ const FRAMES = [
   /^(?<file>\S+\.pyc?|<ipython-input\S+>) in (?<name>[^\s(]+)/,
   /^(?:File (?<file>\S+):|Cell In ?\[\d+\], line )(?<line>\d+)(?:, in (?<name>[^\s(]+))?/,
 ];
-const MOST_LINES_BETWEEN_FRAMES = 60;
+const MAX_LINES_BETWEEN_FRAMES = 60;
 
 const frameOf = frameParser('python', /^[\s>]*File |^\S+ in |^Cell /, (line) => {
   for (const pattern of FRAMES) {
@@ -59,7 +59,7 @@ export const python: Format = {
       } else if (!margin || (!open && margin[1].length < depth)) {
         // Source lines are indented, and they count as the trace's once another of its lines follows.
         const isSource = open !== null && /^(\s|$|-*> )/.test(line);
-        if (isSource ? index - last > MOST_LINES_BETWEEN_FRAMES : ++strays > MOST_INTERRUPTIONS) break;
+        if (isSource ? index - last > MAX_LINES_BETWEEN_FRAMES : ++strays > MAX_INTERRUPTIONS) break;
         if (!open && /^\s+(File "|at )/.test(line)) break;
         continue;
       }

@@ -1,6 +1,6 @@
 /** The layout that the JVM and JavaScript share: a heading, its frames, then the same for each cause. */
 import type { Frame, Thrown } from '../trace.js';
-import { isLogLine, MOST_INTERRUPTIONS, MOST_MESSAGE_LINES, type Passage } from './passage.js';
+import { isLogLine, MAX_INTERRUPTIONS, MAX_MESSAGE_LINES, type Passage } from './passage.js';
 
 export interface Dialect {
   frame(line: string): Frame | undefined;
@@ -26,7 +26,7 @@ export function findHeading(passage: Passage, at: number, dialect: Dialect): Thr
   let guess: [number, RegExpExecArray] | undefined;
   let adjacent = true;
   let interruptions = 0;
-  for (const [index, line] of passage.above(at, MOST_MESSAGE_LINES)) {
+  for (const [index, line] of passage.above(at, MAX_MESSAGE_LINES)) {
     const whole = dialect.heading.exec(line);
     if (whole && (adjacent || THROWABLE.test(whole[1]))) {
       guess = [index, whole];
@@ -34,7 +34,7 @@ export function findHeading(passage: Passage, at: number, dialect: Dialect): Thr
     }
     const within = dialect.headingWithin.exec(line) ?? (whole && LIKELY_THROWABLE.test(whole[1]) ? whole : null);
     if (within) guess ??= [index, within];
-    if (isLogLine(line) ? guess || ++interruptions > MOST_INTERRUPTIONS : dialect.frame(line)) break;
+    if (isLogLine(line) ? guess || ++interruptions > MAX_INTERRUPTIONS : dialect.frame(line)) break;
     adjacent &&= isLogLine(line);
   }
   if (!guess) return null;
@@ -58,7 +58,7 @@ export function readChain(passage: Passage, at: number, first: Thrown, dialect: 
   /** Where a suppressed exception is indented to. Its own causes are at least as deep. */
   let asideDepth = Number.POSITIVE_INFINITY;
   let [last, strays] = [at, 0];
-  for (let index = at; index < passage.length && index - last <= MOST_MESSAGE_LINES; index++) {
+  for (let index = at; index < passage.length && index - last <= MAX_MESSAGE_LINES; index++) {
     const line = passage.read(index);
     if (line === null) continue;
     const frame = dialect.frame(line);
@@ -73,7 +73,7 @@ export function readChain(passage: Passage, at: number, first: Thrown, dialect: 
     } else if (!ELISION.test(line)) {
       const inMessage = strays === 0 && !isLogLine(line) && !THROWABLE.test(dialect.heading.exec(line)?.[1] ?? '');
       if (inMessage && current?.frames.length === 0) current.message ||= line.trim();
-      else if (++strays > MOST_INTERRUPTIONS || startsAnother(line, dialect)) break;
+      else if (++strays > MAX_INTERRUPTIONS || startsAnother(line, dialect)) break;
       continue;
     }
     // A cause's message can run over several lines.

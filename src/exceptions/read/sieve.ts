@@ -8,7 +8,7 @@ const ESCAPED_BREAK = /\\[nt](?!")/;
 /** A trace whose every line the logger gave a harmless level. */
 const FRAME_AT_END = /\sat \S+(?: \S+)?\(.*\)$|\sat .*:\d+\)$|most recent call last|goroutine \d+ \[/;
 const LINES_OF_A_TRACE = 300;
-const MOST_JOINED_LINES = 200;
+const MAX_JOINED_LINES = 200;
 
 /**
  * Passes on the few lines of a log that can hold an exception. Parsing a header costs ten times as much as reading
@@ -31,7 +31,7 @@ export class Sieve {
 
   line(line: string): void {
     const first = line.charCodeAt(0);
-    if ((first === 9 || first === 32) && this.indentedLines < MOST_JOINED_LINES) {
+    if ((first === 9 || first === 32) && this.indentedLines < MAX_JOINED_LINES) {
       this.indented = this.indentedLines++ === 0 ? line : `${this.indented}\n${line}`;
       return;
     }

@@ -12,7 +12,7 @@ export interface TestRun {
   partial: boolean;
 }
 
-const MOST_ROWS = 20_000;
+const MAX_ROWS = 20_000;
 
 /** Matches the id as a whole value, also percent-encoded as baggage has it: `test-1` is not in `test-12`. */
 function mentionOf(id: string): (text: string | null | undefined) => boolean {
@@ -33,7 +33,7 @@ export async function findTestRun(dir: string, id: string): Promise<TestRun | nu
   for (const batches of [readTable(dir, 'spans', { columns }), readTable(dir, 'logs', { columns })]) {
     for await (const batch of batches) {
       const messages = 'message' in batch ? batch.message : undefined;
-      for (let row = 0; row < batch.length && traces.size < MOST_ROWS; row++) {
+      for (let row = 0; row < batch.length && traces.size < MAX_ROWS; row++) {
         const trace = batch.trace_id?.[row];
         const isItsId = trace?.length === traceId.length && trace.toLowerCase() === traceId;
         if (!(isItsId || mentions(batch.attributes?.[row]) || mentions(messages?.[row]))) continue;
@@ -46,7 +46,7 @@ export async function findTestRun(dir: string, id: string): Promise<TestRun | nu
   const spans: TestSpan[] = [];
   for await (const batch of traces.size > 0 ? readTable(dir, 'spans') : []) {
     for (const [row, trace_id] of batch.trace_id.entries()) {
-      if (!traces.has(trace_id) || spans.length >= MOST_ROWS) continue;
+      if (!traces.has(trace_id) || spans.length >= MAX_ROWS) continue;
       const [service, span_id, operation] = [batch.service[row], batch.span_id[row], batch.operation[row]];
       spans.push({
         service,
@@ -63,7 +63,7 @@ export async function findTestRun(dir: string, id: string): Promise<TestRun | nu
     for (const [row, message] of batch.message.entries()) {
       const [trace_id, attributes] = [batch.trace_id?.[row], batch.attributes?.[row]];
       const belongs = trace_id ? traces.has(trace_id) : mentions(attributes) || mentions(message);
-      if (!belongs || logs.length >= MOST_ROWS) continue;
+      if (!belongs || logs.length >= MAX_ROWS) continue;
       logs.push({
         service: batch.service[row],
         trace_id,
@@ -78,6 +78,6 @@ export async function findTestRun(dir: string, id: string): Promise<TestRun | nu
     traces: traces.size,
     services: new Set([...spans, ...logs].map(({ service }) => service)).size,
     failures: testFailures(spans, logs),
-    partial: Math.max(spans.length, logs.length) >= MOST_ROWS,
+    partial: Math.max(spans.length, logs.length) >= MAX_ROWS,
   };
 }

@@ -8,7 +8,7 @@ interface Symbol {
 }
 
 const TIMEOUT_MS = 60_000;
-const MOST_REMEMBERED = 100_000;
+const MAX_REMEMBERED = 100_000;
 
 /** Names native addresses. A binary is only ever read, and its name comes from the operator, never from a log. */
 export class Symbolizer {
@@ -19,7 +19,7 @@ export class Symbolizer {
 
   /** The lines that each frame stands for, several where calls were inlined, or null where the binary has no name for it. */
   lines(binary: string, frames: Frame[]): (string | null)[] {
-    if (this.known.size > MOST_REMEMBERED) this.known.clear();
+    if (this.known.size > MAX_REMEMBERED) this.known.clear();
     const addresses = frames.map(({ address }) => `0x${address?.toString(16)}`);
     this.lookUp(
       binary,

@@ -12,7 +12,7 @@ interface SearchResult {
 }
 
 const TIMEOUT_MS = 15_000;
-export const MOST_LABELS_PER_SEARCH = 50;
+export const MAX_LABELS_PER_SEARCH = 50;
 
 /** The few calls of Jira's REST API, version 2, that tickets need. None is retried here. */
 export class Jira {
@@ -25,7 +25,7 @@ export class Jira {
   async withLabels(labels: string[]): Promise<Issue[]> {
     const { project, email } = this.settings;
     const query = new URLSearchParams({
-      jql: `project = "${project}" AND labels in (${labels.slice(0, MOST_LABELS_PER_SEARCH).map((label) => `"${label}"`)})`,
+      jql: `project = "${project}" AND labels in (${labels.slice(0, MAX_LABELS_PER_SEARCH).map((label) => `"${label}"`)})`,
       fields: 'labels,resolutiondate',
       maxResults: '100',
     });

@@ -17,7 +17,7 @@ import {
   ticketsSince,
 } from '../store/tickets.js';
 import { titleOf, UNKNOWN } from '../tables.js';
-import { type Jira, MOST_LABELS_PER_SEARCH } from './jira.js';
+import { type Jira, MAX_LABELS_PER_SEARCH } from './jira.js';
 import { bodyOf, labelsOf, summaryOf } from './ticket-text.js';
 import { releaseOf } from './wording.js';
 
@@ -113,8 +113,8 @@ export function applyRule(db: Database, scope: Scope, rule: Rule, now: number): 
 export async function noteRegressions(db: Database, scope: Scope, jira: Jira, now: number): Promise<void> {
   const active = await exceptionGroups(db, { ...scope, since: now - DAY_MS });
   const filed = active.filter(({ issue, standing }) => issue !== null && standing !== 'muted');
-  for (let from = 0; from < filed.length; from += MOST_LABELS_PER_SEARCH) {
-    const groups = filed.slice(from, from + MOST_LABELS_PER_SEARCH);
+  for (let from = 0; from < filed.length; from += MAX_LABELS_PER_SEARCH) {
+    const groups = filed.slice(from, from + MAX_LABELS_PER_SEARCH);
     const issues = await jira.withLabels(groups.map((group) => labelsOf(group)[0]));
     for (const group of groups) {
       const resolvedAt = Math.max(

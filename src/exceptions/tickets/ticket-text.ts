@@ -9,7 +9,7 @@ import { whereOf } from './wording.js';
 const LONGEST_SUMMARY = 250;
 /** Jira takes 32,767 characters. */
 const ROOM_FOR_GROUPS = 28_000;
-const MOST_GROUPS = 50;
+const MAX_GROUPS = 50;
 
 export function labelsOf({ fingerprint, aliases }: Group): string[] {
   return [fingerprint, ...aliases].map((each) => `faultline-${each}`);
@@ -20,7 +20,7 @@ export function summaryOf(text: string): string {
 }
 
 export function bodyOf(lead: string, groups: Group[]): string {
-  const shown = groups.slice(0, MOST_GROUPS);
+  const shown = groups.slice(0, MAX_GROUPS);
   const parts = shown.map((group) => {
     const { fingerprint, count, firstSeen, lastSeen, devices, sample } = group;
     const facts = [titleOf(group), whereOf(group), describeDevices(devices)].filter(Boolean).join('\n');

@@ -38,7 +38,7 @@ const WORTH_THREADS = 1_000_000;
 /** One to work on, and enough to go on with while the query's thread is too busy to send more. */
 const JOBS_PER_THREAD = 3;
 /** No more is decoded ahead than fits in this, beyond one row group. */
-const MOST_BYTES_AHEAD = 128 << 20;
+const MAX_BYTES_AHEAD = 128 << 20;
 
 export async function decode(
   part: TablePart,
@@ -142,7 +142,7 @@ export class Decoders {
       yield decoded;
       free.push(buffer);
       if (buffer.byteLength > 0)
-        mostAhead = Math.min(JOBS_PER_THREAD * (this.count + 1), MOST_BYTES_AHEAD / buffer.byteLength);
+        mostAhead = Math.min(JOBS_PER_THREAD * (this.count + 1), MAX_BYTES_AHEAD / buffer.byteLength);
     }
   }
 

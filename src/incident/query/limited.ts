@@ -28,7 +28,7 @@ export type QueryOutcome = { result: QueryResult } | { refused: string };
 const ENTRY = new URL('../../../dist/incident/query/query-thread.js', import.meta.url);
 const MEMORY_CHECK_MS = 20;
 /** An idle thread collects no garbage, so one that has taken more than this is ended. */
-const MOST_KEPT_BYTES = 64 << 20;
+const MAX_KEPT_BYTES = 64 << 20;
 const ADVICE = 'Narrow it with WHERE, or give each join a key and a range of time.';
 
 /** A thread whose last query was small and ended by itself. Starting one takes several times as long as such a query. */
@@ -69,7 +69,7 @@ export async function runLimited(request: QueryRequest, { seconds, megabytes }: 
     throw (error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY' ? outOfMemory() : error;
   } finally {
     clearInterval(watch);
-    if (outcome && !idle && grownBy() < MOST_KEPT_BYTES) idle = { worker, megabytes };
+    if (outcome && !idle && grownBy() < MAX_KEPT_BYTES) idle = { worker, megabytes };
     else await worker.on('error', () => {}).terminate();
   }
   if ('refused' in outcome) throw new InputError(outcome.refused);

@@ -5,14 +5,14 @@ import { InputError } from '../../common/input-error.js';
 import { packedOf } from '../../engine/columns/dictionary.js';
 import { runQuery } from '../../sql/query.js';
 import type { QueryResult } from '../../sql/result.js';
-import { type Source, type Table, tableOfRows } from '../../sql/source.js';
+import { type Table, type TableProvider, tableOfRows } from '../../sql/table-provider.js';
 import { openIncident } from '../incident.js';
 import { readManifest } from '../manifest.js';
 import { Decoders } from './decoders.js';
 import type { QueryOutcome, QueryRequest } from './limited.js';
 import { incidentRow, incidentSource } from './source.js';
 
-async function sourceFor({ dir, listed, cursor, scorer }: QueryRequest, decoders: Decoders): Promise<Source> {
+async function sourceFor({ dir, listed, cursor, scorer }: QueryRequest, decoders: Decoders): Promise<TableProvider> {
   const source = dir === undefined ? undefined : incidentSource(await openIncident(dir), { cursor, scorer, decoders });
   return {
     now: source?.now ?? Date.now(),

@@ -11,10 +11,10 @@ import {
   type QueryTable,
   type RowObject,
   SCHEMAS,
-  type Source,
   type Table,
+  type TableProvider,
   tableOfRows,
-} from '../../sql/source.js';
+} from '../../sql/table-provider.js';
 import type { Incident } from '../incident.js';
 import type { Manifest } from '../manifest.js';
 import { knownRange, type TablePart } from '../table-reader.js';
@@ -154,7 +154,7 @@ async function anomaliesTable(incident: Incident, { cursor, scorer }: SourceOpti
   );
 }
 
-export function incidentSource(incident: Incident, options: SourceOptions = {}): Source {
+export function incidentSource(incident: Incident, options: SourceOptions = {}): TableProvider {
   const open = async (name: QueryTable): Promise<Table> => {
     if (name === 'incidents') return tableOfRows(name, [incidentRow(incident.dir, incident.manifest)]);
     if (name === 'anomalies') return anomaliesTable(incident, options);

@@ -12,7 +12,7 @@ import { pullJaeger } from './jaeger.js';
 import { pullLoki } from './loki.js';
 import { pullPrometheus } from './prometheus.js';
 import { describePeriod, type Period, type Pull } from './pull.js';
-import type { CaptureSettings, Source } from './settings.js';
+import type { CaptureSettings, TelemetryServer } from './settings.js';
 
 const LONGEST_WINDOW_MS = 7 * 86_400_000;
 
@@ -21,13 +21,13 @@ export interface CaptureOptions
   onProgress?(rows: number): void;
 }
 
-function pullFrom(source: Source, pull: Pull): Promise<void> {
+function pullFrom(source: TelemetryServer, pull: Pull): Promise<void> {
   if (source.type === 'prometheus') return pullPrometheus(source, pull);
   if (source.type === 'jaeger') return pullJaeger(source, pull);
   return source.type === 'loki' ? pullLoki(source, pull) : pullElasticsearch(source, pull);
 }
 
-function nameOf(source: Source, sources: readonly Source[]): string {
+function nameOf(source: TelemetryServer, sources: readonly TelemetryServer[]): string {
   const name = source.name ?? source.type;
   const alike = sources.filter((other) => (other.name ?? other.type) === name);
   return alike.length > 1 ? `${name} ${alike.indexOf(source) + 1}` : name;
@@ -62,7 +62,7 @@ export async function capture(
   const accounts = settings.sources.map((source) => collector.accountOf(nameOf(source, settings.sources)));
   const gaps = accounts.map(() => new Set<string>());
 
-  async function pullOne(source: Source, index: number): Promise<void> {
+  async function pullOne(source: TelemetryServer, index: number): Promise<void> {
     const account = accounts[index];
     const flush = (): Promise<void> => {
       options.onProgress?.(accounts.reduce((sum, { taken }) => sum + taken, 0));

@@ -3,7 +3,7 @@ import { InputError } from '../../common/input-error.js';
 import { isObject, type Json, listOf, objectOf, objectsOf, parseJson, textOf } from '../json.js';
 import { quoted } from '../quoted.js';
 import { checkDocumentSize, decodeText } from '../text.js';
-import type { Source } from './settings.js';
+import type { TelemetryServer } from './settings.js';
 
 const TRIES = 4;
 const FIRST_WAIT_MS = 250;
@@ -43,7 +43,7 @@ export class Client {
   private readonly headers: Record<string, string>;
 
   constructor(
-    private readonly source: Pick<Source, 'url' | 'token' | 'username' | 'password' | 'headers' | 'timeout'>,
+    private readonly source: Pick<TelemetryServer, 'url' | 'token' | 'username' | 'password' | 'headers' | 'timeout'>,
   ) {
     const { token, username, password = '', headers } = source;
     const basic = username && `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;

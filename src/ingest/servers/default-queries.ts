@@ -29,7 +29,7 @@ const FAILED = [
   'status_code=~"5..|STATUS_CODE_ERROR"',
   'grpc_code=~"Unknown|DeadlineExceeded|Internal|Unavailable|DataLoss"',
 ];
-const MOST_METRICS = 200;
+const MAX_METRICS = 200;
 
 function importance(name: string): number {
   if (OF_CONTAINERS.includes(name) || OF_RUNTIMES.test(name) || REQUESTS.test(name)) return 0;
@@ -81,7 +81,7 @@ export function defaultQueries(available: readonly string[], match: string): { q
     .sort((a, b) => importance(a) - importance(b));
   const names = new Set(available);
   return {
-    queries: wanted.slice(0, MOST_METRICS).flatMap((name) => queriesFor(name, names, match)),
-    leftOut: wanted.slice(MOST_METRICS),
+    queries: wanted.slice(0, MAX_METRICS).flatMap((name) => queriesFor(name, names, match)),
+    leftOut: wanted.slice(MAX_METRICS),
   };
 }

@@ -1,11 +1,11 @@
 import { isPartial } from '../formats/elasticsearch.js';
 import { type Json, listOf, objectOf, objectsOf } from '../json.js';
 import { describePeriod, type Period, type Pull } from './pull.js';
-import type { Source } from './settings.js';
+import type { TelemetryServer } from './settings.js';
 
 const KEEP_OPEN = '2m';
 
-type Settings = Extract<Source, { index: string }>;
+type Settings = Extract<TelemetryServer, { index: string }>;
 
 function searchOf({ timeField, query, pageSize }: Settings, [from, to]: Period): Json {
   const range = { range: { [timeField]: { gte: from, lt: to, format: 'epoch_millis' } } };

@@ -3,7 +3,7 @@ import { listOf, objectsOf } from '../json.js';
 import { quoted } from '../quoted.js';
 import { ServerError } from './client.js';
 import type { Period, Pull } from './pull.js';
-import type { Source } from './settings.js';
+import type { TelemetryServer } from './settings.js';
 
 const JAEGER_ITSELF = /^jaeger(?:-query|-all-in-one|-collector)?$/;
 
@@ -12,7 +12,7 @@ const JAEGER_ITSELF = /^jaeger(?:-query|-all-in-one|-collector)?$/;
  * full is asked for again in halves. Periods are taken in turn across the services, which spreads what there is room
  * for over all of them and over the whole window.
  */
-export async function pullJaeger(source: Extract<Source, { type: 'jaeger' }>, pull: Pull): Promise<void> {
+export async function pullJaeger(source: Extract<TelemetryServer, { type: 'jaeger' }>, pull: Pull): Promise<void> {
   const { client, feed, missing } = pull;
   const services =
     source.services ??

@@ -3,7 +3,7 @@ import { listOf, objectOf, objectsOf } from '../json.js';
 import { SERVICE_LABELS } from '../services.js';
 import { ServerError } from './client.js';
 import { describePeriod, type Pull, wholeOf } from './pull.js';
-import type { Source } from './settings.js';
+import type { TelemetryServer } from './settings.js';
 
 const nanoseconds = (ms: number): bigint => BigInt(ms) * 1_000_000n;
 
@@ -17,7 +17,7 @@ async function defaultQuery({ client, periods }: Pull): Promise<string> {
 }
 
 /** Each page starts at the last one's final instant, which may have more lines, and drops those already taken. */
-export async function pullLoki(source: Extract<Source, { type: 'loki' }>, pull: Pull): Promise<void> {
+export async function pullLoki(source: Extract<TelemetryServer, { type: 'loki' }>, pull: Pull): Promise<void> {
   const { client, feed, documents, missing } = pull;
   const query = source.query ?? (await defaultQuery(pull));
   let rows = 0;

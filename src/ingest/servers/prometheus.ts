@@ -6,13 +6,13 @@ import { quoted } from '../quoted.js';
 import { ServerError } from './client.js';
 import { defaultQueries, type Query } from './default-queries.js';
 import { type Period, type Pull, wholeOf } from './pull.js';
-import type { Source } from './settings.js';
+import type { TelemetryServer } from './settings.js';
 
 /** Prometheus refuses more than 11,000 points a series. */
 const POINTS_PER_PAGE = 10_000;
-const MOST_HALVINGS = 6;
+const MAX_HALVINGS = 6;
 
-type Settings = Extract<Source, { type: 'prometheus' }>;
+type Settings = Extract<TelemetryServer, { type: 'prometheus' }>;
 
 async function queriesOf(source: Settings, { client, periods, missing }: Pull): Promise<Query[]> {
   const own = Object.entries(source.queries).map(([name, query]) => ({ name, ...query }));
@@ -49,7 +49,7 @@ export async function pullPrometheus(source: Settings, pull: Pull): Promise<void
     } catch (error) {
       const tooMuch =
         error instanceof ServerError && /too many samples|points per|exceeded maximum resolution/.test(error.message);
-      if (!tooMuch || first === last || halvings === MOST_HALVINGS) throw error;
+      if (!tooMuch || first === last || halvings === MAX_HALVINGS) throw error;
       const middle = Math.floor((first + last) / 2);
       await page(query, [first, middle], halvings + 1);
       await page(query, [middle + 1, last], halvings + 1);

@@ -68,4 +68,4 @@ export const captureSettings = z.strictObject({
 });
 
 export type CaptureSettings = z.output<typeof captureSettings>;
-export type Source = CaptureSettings['sources'][number];
+export type TelemetryServer = CaptureSettings['sources'][number];

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { InputError } from '../../common/input-error.js';
 import { type Labels, readLabels, writeLabels } from '../../incident/labels.js';
 import { serviceNamed } from '../../incident/service-name.js';
-import { type Moment, sight } from '../../replay/playbacks.js';
+import { frameAt, type Moment } from '../../replay/playbacks.js';
 import type { TaskContext } from '../task.js';
 
 export interface ConfirmInput extends Moment {
@@ -44,7 +44,7 @@ export async function run(
   { service: typed, copyTo, ...moment }: ConfirmInput,
   context: TaskContext,
 ): Promise<ConfirmOutput> {
-  const { snapshot } = await sight(context.dataDir, moment);
+  const { snapshot } = await frameAt(context.dataDir, moment);
   const service = serviceNamed(typed, snapshot);
   const before = await readLabels(moment.dir);
   if (before?.culprits.includes(service)) return { service, dir: moment.dir, replaced: [] };

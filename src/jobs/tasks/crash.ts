@@ -1,4 +1,4 @@
-import { forgetPlaybacks, type Moment, sight } from '../../replay/playbacks.js';
+import { forgetPlaybacks, frameAt, type Moment } from '../../replay/playbacks.js';
 import { progressOf } from '../../replay/progress.js';
 import type { TaskContext } from '../task.js';
 
@@ -23,7 +23,7 @@ export interface CrashOutput {
 export async function run(input: CrashInput, { dataDir }: TaskContext): Promise<CrashOutput> {
   forgetPlaybacks(input.dir);
   const began = performance.now();
-  const { snapshot, restoredFrom, corruptCheckpoints } = await sight(dataDir, input);
+  const { snapshot, restoredFrom, corruptCheckpoints } = await frameAt(dataDir, input);
   const tookMs = performance.now() - began;
   const { events, digest } = progressOf(snapshot);
   const duplicates = events - input.events;

@@ -1,6 +1,6 @@
 import type { ScorerName } from '../../ranking/result.js';
 import { draw } from '../../replay/pictures.js';
-import { sight } from '../../replay/playbacks.js';
+import { frameAt } from '../../replay/playbacks.js';
 import type { Picture } from '../../store/message.js';
 import type { TaskContext } from '../task.js';
 import { run as capture, type RecordingInput } from './recording.js';
@@ -10,5 +10,5 @@ export type FreezeInput = RecordingInput & { scorer: ScorerName };
 /** Keeps an outage as an incident, and draws it. */
 export async function run(input: FreezeInput, context: TaskContext): Promise<Picture> {
   await capture(input, context);
-  return draw(context.dataDir, await sight(context.dataDir, input), 'heatmap');
+  return draw(context.dataDir, await frameAt(context.dataDir, input), 'heatmap');
 }

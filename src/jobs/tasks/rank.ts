@@ -1,7 +1,7 @@
 import type { Suspect } from '../../ranking/result.js';
 import { leaderOf, verdictLines } from '../../replay/narration.js';
 import { draw } from '../../replay/pictures.js';
-import { type Moment, sight } from '../../replay/playbacks.js';
+import { frameAt, type Moment } from '../../replay/playbacks.js';
 import { progressOf } from '../../replay/progress.js';
 import type { Picture } from '../../store/message.js';
 import type { Progress } from '../../store/replays.js';
@@ -17,14 +17,14 @@ export interface RankOutput {
 }
 
 export async function run(input: Moment, { dataDir }: TaskContext): Promise<RankOutput> {
-  const sighting = await sight(dataDir, input);
-  const { title, synthetic = false } = sighting.incident.manifest;
+  const frame = await frameAt(dataDir, input);
+  const { title, synthetic = false } = frame.incident.manifest;
   return {
     title,
     synthetic,
-    progress: progressOf(sighting.snapshot),
-    lines: verdictLines(sighting.snapshot),
-    leader: leaderOf(sighting.snapshot),
-    picture: await draw(dataDir, sighting, 'scores'),
+    progress: progressOf(frame.snapshot),
+    lines: verdictLines(frame.snapshot),
+    leader: leaderOf(frame.snapshot),
+    picture: await draw(dataDir, frame, 'scores'),
   };
 }

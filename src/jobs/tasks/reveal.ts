@@ -4,7 +4,7 @@ import type { Suspect, Verdict } from '../../ranking/result.js';
 import type { ViewName } from '../../render/view-names.js';
 import { deploySentence, logSentence } from '../../replay/narration.js';
 import { draw } from '../../replay/pictures.js';
-import { type Moment, sight } from '../../replay/playbacks.js';
+import { frameAt, type Moment } from '../../replay/playbacks.js';
 import { progressOf } from '../../replay/progress.js';
 import type { Snapshot } from '../../snapshot/snapshot.js';
 import type { Picture } from '../../store/message.js';
@@ -32,8 +32,8 @@ export interface RevealOutput {
   picture: Picture;
 }
 
-const MOST_CULPRITS = 3;
-const MOST_DEPLOYS = 2;
+const MAX_CULPRITS = 3;
+const MAX_DEPLOYS = 2;
 
 /** A culprit's first sign of trouble, and its strongest. */
 function signsOf({ facts, since }: Suspect): Happening[] {
@@ -64,9 +64,9 @@ function happeningsOf(snapshot: Snapshot, culprits: string[], onset: number | un
   const deploys = deployments.filter(isCulprit).filter(({ time, anomalyAt }) => anomalyAt !== null || time <= began);
   const log = newLogs.filter(isCulprit).find(({ isError, firstSeen }) => isError && firstSeen >= began);
   return [
-    ...deploys.slice(-MOST_DEPLOYS).map((deploy) => ({ at: deploy.time, text: deploySentence(deploy) })),
+    ...deploys.slice(-MAX_DEPLOYS).map((deploy) => ({ at: deploy.time, text: deploySentence(deploy) })),
     ...(onset === undefined ? [] : [{ at: onset, text: 'The fault began.' }]),
-    ...ranking.filter(isCulprit).slice(0, MOST_CULPRITS).flatMap(signsOf),
+    ...ranking.filter(isCulprit).slice(0, MAX_CULPRITS).flatMap(signsOf),
     ...(log ? [{ at: log.firstSeen, text: logSentence(log) }] : []),
     ...spreadOf(
       ranking.filter((suspect) => !isCulprit(suspect)),
@@ -87,8 +87,8 @@ export async function run(
   { dir, scorer, view = 'scores' }: RevealInput,
   { dataDir }: TaskContext,
 ): Promise<RevealOutput> {
-  const sighting = await sight(dataDir, { dir, scorer });
-  const { snapshot } = sighting;
+  const frame = await frameAt(dataDir, { dir, scorer });
+  const { snapshot } = frame;
   const labels = await readLabels(dir);
   const index = snapshot.ranking.findIndex(({ service }) => labels?.culprits.includes(service));
   return {
@@ -98,6 +98,6 @@ export async function run(
     services: snapshot.ranking.length,
     happenings: happeningsOf(snapshot, labels?.culprits ?? snapshot.verdict.contenders, labels?.onset),
     progress: progressOf(snapshot),
-    picture: await draw(dataDir, sighting, view),
+    picture: await draw(dataDir, frame, view),
   };
 }

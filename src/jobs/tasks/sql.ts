@@ -24,15 +24,15 @@ export interface SqlOutput {
   csv?: Attachment;
 }
 
-const MOST_ROWS = 100_000;
-const MOST_CSV_CHARACTERS = 20_000_000;
+const MAX_ROWS = 100_000;
+const MAX_CSV_CHARACTERS = 20_000_000;
 const SHOWN = { rows: 20, widestCell: 60 };
 const SHOWN_OF_PLAN = { rows: 40, widestCell: 200 };
 /** What one of Slack's sections holds, with room for the fence. `<`, `>` and `&` count as their escapes. */
 const TABLE_ROOM = 2900;
 /** Slack wraps the lines of a code block, and past two lines to a row the columns cannot be followed. */
 const WIDEST_TABLE = 110;
-const MOST_RECORD_LINES = 40;
+const MAX_RECORD_LINES = 40;
 
 function fitting(lines: string[]): string[] {
   let room = TABLE_ROOM;
@@ -50,7 +50,7 @@ function previewOf(result: QueryResult): Pick<SqlOutput, 'lines' | 'shown'> & { 
     return { lines, shown: Math.max(0, lines.length - 2), isCut };
   }
   const linesEach = result.columns.length + 1;
-  const records = textRecords(result, Math.ceil(MOST_RECORD_LINES / linesEach), widestCell);
+  const records = textRecords(result, Math.ceil(MAX_RECORD_LINES / linesEach), widestCell);
   const lines = fitting(records.flatMap((record) => ['', ...record]).slice(1));
   return { lines, shown: Math.floor((lines.length + 1) / linesEach), isCut };
 }
@@ -60,7 +60,7 @@ function csvOf(result: QueryResult): { text: string; rows: number } {
   let text = '\ufeff';
   let rows = -1;
   for (const line of csvLines(result)) {
-    if (rows >= MOST_ROWS || text.length + line.length > MOST_CSV_CHARACTERS) break;
+    if (rows >= MAX_ROWS || text.length + line.length > MAX_CSV_CHARACTERS) break;
     text += line;
     rows++;
   }
@@ -79,7 +79,7 @@ async function chartOf(result: QueryResult, { attachChart }: TaskContext): Promi
 
 export async function run({ limits, ...request }: SqlInput, context: TaskContext): Promise<SqlOutput> {
   // One thread leaves the other cores to the replays.
-  const result = await runLimited({ ...request, threads: 1, mostRows: MOST_ROWS + 1 }, limits);
+  const result = await runLimited({ ...request, threads: 1, mostRows: MAX_ROWS + 1 }, limits);
   const { isCut, ...preview } = previewOf(result);
   const output = {
     ...preview,

@@ -1,7 +1,7 @@
 import { formatList } from '../../common/format.js';
 import { redact } from '../../ingest/redact.js';
 import { draw } from '../../replay/pictures.js';
-import { type Moment, sight } from '../../replay/playbacks.js';
+import { frameAt, type Moment } from '../../replay/playbacks.js';
 import type { LinkTemplates } from '../../snapshot/links.js';
 import type { Attachment, Picture } from '../../store/message.js';
 import { summaryMarkdown } from '../../summary/markdown.js';
@@ -40,14 +40,14 @@ export async function run(input: SummarizeInput, context: TaskContext): Promise<
   const messages = input.thread.messages.map((message) => ({ ...message, text: redact(message.text) }));
   const { dataDir, attach } = context;
   const confirmation = input.confirmation ?? (moment && revealed ? await revealedAnswer(moment) : undefined);
-  const sighting = moment && (await sight(dataDir, moment));
-  const telemetry = sighting && { ...sighting.incident.manifest, snapshot: sighting.snapshot, links };
+  const frame = moment && (await frameAt(dataDir, moment));
+  const telemetry = frame && { ...frame.incident.manifest, snapshot: frame.snapshot, links };
   const summary = summarize({ thread: { ...input.thread, messages }, telemetry, confirmation });
   // The chart's title is the engine's verdict, which would only confuse beside another answer.
-  const isOverruled = confirmation && !sighting?.snapshot.verdict.contenders.includes(confirmation.service);
+  const isOverruled = confirmation && !frame?.snapshot.verdict.contenders.includes(confirmation.service);
   return {
     summary,
     postmortem: await attach('postmortem.md', summaryMarkdown(summary), 'Postmortem'),
-    picture: sighting && !isOverruled ? await draw(dataDir, sighting, 'heatmap') : undefined,
+    picture: frame && !isOverruled ? await draw(dataDir, frame, 'heatmap') : undefined,
   };
 }

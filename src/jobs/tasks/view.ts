@@ -1,7 +1,7 @@
 import { serviceNamed } from '../../incident/service-name.js';
 import type { ViewName } from '../../render/view-names.js';
 import { draw } from '../../replay/pictures.js';
-import { type Moment, sight } from '../../replay/playbacks.js';
+import { frameAt, type Moment } from '../../replay/playbacks.js';
 import type { Picture } from '../../store/message.js';
 import type { TaskContext } from '../task.js';
 
@@ -18,8 +18,8 @@ export interface ViewOutput {
 }
 
 export async function run(input: ViewInput, { dataDir }: TaskContext): Promise<ViewOutput> {
-  const sighting = await sight(dataDir, input);
-  const { snapshot } = sighting;
+  const frame = await frameAt(dataDir, input);
+  const { snapshot } = frame;
   const service = input.service && serviceNamed(input.service, snapshot);
-  return { cursor: snapshot.cursor, picture: await draw(dataDir, sighting, input.view, { ...input, service }) };
+  return { cursor: snapshot.cursor, picture: await draw(dataDir, frame, input.view, { ...input, service }) };
 }

@@ -1,7 +1,7 @@
 import { InputError } from '../../common/input-error.js';
 import { serviceNamed } from '../../incident/service-name.js';
 import type { Suspect } from '../../ranking/result.js';
-import { type Moment, sight } from '../../replay/playbacks.js';
+import { frameAt, type Moment } from '../../replay/playbacks.js';
 import type { TaskContext } from '../task.js';
 
 export interface WhyInput extends Moment {
@@ -20,7 +20,7 @@ export interface WhyOutput {
 }
 
 export async function run(input: WhyInput, { dataDir }: TaskContext): Promise<WhyOutput> {
-  const { snapshot } = await sight(dataDir, input);
+  const { snapshot } = await frameAt(dataDir, input);
   const { ranking, cursor } = snapshot;
   if (ranking.length === 0) throw new InputError('No service has been heard from yet.');
   const wanted = input.service ? serviceNamed(input.service, snapshot) : ranking[0].service;

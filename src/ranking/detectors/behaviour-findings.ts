@@ -26,7 +26,7 @@ import { shareFinding } from './share-findings.js';
 
 const KNOWN_PATHS_WEIGHT = 0.3;
 /** A new call or an ordinary new line is more often a feature, or a service that has just started, than a fault. */
-const MOST_FOR_AN_ADDITION = 0.8;
+const MAX_FOR_AN_ADDITION = 0.8;
 const STEPS_REPORTED = 3;
 
 interface StepChange {
@@ -113,7 +113,7 @@ function changeOf(scene: Scene, operation: Operation, { key, step, shift }: Step
   const ofStep = shareStrength(shift, scene);
   const novel = Math.max(breaksTheRule(shift) ? ofStep : 0, shareStrength(paths.shift, scene));
   const reshuffled = KNOWN_PATHS_WEIGHT * ofStep;
-  const limit = shift.direction > 0 && !isErrorStep(state, key) ? MOST_FOR_AN_ADDITION : Number.POSITIVE_INFINITY;
+  const limit = shift.direction > 0 && !isErrorStep(state, key) ? MAX_FOR_AN_ADDITION : Number.POSITIVE_INFINITY;
   const finding = shareFinding(shift, {
     service: operation.service,
     part: 'behaviour',

@@ -3,11 +3,11 @@
 import { compareText } from '../../common/compare-text.js';
 import { groupBy } from '../../common/group-by.js';
 import { type Series, totalsBetween } from '../../engine/series/series.js';
-import type { Link, Source } from '../../engine/state.js';
+import type { Instance, Link } from '../../engine/state.js';
 import { type Finding, isResourceFault, overlap, type Scene, TROUBLE } from '../finding.js';
 
 export interface CallEvidence {
-  source: Source;
+  source: Instance;
   callee: number;
   series: Series;
   /** Against the caller, or null if these calls are as usual. */
@@ -23,13 +23,13 @@ const OTHER_END = 0.25;
 /** It takes this many ordinary calls for an edge to be a full witness that all is well. */
 const CALLS_TO_WITNESS = 3;
 /** Every call to a database that thousands use would otherwise be compared with every other. */
-const MOST_WITNESSES = 200;
+const MAX_WITNESSES = 200;
 
 /** One measure of each instance's calls to each service, with what `find` makes of it. */
 export function evidenceOfCalls(
   { state }: Scene,
   measure: keyof Link,
-  find: (source: Source, callee: number, series: Series) => Finding | null,
+  find: (source: Instance, callee: number, series: Series) => Finding | null,
 ): CallEvidence[] {
   const calls: CallEvidence[] = [];
   for (const source of state.sources) {
@@ -69,7 +69,7 @@ export function blameCalls({ state }: Scene, calls: CallEvidence[], known: reado
     touching[call.callee].push(call);
   }
   const witnesses = touching.map((all) =>
-    all.filter((_, index) => index % Math.ceil(all.length / MOST_WITNESSES) === 0),
+    all.filter((_, index) => index % Math.ceil(all.length / MAX_WITNESSES) === 0),
   );
   const sickness = groupBy(
     known.filter(

@@ -1,6 +1,6 @@
 /** Findings from spans' error flags: failures that began in a service, that passed through it, and calls that got no answer. */
 import type { Series } from '../../engine/series/series.js';
-import type { Source } from '../../engine/state.js';
+import type { Instance } from '../../engine/state.js';
 import { examplesOf, type Finding, instanceOf, type Scene } from '../finding.js';
 import { pooledStandIns, subjectOf, wholeHistory } from '../instances.js';
 import { findShareShift, tallyOf } from '../statistics/share-shift.js';
@@ -9,7 +9,7 @@ import { type CallEvidence, evidenceOfCalls } from './call-blame.js';
 import { shareFinding } from './share-findings.js';
 
 interface Failures {
-  of(source: Source): Series | undefined;
+  of(source: Instance): Series | undefined;
   /** Whether a callee's failure may be behind it. */
   inherited: boolean;
   measure: string;
@@ -19,7 +19,7 @@ interface Failures {
 
 const INHERITED_WEIGHT = 0.5;
 
-function failureFinding(scene: Scene, source: Source, { of, inherited, measure, phrase }: Failures): Finding | null {
+function failureFinding(scene: Scene, source: Instance, { of, inherited, measure, phrase }: Failures): Finding | null {
   const series = of(source);
   if (!series || series.sum === 0) return null;
   const siblings = pooledStandIns(scene, source, of);

@@ -1,7 +1,7 @@
 /** What metrics and span timings have in common: a level, a floor under its spread, and a finding if it shifts. */
 import { formatValue } from '../../common/format.js';
 import type { Series } from '../../engine/series/series.js';
-import type { Source } from '../../engine/state.js';
+import type { Instance } from '../../engine/state.js';
 import type { TableName } from '../../engine/tables.js';
 import { comparedWith, examplesOf, type Finding, instanceOf, NEGLIGIBLE, type Scene } from '../finding.js';
 import { pooledStandIns, subjectOf, wholeHistory } from '../instances.js';
@@ -10,10 +10,10 @@ import { findLevelShifts, type LevelOptions, type LevelShift } from '../statisti
 import { levelStrength, UNSEEN_CHANGE } from '../statistics/strength.js';
 
 export interface LevelQuestion extends Pick<Finding, 'part' | 'fault' | 'explainedBy' | 'felt'> {
-  source: Source;
+  source: Instance;
   series: Series;
   /** The same series on another instance. */
-  sibling(source: Source): Series | null | undefined;
+  sibling(source: Instance): Series | null | undefined;
   options: LevelOptions;
   signal: TableName;
   measure(): string;
@@ -29,7 +29,7 @@ export interface LevelQuestion extends Pick<Finding, 'part' | 'fault' | 'explain
 const WARM_UP_MS = 60_000;
 
 /** Most series are flat, and this spares making a question for each of those. */
-export function mayHaveShifted({ standIns }: Scene, source: Source, series: Series, options: LevelOptions): boolean {
+export function mayHaveShifted({ standIns }: Scene, source: Instance, series: Series, options: LevelOptions): boolean {
   return series.count > 0 && (standIns.has(source) || shiftsOf(series, options).length > 0);
 }
 

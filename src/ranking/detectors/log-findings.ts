@@ -8,7 +8,7 @@ import { shareFinding } from './share-findings.js';
 const ERROR_WEIGHT = 0.85;
 /** A new line at an ordinary level is as likely to be a feature as a fault. */
 const ORDINARY_WEIGHT = 0.3;
-const MOST_FOR_ORDINARY = 0.8;
+const MAX_FOR_ORDINARY = 0.8;
 
 function findingOf(scene: Scene, service: Service, { first, lines }: LogGroup): Finding | null {
   if (lines.count === 0) return null;
@@ -23,7 +23,7 @@ function findingOf(scene: Scene, service: Service, { first, lines }: LogGroup): 
     fault: first.isError ? 'errors' : 'behaviour',
     strength: first.isError
       ? strength * (first.exception ? 1 : ERROR_WEIGHT)
-      : Math.min(MOST_FOR_ORDINARY, ORDINARY_WEIGHT * strength),
+      : Math.min(MAX_FOR_ORDINARY, ORDINARY_WEIGHT * strength),
     // A caller logs its callee's failure too.
     explainedBy: 'callees',
     felt: false,

@@ -3,7 +3,7 @@ import { metricsOf } from '../../engine/fleet.js';
 import { type Nature, unitInName } from '../../engine/series/metric-nature.js';
 import { readingsOf } from '../../engine/series/metrics.js';
 import { type Series, totalsBetween } from '../../engine/series/series.js';
-import type { Metric, Source } from '../../engine/state.js';
+import type { Instance, Metric } from '../../engine/state.js';
 import { type Finding, type Scene, TROUBLE } from '../finding.js';
 import { typicalOf } from '../statistics/level-analysis.js';
 import { levelFinding, mayHaveShifted } from './level-findings.js';
@@ -21,7 +21,7 @@ const PER_REQUEST: Nature[] = ['success', 'latency', 'outgoing-latency'];
 /** When instances come and go, each one's traffic changes for no worse reason than that. */
 const TRAFFIC_IN_ROLLOUT = 0.15;
 /** Something from nothing has no scale but its own, so no change counts as more than this many floors. */
-const MOST_FLOORS = 100;
+const MAX_FLOORS = 100;
 const IS_A_SHARE = /ratio|percent|pct|share|%|^1$/i;
 /** Memory creeps up over days, so its difference from a baseline says little unless we saw it change. */
 const MEMORY_DRIFT = 0.4;
@@ -42,7 +42,7 @@ function servedNothing(requests: Series[], since: number, until: number | null):
 }
 
 /** How much more or less a metric says than its nature alone suggests, given what else we know of its service. */
-function relevanceOf({ state }: Scene, around: Surroundings, source: Source, nature: Nature): number {
+function relevanceOf({ state }: Scene, around: Surroundings, source: Instance, nature: Nature): number {
   const service = state.services[source.service];
   if (nature === 'traffic' && around.isRollingOut(service)) return TRAFFIC_IN_ROLLOUT;
   if (nature === 'node' && !around.hasCpuMetric(service)) return OWN_MACHINE;
@@ -51,7 +51,7 @@ function relevanceOf({ state }: Scene, around: Surroundings, source: Source, nat
   return service.criticalPath.count > 0 ? BESIDE_TRACES : BESIDE_TRACES ** 2;
 }
 
-function findingOf(scene: Scene, around: Surroundings, source: Source, metric: Metric): Finding | null {
+function findingOf(scene: Scene, around: Surroundings, source: Instance, metric: Metric): Finding | null {
   const { nature } = metric;
   if (nature === 'inert') return null;
   const { rise, fall, ownFloor, peerFloor, fault, explainedBy = null } = READINGS[nature];
@@ -82,7 +82,7 @@ function findingOf(scene: Scene, around: Surroundings, source: Source, metric: M
       // A fall is measured against where it ended, so that falling to a tenth counts like rising tenfold.
       const [low, high] = [Math.abs(level), Math.abs(usual)].sort((a, b) => a - b);
       const fromNothing = low < high / 1e4 || fault === 'errors' || fault === 'behaviour';
-      return Math.max(ownFloor * low, peerFloor * peer.level, fromNothing ? (high - low) / MOST_FLOORS : 0);
+      return Math.max(ownFloor * low, peerFloor * peer.level, fromNothing ? (high - low) / MAX_FLOORS : 0);
     },
     leastNoise: Math.max(ownFloor / 2, peer.roughness),
     weight: ({ direction, fromStart, since, until }) =>
@@ -103,7 +103,7 @@ function failedShare([requests]: Series[], metric: Metric, { fact }: Finding): n
 
 export function metricFindings(scene: Scene): Finding[] {
   const around = surroundingsIn(scene);
-  const found: { source: Source; metric: Metric; finding: Finding }[] = [];
+  const found: { source: Instance; metric: Metric; finding: Finding }[] = [];
   for (const source of scene.state.sources) {
     for (const metric of metricsOf(source)) {
       const finding = findingOf(scene, around, source, metric);

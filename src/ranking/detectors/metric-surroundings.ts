@@ -6,7 +6,7 @@ import type { Nature } from '../../engine/series/metric-nature.js';
 import { readingsOf } from '../../engine/series/metrics.js';
 import { median } from '../../engine/series/robust-statistics.js';
 import type { Series } from '../../engine/series/series.js';
-import type { Metric, Service, Source } from '../../engine/state.js';
+import type { Instance, Metric, Service } from '../../engine/state.js';
 import type { Scene } from '../finding.js';
 import { joinedLate } from '../instances.js';
 import { backgroundOf, roughnessOf, typicalOf } from '../statistics/level-analysis.js';
@@ -31,7 +31,7 @@ function peersAmong(members: Metric[]): Peers {
 }
 
 /** The series that count an instance's requests, by name. */
-function requestsOf(source: Source): Series[] {
+function requestsOf(source: Instance): Series[] {
   return metricsOf(source)
     .filter(({ nature }) => nature === 'traffic')
     .sort((a, b) => compareText(a.name, b.name) || compareText(a.attributes, b.attributes))
@@ -41,7 +41,7 @@ function requestsOf(source: Source): Series[] {
 /** What a metric is judged against. Few metrics have shifted, so each answer is worked out only when first asked for. */
 export interface Surroundings {
   peersOf(name: string): Peers;
-  requestsOf(source: Source): Series[];
+  requestsOf(source: Instance): Series[];
   isRollingOut(service: Service): boolean;
   hasCpuMetric(service: Service): boolean;
 }

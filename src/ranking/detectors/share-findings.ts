@@ -16,13 +16,13 @@ export interface ShareMeaning
 }
 
 /** For the heatmap: a share that is usually nothing may still be a few in a hundred by chance. */
-const LEAST_SPREAD = 0.01;
+const MIN_SPREAD = 0.01;
 
 function plotOf({ shares, usual }: ShareShift): Plot {
   const share = shareOf(usual);
   const windows = [...shares.windows];
   for (const [window, hits] of hitsOf(shares).entries()) windows[window * STRIDE + SUM] = hits;
-  return { windows, logarithmic: false, spread: Math.max(LEAST_SPREAD, Math.sqrt(share * (1 - share)) / 3) };
+  return { windows, logarithmic: false, spread: Math.max(MIN_SPREAD, Math.sqrt(share * (1 - share)) / 3) };
 }
 
 export function shareFinding(shift: ShareShift, meaning: ShareMeaning): Finding | null {

@@ -5,7 +5,7 @@ import { type Finding, relatedAmong, type Scene } from '../finding.js';
 
 /** A silence is this many times as long as the service's usual wait between events, and no shorter than the least. */
 const TIMES_LONGER = 2.5;
-const LEAST_SILENCE_MS = 5000;
+const MIN_SILENCE_MS = 5000;
 /** On its own a silence only breaks ties among healthy services. */
 const UNCORROBORATED = 0.3;
 /** It explains what its callers suffered, so it must outweigh that. */
@@ -32,7 +32,7 @@ function silenceOf(service: Service, { now }: Scene): Silence | null {
   const gap = (from: number, to: number | null, otherwiseLongest: number): Silence | null => {
     const length = (to ?? now) - from;
     const usual = polled ? shortest : otherwiseLongest;
-    return usual > 0 && length > Math.max(LEAST_SILENCE_MS, TIMES_LONGER * usual)
+    return usual > 0 && length > Math.max(MIN_SILENCE_MS, TIMES_LONGER * usual)
       ? { service, from, to, length, usual, polled }
       : null;
   };
@@ -46,7 +46,7 @@ function sufferingFrom(
   others: readonly Finding[],
 ): Finding[] {
   const near = (a: number, b: number, { vagueness }: Finding): boolean =>
-    Math.abs(a - b) <= 2 * (usual + vagueness) + LEAST_SILENCE_MS;
+    Math.abs(a - b) <= 2 * (usual + vagueness) + MIN_SILENCE_MS;
   const callers = new Set(graph.callers[service.id]);
   return others.filter(
     (finding) =>

@@ -8,7 +8,7 @@ import { type LevelQuestion, levelFinding, mayHaveShifted } from './level-findin
 
 const OPTIONS: LevelOptions = { logarithmic: true, leastChange: 0.3, directions: [1] };
 const OWN_FLOOR = 0.2;
-const LEAST_NOISE = 0.25;
+const MIN_NOISE = 0.25;
 /** A delay that is a tiny share of a typical response is felt by no one, however large its ratio. */
 const RESPONSE_FLOOR = 0.1;
 const SITE_MEASURES = [
@@ -64,7 +64,7 @@ export function timingFindings(scene: Scene): { findings: Finding[]; calls: Call
   const responses = scene.state.sites.map(({ duration }) => typicalOf(duration, true)).filter((level) => level > 0);
   const leastFloor = RESPONSE_FLOOR * (median(responses) || 0);
   const floor = ({ usual }: LevelShift): number => Math.max(OWN_FLOOR * usual, leastFloor);
-  const common = { options: OPTIONS, leastNoise: LEAST_NOISE, signal: 'spans', unit: 'ms', floor } as const;
+  const common = { options: OPTIONS, leastNoise: MIN_NOISE, signal: 'spans', unit: 'ms', floor } as const;
   const ask = (question: TimingQuestion): Finding | null => levelFinding(scene, Object.assign(question, common));
   return { findings: siteFindings(scene, ask), calls: slowCalls(scene, ask) };
 }

@@ -29,7 +29,7 @@ export const CIRCUMSTANCES = [
   'deploy',
 ] as const;
 
-const MOST_NAMED = 4;
+const MAX_NAMED = 4;
 const NOTHING: Answer = { value: 0, fact: null };
 /** A deployment is suspected of what goes wrong for this long after it, less and less as time passes. */
 const DEPLOY_HORIZON_MS = 30 * 60_000;
@@ -101,7 +101,7 @@ export class Circumstances {
     const value = others === 0 ? 1 : 0.5 + (later - earlier) / (2 * others);
     const text =
       later > 0
-        ? `went wrong before ${formatList(related, MOST_NAMED, later)}`
+        ? `went wrong before ${formatList(related, MAX_NAMED, later)}`
         : earlier > 0
           ? 'was not the last to go wrong'
           : 'went wrong no later than any other service';
@@ -142,7 +142,7 @@ export class Circumstances {
     if (this.troubled.size === 0) return NOTHING;
     const { marks, size } = this.scene.graph.above(service.id);
     const { count, related } = relatedAmong(this.sufferers, ({ id }) => marks[id] === 1);
-    const text = `is needed by ${size}, of which ${formatList(related, MOST_NAMED, count)} suffered`;
+    const text = `is needed by ${size}, of which ${formatList(related, MAX_NAMED, count)} suffered`;
     return this.answer(service, count / Math.max(1, size), {
       measure: 'dependants that suffered',
       value: count,
@@ -189,7 +189,7 @@ export class Circumstances {
       this.sufferers,
       (other) => clearlyBefore(other, own) && callers.has(other.id),
     );
-    const text = `went wrong after ${formatList(related, MOST_NAMED, count)}, which call it`;
+    const text = `went wrong after ${formatList(related, MAX_NAMED, count)}, which call it`;
     return this.answer(service, count / Math.max(1, callers.size), {
       measure: 'callers that went wrong first',
       value: count,

@@ -26,7 +26,7 @@ const WEIGHTS = {
   contradiction: -0.1,
 };
 const ROLLING_WINDOWS = 20;
-const LEAST_WINDOWS = 5;
+const MIN_WINDOWS = 5;
 const ANOMALOUS_MADS = 5;
 const FULL_MADS = 10;
 
@@ -49,7 +49,7 @@ function strayOf(
   const first = series.baseline.length / STRIDE;
   let stray: Stray | null = null;
   let since = Number.POSITIVE_INFINITY;
-  for (let i = Math.max(first, LEAST_WINDOWS); i < history.length; i++) {
+  for (let i = Math.max(first, MIN_WINDOWS); i < history.length; i++) {
     const { median: usual, mad } = medianAndMad(history.subarray(Math.max(0, i - ROLLING_WINDOWS), i));
     const mads = mad > 0 ? Math.abs(history[i] - usual) / mad : 0;
     const time = series.windows[(i - first) * STRIDE];

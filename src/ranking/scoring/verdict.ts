@@ -25,8 +25,8 @@ export interface Scoring {
 }
 
 /** Fewer windows than this say nothing of what is normal. */
-const LEAST_WINDOWS = 5;
-const MOST_CONTENDERS = 5;
+const MIN_WINDOWS = 5;
+const MAX_CONTENDERS = 5;
 const GROWN_UP_MS = 120_000;
 const DOUBT_AT_FIRST = 1.2;
 
@@ -50,7 +50,7 @@ const WOULD_TELL: Record<TableName, string> = {
 
 function canBeJudged(state: State): boolean {
   const enough = ({ windows, baseline }: Series): boolean =>
-    windows.length > 0 && windows.length + baseline.length >= LEAST_WINDOWS * STRIDE;
+    windows.length > 0 && windows.length + baseline.length >= MIN_WINDOWS * STRIDE;
   return (
     state.services.some(({ lines }) => enough(lines)) ||
     state.sites.some(({ selfTime }) => enough(selfTime)) ||
@@ -111,7 +111,7 @@ export function judge(state: State, { ranking, fault, thresholds }: Scoring, mis
   const [leader, runnerUp] = ranking;
   const lacks = missing.length > 0 ? `There are no ${formatList(missing).replace(' and ', ' or ')} to go on.` : null;
   if (!canBeJudged(state)) {
-    const reason = `No measure has the ${LEAST_WINDOWS} moments of history needed to tell what is normal.`;
+    const reason = `No measure has the ${MIN_WINDOWS} moments of history needed to tell what is normal.`;
     return {
       kind: 'not-enough-data',
       contenders: [],
@@ -143,10 +143,10 @@ export function judge(state: State, { ranking, fault, thresholds }: Scoring, mis
   }
   const contenders = ranking
     .filter(({ score }) => score * thresholds.clearLead > leader.score)
-    .slice(0, MOST_CONTENDERS);
+    .slice(0, MAX_CONTENDERS);
   const names = contenders.map(({ service }) => service);
   if (contenders.length > 1) {
-    const summary = `It is too close to call between ${formatList(names, MOST_CONTENDERS)}.`;
+    const summary = `It is too close to call between ${formatList(names, MAX_CONTENDERS)}.`;
     return { kind: 'too-close', contenders: names, fault, summary, reason: whatWouldTell(contenders, missing) };
   }
   const summary = `The culprit is ${leader.service}${fault ? FAULT_PHRASES[fault] : ''}: ${leader.facts[0]?.text}.`;

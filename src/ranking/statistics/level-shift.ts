@@ -47,10 +47,10 @@ export interface LevelOptions {
 
 /** With this many windows before a shift, they say what is usual better than a baseline from another time does. */
 export const ENOUGH_WINDOWS = 5;
-const MOST_ROUNDS = 4;
+const MAX_ROUNDS = 4;
 /** More rises in a row than this, each at least this share of the whole shift, are a ramp and not chance. */
 const RAMP_STEPS = 3;
-const LEAST_RAMP_STEP = 1 / 60;
+const MIN_RAMP_STEP = 1 / 60;
 /** The mean distance between two draws from a normal distribution, in standard deviations. */
 const MEAN_STEP = 1.128;
 /** The logarithmic scale turns linear below this share of the larger level, so that zero has a place on it. */
@@ -138,7 +138,7 @@ class Profile {
     let stretch = this.stretchBeyond(opening, direction, true);
     let shift: LevelShift | null = null;
     // The foot of a ramp spoils the first estimate of usual, so each time that the start moves back, measure again.
-    for (let round = 0; stretch && round < MOST_ROUNDS; round++) {
+    for (let round = 0; stretch && round < MAX_ROUNDS; round++) {
       const before = median(this.values, 0, stretch[0]);
       const usual =
         stretch[0] < ENOUGH_WINDOWS && this.reference.length > 0
@@ -211,7 +211,7 @@ class Profile {
     const band = Math.max(2 * noise, contrast / 8);
     while (start > earliest && rise(start - 1) > band) start--;
     let foot = start;
-    while (foot > earliest && rise(foot) - rise(foot - 1) > contrast * LEAST_RAMP_STEP) foot--;
+    while (foot > earliest && rise(foot) - rise(foot - 1) > contrast * MIN_RAMP_STEP) foot--;
     if (start - foot > RAMP_STEPS && rise(start) < contrast * 0.75) start = foot + 1;
     while (end < values.length && rise(end) > band) end++;
 

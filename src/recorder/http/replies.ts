@@ -25,7 +25,7 @@ function numberAndText(number: number, text: string): Uint8Array {
 export function sendRefusal(response: ServerResponse, refusal: Refusal, asProtobuf: boolean): void {
   const { status, message } = refusal;
   const code = RPC_CODES[status] ?? INVALID_ARGUMENT;
-  if (refusal.isPassing) response.setHeader('retry-after', refusal.retryAfterSeconds);
+  if (refusal.isRetryable) response.setHeader('retry-after', refusal.retryAfterSeconds);
   if (status === 401) response.setHeader('www-authenticate', 'Bearer');
   if (asProtobuf) response.writeHead(status, { 'content-type': PROTOBUF }).end(numberAndText(code, message));
   else sendJson(response, status, { code, message });

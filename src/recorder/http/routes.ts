@@ -31,7 +31,7 @@ const ROUTES = new Map<string, Route>([
 ]);
 const BULK_PATH = /^(?:\/es)?(?:\/([^/]+))?\/_bulk$/;
 const PROTOBUF_TYPE = /^application\/(?:x-)?protobuf\b/i;
-const MOST_ALERT_BYTES = 2 ** 20;
+const MAX_ALERT_BYTES = 2 ** 20;
 const CORS = new Map([
   ['access-control-allow-origin', '*'],
   ['access-control-allow-headers', 'authorization, content-type, content-encoding'],
@@ -87,7 +87,12 @@ function payloadOf(call: Call, { name, token }: Sender, body: Payload['body']): 
   const { request, route, query, index } = call;
   const userAgent = route === 'crashes' ? request.headers['user-agent'] : undefined;
   return {
-    ...{ kind: route as PayloadKind, body, protobuf: isProtobuf(call), source: `token ${name}`, index, userAgent },
+    kind: route as PayloadKind,
+    body,
+    protobuf: isProtobuf(call),
+    source: `token ${name}`,
+    index,
+    userAgent,
     allowed: token?.services,
     service: query.get('service') ?? (token?.services?.length === 1 ? token.services[0] : undefined),
     zone: query.get('tz') ?? undefined,
@@ -152,7 +157,7 @@ export class Routes {
 
   private async receive(call: Call, sender: Sender, recorder: Recorder): Promise<void> {
     const { request, response, route } = call;
-    const most = route === 'alerts' ? MOST_ALERT_BYTES : this.settings.limits.body;
+    const most = route === 'alerts' ? MAX_ALERT_BYTES : this.settings.limits.body;
     const checkSize = (bytes: number): void => {
       if (bytes > most) throw new Refusal('size', `A body may be ${most} bytes at most. Send smaller batches.`);
     };

@@ -3,10 +3,10 @@ import { bucketsSince, NO_OBSERVATIONS, percentilesOf } from '../../ingest/histo
 import type { AddSample, RowSink, Series } from '../../ingest/sink.js';
 import { Refusal } from '../refusal.js';
 import { FURTHEST_AHEAD_MS } from '../storage/layout.js';
-import { type Entry, exchangeReading, type Reading, type SeriesBook } from './series-book.js';
+import { type Entry, exchangeReading, type LastReadings, type Reading } from './last-readings.js';
 
-const MOST_ROWS = 500_000;
-const MOST_REASONS = 20;
+const MAX_ROWS = 500_000;
+const MAX_REASONS = 20;
 /** These say that there was nothing to store, not that something was lost. */
 const HARMLESS = new Set([
   NO_OBSERVATIONS,
@@ -36,7 +36,7 @@ export class BatchSink implements RowSink {
   private readonly histograms: (Reading & { entry: Entry; series: Series; since: number })[] = [];
 
   constructor(
-    private readonly book: SeriesBook,
+    private readonly book: LastReadings,
     private readonly allowed: readonly string[] | undefined,
   ) {}
 
@@ -44,7 +44,7 @@ export class BatchSink implements RowSink {
     const { service, time } = row as Row<TableName>;
     this.checkAllowed(service);
     if (time > this.latest) return void this.skip("time more than a day from now: check the sender's clock", 1);
-    if (++this.stored > MOST_ROWS) throw new Refusal('size', 'A request may hold 500,000 events at most.');
+    if (++this.stored > MAX_ROWS) throw new Refusal('size', 'A request may hold 500,000 events at most.');
     if (table !== 'deployments') this.services.add(service);
     if (time > this.newest) this.newest = time;
     this.rows[table].push(row);
@@ -67,7 +67,7 @@ export class BatchSink implements RowSink {
   skip(reason: string, count: number): void {
     if (HARMLESS.has(reason)) return;
     this.lastReason = forSenders(reason);
-    const isListed = this.lastReason in this.rejected || Object.keys(this.rejected).length < MOST_REASONS;
+    const isListed = this.lastReason in this.rejected || Object.keys(this.rejected).length < MAX_REASONS;
     const key = isListed ? this.lastReason : 'other reasons';
     this.rejected[key] = (this.rejected[key] ?? 0) + count;
     this.rejections += count;

@@ -13,9 +13,9 @@ import { WriteAheadLog } from '../storage/wal.js';
 import { BatchSink, forSenders } from './batch-sink.js';
 import { decodePayload, unpacked } from './decode.js';
 import { GroupCommit } from './group-commit.js';
+import { LastReadings } from './last-readings.js';
 import { REMEMBER_BATCHES_MS, RecentBatches } from './recent-batches.js';
-import { type Quiet, RollCall } from './roll-call.js';
-import { SeriesBook } from './series-book.js';
+import { type Quiet, SenderActivity } from './sender-activity.js';
 
 export interface IntakeOptions {
   dir: string;
@@ -39,8 +39,8 @@ function digestOf(bytes: Buffer, { kind, source, service, version, index, occasi
 
 /** Decodes payloads and puts them in the write-ahead log. */
 export class Intake {
-  private readonly series: SeriesBook;
-  private readonly services = new RollCall();
+  private readonly series: LastReadings;
+  private readonly services = new SenderActivity();
   private readonly recent = new RecentBatches();
   /** By digest, so that a payload's twin waits for it. */
   private readonly writing = new Map<string, Promise<Outcome>>();
@@ -50,7 +50,7 @@ export class Intake {
     private readonly options: IntakeOptions,
     private readonly log: GroupCommit,
   ) {
-    this.series = new SeriesBook(options.limits.series);
+    this.series = new LastReadings(options.limits.series);
   }
 
   static async open(options: IntakeOptions): Promise<Intake> {

@@ -2,7 +2,7 @@ import type { Outcome } from '../payload.js';
 
 export const REMEMBER_BATCHES_MS = 5 * 60_000;
 const GENERATIONS = 5;
-const MOST_IN_A_GENERATION = 100_000;
+const MAX_IN_A_GENERATION = 100_000;
 
 /** Hundreds of thousands are kept, and all that there is to say of most is how many events they held. */
 type Kept = Outcome | number;
@@ -20,7 +20,7 @@ export class RecentBatches {
   add(digest: string, outcome: Outcome): void {
     const [{ outcomes }] = this.generations;
     outcomes.set(digest, Object.keys(outcome.rejected).length > 0 ? outcome : outcome.stored);
-    if (outcomes.size === MOST_IN_A_GENERATION) this.turn(Date.now());
+    if (outcomes.size === MAX_IN_A_GENERATION) this.turn(Date.now());
   }
 
   age(now: number): void {

@@ -26,7 +26,10 @@ function payloadOf(kind: PayloadKind, { topic, partition }: EachBatchPayload['ba
 
 export function kafkaClient({ brokers, tls, sasl }: KafkaSettings): kafkajs.Kafka {
   return new kafkajs.Kafka({
-    ...{ clientId: 'faultline', brokers, ssl: tls, sasl: sasl as SASLOptions | undefined },
+    clientId: 'faultline',
+    brokers,
+    ssl: tls,
+    sasl: sasl as SASLOptions | undefined,
     logLevel: kafkajs.logLevel.NOTHING,
     // The library's one second is too little for TLS and SASL across regions, or on a busy machine.
     connectionTimeout: CONNECT_MS,
@@ -44,7 +47,7 @@ export function consumeKafka(settings: KafkaSettings, recorder: Recorder): { sto
   async function store({ batch, heartbeat }: EachBatchPayload, message: KafkaMessage): Promise<void> {
     for (;;) {
       const refusal = await deliver(recorder, payloadOf(topics[batch.topic], batch, message));
-      if (!refusal?.isPassing) return;
+      if (!refusal?.isRetryable) return;
       await pause(refusal.retryAfterSeconds * 1000);
       stopping.signal.throwIfAborted();
       await heartbeat();

@@ -7,7 +7,7 @@ import type { ViewName } from '../view-names.js';
 import { viewChart } from '../views.js';
 import { type Html, html } from './html.js';
 
-const MOST_SUSPECTS = 8;
+const MAX_SUSPECTS = 8;
 
 /** As an image, an SVG can run no script and its ids cannot clash with another's. */
 async function figure(view: ViewName, snapshot: Snapshot): Promise<Html> {
@@ -17,7 +17,7 @@ async function figure(view: ViewName, snapshot: Snapshot): Promise<Html> {
 }
 
 function rankingTable({ ranking }: Snapshot): Html {
-  const shown = ranking.slice(0, MOST_SUSPECTS);
+  const shown = ranking.slice(0, MAX_SUSPECTS);
   const best = Math.max(1, ...shown.map(({ score }) => score));
   const rows = shown.map(
     ({ service, score, state, facts }, index) => html`<tr>

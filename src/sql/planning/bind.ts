@@ -25,7 +25,7 @@ export interface Context {
   subquery(query: Query, span: Span, isList: boolean): { index: number; type: Type };
 }
 
-const MOST_WINDOWS_PER_ROW = 1000;
+const MAX_WINDOWS_PER_ROW = 1000;
 const WINDOWS = new Map(
   Object.entries({ tumble: signature('time interval -> time'), hop: signature('time interval interval -> time') }),
 );
@@ -86,8 +86,8 @@ function windowOf(name: string, given: Expression[]): Expression {
   if (!(size >= 1 && slide >= 1 && Number.isFinite(size + slide))) {
     throw new InputError(`${name} needs a constant interval of a millisecond or more, such as INTERVAL '10 seconds'.`);
   }
-  if (size / slide > MOST_WINDOWS_PER_ROW) {
-    throw new InputError(`A window may be at most ${MOST_WINDOWS_PER_ROW} times as long as its slide.`);
+  if (size / slide > MAX_WINDOWS_PER_ROW) {
+    throw new InputError(`A window may be at most ${MAX_WINDOWS_PER_ROW} times as long as its slide.`);
   }
   if (name === 'tumble') return call(name, time, literal('interval', size));
   if (aggregateIn(time)) throw new InputError('hop takes the time of a row, not an aggregate.');

@@ -4,7 +4,6 @@ import { QueryError, type Span, suggest } from '../errors.js';
 import { allOf, type Column, type Expression, isCall, partsOf } from '../expression.js';
 import { call, convert, unify } from '../functions/resolve.js';
 import type { Plan, Sink } from '../plan.js';
-import { type QueryTable, SCHEMAS, type Source } from '../source.js';
 import {
   type Body,
   type Name,
@@ -15,6 +14,7 @@ import {
   SELECT_ALL,
   type Union,
 } from '../syntax/tree.js';
+import { type QueryTable, SCHEMAS, type TableProvider } from '../table-provider.js';
 import type { Type } from '../values.js';
 import { asCondition, at, bindForRows, constantNumber } from './bind.js';
 import { findColumn, isNamed, type Scope, unknownColumn } from './scope.js';
@@ -40,7 +40,7 @@ interface Relational {
 }
 
 /** Each use of a WITH query is planned afresh, so a short text could otherwise make an enormous plan. */
-const MOST_TABLE_USES = 200;
+const MAX_TABLE_USES = 200;
 const ONE_ROW: Relational = { plan: { node: 'Scan', table: null, columns: [] }, scope: [] };
 
 function sinkOf({ plan, columns }: Planned): Sink {
@@ -59,7 +59,7 @@ class Planner {
 
   constructor(
     private readonly text: string,
-    private readonly source: Source,
+    private readonly source: TableProvider,
   ) {}
 
   private newColumn(name: string, type: Type): Column {
@@ -131,8 +131,8 @@ class Planner {
   }
 
   private table(name: Name, alias: string, named: Named[]): Relational {
-    if (++this.tableUses > MOST_TABLE_USES) {
-      throw new QueryError(`A query may use tables and WITH queries at most ${MOST_TABLE_USES} times in all.`, name);
+    if (++this.tableUses > MAX_TABLE_USES) {
+      throw new QueryError(`A query may use tables and WITH queries at most ${MAX_TABLE_USES} times in all.`, name);
     }
     const own = named.findLast((each) => isNamed(each.name, name));
     if (own) return relationalOf(this.query(own.query, own.earlier), alias);
@@ -185,7 +185,11 @@ class Planner {
 }
 
 /** Each subquery may use those before it. */
-export function planQuery(query: Query, text: string, source: Source): { plan: Sink; subqueries: PlannedSubquery[] } {
+export function planQuery(
+  query: Query,
+  text: string,
+  source: TableProvider,
+): { plan: Sink; subqueries: PlannedSubquery[] } {
   const planner = new Planner(text, source);
   return { plan: sinkOf(planner.query(query, [])), subqueries: planner.subqueries };
 }

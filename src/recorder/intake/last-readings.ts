@@ -25,7 +25,7 @@ export function exchangeReading(entry: Entry, reading: Reading): Reading | undef
 }
 
 /** The series that are being sent: to limit their number, and to keep each histogram's last readings. */
-export class SeriesBook {
+export class LastReadings {
   size = 0;
   /** By sender, then by a number for the name and attributes, which most senders have in common. */
   private readonly senders = new Map<string, Map<number, Entry>>();

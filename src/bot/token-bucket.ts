@@ -1,5 +1,5 @@
 /** A token bucket that hands out turns: a burst at once, then one per interval. */
-export class Allowance {
+export class TokenBucket {
   /** When the bucket will be full again. */
   private fullAt = 0;
 

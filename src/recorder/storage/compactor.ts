@@ -37,7 +37,7 @@ async function bytesIn(folder: string): Promise<number> {
 }
 
 /** Compacts logs into Parquet, and removes what is too old or too much. Only one may work on a recording. */
-export class Keeper {
+export class Compactor {
   /** Oldest first. Kept here, since a week's are too many to measure in every round. */
   private compacted: (Segment & { bytes: number })[] | undefined;
   private readonly work: string;

@@ -10,10 +10,10 @@ export interface Quiet {
 const REMEMBER_MS = 6 * 3_600_000;
 /** An SDK sends its signals together, as requests of their own. */
 const ONE_DELIVERY_MS = 1000;
-const MOST_SERVICES = 10_000;
+const MAX_SERVICES = 10_000;
 
 /** The services that are sending, and those that have stopped, by the engine's own rule for an idle partition. */
-export class RollCall {
+export class SenderActivity {
   private readonly services = new Map<string, Partition & { first: number }>();
 
   get size(): number {
@@ -22,7 +22,7 @@ export class RollCall {
 
   hear(service: string, at: number): void {
     const heard = this.services.get(service) ?? { ...createPartition('metrics'), first: at };
-    if (this.services.size < MOST_SERVICES) this.services.set(service, heard);
+    if (this.services.size < MAX_SERVICES) this.services.set(service, heard);
     admit(heard, at, at, BASE_WINDOW_MS);
   }
 

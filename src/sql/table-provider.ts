@@ -59,7 +59,7 @@ export interface Table {
   read(places: readonly number[], columns: readonly string[]): AsyncIterable<Chunk> | Iterable<Chunk>;
 }
 
-export interface Source {
+export interface TableProvider {
   /** What `now()` gives. */
   now: number;
   /** The incident's start and end, which give a date to a time of day. */
