@@ -1,3 +1,4 @@
+/** The postmortem's cause, and how sure it is, from what a person confirmed, the engine found and the thread said. */
 import { formatList } from '../common/format.js';
 import type { Cause, Confirmation, Entry, Line } from './model.js';
 import type { Observed } from './observed.js';

@@ -1,3 +1,4 @@
+/** Turns a thread into the events of a timeline. It only ever quotes, so that a reader can check each one. */
 import type { Entry, Thread, ThreadMessage } from './model.js';
 import { type Act, actsOf } from './phrases.js';
 import { isBlame, splitMessage } from './sentences.js';

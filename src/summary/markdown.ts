@@ -1,3 +1,4 @@
+/** Writes a summary as Markdown, the form that teams paste into a wiki or a repository. */
 import type { Line, Summary } from './model.js';
 import { addressOf, type Section, sectionsOf } from './outline.js';
 

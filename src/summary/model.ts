@@ -1,3 +1,4 @@
+/** What goes into a summary and what comes out. All of it is plain data, since it passes between bot and worker. */
 import type { LinkTemplates } from '../snapshot/links.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 

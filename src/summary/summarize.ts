@@ -1,3 +1,4 @@
+/** Merges a thread and its telemetry into one account: the impact, the durations, the cause and the timeline. */
 import { counted, formatDuration, formatList } from '../common/format.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { causeOf } from './cause.js';
