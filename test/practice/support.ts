@@ -2,6 +2,7 @@ import { App, LogLevel } from '@slack/bolt';
 import { WebClient } from '@slack/web-api';
 import { onTestFinished } from 'vitest';
 import { type PracticeOptions, startPractice } from '../../src/practice/server.js';
+import '../support/slow.js';
 
 /** A practice channel and a Web API client for it, both gone when the test ends. */
 export async function practiceWithClient(options: PracticeOptions = {}) {

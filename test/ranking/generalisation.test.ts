@@ -8,6 +8,7 @@ import { readLabels } from '../../src/incident/labels.js';
 import { snapshotAt } from '../../src/incident/playback.js';
 import { readRows, snapshotOf, type Tables } from '../support/engine.js';
 import { ROOT, scratch, shared } from '../support/paths.js';
+import '../support/slow.js';
 
 const real = shared('incidents');
 

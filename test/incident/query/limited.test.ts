@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { runLimited } from '../../../src/incident/query/limited.js';
 import { rowObjectAt } from '../../../src/sql/result.js';
+import '../../support/slow.js';
 
 const ask = async (query: string, seconds = 100) =>
   rowObjectAt(await runLimited({ query, threads: 1 }, { seconds, megabytes: 1024 }), 0);

@@ -6,6 +6,7 @@ import { snapshotAt } from '../../../src/incident/playback.js';
 import { Decoders } from '../../../src/incident/query/decoders.js';
 import { duck, expectAgreement, expected, fixture, querying, writeManifest } from '../../sql/support.js';
 import { ROOT, scratch } from '../../support/paths.js';
+import '../../support/slow.js';
 
 const GUIDED = join(ROOT, 'incidents', 'guided');
 const guided = await openIncident(GUIDED);
