@@ -1,3 +1,4 @@
+/** The engine's clock: it merges batches of the four tables into one order, and hands each row to its signal's reader. */
 import { forEachSeries, metricsOf, neverQuiet, serviceNamed } from './fleet.js';
 import { takeLog } from './logs/logs.js';
 import { type PackedState, unpackState, withPackedState } from './packed-state.js';

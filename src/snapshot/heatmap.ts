@@ -1,3 +1,4 @@
+/** Chooses and fills each service's row of the heatmap. */
 import { clamp } from '../common/clamp.js';
 import { compareText } from '../common/compare-text.js';
 import { metricsOf } from '../engine/fleet.js';

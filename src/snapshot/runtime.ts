@@ -1,3 +1,4 @@
+/** How far each sender has got, and what came late. */
 import { compareText } from '../common/compare-text.js';
 import type { State } from '../engine/state.js';
 import { allowanceOf, isIdle, watermarkOf } from '../engine/time/watermarks.js';

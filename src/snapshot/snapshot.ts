@@ -1,3 +1,4 @@
+/** The one account of an incident from which every message, chart and report is drawn. */
 import type { DeploymentEvent } from '../engine/state.js';
 import type { TableName } from '../engine/tables.js';
 import type { Call } from '../engine/traces/call-graph.js';

@@ -1,3 +1,4 @@
+/** Turns the engine's state into a snapshot: the ranking's verdict, and the observations beside it. */
 import type { State } from '../engine/state.js';
 import { TABLE_NAMES } from '../engine/tables.js';
 import { withOpenTraces } from '../engine/traces/open-traces.js';

@@ -1,3 +1,4 @@
+/** One rule for what counts as an error line, so that the ranking and the exception tallies agree. */
 const ERROR_LEVEL = /^\s*(?:e|f|err.*|fatal|crit.*|severe|panic|alert|emerg.*|[56]0)\s*$/i;
 const LEVEL_IN_TEXT =
   /\b(?:(ERROR|FATAL|CRITICAL|SEVERE|PANIC)|WARN|WARNING|INFO|DEBUG|TRACE)\b|level"?[=:] ?"?(error|fatal)/;

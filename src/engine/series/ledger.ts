@@ -1,3 +1,4 @@
+/** Lets a snapshot count traces that are still open without changing what comes later. */
 import { copySeries, observeInTrace, type Series } from './series.js';
 
 /** The only way in which measuring a trace writes to the state, so that a provisional measurement can be undone. */

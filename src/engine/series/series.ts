@@ -1,3 +1,4 @@
+/** The one shape in which the engine remembers a measure, whatever signal it came from. */
 import { BASE_WINDOW_MS, tumble } from '../time/windows.js';
 
 /**

@@ -1,3 +1,4 @@
+/** Orders the rows of a batch, so that the engine can merge batches without copying them. */
 import { compareText } from '../../common/compare-text.js';
 import { type Batch, TABLE_NAMES, type TableName } from '../tables.js';
 

@@ -1,3 +1,4 @@
+/** Decides when a window is closed and an event late, for each sender apart, since each batches in its own way. */
 import type { TableName } from '../tables.js';
 import { tumble } from './windows.js';
 

@@ -1,3 +1,4 @@
+/** Who calls whom: the paths along which slowness and failures are inherited. */
 import { compareText } from '../../common/compare-text.js';
 import type { Service, State } from '../state.js';
 

@@ -1,3 +1,4 @@
+/** Which spans a request was really waiting for. Parallel and background work delays nobody. */
 import { NONE, type SpanTree } from './trace-tree.js';
 
 /** A child may seem to end this long after the next one starts, since clocks differ and timestamps are rounded. */

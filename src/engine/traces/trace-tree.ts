@@ -1,3 +1,4 @@
+/** Links a trace's spans into a tree, without making an object for each. */
 import type { OpenTrace } from '../state.js';
 
 /** An open trace holds these numbers for each span, in this order. */
