@@ -2,7 +2,7 @@ import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../common/input-error.js';
 
-const DEEPEST = 6;
+const MAX_DEPTH = 6;
 
 /** The incident folders at or under the given ones, each once however many ways lead to it. */
 export async function findIncidents(roots: string[]): Promise<string[]> {
@@ -18,7 +18,7 @@ export async function findIncidents(roots: string[]): Promise<string[]> {
     seen.add(real);
     const names = (await readdir(dir)).sort();
     if (names.includes('incident.json')) found.push(dir);
-    else if (depth < DEEPEST)
+    else if (depth < MAX_DEPTH)
       for (const name of names)
         if (!name.startsWith('.') && name !== 'node_modules') await visit(join(dir, name), depth + 1);
   };

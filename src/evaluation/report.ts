@@ -25,17 +25,8 @@ function scorerTable(heading: string, groups: Record<string, ByScorer>): string 
   ]);
 }
 
-export function evaluationText({
-  cases,
-  scorers,
-  bySystem,
-  byFault,
-  ablation,
-  culprit,
-  beforeOnset,
-  leadTimeMs,
-  misses,
-}: Evaluation): string {
+export function evaluationText(evaluation: Evaluation): string {
+  const { cases, scorers, bySystem, byFault, ablation, culprit, beforeOnset, leadTimeMs, misses } = evaluation;
   const findings = [
     `- The verdict was \`culprit\` in ${culprit.given} of ${cases}, and right in ${culprit.right} of those.`,
     beforeOnset.cases > 0 &&

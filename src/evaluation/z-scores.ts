@@ -24,13 +24,8 @@ async function forEachSample(
   for (const part of parts.filter((part): part is TablePart<'metrics'> => part.table === 'metrics')) {
     const { length, service, instance, name, attributes, time, value } = await part.read();
     for (let row = 0; row < length; row++) {
-      if (Number.isFinite(value[row]))
-        take(
-          `${service[row]}\n${instance?.[row]}\n${name[row]}\n${attributes?.[row]}`,
-          service[row],
-          time[row],
-          value[row],
-        );
+      const key = `${service[row]}\n${instance?.[row]}\n${name[row]}\n${attributes?.[row]}`;
+      if (Number.isFinite(value[row])) take(key, service[row], time[row], value[row]);
     }
   }
 }

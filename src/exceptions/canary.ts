@@ -1,3 +1,4 @@
+/** The release check: whether a new version throws more than the old one, allowing for the traffic of each. */
 import { formatList, formatValue } from '../common/format.js';
 import { InputError } from '../common/input-error.js';
 import type { ExceptionTables } from './tables.js';

@@ -1,3 +1,4 @@
+/** Finds stack traces among log lines. A cheap hint picks the few lines that each format in `parse/` then tries. */
 import { withoutColour } from './colour.js';
 import { fingerprintOf } from './fingerprint.js';
 import { appleIps, appleReport } from './parse/apple.js';
@@ -10,7 +11,7 @@ import { python } from './parse/python.js';
 import type { Language, Trace } from './trace.js';
 
 /** A trace, and where it was. */
-export interface Found {
+export interface FoundTrace {
   trace: Trace;
   /** The indexes of its lines, in order. Others' lines may lie between. */
   lines: number[];
@@ -46,9 +47,9 @@ function unescaped(text: string): string {
 }
 
 /** The traces in a line that has its line breaks escaped, as in a JSON or logfmt value under any name. */
-function findEscaped(line: string, wrappings: number): Found[] {
+function findEscaped(line: string, wrappings: number): FoundTrace[] {
   if (wrappings >= MAX_WRAPPINGS || !(line.includes('\\') || line.includes('#012'))) return [];
-  const found: Found[] = [];
+  const found: FoundTrace[] = [];
   let isRecordDone = false;
   for (const value of line.includes('\\n') ? line.split(/(?<!\\)"/) : [line]) {
     // Loggers repeat one trace under several names, but an export may hold many records on one line.
@@ -63,10 +64,10 @@ function findEscaped(line: string, wrappings: number): Found[] {
 }
 
 /** Every stack trace among the lines, in the order of their frames. */
-export function findTraces(whole: readonly string[], wrappings = 0): Found[] {
+export function findTraces(whole: readonly string[], wrappings = 0): FoundTrace[] {
   const lines = whole.map((line) => (line.length > LONGEST_LINE ? line.slice(0, LONGEST_LINE) : line).trimEnd());
   const taken = new Uint8Array(lines.length);
-  const found: Found[] = [];
+  const found: FoundTrace[] = [];
   for (let at = 0; at < lines.length; at++) {
     if (taken[at] !== 0) continue;
     const escaped = findEscaped(whole[at], wrappings);

@@ -1,3 +1,6 @@
+/**
+ * Gives every occurrence of one bug the same id. Stores and tickets hold these ids, so a released one never changes.
+ */
 import { patternOf, patternText, saysWhatHappened, WILDCARD } from '../templates/pattern.js';
 import { baseName } from './frames.js';
 import { FAMILIES, type Frame, type Owner, type Thrown, type Trace } from './trace.js';

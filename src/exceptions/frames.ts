@@ -1,3 +1,4 @@
+/** Each runtime's rules for whose code a frame is, and for what of it stays the same from one build to the next. */
 import type { Family, Frame, Owner, Site } from './trace.js';
 
 type Rule = (site: Site) => { identity: string; owner: Owner };

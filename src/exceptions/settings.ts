@@ -1,3 +1,4 @@
+/** The `exceptions` section of the settings file: where symbols are, and how tickets get to Jira. */
 import { z } from 'zod';
 import type { Config } from '../common/config.js';
 
@@ -27,7 +28,6 @@ const jira = z.strictObject({
   rule: rule.optional(),
 });
 
-/** The `exceptions` section of the settings file. */
 export const exceptionSection = z.strictObject({ symbols: z.array(z.string()).default([]), jira: jira.optional() });
 
 export type JiraSettings = z.output<typeof jira>;

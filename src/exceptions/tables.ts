@@ -54,12 +54,8 @@ export interface ExceptionTables<Exception = UniqueException> {
 }
 
 /** One line that names an exception, such as `KeyError: <*> in stock.take`. */
-export function titleOf({
-  language,
-  type,
-  message,
-  frame,
-}: Pick<UniqueException, 'language' | 'type' | 'message' | 'frame'>): string {
+export function titleOf(exception: Pick<UniqueException, 'language' | 'type' | 'message' | 'frame'>): string {
+  const { language, type, message, frame } = exception;
   if (language === 'log') return message;
   return `${type.slice(type.lastIndexOf('.') + 1)}${message && `: ${message}`}${frame && ` in ${frame}`}`;
 }

@@ -1,9 +1,13 @@
+/**
+ * Counts traces by fingerprint and error lines by template. Past a limit, counts go to `(others)` and are never
+ * dropped.
+ */
 import { ownCopy } from '../common/own-copy.js';
 import { createMiner, mineTemplate, templateGroup, templateText } from '../templates/miner.js';
 import { patternOf, patternText } from '../templates/pattern.js';
-import { type Found, findTraces, linesOf } from './find.js';
+import { type Origin, TraceAssembler } from './assembler.js';
+import { type FoundTrace, findTraces, linesOf } from './find.js';
 import { blamedFrame, digest, fingerprintOf, maskedMessage } from './fingerprint.js';
-import { Gatherer, type Occasion } from './gatherer.js';
 import { type ExceptionTables, type InstanceTraffic, MINUTE_MS, UNKNOWN, type UniqueException } from './tables.js';
 import type { Device, Trace } from './trace.js';
 
@@ -31,12 +35,8 @@ const kept = (text: string, most = LONGEST_NAME): string => ownCopy(text.slice(0
 const masked = (message: string): string => patternText(patternOf(message));
 
 function templateFingerprint(template: string): string {
-  return digest(
-    `log\n${template
-      .replace(/<\*>|[^\p{L}\p{N}]+/gu, ' ')
-      .replace(/ +/g, ' ')
-      .trim()}`,
-  );
+  const words = template.replace(/<\*>|[^\p{L}\p{N}]+/gu, ' ').replace(/ +/g, ' ');
+  return digest(`log\n${words.trim()}`);
 }
 
 /** The fingerprints that today's algorithm gives to a stored sample. */
@@ -87,9 +87,9 @@ export class Tally {
   private readonly traces = new Map<string, Group>();
   private readonly errorLines = new Map<number, Group>();
   private readonly miner = createMiner();
-  private readonly gatherer = new Gatherer({
-    trace: (found, occasion) => this.countTrace(found, occasion),
-    errorLine: (line, occasion) => this.countErrorLine(line, occasion),
+  private readonly assembler = new TraceAssembler({
+    trace: (found, origin) => this.countTrace(found, origin),
+    errorLine: (line, origin) => this.countErrorLine(line, origin),
   });
   private cells = 0;
 
@@ -109,7 +109,7 @@ export class Tally {
   }
 
   add(instance: number, time: number, message: string, isError: boolean): void {
-    this.gatherer.add(message, { instance, time, isError });
+    this.assembler.add(message, { instance, time, isError });
   }
 
   addTraffic(instance: number, kind: 'spans' | 'lines'): void {
@@ -118,7 +118,7 @@ export class Tally {
 
   /** Marks the end of a file, so that no trace is taken to go on in the next. */
   endOfInput(): void {
-    this.gatherer.finish();
+    this.assembler.finish();
   }
 
   finish(): ExceptionTables {
@@ -135,8 +135,8 @@ export class Tally {
     return { exceptions: groups.map(({ exception }) => exception), instances: this.instances, counts };
   }
 
-  private countTrace(raw: Found, occasion: Occasion): void {
-    const version = raw.trace.device?.version ?? this.instances[occasion.instance].version;
+  private countTrace(raw: FoundTrace, origin: Origin): void {
+    const version = raw.trace.device?.version ?? this.instances[origin.instance].version;
     const resolved = this.resolve?.(raw.trace, raw.text(), version);
     const { trace, text } = (resolved && findTraces(linesOf(resolved))[0]) || raw;
     let fingerprint = fingerprintOf(trace);
@@ -153,10 +153,10 @@ export class Tally {
       this.traces.set(fingerprint, group);
     }
     if (raw.trace.device) countDevice(group.exception, raw.trace.device);
-    this.count(group, occasion);
+    this.count(group, origin);
   }
 
-  private countErrorLine(line: string, occasion: Occasion): void {
+  private countErrorLine(line: string, origin: Origin): void {
     const template = mineTemplate(this.miner, line);
     let group = this.errorLines.get(template);
     if (!group) {
@@ -164,10 +164,10 @@ export class Tally {
       group = newGroup({ fingerprint: '', language: 'log', type: 'error line', message: '', frame: '', sample });
       this.errorLines.set(template, group);
     }
-    this.count(group, occasion);
+    this.count(group, origin);
   }
 
-  private count(group: Group, { instance, time }: Occasion): void {
+  private count(group: Group, { instance, time }: Origin): void {
     group.exception.count++;
     widen(group.exception, time);
     const minute = Number.isNaN(time) ? null : Math.floor(time / MINUTE_MS);
@@ -175,21 +175,14 @@ export class Tally {
     else {
       const { service, version } = this.instances[instance];
       const hasRoom = this.cells < 2 * MAX_COUNTS;
-      this.addCount(
-        group,
-        this.instanceOf(hasRoom ? service : OTHERS, OTHERS, hasRoom ? version : UNKNOWN),
-        hasRoom ? minute : null,
-        1,
-      );
+      const others = this.instanceOf(hasRoom ? service : OTHERS, OTHERS, hasRoom ? version : UNKNOWN);
+      this.addCount(group, others, hasRoom ? minute : null, 1);
     }
   }
 
   private addCount({ counts }: Group, instance: number, minute: number | null, count: number): void {
-    let minutes = counts.get(instance);
-    if (!minutes) {
-      minutes = new Map();
-      counts.set(instance, minutes);
-    }
+    const minutes = counts.get(instance) ?? new Map<number | null, number>();
+    if (minutes.size === 0) counts.set(instance, minutes);
     const before = minutes.get(minute) ?? 0;
     if (before === 0) this.cells++;
     minutes.set(minute, before + count);

@@ -1,3 +1,5 @@
+/** A parsed stack trace, in one shape for every language. */
+
 /** Languages that share a runtime share a family, so that a Kotlin caller cannot split a Java exception's group. */
 export const FAMILIES = {
   java: 'jvm',

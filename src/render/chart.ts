@@ -25,6 +25,8 @@ export interface Page {
   shapes: Shapes;
 }
 
+export type Bar = Record<'from' | 'to' | 'top' | 'bottom', number> & { color: string };
+
 /** The height of an x axis with its labels and title. */
 export const AXIS_HEIGHT = 50;
 
@@ -122,6 +124,17 @@ export function timeAxis(field: string, [from, to]: [number, number], range: [nu
       grid: false,
     },
   };
+}
+
+/** Horizontal bars: `from` and `to` are on the x axis, whose field is `from`, and `top` and `bottom` are pixels. */
+export function barLayer(bars: readonly Bar[], x: object, outline: object = {}): Layer {
+  const mark = { y: { expr: 'datum.top' }, y2: { expr: 'datum.bottom' }, fill: { expr: 'datum.color' }, ...outline };
+  return { data: { values: bars }, mark: { type: 'rect', ...mark }, encoding: { x, x2: { field: 'to' } } };
+}
+
+/** The x encoding of bars on a linear scale. */
+export function linearAxis(domain: [number, number], range: [number, number], axis: object): object {
+  return { field: 'from', type: 'quantitative', scale: { domain, range, nice: false }, axis };
 }
 
 /** The pixel at which a linear axis puts a value, for placing shapes on a plot. */

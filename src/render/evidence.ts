@@ -31,6 +31,7 @@ const PART = { x: 30, width: 132, height: 46 };
 const CARD_X = 194;
 const PADDING = 8;
 const GAP = 8;
+const LINK = { color: MUTED, width: 1.5 };
 /** A part below this share of the largest changes nothing that a reader would act on. */
 const VISIBLE_SHARE = 0.02;
 
@@ -80,20 +81,13 @@ function drawBranch(shapes: Shapes, { part, value, facts }: Branch, largest: num
   shapes.text(PART.x + PADDING, top + 13, clip(partLabel(part), room, SMALL), SMALL);
   shapes.text(PART.x + PADDING, top + 32, signed(value), STRONG);
   shapes.box(PART.x + 70, top + 27, Math.max(2, (54 * Math.abs(value)) / largest), 10, value < 0 ? INK : VERMILION);
-  shapes.rule({ x: TRUNK_X, y: middle }, { x: PART.x, y: middle }, { color: MUTED, width: 1.5 });
+  shapes.rule({ x: TRUNK_X, y: middle }, { x: PART.x, y: middle }, LINK);
   let y = top;
   for (const fact of facts) {
     const from = y + PART.height / 2;
     const bend = CARD_X - 12;
-    shapes.arrow(
-      [
-        { x: CARD_X, y: from },
-        { x: bend, y: from },
-        { x: bend, y: middle },
-        { x: right, y: middle },
-      ],
-      { color: MUTED, width: 1.5 },
-    );
+    const leaving = [CARD_X, bend].map((x) => ({ x, y: from }));
+    shapes.arrow([...leaving, { x: bend, y: middle }, { x: right, y: middle }], LINK);
     y += drawCard(shapes, fact, y) + GAP;
   }
   return Math.max(y, top + PART.height + GAP);
@@ -114,13 +108,8 @@ function drawSuspect(
   const standing = `ranked ${ranking.indexOf(suspect) + 1} of ${ranking.length}, ${meaning}`;
   shapes.box(0, top, WIDTH, HEAD_HEIGHT, color, { color: LINE });
   shapes.text(12, top + 16, clip(service, WIDTH - 150, STRONG), STRONG, style);
-  shapes.text(
-    12,
-    top + 16 + lineHeight(BODY),
-    `${standing}${since === null ? '' : ` since ${formatClock(since)}`}`,
-    SMALL,
-    style,
-  );
+  const lasting = since === null ? '' : ` since ${formatClock(since)}`;
+  shapes.text(12, top + 16 + lineHeight(BODY), standing + lasting, SMALL, style);
   shapes.text(WIDTH - 12, top + HEAD_HEIGHT / 2, `score ${formatScore(score)}`, STRONG, { ...style, align: 'right' });
 
   const branches = branchesOf(suspect, room);
@@ -131,13 +120,8 @@ function drawSuspect(
     trunkEnd = y + PART.height / 2;
     y = drawBranch(shapes, branch, Math.abs(branches[0].value), y);
   }
-  shapes.arrow(
-    [
-      { x: TRUNK_X, y: trunkEnd },
-      { x: TRUNK_X, y: top + HEAD_HEIGHT },
-    ],
-    { color: MUTED, width: 1.5 },
-  );
+  const trunk = [trunkEnd, top + HEAD_HEIGHT].map((end) => ({ x: TRUNK_X, y: end }));
+  shapes.arrow(trunk, LINK);
 
   const remainder = score - branches.reduce((sum, { value }) => sum + value, 0);
   const unseen = facts.length - branches.flatMap((branch) => branch.facts).length;

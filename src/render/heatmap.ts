@@ -1,7 +1,7 @@
 /** Service by time, coloured by distance from usual. */
 import { counted, formatClock, formatDuration, formatValue } from '../common/format.js';
 import type { Heatmap, HeatmapRow, Snapshot } from '../snapshot/snapshot.js';
-import { AXIS_HEIGHT, type Chart, chartOf, notice, positionIn, timeAxis } from './chart.js';
+import { AXIS_HEIGHT, type Bar, barLayer, type Chart, chartOf, notice, positionIn, timeAxis } from './chart.js';
 import { verdictTitle } from './findings.js';
 import { furthestRows, LASTING, lastingSeverity, type Observations, peakOf } from './observations.js';
 import { type KeyEntry, Shapes } from './shapes.js';
@@ -28,11 +28,7 @@ interface Choice {
   namesMeasures: boolean;
 }
 
-interface Stretch {
-  from: number;
-  to: number;
-  color: string;
-}
+type Stretch = Omit<Bar, 'top' | 'bottom'>;
 
 /** Neighbouring windows of one colour become one rectangle, which keeps drawing time low for long incidents. */
 function stretchesOf(row: HeatmapRow, { start, windowMs }: Heatmap, [first, last]: [number, number]): Stretch[] {
@@ -126,9 +122,10 @@ function draw(
   const belowScale = shapes.key(height + AXIS_HEIGHT, SEVERITIES, 'Spreads from usual');
   shapes.note(shapes.key(belowScale, marks) + 4, leftOut);
 
-  const cells = rows.flatMap((row, index) =>
-    stretchesOf(row, heatmap, domain).map((stretch) => ({ ...stretch, top: TOP + index * pitch + 1 })),
-  );
+  const cells = rows.flatMap((row, index) => {
+    const top = TOP + index * pitch + 1;
+    return stretchesOf(row, heatmap, domain).map((stretch) => ({ ...stretch, top, bottom: top + pitch - 2 }));
+  });
   return chartOf({
     title,
     subtitle: `Heatmap: how far each service is from usual, per ${formatDuration(heatmap.windowMs)}, ${order}`,
@@ -139,18 +136,7 @@ function draw(
       ...rows.map(namesMeasures ? describe : (row) => `${row.service}: ${lastingSeverity(row)}`),
     ],
     height,
-    plot: [
-      {
-        data: { values: cells },
-        mark: {
-          type: 'rect',
-          y: { expr: 'datum.top' },
-          y2: { expr: `datum.top + ${pitch - 2}` },
-          fill: { expr: 'datum.color' },
-        },
-        encoding: { x: timeAxis('from', domain, [left, right]), x2: { field: 'to' } },
-      },
-    ],
+    plot: [barLayer(cells, timeAxis('from', domain, [left, right]))],
     shapes,
   });
 }

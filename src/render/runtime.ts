@@ -1,7 +1,7 @@
 /** The engine's own state: counts, watermarks and checkpoints. */
 import { counted, formatClock, formatDuration, formatValue } from '../common/format.js';
 import type { PartitionStatus, Runtime, Snapshot } from '../snapshot/snapshot.js';
-import { AXIS_HEIGHT, type Chart, chartOf } from './chart.js';
+import { AXIS_HEIGHT, barLayer, type Chart, chartOf, linearAxis } from './chart.js';
 import { type Layer, Shapes } from './shapes.js';
 import { clip, shorten } from './text.js';
 import { BLUE, BODY, FAINT, LINE, MUTED, SMALL, STRONG, TITLE, WIDTH } from './theme.js';
@@ -45,15 +45,8 @@ function drawPartitions(shapes: Shapes, partitions: readonly PartitionStatus[], 
   const bars = partitions.map(({ service, signal, instance, idle, watermark, allowanceMs, late, revised }, row) => {
     const y = top + (row + 0.5) * PITCH;
     shapes.name(0, y - 8, service, LABEL_WIDTH, BODY);
-    shapes.text(
-      0,
-      y + 8,
-      clip(`${signal}${instance ? `, ${instance.replace(`${service}-`, '…')}` : ''}`, LABEL_WIDTH, SMALL),
-      SMALL,
-      {
-        color: MUTED,
-      },
-    );
+    const source = `${signal}${instance ? `, ${instance.replace(`${service}-`, '…')}` : ''}`;
+    shapes.text(0, y + 8, clip(source, LABEL_WIDTH, SMALL), SMALL, { color: MUTED });
     shapes.text(COLUMNS.allowance, y, formatDuration(allowanceMs), SMALL, { align: 'right' });
     for (const [x, count] of [
       [COLUMNS.late, late],
@@ -61,21 +54,16 @@ function drawPartitions(shapes: Shapes, partitions: readonly PartitionStatus[], 
     ]) {
       shapes.text(x, y, formatValue(count, ''), count > 0 ? STRONG : BODY, count > 0 ? { align: 'right' } : heading);
     }
-    return { seconds: Math.max(0, cursor - watermark) / 1000, top: y - 9, color: idle ? LINE : BLUE };
+    return {
+      from: Math.max(0, cursor - watermark) / 1000,
+      to: 0,
+      top: y - 9,
+      bottom: y + 9,
+      color: idle ? LINE : BLUE,
+    };
   });
-  return {
-    data: { values: bars },
-    mark: { type: 'rect', y: { expr: 'datum.top' }, y2: { expr: 'datum.top + 18' }, fill: { expr: 'datum.color' } },
-    encoding: {
-      x: {
-        field: 'seconds',
-        type: 'quantitative',
-        scale: { domain: [0, Math.max(1, ...bars.map(({ seconds }) => seconds))], range: BARS },
-        axis: { title: 'Watermark behind the cursor (s)', tickCount: 3, grid: false },
-      },
-      x2: { datum: 0 },
-    },
-  };
+  const axis = { title: 'Watermark behind the cursor (s)', tickCount: 3, grid: false };
+  return barLayer(bars, linearAxis([0, Math.max(1, ...bars.map(({ from }) => from))], BARS, axis));
 }
 
 function checkpointNote(checkpoints: readonly CheckpointStatus[] | undefined): string {

@@ -2,7 +2,7 @@
 import { counted, formatClock } from '../common/format.js';
 import type { Suspect } from '../ranking/result.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
-import { AXIS_HEIGHT, type Chart, chartOf, notice, positionIn } from './chart.js';
+import { AXIS_HEIGHT, type Bar, barLayer, type Chart, chartOf, linearAxis, notice, positionIn } from './chart.js';
 import { faultNote, formatScore, partLabel, verdictTitle } from './findings.js';
 import { type KeyEntry, Shapes } from './shapes.js';
 import { textWidth } from './text.js';
@@ -39,10 +39,7 @@ function colouredParts(suspects: readonly Suspect[]): Map<string, KeyEntry> {
   return new Map([...paint(false, GAIN_COLORS), ...paint(true, PENALTY_COLORS)]);
 }
 
-function segmentsOf(
-  { parts }: Suspect,
-  coloured: Map<string, KeyEntry>,
-): { from: number; to: number; color: string }[] {
+function segmentsOf({ parts }: Suspect, coloured: Map<string, KeyEntry>, top: number): Bar[] {
   const rest = Object.entries(parts).flatMap(([part, value]) => (coloured.has(part) ? [] : value));
   const amounts = [
     ...[...coloured].map(([part, { color }]) => ({ value: parts[part], color })),
@@ -56,7 +53,7 @@ function segmentsOf(
       const side = value > 0 ? 'gains' : 'penalties';
       const from = reached[side];
       reached[side] += value;
-      return { from, to: reached[side], color };
+      return { from, to: reached[side], top, bottom: top + BAR, color };
     });
 }
 
@@ -77,9 +74,7 @@ export function scoresChart(snapshot: Snapshot): Chart {
   if (suspects.length === 0) return notice(title, subtitle, `No service has scored. ${verdict.reason ?? ''}`);
 
   const coloured = colouredParts(suspects);
-  const segments = suspects.flatMap((suspect, row) =>
-    segmentsOf(suspect, coloured).map((segment) => ({ ...segment, top: row * PITCH + (PITCH - BAR) / 2 })),
-  );
+  const segments = suspects.flatMap((suspect, row) => segmentsOf(suspect, coloured, row * PITCH + (PITCH - BAR) / 2));
   const ends = segments.map(({ to }) => to);
   const domain: [number, number] = [Math.min(0, ...ends), Math.max(0, ...ends)];
   const labelWidth = Math.min(WIDEST_LABEL, Math.max(...suspects.map(({ service }) => textWidth(service, STRONG))));
@@ -103,34 +98,13 @@ export function scoresChart(snapshot: Snapshot): Chart {
       : '';
   const belowKey = shapes.key(height + AXIS_HEIGHT, [...coloured.values(), ...(hasOther ? [OTHER] : [])]);
   shapes.note(shapes.note(belowKey + 4, verdict.reason ?? ''), leftOut);
-
+  const axis = { title: domain[0] < 0 ? 'Score (penalties left of zero)' : 'Score', tickCount: 5 };
   return chartOf({
     title,
     subtitle,
     description: [`Bar chart of scores at ${formatClock(cursor)} UTC`, ...suspects.map(describe), leftOut],
     height,
-    plot: [
-      {
-        data: { values: segments },
-        mark: {
-          type: 'rect',
-          y: { expr: 'datum.top' },
-          y2: { expr: `datum.top + ${BAR}` },
-          fill: { expr: 'datum.color' },
-          stroke: 'white',
-          strokeWidth: 0.75,
-        },
-        encoding: {
-          x: {
-            field: 'from',
-            type: 'quantitative',
-            scale: { domain, range: [left, right], nice: false },
-            axis: { title: domain[0] < 0 ? 'Score (penalties left of zero)' : 'Score', tickCount: 5 },
-          },
-          x2: { field: 'to' },
-        },
-      },
-    ],
+    plot: [barLayer(segments, linearAxis(domain, [left, right], axis), { stroke: 'white', strokeWidth: 0.75 })],
     shapes,
   });
 }

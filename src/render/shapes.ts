@@ -13,7 +13,7 @@ export interface Point {
   y: number;
 }
 
-export type Glyph = 'square' | 'circle' | 'diamond' | 'triangle' | 'triangle-down' | 'stroke';
+export type Glyph = 'square' | 'circle' | 'diamond' | 'triangle' | 'stroke';
 
 export interface TextStyle {
   color?: string;

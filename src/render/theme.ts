@@ -1,3 +1,4 @@
+/** The sizes, fonts and colours that all charts share, so that a colour means the same in each. */
 import type { Suspect } from '../ranking/result.js';
 import type { Font } from './text.js';
 

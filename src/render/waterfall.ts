@@ -2,7 +2,7 @@
 import { counted, formatClock, formatDuration } from '../common/format.js';
 import { compareTraces, type Timing, type TracePair } from '../engine/traces/waterfall.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
-import { AXIS_HEIGHT, type Chart, chartOf, notice } from './chart.js';
+import { AXIS_HEIGHT, type Bar, barLayer, type Chart, chartOf, linearAxis, notice } from './chart.js';
 import { type KeyEntry, Shapes } from './shapes.js';
 import { clip, shorten, textWidth } from './text.js';
 import { BLUE, INK, LINE, MUTED, SKY, SMALL, SMALL_STRONG, VERMILION, WIDTH } from './theme.js';
@@ -106,14 +106,10 @@ export function waterfallChart(
   const bars = rows.flatMap((row, index) => {
     const y = TOP + (index + 0.5) * PITCH;
     drawLabels(shapes, row, service, y);
-    const bar = (
-      from: number,
-      to: number,
-      top: number,
-      height: number,
-      color: string,
-      leastMs = THINNEST_BAR * pixelMs,
-    ): object => ({ from: from / unitMs, to: Math.max(to, from + leastMs) / unitMs, top, bottom: top + height, color });
+    const bar = (from: number, to: number, top: number, height: number, color: string, least = THINNEST_BAR): Bar => {
+      const end = Math.max(to, from + least * pixelMs);
+      return { from: from / unitMs, to: end / unitMs, top, bottom: top + height, color };
+    };
     const { now, usual: before } = row.step;
     return [
       ...(now ? [bar(now.from, now.to, y - 14, 15, SKY)] : []),
@@ -152,6 +148,7 @@ export function waterfallChart(
     ? `beside normal trace ${shorten(usual.id, 32)}`
     : 'with no normal trace of this request to compare';
   const subtitle = `Trace ${shorten(trace.id, 32)} at ${formatClock(began)} UTC, ${beside}`;
+  const axis = { title: `Time since the request began (${unit})`, tickCount: 4, grid: false };
   return chartOf({
     title: titleOf(rows, service, totalMs, usualMs),
     subtitle,
@@ -163,21 +160,7 @@ export function waterfallChart(
         .map((row) => `${nameOf(row)}: ${formatDuration(lengthOf(row.step.now))}`),
     ],
     height,
-    plot: [
-      {
-        data: { values: bars },
-        mark: { type: 'rect', y: { expr: 'datum.top' }, y2: { expr: 'datum.bottom' }, fill: { expr: 'datum.color' } },
-        encoding: {
-          x: {
-            field: 'from',
-            type: 'quantitative',
-            scale: { domain: [0, axisMs / unitMs], range: BARS, nice: false },
-            axis: { title: `Time since the request began (${unit})`, tickCount: 4, grid: false },
-          },
-          x2: { field: 'to' },
-        },
-      },
-    ],
+    plot: [barLayer(bars, linearAxis([0, axisMs / unitMs], BARS, axis))],
     shapes,
   });
 }

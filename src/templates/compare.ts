@@ -1,3 +1,4 @@
+/** Decides whether two masked lines came from one logging statement, and what their common template is. */
 import { type Pattern, WILDCARD } from './pattern.js';
 
 /** Two patterns laid side by side. */

@@ -1,3 +1,7 @@
+/**
+ * Groups log lines into templates as they stream. A line of a known shape costs one scan and one look-up. A new shape
+ * starts a template or widens one, and a widened template may absorb others. Ids are never reused.
+ */
 import { compare } from './compare.js';
 import { isTrouble, type Pattern, patternOf, patternText, saysWhatHappened, WILDCARD } from './pattern.js';
 import { scan, scanned } from './scan.js';

@@ -1,3 +1,4 @@
+/** A line as words and masked values, and the words that are never masked because they say what happened. */
 import { ownCopy } from '../common/own-copy.js';
 import { LOCATION, scan, scanned, VALUE } from './scan.js';
 

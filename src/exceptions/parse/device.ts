@@ -1,3 +1,4 @@
+/** The phone, system and app version that a mobile crash report names above its frames. */
 import type { Device } from '../trace.js';
 import type { Passage } from './passage.js';
 

@@ -1,3 +1,4 @@
+/** Go's panics, goroutine dumps, and the frames that logging libraries print below an error. */
 import type { Frame, Thrown } from '../trace.js';
 import { type Format, frameParser, isLogLine, MAX_INTERRUPTIONS, type Passage } from './passage.js';
 

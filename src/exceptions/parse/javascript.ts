@@ -1,3 +1,4 @@
+/** JavaScript, as V8 prints it (`at f (file:1:2)`) and as Firefox and Safari do (`f@file:1:2`). */
 import type { Site } from '../trace.js';
 import { type Format, frameParser, numberOf, type Passage } from './passage.js';
 import { type Dialect, findHeading, readChain } from './top-down.js';

@@ -1,3 +1,4 @@
+/** Java, Kotlin, Scala and Android, whose traces differ only in their file names and packages. */
 import type { Language, Thrown } from '../trace.js';
 import { androidDevice } from './device.js';
 import { type Format, frameParser, numberOf, type Passage } from './passage.js';

@@ -1,3 +1,4 @@
+/** What the formats share: a view of one writer's lines in a mixed log, and a frame parser with a cache. */
 import { remembering } from '../../common/remembering.js';
 import { frameAt } from '../frames.js';
 import type { Family, Frame, Site, Trace } from '../trace.js';

@@ -1,3 +1,4 @@
+/** Python's tracebacks. They are printed root cause first and throwing frame last, so both orders are reversed. */
 import type { Thrown } from '../trace.js';
 import { type Format, frameParser, isLogLine, MAX_INTERRUPTIONS, numberOf } from './passage.js';
 
@@ -27,6 +28,7 @@ function blank(): Thrown {
   return { type: '', message: '', frames: [] };
 }
 
+/** Reads in two states: inside an exception, collecting frames until its type's line, or between two of a chain. */
 export const python: Format = {
   anchor:
     /(?:(?<=^|\s)(?:\+ Exception Group |\w+ {2,})|(?<![|+] (?:Exception Group )?))Traceback \(most recent call last\):?\s*$|(?<=^|\s)(?:File ".+", line \d+|\| \w*ExceptionGroup: )/,

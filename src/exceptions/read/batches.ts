@@ -1,3 +1,4 @@
+/** Feeds table rows to a tally. Incidents and the recorder share it, so that both count alike. */
 import { join } from 'node:path';
 import { isErrorLine } from '../../engine/logs/error-line.js';
 import type { Batch } from '../../engine/tables.js';

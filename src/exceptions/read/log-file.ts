@@ -1,3 +1,4 @@
+/** Feeds a raw log file to a tally, with no import first. */
 import { InputError } from '../../common/input-error.js';
 import type { LogEvent } from '../../ingest/logs/event.js';
 import { LogReader } from '../../ingest/logs/reader.js';
@@ -5,7 +6,7 @@ import { decodeText, forEachLine } from '../../ingest/text.js';
 import { TimeReader } from '../../ingest/time.js';
 import { UNKNOWN } from '../tables.js';
 import type { Tally } from '../tally.js';
-import { Sieve } from './sieve.js';
+import { LevelFilter } from './level-filter.js';
 
 export interface LogFileOptions {
   /** For events that name none. */
@@ -57,9 +58,9 @@ export async function tallyLogFile(
     tally.add(instance, event.time === AMBIGUOUS_TIME ? Number.NaN : event.time, message, isError);
   };
   const reader = new LogReader(onEvent, new LenientTimes({ zone }));
-  const sieve = new Sieve((lines) => reader.line(lines));
-  await forEachLine(decodeText(chunks), countTraffic ? (line) => reader.line(line) : (line) => sieve.line(line));
-  sieve.flush();
+  const filter = new LevelFilter((lines) => reader.line(lines));
+  await forEachLine(decodeText(chunks), countTraffic ? (line) => reader.line(line) : (line) => filter.line(line));
+  filter.flush();
   reader.end();
   tally.endOfInput();
 }

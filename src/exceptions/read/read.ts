@@ -1,3 +1,4 @@
+/** Feeds whatever paths a person names to a tally, and masks the secrets in what comes out. */
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
 import { InputError } from '../../common/input-error.js';

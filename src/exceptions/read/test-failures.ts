@@ -1,3 +1,6 @@
+/**
+ * Orders the services that failed under one test, so that the one that broke it comes before those that passed it on.
+ */
 import type { Row } from '../../engine/tables.js';
 import { exceptionIn } from '../find.js';
 

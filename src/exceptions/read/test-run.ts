@@ -1,3 +1,4 @@
+/** Collects one test's spans and logs in two passes: first the traces that mention its id, then their rows. */
 import { isErrorLine } from '../../engine/logs/error-line.js';
 import { readTable } from '../../incident/table-reader.js';
 import { redact } from '../../ingest/redact.js';
@@ -48,14 +49,8 @@ export async function findTestRun(dir: string, id: string): Promise<TestRun | nu
     for (const [row, trace_id] of batch.trace_id.entries()) {
       if (!traces.has(trace_id) || spans.length >= MAX_ROWS) continue;
       const [service, span_id, operation] = [batch.service[row], batch.span_id[row], batch.operation[row]];
-      spans.push({
-        service,
-        trace_id,
-        span_id,
-        operation,
-        parent_id: batch.parent_id?.[row],
-        error: batch.error?.[row] === 1,
-      });
+      const [parent_id, error] = [batch.parent_id?.[row], batch.error?.[row] === 1];
+      spans.push({ service, trace_id, span_id, operation, parent_id, error });
     }
   }
   const logs: TestLog[] = [];

@@ -21,10 +21,8 @@ export class Symbolizer {
   lines(binary: string, frames: Frame[]): (string | null)[] {
     if (this.known.size > MAX_REMEMBERED) this.known.clear();
     const addresses = frames.map(({ address }) => `0x${address?.toString(16)}`);
-    this.lookUp(
-      binary,
-      addresses.filter((address) => !this.known.has(address + binary)),
-    );
+    const unknown = addresses.filter((address) => !this.known.has(address + binary));
+    this.lookUp(binary, unknown);
     return frames.map(({ text }, index) => {
       const symbols =
         this.known.get(addresses[index] + binary)?.filter(({ FunctionName }) => FunctionName !== '') ?? [];

@@ -1,3 +1,4 @@
+/** Restores real names before fingerprinting, since minified names and addresses change with every build. */
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, resolve, sep } from 'node:path';
 import { InputError } from '../../common/input-error.js';
@@ -67,11 +68,8 @@ export async function loadSymbols(paths: readonly string[], warn: (text: string)
 
   function javascript(frames: Frame[], text: string, version: string): string {
     const mapName = (url: string): string => `${baseName(url.replace(/[?#].*/, ''))}.map`;
-    return withLines(
-      text,
-      frames,
-      unminify(frames, (url) => sourceMapAt(forVersion(byName.get(mapName(url)), version))),
-    );
+    const lines = unminify(frames, (url) => sourceMapAt(forVersion(byName.get(mapName(url)), version)));
+    return withLines(text, frames, lines);
   }
 
   function jvm({ chain }: Trace, frames: Frame[], text: string, version: string): string {
@@ -82,11 +80,8 @@ export async function loadSymbols(paths: readonly string[], warn: (text: string)
       /(?<![\w$.])[\w$.]+(?=:|$)/gm,
       (name) => (types.has(name) && mapping.classes.get(name)?.name) || name,
     );
-    return withLines(
-      retyped,
-      frames,
-      frames.map((frame) => retrace(mapping, frame)),
-    );
+    const lines = frames.map((frame) => retrace(mapping, frame));
+    return withLines(retyped, frames, lines);
   }
 
   function native(frames: Frame[], text: string, version: string): string {

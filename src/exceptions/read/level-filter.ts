@@ -14,7 +14,7 @@ const MAX_JOINED_LINES = 200;
  * Passes on the few lines of a log that can hold an exception. Parsing a header costs ten times as much as reading
  * the line, so lines at a harmless level are dropped unparsed. Whatever is in doubt is passed on.
  */
-export class Sieve {
+export class LevelFilter {
   /** The last harmless level, and its column. The next line most likely has the same. */
   private mark = '\n';
   private column = 0;

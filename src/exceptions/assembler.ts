@@ -1,9 +1,9 @@
 import { ownCopy } from '../common/own-copy.js';
-import { type Found, findTraces, linesOf } from './find.js';
+import { type FoundTrace, findTraces, linesOf } from './find.js';
 import { MAX_MESSAGE_LINES } from './parse/passage.js';
 
 /** What is known of a log event besides its text. */
-export interface Occasion {
+export interface Origin {
   instance: number;
   /** NaN if unknown. */
   time: number;
@@ -11,16 +11,16 @@ export interface Occasion {
 }
 
 export interface Sink {
-  trace(found: Found, occasion: Occasion): void;
-  errorLine(line: string, occasion: Occasion): void;
+  trace(found: FoundTrace, origin: Origin): void;
+  errorLine(line: string, origin: Origin): void;
 }
 
 interface Stream {
   lines: string[];
   /** For each line, its event. */
-  occasions: Occasion[];
+  origins: Origin[];
   /** The event of the line before the first. */
-  previous: Occasion | undefined;
+  previous: Origin | undefined;
   /** How many lines the last reading left. */
   unsettled: number;
 }
@@ -32,23 +32,24 @@ const MAX_WAITING_CHARS = 1 << 23;
 
 /**
  * Finds traces in log events. One trace may be spread over many events, a line each, and between other instances'
- * events, so each instance's events are gathered and read as one text.
+ * events, so each instance's lines wait and are read as one text. A reading settles all but the last lines, which may
+ * begin a trace that is still arriving. `finish`, or too much waiting text, settles those too.
  */
-export class Gatherer {
+export class TraceAssembler {
   private readonly streams = new Map<number, Stream>();
   private waitingChars = 0;
 
   constructor(private readonly sink: Sink) {}
 
-  add(message: string, occasion: Occasion): void {
-    let stream = this.streams.get(occasion.instance);
+  add(message: string, origin: Origin): void {
+    let stream = this.streams.get(origin.instance);
     if (!stream) {
-      stream = { lines: [], occasions: [], previous: undefined, unsettled: 0 };
-      this.streams.set(occasion.instance, stream);
+      stream = { lines: [], origins: [], previous: undefined, unsettled: 0 };
+      this.streams.set(origin.instance, stream);
     }
     for (const line of linesOf(ownCopy(message))) {
       stream.lines.push(line);
-      stream.occasions.push(occasion);
+      stream.origins.push(origin);
       this.waitingChars += line.length + 1;
     }
     if (stream.lines.length >= stream.unsettled + BATCH_LINES) this.read(stream, false);
@@ -64,42 +65,41 @@ export class Gatherer {
   }
 
   private read(stream: Stream, isFinal: boolean): void {
-    const { lines, occasions } = stream;
+    const { lines, origins } = stream;
     const found = findTraces(lines);
-    const end = isFinal ? lines.length : safeEnd(found, occasions);
+    const end = isFinal ? lines.length : safeEnd(found, origins);
     const inTrace = new Uint8Array(end);
     for (const each of found) {
       const [first] = each.lines;
       if (first >= end) continue;
-      const occasion = occasions[first];
-      this.sink.trace(each, occasion);
-      occasion.isError = false;
+      const origin = origins[first];
+      this.sink.trace(each, origin);
+      origin.isError = false;
       for (const index of each.lines) inTrace[index] = 1;
     }
     for (let index = 0; index < end; index++) {
-      const occasion = occasions[index];
-      if (occasion !== stream.previous) {
-        if (occasion.isError && inTrace[index] === 0 && lines[index] !== '')
-          this.sink.errorLine(lines[index], occasion);
-        stream.previous = occasion;
+      const origin = origins[index];
+      if (origin !== stream.previous) {
+        if (origin.isError && inTrace[index] === 0 && lines[index] !== '') this.sink.errorLine(lines[index], origin);
+        stream.previous = origin;
       }
       this.waitingChars -= lines[index].length + 1;
     }
     stream.lines = lines.slice(end);
-    stream.occasions = occasions.slice(end);
+    stream.origins = origins.slice(end);
     stream.unsettled = stream.lines.length;
   }
 }
 
 /** How many lines can be settled now. The last ones may begin a trace whose rest has not come yet. */
-function safeEnd(found: Found[], occasions: Occasion[]): number {
-  let end = Math.max(0, occasions.length - MAX_MESSAGE_LINES);
+function safeEnd(found: FoundTrace[], origins: Origin[]): number {
+  let end = Math.max(0, origins.length - MAX_MESSAGE_LINES);
   for (let moved = true; moved && end > 0; ) {
     const before = end;
     for (const { lines } of found) if (lines[0] < end && lines[lines.length - 1] >= end) end = lines[0];
-    while (end > 0 && occasions[end - 1] === occasions[end]) end--;
+    while (end > 0 && origins[end - 1] === origins[end]) end--;
     moved = end < before;
   }
   // A longer trace is read as far as it has come.
-  return occasions.length - end > LONGEST_TRACE_LINES ? occasions.length : end;
+  return origins.length - end > LONGEST_TRACE_LINES ? origins.length : end;
 }
