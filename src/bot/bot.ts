@@ -2,11 +2,10 @@ import { join } from 'node:path';
 import type { AuthTestResponse, WebClient } from '@slack/web-api';
 import { InputError } from '../common/input-error.js';
 import { type Commit, Dispatcher } from '../jobs/dispatcher.js';
-import { importFolder } from '../store/import-folder.js';
 import { Outbox } from '../store/outbox.js';
 import { sentence } from './blocks.js';
 import { Delivery } from './delivery.js';
-import type { Bot, Feature, Task } from './feature.js';
+import type { Bot, Task } from './feature.js';
 import { Inbox } from './inbox.js';
 import { InboxFolder } from './inbox-folder.js';
 import { connect } from './listeners.js';
@@ -26,11 +25,6 @@ export interface BotOptions
   prepare(bot: Bot): Promise<void>;
   /** Is given what undoes each part as it starts. Call those in reverse. */
   onStop(stop: () => Promise<unknown>): void;
-}
-
-export async function loadFeatures(): Promise<Feature[]> {
-  const modules = await importFolder<{ feature: Feature }>(new URL('./features/', import.meta.url));
-  return [...modules.values()].map(({ feature }) => feature);
 }
 
 async function identify(slack: WebClient): Promise<AuthTestResponse> {

@@ -5,6 +5,7 @@ import type { z } from 'zod';
 import type { Catalogue } from '../incident/catalogue.js';
 import type { Queues } from '../jobs/queues.js';
 import type { Lane } from '../jobs/task.js';
+import type { TaskName } from '../jobs/task-list.js';
 import type { ScorerName } from '../ranking/result.js';
 import type { Database } from '../store/database.js';
 import type { Message, Place } from '../store/message.js';
@@ -83,7 +84,7 @@ export interface Settled<Input> {
  * transaction: use the store, the outbox and `bot.run` in it, and not the network.
  */
 export interface Task<Input, Output> {
-  name: string;
+  name: TaskName;
   lane?: Lane;
   done(result: Settled<Input> & { output: Output }): Promise<unknown>;
   /** By default the reason is posted at `place`. */

@@ -1,11 +1,24 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { InputError } from '../common/input-error.js';
 
-/** Each file in `commands/` is the command of the same name. */
-interface CommandModule {
-  define(command: Command): void;
-}
+/** Loading only the command that was asked for keeps `rank` from paying for Slack, the queue and the charts. */
+const COMMANDS: Record<string, () => Promise<{ define(command: Command): void }>> = {
+  canary: () => import('./commands/canary.js'),
+  capture: () => import('./commands/capture.js'),
+  doctor: () => import('./commands/doctor.js'),
+  eval: () => import('./commands/eval.js'),
+  exceptions: () => import('./commands/exceptions.js'),
+  import: () => import('./commands/import.js'),
+  'move-store': () => import('./commands/move-store.js'),
+  rank: () => import('./commands/rank.js'),
+  render: () => import('./commands/render.js'),
+  report: () => import('./commands/report.js'),
+  serve: () => import('./commands/serve.js'),
+  sql: () => import('./commands/sql.js'),
+  templates: () => import('./commands/templates.js'),
+  worker: () => import('./commands/worker.js'),
+};
 
 const EXIT_FAILURE = 1;
 const EXIT_USAGE = 2;
@@ -16,11 +29,8 @@ async function buildProgram(wanted: string | undefined): Promise<Command> {
     .version(version)
     .description('Replays a microservice incident and works out which service broke.')
     .exitOverride();
-  const names = readdirSync(new URL('./commands', import.meta.url)).map((file) => file.replace(/\.js$/, ''));
-  // Loading only the command that was asked for keeps `rank` from paying for Slack, the queue and the charts.
-  for (const name of wanted && names.includes(wanted) ? [wanted] : names) {
-    const module: CommandModule = await import(`./commands/${name}.js`);
-    module.define(program.command(name));
+  for (const name of wanted && Object.hasOwn(COMMANDS, wanted) ? [wanted] : Object.keys(COMMANDS)) {
+    (await COMMANDS[name]()).define(program.command(name));
   }
   return program;
 }

@@ -5,8 +5,9 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { resolve } from 'node:path';
 import type { Logger } from 'pino';
-import { loadFeatures, startBot } from '../bot/bot.js';
+import { startBot } from '../bot/bot.js';
 import type { Bot } from '../bot/feature.js';
+import { loadFeatures } from '../bot/feature-list.js';
 import type { SlackSettings } from '../bot/slack-client.js';
 import { loadConfig } from '../common/config.js';
 import { InputError } from '../common/input-error.js';
@@ -16,14 +17,19 @@ import { startWorkers } from '../jobs/workers.js';
 import type { Practice } from '../practice/server.js';
 import type { ScorerName } from '../ranking/result.js';
 import { KEEP_ALIVE_MS } from '../recorder/http/listener.js';
-import { importFolder } from '../store/import-folder.js';
 import { openStore } from '../store/store.js';
 import { checkSections } from './sections.js';
-import type { Service, ServiceModule } from './service.js';
+import type { Service, ServiceContext } from './service.js';
 import type { Settings } from './settings.js';
 import type { Shutdown } from './shutdown.js';
 
 const LOOPBACK = '127.0.0.1';
+
+/** What `serve` starts, in this order, before it takes requests from Slack. */
+const SERVICES: (() => Promise<{ start(context: ServiceContext): Promise<Service> }>)[] = [
+  () => import('./services/housekeeping.js'),
+  () => import('./services/recorder.js'),
+];
 
 export interface ServeOptions {
   port: number;
@@ -128,8 +134,8 @@ export async function startServer(
   }
   async function prepare(bot: Bot): Promise<void> {
     if (options.worker) await startWorkers(queues, options.concurrency);
-    for (const { start } of (await importFolder<ServiceModule>(new URL('./services/', import.meta.url))).values()) {
-      const service = await start({ bot, store, host: options.host, port });
+    for (const load of SERVICES) {
+      const service = await (await load()).start({ bot, store, host: options.host, port });
       services.push(service);
       shutdown.add(() => service.stop());
     }

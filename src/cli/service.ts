@@ -16,8 +16,3 @@ export interface Service {
   handle?(request: IncomingMessage, response: ServerResponse): boolean;
   stop(): Promise<void>;
 }
-
-/** Each file in `services/` is one of these. `serve` starts them before it takes requests from Slack. */
-export interface ServiceModule {
-  start(context: ServiceContext): Promise<Service>;
-}

@@ -5,6 +5,7 @@ import type { SandboxedJob } from 'bullmq';
 import { InputError } from '../common/input-error.js';
 import { saveAttachment } from '../store/data-folder.js';
 import type { JobData, Outcome, TaskContext, TaskRun } from './task.js';
+import { TASKS, type TaskName } from './task-list.js';
 
 // With its parent gone, nobody would collect the result, and a restarted parent runs the task again.
 process.once('disconnect', () => process.exit());
@@ -20,7 +21,7 @@ for (const thread of process.platform === 'linux' ? readdirSync('/proc/self/task
 }
 
 async function runTask({ id, name, data }: SandboxedJob<JobData>): Promise<Outcome> {
-  const { run }: { run: TaskRun<unknown, unknown> } = await import(`./tasks/${name}.js`);
+  const { run } = (await TASKS[name as TaskName]()) as { run: TaskRun<unknown, unknown> };
   const { dataDir, input } = data;
   const attach: TaskContext['attach'] = async (name, content, title = name) => {
     return { path: await saveAttachment(dataDir, content), name, title };
