@@ -1,3 +1,4 @@
+/** Reads the lengths of time and the moments in an incident that people type. */
 import { InputError } from '../common/input-error.js';
 import { parseIsoTime } from '../common/iso-time.js';
 import type { Manifest } from './manifest.js';

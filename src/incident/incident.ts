@@ -1,3 +1,4 @@
+/** Opens an incident folder. */
 import { join } from 'node:path';
 import { TABLE_NAMES } from '../engine/tables.js';
 import { type Manifest, readManifest } from './manifest.js';

@@ -1,3 +1,4 @@
+/** Reads, checks and writes `incident.json`. */
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../common/input-error.js';

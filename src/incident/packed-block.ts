@@ -1,3 +1,4 @@
+/** Blocks of rows as bytes, for sorting on disk. */
 import { deserialize, serialize } from 'node:v8';
 import { type Block, type Column, type Listed, listed, repeats } from '../engine/columns/block.js';
 

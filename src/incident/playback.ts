@@ -1,3 +1,4 @@
+/** Plays an incident through the engine up to a cursor. */
 import { deserialize, serialize } from 'node:v8';
 import { COLUMNS_READ, Engine } from '../engine/engine.js';
 import type { ScorerName, Suspect } from '../ranking/result.js';

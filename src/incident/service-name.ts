@@ -1,3 +1,4 @@
+/** Matches a typed name to a service of an incident. */
 import { InputError } from '../common/input-error.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { didYouMean } from './catalogue.js';

@@ -1,3 +1,4 @@
+/** Reads an incident's tables a row group at a time, whichever tool wrote them. */
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { DecodedArray, SchemaElement } from 'hyparquet';

@@ -1,3 +1,4 @@
+/** Sorts rows by time in bounded memory: sorted runs go to disk, and are merged as they are read back. */
 import { type FileHandle, open, rm, writeFile } from 'node:fs/promises';
 import { type Block, blockOf, bytesOf, joinBlocks, pickRows, sliceBlock } from '../engine/columns/block.js';
 import type { ColumnType } from '../engine/tables.js';

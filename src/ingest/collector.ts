@@ -1,3 +1,7 @@
+/**
+ * Where every import and capture ends: rows from all sources are de-duplicated, counted for the receipt and written.
+ * What needs the whole input, such as rates and merged names, is settled here and not in a decoder.
+ */
 import { join } from 'node:path';
 import { InputError } from '../common/input-error.js';
 import type { Block } from '../engine/columns/block.js';
@@ -24,7 +28,7 @@ export interface CollectOptions extends MergeOptions {
 }
 
 /** One file's part of the receipt. */
-export interface Account extends RowSink {
+export interface SourceTally extends RowSink {
   /** Also takes a gauge's row as it is, for a source that knows when it arrived. */
   add<T extends TableName>(table: T, row: Row<T>): void;
   file: string;
@@ -42,7 +46,7 @@ const noRows = (): Record<TableName, number> => ({ metrics: 0, spans: 0, logs: 0
 
 /** Gathers rows from any number of sources into one new incident, and keeps the receipt. */
 export class Collector {
-  private readonly accounts = new Map<string, Account>();
+  private readonly tallies = new Map<string, SourceTally>();
   private readonly counts = noRows();
   private readonly baselineCounts = noRows();
   /** Each service's instances, among which are the pods that were folded into it. */
@@ -55,7 +59,7 @@ export class Collector {
   /** Running totals can come in any order and from several files, so they wait here, sorted, until the end. */
   private readonly totals: TimeSorter;
   private readonly totalIds = new Map<string, number>();
-  private readonly outputs = new Map<Account, RateOutput>();
+  private readonly outputs = new Map<SourceTally, RateOutput>();
   private readonly converters: RateConverter[] = [];
 
   private constructor(
@@ -70,8 +74,8 @@ export class Collector {
     return new Collector(await IncidentWriter.create(dir), options);
   }
 
-  accountOf(file: string): Account {
-    const account: Account = this.accounts.get(file) ?? {
+  tallyOf(file: string): SourceTally {
+    const tally: SourceTally = this.tallies.get(file) ?? {
       file,
       taken: 0,
       named: false,
@@ -79,29 +83,28 @@ export class Collector {
       skipped: new Map(),
       notes: new Set(),
       traced: new Set(),
-      add: (table, row) => this.add(account, table, row),
-      series: (series) => this.series(account, series),
+      add: (table, row) => this.add(tally, table, row),
+      series: (series) => this.series(tally, series),
       skip: (reason, count) => {
-        const key =
-          account.skipped.has(reason) || account.skipped.size < MAX_REASONS_PER_FILE ? reason : 'other reasons';
-        account.skipped.set(key, (account.skipped.get(key) ?? 0) + count);
+        const key = tally.skipped.has(reason) || tally.skipped.size < MAX_REASONS_PER_FILE ? reason : 'other reasons';
+        tally.skipped.set(key, (tally.skipped.get(key) ?? 0) + count);
       },
-      note: (text) => void (account.notes.size < MAX_REASONS_PER_FILE && account.notes.add(text)),
+      note: (text) => void (tally.notes.size < MAX_REASONS_PER_FILE && tally.notes.add(text)),
       call: (caller, callee) => {
-        account.taken++;
+        tally.taken++;
         this.calls.set(`${caller}\0${callee}`, [redact(caller), redact(callee)]);
       },
       flush: () => this.flush(),
     };
-    this.accounts.set(file, account);
-    return account;
+    this.tallies.set(file, tally);
+    return tally;
   }
 
   /** Completes the rows and the receipt. Nothing is visible until {@link commit}. */
   async close(missing: readonly string[] = []): Promise<Receipt> {
     await this.convertTotals();
-    const accounts = [...this.accounts.values()];
-    const skipped = accounts.flatMap(({ file, skipped }) =>
+    const tallies = [...this.tallies.values()];
+    const skipped = tallies.flatMap(({ file, skipped }) =>
       [...skipped].map(([reason, count]) => ({ file, reason, count })),
     );
     const { start, end } = this.writer;
@@ -123,7 +126,7 @@ export class Collector {
       end: new Date(end).toISOString(),
       skipped,
       merged: Object.fromEntries(merged),
-      notes: accounts.flatMap(({ file, notes }) => [...notes].map((note) => ({ file, note }))),
+      notes: tallies.flatMap(({ file, notes }) => [...notes].map((note) => ({ file, note }))),
       ...(this.options.baselineBefore === undefined ? {} : { baseline: this.baselineCounts }),
     };
   }
@@ -143,25 +146,25 @@ export class Collector {
 
   private renames(): Map<string, string> {
     const names = new Set([...this.instances.keys(), ...[...this.calls.values()].flat()]);
-    const traced = [...this.accounts.values()].map((account) => account.traced);
+    const traced = [...this.tallies.values()].map((tally) => tally.traced);
     return mergeSpellings(names, traced, this.options);
   }
 
-  private add<T extends TableName>(account: Account, table: T, row: Row<T>): void {
-    account.taken++;
-    if ((row as Row<TableName>).service !== UNKNOWN_SERVICE) account.named = true;
-    else if (table === 'logs') account.unnamedLogs++;
+  private add<T extends TableName>(tally: SourceTally, table: T, row: Row<T>): void {
+    tally.taken++;
+    if ((row as Row<TableName>).service !== UNKNOWN_SERVICE) tally.named = true;
+    else if (table === 'logs') tally.unnamedLogs++;
     if (table === 'spans') {
       const { trace_id: trace, span_id: id, service, kind, error } = row as Row<'spans'>;
-      account.traced.add(service);
+      tally.traced.add(service);
       if (id !== '' && !this.spans.add(trace, id, service, kind ?? '', error === true)) {
         this.repeatFailed ||= error === true;
-        return void account.skip('duplicate span', 1);
+        return void tally.skip('duplicate span', 1);
       }
     } else if (table === 'deployments') {
       const { time, service, version, instance } = row as Row<'deployments'>;
       const key = [time, service, version, instance].join('\0');
-      if (this.deployments.has(key)) return void account.skip('duplicate deployment', 1);
+      if (this.deployments.has(key)) return void tally.skip('duplicate deployment', 1);
       this.deployments.add(key);
     }
     this.store(table, row);
@@ -186,39 +189,39 @@ export class Collector {
     }
   }
 
-  private series(account: Account, series: Series): AddSample {
-    account.named ||= series.service !== UNKNOWN_SERVICE;
-    return series.kind === 'gauge' ? this.gauge(account, series) : this.total(account, this.idOfTotal(account, series));
+  private series(tally: SourceTally, series: Series): AddSample {
+    tally.named ||= series.service !== UNKNOWN_SERVICE;
+    return series.kind === 'gauge' ? this.gauge(tally, series) : this.total(tally, this.idOfTotal(tally, series));
   }
 
-  private gauge(account: Account, { service, name, instance, unit, attributes }: Series): AddSample {
+  private gauge(tally: SourceTally, { service, name, instance, unit, attributes }: Series): AddSample {
     return (time, value) => {
-      account.taken++;
+      tally.taken++;
       this.store('metrics', { time, service, name, value, instance, unit, kind: 'gauge', attributes });
     };
   }
 
-  private total(account: Account, id: number): AddSample {
+  private total(tally: SourceTally, id: number): AddSample {
     return (time, value, bound, since) => {
-      account.taken++;
+      tally.taken++;
       this.totals.add({ time, id, value, bound, since });
     };
   }
 
-  private idOfTotal(account: Account, series: Series): number {
+  private idOfTotal(tally: SourceTally, series: Series): number {
     const key = [series.service, series.name, series.instance, series.kind, series.attributes].join('\0');
     const known = this.totalIds.get(key);
     if (known !== undefined) return known;
     if (this.converters.length === MAX_TOTALS)
       throw new InputError('there are more than 250,000 counters and histograms');
     this.totalIds.set(key, this.converters.length);
-    const output = this.outputs.get(account) ?? this.newOutput(account);
+    const output = this.outputs.get(tally) ?? this.newOutput(tally);
     return this.converters.push(rateConverter(series, output)) - 1;
   }
 
-  private newOutput(account: Account): RateOutput {
-    const output: RateOutput = { add: (row) => this.store('metrics', row), skip: (reason) => account.skip(reason, 1) };
-    this.outputs.set(account, output);
+  private newOutput(tally: SourceTally): RateOutput {
+    const output: RateOutput = { add: (row) => this.store('metrics', row), skip: (reason) => tally.skip(reason, 1) };
+    this.outputs.set(tally, output);
     return output;
   }
 

@@ -1,3 +1,4 @@
+/** Tells a file's format from its first bytes and lines, since exports are often misnamed, and runs that decoder. */
 import type { Feed } from './feed.js';
 import type { InputFile } from './files.js';
 import { isDerivedTable } from './formats/benchmarks.js';

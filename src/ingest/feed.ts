@@ -1,3 +1,4 @@
+/** What lies between a decoder and a sink, so that no format has its own rules for services, times or secrets. */
 import { InputError } from '../common/input-error.js';
 import { remembering } from '../common/remembering.js';
 import type { Json } from './json.js';
@@ -56,10 +57,10 @@ const LAST_TIME = 7_258_118_400_000;
 const MAX_NAME_CHARS = 500;
 const MAX_REMEMBERED_ATTRIBUTES = 10_000;
 
-interface Emitter {
+interface RowOwner {
   service: string;
   pod?: string;
-  isStandIn?: boolean;
+  isFallback?: boolean;
 }
 
 /**
@@ -71,9 +72,9 @@ export class Feed {
   /** The file's name without folders and endings, for series that have no name. */
   readonly stem: string;
   /** The service of rows that nothing else gives one. */
-  standIn = UNKNOWN_SERVICE;
+  fallbackService = UNKNOWN_SERVICE;
   private readonly attributes = new Map<string, string>();
-  private readonly emitterNamed = remembering((written) => this.readEmitter(written));
+  private readonly ownerNamed = remembering((written) => this.readOwner(written));
 
   constructor(
     readonly sink: RowSink,
@@ -89,7 +90,7 @@ export class Feed {
   }
 
   log(event: LogEvent): void {
-    const source = this.emitterOf(event);
+    const source = this.ownerOf(event);
     const time = this.admit(event.time, source);
     if (time === undefined) return;
     this.sink.add('logs', {
@@ -111,7 +112,7 @@ export class Feed {
     if (!(span.durationMs >= 0 && span.time + span.durationMs < LAST_TIME)) {
       return void this.skip('span with no end, or one that ends before it starts');
     }
-    const source = this.emitterOf(span);
+    const source = this.ownerOf(span);
     if (this.admit(span.time, source) === undefined) return;
     this.sink.add('spans', {
       time: span.time,
@@ -129,9 +130,9 @@ export class Feed {
   }
 
   deployment(event: DeploymentEvent): void {
-    const source = this.emitterOf(event);
-    // Under a stand-in it would explain nothing.
-    if (source.isStandIn) return void this.skip(NO_DEPLOYED_SERVICE);
+    const source = this.ownerOf(event);
+    // Under a fallback name it would explain nothing.
+    if (source.isFallback) return void this.skip(NO_DEPLOYED_SERVICE);
     const time = this.admit(event.time, source);
     if (time === undefined) return;
     this.sink.add('deployments', {
@@ -145,7 +146,7 @@ export class Feed {
   }
 
   series(description: SeriesDescription): AddSample {
-    const source = this.emitterOf(description);
+    const source = this.ownerOf(description);
     const add = this.sink.series({
       service: source.service,
       name: this.safe(description.name),
@@ -162,27 +163,27 @@ export class Feed {
   }
 
   /** The time to store a row at, or undefined once it has been counted as skipped. */
-  private admit(given: number, { isStandIn }: Emitter): number | undefined {
+  private admit(given: number, { isFallback }: RowOwner): number | undefined {
     const time = Number.isNaN(given) ? this.options.time : given;
-    if (time === undefined) return void this.skip(isStandIn ? NEITHER : NO_TIME);
+    if (time === undefined) return void this.skip(isFallback ? NEITHER : NO_TIME);
     if (time < 0 || time > LAST_TIME) return void this.skip('time before 1970 or after 2200');
-    if (isStandIn) this.sink.note(NO_SERVICE);
+    if (isFallback) this.sink.note(NO_SERVICE);
     return time;
   }
 
-  private emitterOf({ service, guess }: Origin): Emitter {
+  private ownerOf({ service, guess }: Origin): RowOwner {
     return (
-      (service && this.emitterNamed(service)) ||
-      (this.options.service && this.emitterNamed(this.options.service)) ||
-      (guess && this.emitterNamed(guess)) || {
-        service: this.emitterNamed(this.standIn)?.service ?? UNKNOWN_SERVICE,
-        isStandIn: true,
+      (service && this.ownerNamed(service)) ||
+      (this.options.service && this.ownerNamed(this.options.service)) ||
+      (guess && this.ownerNamed(guess)) || {
+        service: this.ownerNamed(this.fallbackService)?.service ?? UNKNOWN_SERVICE,
+        isFallback: true,
       }
     );
   }
 
   /** Undefined for a blank name. */
-  private readEmitter(written: string): Emitter | undefined {
+  private readOwner(written: string): RowOwner | undefined {
     if (written.includes('\uFFFD'))
       throw new InputError(`the name ${quoted(written)} is not UTF-8. Save the file as UTF-8`);
     if (written.length > MAX_NAME_CHARS)

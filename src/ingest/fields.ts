@@ -1,3 +1,4 @@
+/** Finds the time, service, message and the like in a record, whatever the tool that wrote it calls them. */
 import { isObject, type Json } from './json.js';
 
 /** Field names come from the data, so the memory of them is bounded. */

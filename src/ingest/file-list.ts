@@ -1,3 +1,4 @@
+/** Expands the paths that a user gave into files, each once and in a stable order. */
 import { readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../common/input-error.js';

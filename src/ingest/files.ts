@@ -1,3 +1,4 @@
+/** Streams files out of folders and archives, within limits on what an archive may unpack to. */
 import { closeSync, createReadStream, createWriteStream, openSync, readSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -58,7 +59,7 @@ export async function forEachFile(
 ): Promise<void> {
   const files = listFiles(paths, options);
   const total = files.reduce((sum, { size }) => sum + size, 0);
-  const walk = new Walk(visit, options);
+  const walk = new ArchiveWalker(visit, options);
   for (const { path, size } of files) {
     const name = options.nameOf?.(path) ?? path;
     const chunks = async function* (): AsyncGenerator<Buffer> {
@@ -91,7 +92,7 @@ async function* chunksOf(path: string, size: number): AsyncGenerator<Buffer> {
   }
 }
 
-class Walk {
+class ArchiveWalker {
   read = 0;
   private unpacked = 0;
   private entries = 0;

@@ -1,3 +1,4 @@
+/** The flags of an import, defined once for the terminal and for Slack. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { InputError } from '../common/input-error.js';
 import type { ImportOptions } from './import.js';

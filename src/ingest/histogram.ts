@@ -1,3 +1,5 @@
+/** Percentiles from cumulative histogram buckets, which every metric format is reduced to. */
+
 /** An upper bound and the number of observations up to it. Lists of these are in order of bound. */
 export type Bucket = [bound: number, count: number];
 

@@ -1,6 +1,7 @@
+/** `faultline import`: files in, a new incident folder and its receipt out. */
 import { basename, resolve } from 'node:path';
 import { InputError } from '../common/input-error.js';
-import { type Account, Collector } from './collector.js';
+import { Collector, type SourceTally } from './collector.js';
 import { decodeFile } from './decode.js';
 import { type DecodeOptions, Feed, NO_DEPLOYED_SERVICE, NO_SERVICE } from './feed.js';
 import { forEachFile, type InputFile, type WalkOptions } from './files.js';
@@ -23,7 +24,7 @@ export interface ImportOptions extends DecodeOptions, MergeOptions, Pick<WalkOpt
   beforeCommit?(draft: string, receipt: Receipt): Promise<void>;
 }
 
-function checkServices({ notes, skipped, named, unnamedLogs, taken }: Account): void {
+function checkServices({ notes, skipped, named, unnamedLogs, taken }: SourceTally): void {
   const stop = (problem: string): never => {
     throw new InputError(`${problem} no service. Pass --service NAME`);
   };
@@ -48,18 +49,18 @@ export async function importFiles(
   const injections: { file: string; onset: number }[] = [];
 
   async function visit(file: InputFile): Promise<void> {
-    const account = collector.accountOf(file.name);
-    const feed = new Feed(account, file.name, options);
+    const tally = collector.tallyOf(file.name);
+    const feed = new Feed(tally, file.name, options);
     if (basename(file.name) === 'inject_time.txt') {
       return void injections.push({ file: file.name, onset: feed.times.read(textOfHead(file.head)) });
     }
     await decodeFile(file, feed, snapshots);
-    checkServices(account);
-    if (account.taken === 0 && account.skipped.size === 0 && !snapshots.isWaiting(feed)) feed.skip('no rows');
+    checkServices(tally);
+    if (tally.taken === 0 && tally.skipped.size === 0 && !snapshots.isWaiting(feed)) feed.skip('no rows');
   }
 
   try {
-    const onSkip = (name: string, reason: string): void => collector.accountOf(name).skip(reason, 1);
+    const onSkip = (name: string, reason: string): void => collector.tallyOf(name).skip(reason, 1);
     await forEachFile(paths, visit, { ...options, scratch, onSkip });
     snapshots.end();
     const receipt = await collector.close();

@@ -1,3 +1,4 @@
+/** Safe access to other people's JSON, in which any field may be absent or of the wrong type. */
 import { InputError } from '../common/input-error.js';
 
 /** Someone else's JSON object. Nothing about its fields is known until it has been checked. */

@@ -1,3 +1,4 @@
+/** Reads numbers as dashboards and spreadsheets export them: with units, separators and decimal commas. */
 import { InputError } from '../common/input-error.js';
 import { quoted } from './quoted.js';
 

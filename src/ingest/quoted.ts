@@ -1,3 +1,4 @@
+/** Quotes users' data in messages, which may be posted where the data itself would have been masked. */
 import { redact } from './redact.js';
 
 /** A value from a file or a server, short and safe enough for a message. */

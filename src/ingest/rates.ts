@@ -1,3 +1,4 @@
+/** Turns counters into rates and histograms into percentiles, so that an incident holds only gauges. */
 import type { Row } from '../engine/tables.js';
 import { type Bucket, bucketsSince, NO_OBSERVATIONS, percentilesOf } from './histogram.js';
 import type { Series } from './sink.js';

@@ -1,3 +1,4 @@
+/** Keeps the receipt of a queued import or capture with its incident, so that the job is safe to run twice. */
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readJsonObject } from '../incident/manifest.js';

@@ -1,3 +1,4 @@
+/** The receipt, which accounts for every row of an import or a capture, and its wording. */
 import { basename } from 'node:path';
 import { counted, formatList } from '../common/format.js';
 import { groupBy } from '../common/group-by.js';

@@ -1,3 +1,4 @@
+/** Masks secrets and e-mail addresses by pattern, before anything is stored or shown. */
 import { checkDepth, isObject, type Json } from './json.js';
 
 const MASK = '[redacted]';
@@ -50,7 +51,7 @@ const RULES: [pattern: RegExp, replacement: string][] = [
  * Text without any of these cannot match a rule, also when it is escaped as JSON, and most text has none. Looking
  * back from the few marks of punctuation is several times as quick as trying each word at every letter.
  */
-const SUSPECT = new RegExp(
+const MAY_HOLD_SECRET = new RegExp(
   [
     '[:=](?<=(?:pass(?:word|wd|phrase)?|pwd|auth|sig|secret|token|credentials?|authorization|cookie|signature|key|' +
       'session.?id|card.?number|cvv)(?:\\W|\\\\\\w|\\\\u000b){0,8}.)',
@@ -62,7 +63,7 @@ const SUSPECT = new RegExp(
 
 /** Text with its tokens, passwords, keys and e-mail addresses masked. */
 export function redact(text: string): string {
-  if (!SUSPECT.test(text)) return text;
+  if (!MAY_HOLD_SECRET.test(text)) return text;
   let safe = text;
   for (const [pattern, replacement] of RULES) safe = safe.replace(pattern, replacement);
   return safe;
@@ -83,5 +84,5 @@ function redactValue(value: unknown, depth: number): unknown {
 
 /** Attributes as JSON text, masked both by their names and by what they hold. */
 export function redactedJson(attributes: Json, text = JSON.stringify(attributes)): string {
-  return SUSPECT.test(text) ? JSON.stringify(redactValue(attributes, 0)) : text;
+  return MAY_HOLD_SECRET.test(text) ? JSON.stringify(redactValue(attributes, 0)) : text;
 }

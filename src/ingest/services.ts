@@ -1,3 +1,4 @@
+/** Works out the service and instance of a row from its labels or its pod. */
 import { type Json, textOf } from './json.js';
 
 export const SERVICE_LABELS = ['service.name', 'service_name', 'service', 'app', 'container', 'job'];

@@ -1,3 +1,4 @@
+/** The settings that apply to every import. */
 import { z } from 'zod';
 
 /** The `import` section of the settings file: defaults for the flags of the same names. */

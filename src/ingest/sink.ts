@@ -1,3 +1,4 @@
+/** What decoders write into. An import collects the rows into an incident, and the recorder into a batch. */
 import type { Row, TableName } from '../engine/tables.js';
 
 /** One metric of one instance with one set of labels. */

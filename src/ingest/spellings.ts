@@ -1,3 +1,4 @@
+/** Merges the names that different tools give one service, which would otherwise be ranked as several. */
 import { groupBy } from '../common/group-by.js';
 import { plainName } from './fields.js';
 

@@ -1,3 +1,4 @@
+/** Bytes into text, and text into lines, without holding a whole file. */
 import { InputError } from '../common/input-error.js';
 
 /** The most text that is held at once: one line, or one JSON document. */

@@ -1,3 +1,4 @@
+/** Reads the times of one file, and refuses those that have more than one meaning. */
 import { InputError } from '../common/input-error.js';
 import { quoted } from './quoted.js';
 import { monthNumber, offsetOf, type TimeParts, timeParts } from './time-spellings.js';

@@ -1,3 +1,4 @@
+/** Puts wall-clock times on UTC, also in the hour that happens twice when a zone's clocks go back. */
 import { createRequire } from 'node:module';
 import type { Temporal } from 'temporal-polyfill';
 import { InputError } from '../common/input-error.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { InputError } from '../common/input-error.js';
 import type { Block } from '../engine/columns/block.js';
 import type { Row, TableName } from '../engine/tables.js';
-import { type Account, Collector } from '../ingest/collector.js';
+import { Collector, type SourceTally } from '../ingest/collector.js';
 import type { Receipt } from '../ingest/receipt.js';
 import { redact } from '../ingest/redact.js';
 import type { CaptureOptions } from '../ingest/servers/capture.js';
@@ -55,7 +55,7 @@ export async function surveyWindow(
 }
 
 function collect(
-  account: Account,
+  tally: SourceTally,
   table: TableName,
   block: Block,
   keepsArrival: (row: Row<TableName>) => boolean,
@@ -66,8 +66,8 @@ function collect(
     for (const [name, column] of columns) cells[name] = name === 'error' ? column[index] === 1 : column[index];
     const row = cells as Row<'metrics'>;
     if (!keepsArrival(row)) row.arrival_time = null;
-    if (table === 'metrics' && row.kind === 'counter') account.series({ ...row, kind: 'counter' })(row.time, row.value);
-    else account.add(table, row);
+    if (table === 'metrics' && row.kind === 'counter') tally.series({ ...row, kind: 'counter' })(row.time, row.value);
+    else tally.add(table, row);
   }
 }
 
@@ -93,13 +93,13 @@ export async function captureRecording(
     // A row that came after the window would otherwise be in the incident, and yet not known at its end.
     const keepsArrival = ({ time, arrival_time: arrival }: Row<TableName>): boolean =>
       found.live && time >= from && Number(arrival) >= time && Number(arrival) <= to;
-    const account = collector.accountOf('recording');
+    const tally = collector.tallyOf('recording');
     for await (const { blocks } of readRecording(dir, { from: earliest, to, service })) {
       for (const [table, block] of blocks) {
-        collect(account, table, block, keepsArrival);
-        await account.flush();
+        collect(tally, table, block, keepsArrival);
+        await tally.flush();
       }
-      options.onProgress?.(account.taken);
+      options.onProgress?.(tally.taken);
     }
     const receipt = await collector.close();
     await options.beforeCommit?.(collector.writer.draft, receipt);

@@ -1,3 +1,4 @@
+/** Works out from a column's heading which service and metric it stands for. */
 import type { Feed, SeriesDescription } from '../feed.js';
 import type { Json } from '../json.js';
 import type { Origin } from '../services.js';

@@ -1,3 +1,4 @@
+/** CSV and its relatives: finds the delimiter and the header, which may be below a title, and streams the rows. */
 import { pipeline } from 'node:stream/promises';
 import { CsvError, type Options, parse as parseStream } from 'csv-parse';
 import { parse } from 'csv-parse/sync';

@@ -1,3 +1,4 @@
+/** Deployments, from a table's rows, plain JSON and GitHub's payloads. */
 import type { Feed } from '../feed.js';
 import { FIELD_NAMES, FieldPicker, names } from '../fields.js';
 import { type Json, objectOf, textOf } from '../json.js';

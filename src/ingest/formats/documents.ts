@@ -1,3 +1,4 @@
+/** Tells which tool a JSON document came from. Files, servers and the recorder all come through here. */
 import { counted } from '../../common/format.js';
 import { Feed } from '../feed.js';
 import { checkDepth, isObject, type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';

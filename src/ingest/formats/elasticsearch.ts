@@ -1,3 +1,4 @@
+/** The answers of Elasticsearch and OpenSearch: hits, and aggregations over time. */
 import type { Feed } from '../feed.js';
 import { checkDepth, forEachLeaf, isObject, type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
 import { splitLabels } from '../services.js';

@@ -1,3 +1,4 @@
+/** Jaeger's own JSON, as its UI exports it and as it stores it in Elasticsearch. */
 import type { Feed } from '../feed.js';
 import { isObject, type Json, objectOf, objectsOf, textOf } from '../json.js';
 import { splitLabels } from '../services.js';

@@ -1,3 +1,4 @@
+/** Splits a file into JSON documents, whether it holds one, several in a row, or one on each line. */
 import { InputError } from '../../common/input-error.js';
 import type { Feed } from '../feed.js';
 import { FIELD_NAMES, FieldPicker } from '../fields.js';

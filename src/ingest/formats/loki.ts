@@ -1,3 +1,4 @@
+/** Loki's streams of log lines. */
 import { type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
 import { levelOf } from '../logs/event.js';
 import type { LogReader } from '../logs/reader.js';

@@ -1,3 +1,4 @@
+/** Tables of measurements, wide or long, as series. */
 import { InputError } from '../../common/input-error.js';
 import type { Feed } from '../feed.js';
 import { FIELD_NAMES, FieldPicker, names, plainName } from '../fields.js';
@@ -31,15 +32,15 @@ export function isMetricRecord(record: Json): boolean {
   return 'value' in record && !isObject(record.value);
 }
 
-interface Open {
+interface OpenSeries {
   add?: AddSample;
   unit?: string;
 }
 
 /** A tree with a level for each column of text, which spares every row the making of a key. */
-interface Labelled {
-  inner: Map<unknown, Labelled> | undefined;
-  series: Open[] | undefined;
+interface LabelTree {
+  inner: Map<unknown, LabelTree> | undefined;
+  series: OpenSeries[] | undefined;
 }
 
 function isNumeric(cells: readonly unknown[]): boolean {
@@ -55,7 +56,7 @@ function isNumeric(cells: readonly unknown[]): boolean {
 export class MetricTable {
   private readonly valueColumns: number[] = [];
   private readonly labelColumns: number[] = [];
-  private open: Labelled = { inner: undefined, series: undefined };
+  private open: LabelTree = { inner: undefined, series: undefined };
   private opened = 0;
   private readonly holdsMetric: boolean;
   private readonly hasSeriesColumn: boolean;
@@ -118,7 +119,7 @@ export class MetricTable {
     }
   }
 
-  private seriesOfRow(cells: readonly unknown[]): Open[] {
+  private seriesOfRow(cells: readonly unknown[]): OpenSeries[] {
     if (this.opened > MAX_OPEN) [this.open, this.opened] = [{ inner: undefined, series: undefined }, 0];
     let node = this.open;
     for (const column of this.labelColumns) {

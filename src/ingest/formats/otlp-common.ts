@@ -1,3 +1,4 @@
+/** What OTLP's three signals share: resources, attributes and times, from JSON and from protobuf. */
 import { checkDepth, type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
 import { type Origin, splitLabels } from '../services.js';
 import { fromNanoseconds } from '../time.js';

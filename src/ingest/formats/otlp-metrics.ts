@@ -1,3 +1,4 @@
+/** OTLP's gauges, sums, histograms and summaries as series. */
 import type { Feed, SeriesDescription } from '../feed.js';
 import { type Bucket, NO_OBSERVATIONS, percentilesOf } from '../histogram.js';
 import { type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';

@@ -1,3 +1,4 @@
+/** Parses OTLP from protobuf into the shape of its JSON, so that one decoder reads both. */
 import protobuf from 'protobufjs';
 import { InputError } from '../../common/input-error.js';
 import type { Json } from '../json.js';

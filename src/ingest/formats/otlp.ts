@@ -1,3 +1,4 @@
+/** OpenTelemetry's export requests: spans and logs here, and metrics in a module of their own. */
 import type { Feed } from '../feed.js';
 import { type Json, objectOf, objectsOf, textOf } from '../json.js';
 import { LEVELS, levelOf } from '../logs/event.js';

@@ -1,3 +1,4 @@
+/** Parquet files with columns of any names, read as tables. */
 import type { SchemaElement } from 'hyparquet';
 import { InputError } from '../../common/input-error.js';
 import { isTimestamp, openParquet, type RowGroup } from '../../parquet/reader.js';

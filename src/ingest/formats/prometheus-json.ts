@@ -1,3 +1,4 @@
+/** The answers of Prometheus's query API. */
 import type { Feed, SeriesDescription } from '../feed.js';
 import { type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
 import type { AddSample } from '../sink.js';

@@ -1,3 +1,4 @@
+/** What Prometheus's formats share: labels, and the naming rules that tell a counter and a unit. */
 import type { Feed, SeriesDescription } from '../feed.js';
 import { type Json, textOf } from '../json.js';
 import { splitLabels } from '../services.js';

@@ -1,3 +1,4 @@
+/** Saved scrapes, in the text formats of Prometheus and OpenMetrics. */
 import { ownCopy } from '../../common/own-copy.js';
 import { remembering } from '../../common/remembering.js';
 import type { Feed } from '../feed.js';

@@ -1,3 +1,4 @@
+/** Tells spans, logs, deployments and metrics apart in records that name no format. */
 import { FIELD_NAMES, FieldPicker, names } from '../fields.js';
 import type { Json } from '../json.js';
 import { isQuantity } from '../numbers.js';

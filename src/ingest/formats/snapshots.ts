@@ -1,3 +1,4 @@
+/** JSON that reports the state of a system at one moment, such as the answer of a statistics endpoint. */
 import { remembering } from '../../common/remembering.js';
 import type { Feed } from '../feed.js';
 import { FIELD_NAMES, FieldPicker } from '../fields.js';

@@ -1,3 +1,4 @@
+/** Spans as flat records, in which tools disagree on the names of fields and the unit of a duration. */
 import { InputError } from '../../common/input-error.js';
 import type { Feed } from '../feed.js';
 import { FIELD_NAMES, FieldPicker, names } from '../fields.js';

@@ -1,3 +1,4 @@
+/** What CSV and Parquet share: from a header and rows of cells to the decoder of what they hold. */
 import type { Feed } from '../feed.js';
 import { plainName } from '../fields.js';
 import type { Json } from '../json.js';

@@ -1,3 +1,4 @@
+/** Finds the column that dates a table's rows. */
 import { InputError } from '../../common/input-error.js';
 import { FIELD_NAMES, names, plainName } from '../fields.js';
 import { quoted } from '../quoted.js';
@@ -30,7 +31,7 @@ export function isTimeName(heading: string): boolean {
 }
 
 /** 3 for a date with its zone, 2 for an epoch count, 1 for a date that needs a zone, 0 for no time. */
-function clarity(cell: unknown): number {
+function timeCertainty(cell: unknown): number {
   if (cell instanceof Date) return 3;
   const text = String(cell).trim();
   if (isEpoch(text)) return 2;
@@ -60,7 +61,7 @@ export function findTimeColumn(
       .map((row) => row[column])
       .filter((cell) => cell != null && cell !== '');
     const named = isTimeName(heading);
-    const found = typed.has(column) ? 3 : Math.max(0, ...cells.map(clarity));
+    const found = typed.has(column) ? 3 : Math.max(0, ...cells.map(timeCertainty));
     // Any large number looks like an epoch time, so under another heading it must come first and be of our time.
     const usable =
       found > 0 && (named || found !== 2 || (column === 0 && cells.every((cell) => RECENT_EPOCH.test(String(cell)))));
@@ -90,7 +91,7 @@ export function findTimeColumn(
     return { columns: columns.add(clock.column), cellOf };
   }
   // A heading such as `Time (UTC)` gives the zone of its cells.
-  if (/utc$/.test(plainName(header[best.column])) && best.cells.every((cell) => clarity(cell) <= 1)) {
+  if (/utc$/.test(plainName(header[best.column])) && best.cells.every((cell) => timeCertainty(cell) <= 1)) {
     return { columns, cellOf: (row) => `${String(row[best.column]).trim()} UTC` };
   }
   return { columns, cellOf: (row) => row[best.column] };

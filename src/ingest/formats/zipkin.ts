@@ -1,3 +1,4 @@
+/** Spans in Zipkin's v2 JSON. */
 import type { Feed } from '../feed.js';
 import { type Json, objectOf, textOf } from '../json.js';
 import { fromMicroseconds, idOf, spanKind } from './spans.js';

@@ -1,3 +1,5 @@
+/** Tells the lines of a stack trace from the start of a new log event. */
+
 /** Lines that can only be the middle of a stack trace. */
 const INSIDE = new RegExp(
   `^(?:${[

@@ -1,3 +1,4 @@
+/** A log event, and the six levels that every spelling of a level is reduced to. */
 import type { Json } from '../json.js';
 import type { Origin } from '../services.js';
 

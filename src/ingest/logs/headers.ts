@@ -1,10 +1,11 @@
+/** Reads the time, level and service at the start of a line of plain text. */
 import { remembering } from '../../common/remembering.js';
 import type { TimeReader } from '../time.js';
 import { TIME_PATTERN, YEAR_FIRST_PATTERN } from '../time-spellings.js';
 import { type LogEvent, levelNamed, levelOf } from './event.js';
 
 /** A line whose header the application wrote, or one that something else put around the application's line. */
-export interface Headed {
+export interface HeaderLine {
   event: LogEvent;
   /** A wrapper repeats its header on every line of a stack trace. */
   wrapper: boolean;
@@ -12,7 +13,7 @@ export interface Headed {
   partial?: boolean;
 }
 
-type Reader = (line: string, times: TimeReader) => Headed | undefined;
+type Reader = (line: string, times: TimeReader) => HeaderLine | undefined;
 
 /** Before the time there may be a level, Ruby's letter for it, or the process as Redis and NestJS write it. */
 const LEADING_TIME = new RegExp(
@@ -88,13 +89,13 @@ function readFields(line: string, from: number, event: LogEvent): void {
   if (line.charCodeAt(at) <= 57) event.guess ??= SPRING_APPLICATION.exec(event.message)?.[1];
 }
 
-function wrapping(event: LogEvent, message: string, partial = false): Headed {
+function wrapping(event: LogEvent, message: string, partial = false): HeaderLine {
   event.message = message;
   return { event, wrapper: true, partial };
 }
 
 /** The header of a container runtime, logcat or syslog, of which the time up to `at` has been read. */
-function readWrapper(line: string, at: number, event: LogEvent): Headed | undefined {
+function readWrapper(line: string, at: number, event: LogEvent): HeaderLine | undefined {
   const cri = endAt(CRI, line, at);
   if (cri >= 0) return wrapping(event, line.slice(cri), line[at + ' stdout '.length] === 'P');
   const logcat = matchAt(LOGCAT_TAG, line, at);
@@ -158,7 +159,7 @@ const accessLog: Reader = (line, times) => {
 };
 
 /** Undefined for a line that does not start with a time in any form that is known here. */
-export function readHeader(line: string, times: TimeReader): Headed | undefined {
+export function readHeader(line: string, times: TimeReader): HeaderLine | undefined {
   // Most lines without a header are told by this alone, which spares them the long patterns.
   if (!CLOCK_OR_EPOCH.test(line)) return undefined;
   return leadingTime(line, times) ?? glog(line, times) ?? syslog(line, times) ?? accessLog(line, times);

@@ -1,3 +1,4 @@
+/** Parses `key=value` log lines. */
 import { ownCopy } from '../../common/own-copy.js';
 import { type Json, parseJson } from '../json.js';
 

@@ -1,3 +1,4 @@
+/** Log lines into events. An event stays open until the next line from its source shows that it has ended. */
 import { withoutColour } from '../../exceptions/colour.js';
 import { isObject, type Json, parseJson, textOf } from '../json.js';
 import { TimeReader } from '../time.js';
@@ -17,7 +18,7 @@ const SOURCE_PREFIX = /^(?:(([a-z][\w.-]{0,80}?)[-_]\d+) +\| ?|\[pod\/([\w.-]+)\
 
 const TIME_OF_DAY = /^\[?(\d\d:\d\d:\d\d(?:[.,]\d+)?)[\] ]/;
 
-interface Open {
+interface OpenEvent {
   event: LogEvent;
   /** The end of the message, kept apart since slicing a string that is being joined would copy it each time. */
   tail: string;
@@ -38,8 +39,8 @@ export class LogReader {
   joined = 0;
   /** How many lines began as JSON does but could not be parsed. */
   damaged = 0;
-  private readonly open = new Map<string, Open>();
-  private current: Open | undefined;
+  private readonly open = new Map<string, OpenEvent>();
+  private current: OpenEvent | undefined;
   private source = '  ';
   private lastSource = { name: '', instance: '', stream: '', key: this.source };
   /** Lines above the first header, such as a banner or the end of a trace, wait for its time. */
@@ -155,7 +156,7 @@ export class LogReader {
     this.current = { event, tail: '', headed: false, partial, undated: false };
   }
 
-  private close({ event, tail, undated }: Open): void {
+  private close({ event, tail, undated }: OpenEvent): void {
     if (tail !== '') event.message = event.message.trimEnd();
     if (undated && this.preamble && this.preambleChars < MAX_PREAMBLE_CHARS) {
       this.preambleChars += event.message.length + 1;

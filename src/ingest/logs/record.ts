@@ -1,3 +1,4 @@
+/** Structured log records into events. */
 import { FIELD_NAMES, FieldPicker, names } from '../fields.js';
 import { isObject, type Json, parseJson, textOf } from '../json.js';
 import { originOf } from '../services.js';

@@ -1,3 +1,4 @@
+/** `faultline capture`: a window of time from the configured servers into a new incident folder. */
 import { InputError } from '../../common/input-error.js';
 import { Collector } from '../collector.js';
 import { Feed } from '../feed.js';
@@ -59,27 +60,27 @@ export async function capture(
   if (settings.baseline > 0) periods.push([from - Math.ceil(settings.baseline), from]);
   const collector = await Collector.create(dir, { ...options, baselineBefore: from });
   options.onScratch?.(collector.writer.scratch);
-  const accounts = settings.sources.map((source) => collector.accountOf(nameOf(source, settings.sources)));
-  const gaps = accounts.map(() => new Set<string>());
+  const tallies = settings.sources.map((source) => collector.tallyOf(nameOf(source, settings.sources)));
+  const gaps = tallies.map(() => new Set<string>());
 
   async function pullOne(source: TelemetryServer, index: number): Promise<void> {
-    const account = accounts[index];
+    const tally = tallies[index];
     const flush = (): Promise<void> => {
-      options.onProgress?.(accounts.reduce((sum, { taken }) => sum + taken, 0));
-      return account.flush();
+      options.onProgress?.(tallies.reduce((sum, { taken }) => sum + taken, 0));
+      return tally.flush();
     };
-    const sink = { ...account, flush };
-    const feed = new Feed(sink, account.file, { service: source.service, redact: options.redact });
+    const sink = { ...tally, flush };
+    const feed = new Feed(sink, tally.file, { service: source.service, redact: options.redact });
     const documents = new DocumentDecoder(feed, new Snapshots());
-    const missing = (what: string): void => void gaps[index].add(`${account.file}: ${what}`);
+    const missing = (what: string): void => void gaps[index].add(`${tally.file}: ${what}`);
     try {
       await pullFrom(source, { client: new Client(source), feed, documents, periods, missing });
       documents.end();
-      if (account.taken === 0 && gaps[index].size === 0) missing('everything: it has nothing usable in this window');
+      if (tally.taken === 0 && gaps[index].size === 0) missing('everything: it has nothing usable in this window');
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       documents.end();
-      missing(`${account.taken === 0 ? 'everything' : 'the rest'}: ${error.message}`);
+      missing(`${tally.taken === 0 ? 'everything' : 'the rest'}: ${error.message}`);
     }
   }
 

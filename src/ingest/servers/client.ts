@@ -1,3 +1,4 @@
+/** The HTTP client for telemetry servers. Its errors are fit to show, and never hold a credential. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../../common/input-error.js';
 import { isObject, type Json, listOf, objectOf, objectsOf, parseJson, textOf } from '../json.js';
@@ -8,7 +9,7 @@ import type { TelemetryServer } from './settings.js';
 const TRIES = 4;
 const FIRST_WAIT_MS = 250;
 const LONGEST_WAIT_MS = 30_000;
-const PASSING = new Set([429, 500, 502, 503, 504]);
+const RETRYABLE_STATUSES = new Set([429, 500, 502, 503, 504]);
 
 /** A server's refusal or silence. A capture reports it as missing data and goes on. */
 export class ServerError extends InputError {
@@ -38,7 +39,7 @@ function parameters(values: Record<string, string | number>): URLSearchParams {
   return new URLSearchParams(Object.entries(values).map(([name, value]): [string, string] => [name, String(value)]));
 }
 
-/** Asks one configured server for JSON, with its credentials, and tries again after a passing failure. */
+/** Asks one configured server for JSON, with its credentials, and tries again after a temporary failure. */
 export class Client {
   private readonly headers: Record<string, string>;
 
@@ -56,7 +57,8 @@ export class Client {
       try {
         return await this.askOnce(path, call);
       } catch (error) {
-        if (!(error instanceof ServerError) || attempt === TRIES || !PASSING.has(error.status ?? 503)) throw error;
+        if (!(error instanceof ServerError) || attempt === TRIES || !RETRYABLE_STATUSES.has(error.status ?? 503))
+          throw error;
         await sleep(Math.min(LONGEST_WAIT_MS, error.retryAfterMs || FIRST_WAIT_MS * 2 ** (attempt - 1)));
       }
     }

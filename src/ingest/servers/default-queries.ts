@@ -1,3 +1,4 @@
+/** Writes the PromQL for a Prometheus that was configured with nothing but its address. */
 import { isCounterName, unitOfName } from '../formats/prometheus-series.js';
 import { perSecond } from '../rates.js';
 

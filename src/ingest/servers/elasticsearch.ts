@@ -1,3 +1,4 @@
+/** Pulls logs and spans from Elasticsearch or OpenSearch. */
 import { isPartial } from '../formats/elasticsearch.js';
 import { type Json, listOf, objectOf, objectsOf } from '../json.js';
 import { describePeriod, type Period, type Pull } from './pull.js';

@@ -1,3 +1,4 @@
+/** Pulls traces from Jaeger's query service. */
 import { decodeJaegerTrace } from '../formats/jaeger.js';
 import { listOf, objectsOf } from '../json.js';
 import { quoted } from '../quoted.js';

@@ -1,3 +1,4 @@
+/** Pulls log lines from Loki. */
 import { decodeLokiStreams } from '../formats/loki.js';
 import { listOf, objectOf, objectsOf } from '../json.js';
 import { SERVICE_LABELS } from '../services.js';

@@ -1,3 +1,4 @@
+/** Pulls metrics from Prometheus, in pages that stay within its limits. */
 import { formatList } from '../../common/format.js';
 import { addSamples } from '../formats/prometheus-json.js';
 import { describeSeries } from '../formats/prometheus-series.js';

@@ -1,3 +1,4 @@
+/** What the code for every kind of server shares. */
 import type { Feed } from '../feed.js';
 import type { DocumentDecoder } from '../formats/documents.js';
 import type { Client } from './client.js';

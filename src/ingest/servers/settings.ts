@@ -1,3 +1,4 @@
+/** The settings that list the servers to capture from. */
 import { z } from 'zod';
 import { parseDuration } from '../../incident/cursor.js';
 

@@ -1,3 +1,4 @@
+/** Reads the window of a capture as people type it. */
 import { InputError } from '../../common/input-error.js';
 import { parseDuration } from '../../incident/cursor.js';
 import { TimeReader } from '../time.js';

@@ -22,7 +22,7 @@ export function decodeBulk(
     const index = textOf(objectOf(details)._index) ?? defaultIndex;
     const document = action === 'delete' ? undefined : parseJson(lines[++at] ?? '');
     const before = sink.rejections;
-    feed.standIn = index.replace(INDEX_DATE, '');
+    feed.fallbackService = index.replace(INDEX_DATE, '');
     if (action === 'update' || action === 'delete') feed.skip(`${action} action: a recording is only added to`);
     else if (!isObject(document)) feed.skip('document that is not a JSON object');
     else if (kindOfRecord(document, '') === 'span') documents.addHit({ _source: document });

@@ -92,7 +92,8 @@ export function decodePayload(
   const text = textOfHead(bytes);
   const snapshots = new Snapshots();
   const documents = new DocumentDecoder(feed, snapshots);
-  if (kind === 'bulk') return decodeBulk(linesOf(text), payload.index ?? feed.standIn, { feed, sink, documents });
+  if (kind === 'bulk')
+    return decodeBulk(linesOf(text), payload.index ?? feed.fallbackService, { feed, sink, documents });
   if (text.trim() === '') throw new InputError('it is empty');
   if (kind === 'events') decodeEvents(text, feed, documents);
   else if (kind === 'snapshot') snapshots.add(objectOf(parseJson(text)), feed);
