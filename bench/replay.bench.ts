@@ -163,23 +163,6 @@ function peakMegabytes(dir: string): number {
 }
 
 export async function run(report: Report): Promise<void> {
-  const whole =
-    (...args: string[]) =>
-    () =>
-      execFileSync(process.execPath, args);
-  const startUp = await alternate(
-    { node: whole('-e', '0'), rank: whole(BIN, 'rank', join(ROOT, 'incidents', 'guided')) },
-    11,
-  );
-  report(
-    ratioResult(
-      '`faultline rank` on the guided incident, whole process, against `node -e 0`',
-      startUp.rank,
-      startUp.node,
-      4,
-    ),
-  );
-
   const real = realIncidents();
   if (real.length > 0) await againstDecoding(report, `${real.length} real incidents`, real, 2, 3);
   else report({ work: 'real incidents', figure: 'skipped: ../shared is not here' });

@@ -3,11 +3,11 @@
 import type { Bot } from '../bot/feature.js';
 import { type LiveRanking, Watcher } from '../bot/recording/watcher.js';
 import { type Repeating, repeat } from '../common/repeat.js';
+import { Thread } from '../common/thread.js';
 import { exceptionSettings } from '../exceptions/settings.js';
 import { RECORDING, recordExceptions, sourcePositions } from '../exceptions/store/record.js';
-import type { Recorder } from '../recorder/recorder.js';
+import { type Recorder, THREAD_HEAP } from '../recorder/recorder.js';
 import { poll } from '../recorder/sources/poller.js';
-import { Thread } from '../recorder/thread.js';
 import type { LiveEngine } from '../watch/live-engine.js';
 
 export interface Duties {
@@ -36,7 +36,10 @@ function exceptionCounter(bot: Bot, recorder: Recorder): () => Promise<void> {
 
 export async function startDuties(bot: Bot, recorder: Recorder): Promise<Duties> {
   const { dir, settings } = recorder.options;
-  const live = new Thread<LiveEngine>('watch/live-thread.js', { dir, scorer: bot.scorer });
+  const live = new Thread<LiveEngine>('watch/live-thread.js', {
+    workerData: { dir, scorer: bot.scorer },
+    resourceLimits: THREAD_HEAP,
+  });
   const liveRanking: LiveRanking = {
     look: (bounds) => live.call('look', bounds),
     status: () => recorder.status(),

@@ -1,7 +1,7 @@
 /** Wires up `faultline serve`. */
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { resolve } from 'node:path';
 import type { Logger } from 'pino';
@@ -11,6 +11,7 @@ import { loadFeatures } from '../bot/feature-list.js';
 import type { SlackSettings } from '../bot/slack-client.js';
 import { loadConfig } from '../common/config.js';
 import { InputError } from '../common/input-error.js';
+import { router } from '../common/router.js';
 import { Catalogue, SHIPPED_INCIDENTS } from '../incident/catalogue.js';
 import { Queues } from '../jobs/queues.js';
 import { startWorkers } from '../jobs/workers.js';
@@ -92,14 +93,14 @@ export async function startServer(
   let practice: Practice | null = null;
   let ready = false;
 
-  const server = createServer((request: IncomingMessage, response: ServerResponse) => {
-    if (request.url?.split('?')[0] === '/healthz')
-      return answer(response, ready ? 200 : 503, ready ? 'ok' : 'not ready');
-    if (services.some((service) => service.handle?.(request, response))) return;
-    // While it starts and stops, the bot calls the practice channel's API, and an open page fetches what it posts.
-    if (practice && (ready || /^\/(api|upload|respond|files-pri|practice)\//.test(request.url ?? '')))
-      return practice.handleRequest(request, response);
-    answer(response, ready ? 404 : 503, ready ? 'Not found' : 'Not ready');
+  const health = router({
+    '/healthz': ({ response }) => answer(response, ready ? 200 : 503, ready ? 'ok' : 'not ready'),
+  });
+  const server = createServer((request, response) => {
+    const routers = [health, ...services.map(({ handle }) => handle), practice?.route];
+    if (routers.some((route) => route?.(request, response))) return;
+    if (practice && ready) practice.handleRequest(request, response);
+    else answer(response, ready ? 404 : 503, ready ? 'Not found' : 'Not ready');
   });
   server.keepAliveTimeout = KEEP_ALIVE_MS;
   await once(server.listen(options.port, options.host), 'listening').catch((error: NodeJS.ErrnoException) => {

@@ -1,5 +1,5 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Bot } from '../bot/feature.js';
+import type { Router } from '../common/router.js';
 import type { Store } from '../store/store.js';
 
 export interface ServiceContext {
@@ -12,7 +12,7 @@ export interface ServiceContext {
 }
 
 export interface Service {
-  /** Offered each request on `--port`, before the practice channel. Returns true if it will answer it. */
-  handle?(request: IncomingMessage, response: ServerResponse): boolean;
+  /** Offered each request on `--port`, before the practice channel. */
+  handle?: Router;
   stop(): Promise<void>;
 }

@@ -3,7 +3,6 @@ import type { Device, Language } from './trace.js';
 
 /** Stands for a service, host or version that the log does not give. */
 export const UNKNOWN = 'unknown';
-export const MINUTE_MS = 60_000;
 
 export interface UniqueException {
   fingerprint: string;

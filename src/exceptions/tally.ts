@@ -3,12 +3,13 @@
  * dropped.
  */
 import { ownCopy } from '../common/own-copy.js';
+import { MINUTE_MS } from '../common/time-units.js';
 import { createMiner, mineTemplate, templateGroup, templateText } from '../templates/miner.js';
 import { patternOf, patternText } from '../templates/pattern.js';
 import { type Origin, TraceAssembler } from './assembler.js';
 import { type FoundTrace, findTraces, linesOf } from './find.js';
 import { blamedFrame, digest, fingerprintOf, maskedMessage } from './fingerprint.js';
-import { type ExceptionTables, type InstanceTraffic, MINUTE_MS, UNKNOWN, type UniqueException } from './tables.js';
+import { type ExceptionTables, type InstanceTraffic, UNKNOWN, type UniqueException } from './tables.js';
 import type { Device, Trace } from './trace.js';
 
 /** Rewrites a trace's text with real names in place of minified ones and addresses. Null if it knows none. */

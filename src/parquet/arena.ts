@@ -1,5 +1,4 @@
 const ALIGNMENT = 8;
-const WORTH_DISCARDING = 1 << 18;
 
 /** Memory for decoded columns, which is not zeroed. */
 export interface Memory {
@@ -31,21 +30,6 @@ export class Arena implements Memory {
   reuse(): void {
     this.used = 0;
   }
-}
-
-let closedPort: InstanceType<typeof MessageChannel>['port1'] | undefined;
-
-/**
- * Frees a large buffer now, so that the next one gets the same warm memory. Node 20 has no call for that, but what is
- * transferred through a closed port is dropped.
- */
-export function discard({ buffer }: Uint8Array): void {
-  if (buffer.byteLength < WORTH_DISCARDING) return;
-  if (!closedPort) {
-    closedPort = new MessageChannel().port1;
-    closedPort.close();
-  }
-  closedPort.postMessage(null, [buffer as ArrayBuffer]);
 }
 
 export function integersIn(memory: Memory, length: number): Int32Array {

@@ -9,7 +9,7 @@ import { compressors } from 'hyparquet-compressors';
 import { viewOf } from '../engine/columns/dictionary.js';
 import type { Vector } from '../engine/columns/vector.js';
 import type { ColumnType } from '../engine/tables.js';
-import { discard, doublesIn, integersIn, type Memory } from './arena.js';
+import { doublesIn, integersIn, type Memory } from './arena.js';
 import { unpackRuns, WIDEST_CODE } from './runs.js';
 import { ColumnTexts } from './texts.js';
 
@@ -119,25 +119,17 @@ function pageOf(
   return { length: v2.num_values, encoding: v2.encoding, levels, values };
 }
 
-/** Each page lasts until the next is asked for. */
 function* pagesOf(bytes: Uint8Array, isOptional: boolean, codec: CompressionCodec): Generator<Page> {
   const reader = { view: viewOf(bytes), offset: 0 };
   while (reader.offset < bytes.length) {
     const header = parquetHeader(reader);
     const body = exactly(bytes, reader.offset, header.compressed_page_size);
     reader.offset += body.length;
-    let inflated: Uint8Array | undefined;
-    const inflate = (from: number): Uint8Array => {
+    const page = pageOf(header, body, isOptional, (from) => {
       const size = header.uncompressed_page_size - from;
-      inflated = size > 0 ? decompressPage(body.subarray(from), size, codec, compressors) : new Uint8Array(0);
-      return inflated;
-    };
-    try {
-      const page = pageOf(header, body, isOptional, inflate);
-      if (page) yield page;
-    } finally {
-      if (inflated && inflated.buffer !== bytes.buffer) discard(inflated);
-    }
+      return size > 0 ? decompressPage(body.subarray(from), size, codec, compressors) : new Uint8Array(0);
+    });
+    if (page) yield page;
   }
 }
 

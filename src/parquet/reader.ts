@@ -12,6 +12,7 @@ import {
 } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { InputError } from '../common/input-error.js';
+import { DAY_MS } from '../common/time-units.js';
 import type { Vector } from '../engine/columns/vector.js';
 import type { ColumnType } from '../engine/tables.js';
 import { FRESH_MEMORY, type Memory } from './arena.js';
@@ -47,7 +48,7 @@ export const PARSERS = {
   timestampFromMilliseconds: (millis: bigint): number => Number(millis),
   timestampFromMicroseconds: (micros: bigint): number => Number(micros) / 1000,
   timestampFromNanoseconds: (nanos: bigint): number => Number(nanos / 1000n) / 1000,
-  dateFromDays: (days: number): number => days * 86_400_000,
+  dateFromDays: (days: number): number => days * DAY_MS,
   jsonFromBytes: (bytes: Uint8Array): string => bytes && utf8.decode(bytes),
 };
 

@@ -1,8 +1,10 @@
 import { open } from 'node:fs/promises';
-import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
-import { type Block, bytesOf, emptyColumn, joinBlocks } from '../engine/columns/block.js';
+import { ByteWriter, type ColumnSource, ParquetWriter } from 'hyparquet-writer';
+import { type Block, bytesOf, type Column, emptyColumn, joinBlocks } from '../engine/columns/block.js';
 import { type ColumnType, columnsOf, TABLES, type TableName } from '../engine/tables.js';
-import { type SchemaElement, writeColumnChunk } from './column-chunk.js';
+
+/** The writer brings its own version of hyparquet, whose types differ a little from ours. */
+type SchemaElement = ParquetWriter['schema'][number];
 
 const ROWS_PER_GROUP = 65_536;
 const BYTES_PER_GROUP = 16 * 1024 * 1024;
@@ -17,6 +19,21 @@ const PARQUET_TYPES: Record<ColumnType, Partial<SchemaElement>> = {
   flag: { type: 'BOOLEAN' },
   text: { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } },
 };
+
+const TO_STORED = {
+  time: (ms: number): bigint => BigInt(Math.round(ms * 1000)),
+  number: Number,
+  flag: Boolean,
+};
+
+/** NaN is a missing cell, except in a required column of numbers. */
+function sourceOf(name: string, type: ColumnType, isRequired: boolean, column: Column): ColumnSource {
+  if (type === 'text') return { name, data: column, statistics: false };
+  const data = new Array(column.length);
+  for (let row = 0; row < column.length; row++)
+    data[row] = !isRequired && Number.isNaN(column[row]) ? null : TO_STORED[type](column[row] as number);
+  return { name, data, encoding: 'PLAIN' };
+}
 
 /** Writes blocks, in the order given, as one synced Parquet file with the required columns and those in `used`. */
 export async function writeTable(
@@ -46,12 +63,10 @@ export async function writeTable(
   };
   try {
     for await (const group of rowGroups(blocks)) {
-      const chunks = columns.map(([name, type], index) =>
-        writeColumnChunk(bytes, schema[index + 1], group.columns[name] ?? emptyColumn(type, group.length)),
+      const columnData = columns.map(([name, type]) =>
+        sourceOf(name, type, isRequired(name), group.columns[name] ?? emptyColumn(type, group.length)),
       );
-      const size = chunks.reduce((sum, { meta_data }) => sum + (meta_data?.total_uncompressed_size ?? 0n), 0n);
-      parquet.row_groups.push({ columns: chunks, num_rows: BigInt(group.length), total_byte_size: size });
-      parquet.num_rows += BigInt(group.length);
+      await parquet.write({ columnData, rowGroupSize: group.length });
       await save();
     }
     await parquet.finish();

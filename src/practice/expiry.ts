@@ -1,7 +1,8 @@
+import { DAY_MS } from '../common/time-units.js';
 import { shownFileIds } from './block-kit.js';
 import type { Message, StoredFile } from './model.js';
 
-const KEEP_MS = 14 * 86_400_000;
+const KEEP_MS = 14 * DAY_MS;
 /** Someone who comes back after a month still finds where they left off. */
 const THREADS_ALWAYS_KEPT = 20;
 

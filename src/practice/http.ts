@@ -1,4 +1,5 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Exchange, RouteTable } from '../common/router.js';
 import { Refusal } from './refusal.js';
 
 export const MAX_FILE_BYTES = 256 * 2 ** 20;
@@ -18,6 +19,21 @@ export function isLocal(request: IncomingMessage): boolean {
     LOOPBACK_HOST.test(host) &&
     (origin === undefined || origin === `http://${host}`)
   );
+}
+
+/** The same routes, for this machine only, and answering with whatever they throw. */
+export function guarded(url: string, routes: RouteTable): RouteTable {
+  const guard = (handle: RouteTable[string]) => async (exchange: Exchange) => {
+    const { request, response } = exchange;
+    try {
+      if (isLocal(request)) await handle(exchange);
+      else sendText(response, 403, `The practice channel answers only at ${url}.`);
+    } catch (error) {
+      if (response.headersSent) response.destroy();
+      else sendText(response, error instanceof Refusal ? 400 : 500, (error as Error).message);
+    }
+  };
+  return Object.fromEntries(Object.entries(routes).map(([path, handle]) => [path, guard(handle)]));
 }
 
 export async function readBody(request: IncomingMessage, most: number): Promise<Buffer> {

@@ -1,8 +1,9 @@
 import { readFile } from 'node:fs/promises';
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { ServerResponse } from 'node:http';
 import { extname } from 'node:path';
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
+import type { Exchange, RouteTable } from '../common/router.js';
 import { DIRECTORY } from './directory.js';
 import { MAX_FILE_BYTES, MAX_JSON_BYTES, parseJson, readBody, send, sendJson, sendText } from './http.js';
 import type { AppDescription, Change, Message, PageAction, PageState } from './model.js';
@@ -63,18 +64,24 @@ export class PageHost {
     socket.on('close', () => workspace.off('change', forward)).on('error', () => socket.terminate());
   }
 
-  async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { pathname, searchParams } = new URL(`http://localhost${request.url}`);
-    const [, area, name, fileId] = pathname.split('/');
-    if (pathname === '/' || area === 'archives') return this.sendAsset('index.html', response);
-    if (area !== 'practice') return sendText(response, 404, 'Not found');
-    if (name === 'files') return this.sendFile(fileId, response);
-    if (request.method !== 'POST') return this.sendAsset(name, response);
+  /** Where a person opens the page: its own address, and a message's permalink. */
+  readonly entrances: RouteTable = {
+    '/{archives{/*message}}': ({ response }) => this.sendAsset('index.html', response),
+  };
 
-    const user = this.workspace.user(searchParams.get('user') ?? '').id;
-    if (name === 'upload') {
+  readonly routes: RouteTable = {
+    '/practice/files/:id{/*name}': ({ params, response }) => this.sendFile(params.id, response),
+    '/practice/:name': (exchange) =>
+      exchange.request.method === 'POST'
+        ? this.receive(exchange)
+        : this.sendAsset(exchange.params.name, exchange.response),
+  };
+
+  private async receive({ request, response, params, query }: Exchange): Promise<void> {
+    const user = this.workspace.user(query.get('user') ?? '').id;
+    if (params.name === 'upload') {
       const bytes = await readBody(request, MAX_FILE_BYTES);
-      return sendJson(response, 200, this.people.addFile(searchParams.get('name') || 'file', bytes, user));
+      return sendJson(response, 200, this.people.addFile(query.get('name') || 'file', bytes, user));
     }
     const action = actionSchema.safeParse(parseJson(String(await readBody(request, MAX_JSON_BYTES))));
     if (!action.success) throw new Refusal('invalid_arguments', [z.prettifyError(action.error)]);

@@ -4,10 +4,12 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { WebSocketServer } from 'ws';
+import { type Router, router } from '../common/router.js';
+import { HOUR_MS } from '../common/time-units.js';
 import { ACK_DEADLINE_MS, AppLink } from './app-link.js';
 import { folderArchive, memoryArchive } from './archive.js';
 import { Driver } from './driver.js';
-import { isLocal, MAX_FILE_BYTES, MAX_JSON_BYTES, parseJson, readBody, send, sendText } from './http.js';
+import { guarded, isLocal, MAX_FILE_BYTES, MAX_JSON_BYTES, parseJson, readBody, send, sendText } from './http.js';
 import { conversationMethods } from './methods.js';
 import type { AppDescription } from './model.js';
 import { PageHost } from './page-host.js';
@@ -20,7 +22,7 @@ import { type Json, newId, type Site } from './wire.js';
 import { Workspace } from './workspace.js';
 
 const CLOSE_DEADLINE_MS = 500;
-const TIDY_MS = 3_600_000;
+const TIDY_MS = HOUR_MS;
 
 /** These may be changed while the server runs. */
 export interface PracticeSettings {
@@ -57,6 +59,9 @@ export class Practice {
   private readonly sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_JSON_BYTES });
   private readonly socketPath = `/link/${newId('')}`;
   private readonly tidier: NodeJS.Timeout;
+  /** Answers what the app calls, and an open page fetches. It must work before the app is ready. */
+  readonly route: Router;
+  private readonly routePage: Router;
 
   /** To mount it on a server that already listens on `port`, pass it that server's requests and upgrades. */
   constructor(options: PracticeOptions & { port: number }) {
@@ -90,6 +95,16 @@ export class Practice {
       (method) => (method === 'apps.connections.open' ? this.appToken : this.botToken),
       () => this.settings.rateLimits,
     );
+    this.route = router(
+      guarded(this.url, {
+        '/api/:method': ({ params, request, response }) => this.api.handle(params.method, request, response),
+        '/upload/:id': ({ params, request, response }) => this.receiveUpload(params.id, request, response),
+        '/respond/:id': ({ params, request, response }) => this.receiveResponse(params.id, request, response),
+        '/files-pri/:id{/*name}': ({ params, request, response }) => this.download(params.id, request, response),
+        ...this.page.routes,
+      }),
+    );
+    this.routePage = router(guarded(this.url, this.page.entrances));
     this.tidier = setInterval(() => this.tidy(), TIDY_MS);
   }
 
@@ -104,10 +119,7 @@ export class Practice {
 
   /** Answers every request, with 404 where the path is not its own. */
   readonly handleRequest = (request: IncomingMessage, response: ServerResponse): void => {
-    this.route(request, response).catch((error: Error) => {
-      if (response.headersSent) response.destroy();
-      else sendText(response, error instanceof Refusal ? 400 : 500, error.message);
-    });
+    if (!this.route(request, response) && !this.routePage(request, response)) sendText(response, 404, 'Not found');
   };
 
   readonly handleUpgrade = (request: IncomingMessage, socket: Duplex, head: Buffer): void => {
@@ -135,16 +147,6 @@ export class Practice {
         return once(socket, 'close', { signal }).catch(() => socket.terminate());
       }),
     );
-  }
-
-  private async route(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    if (!isLocal(request)) return sendText(response, 403, `The practice channel answers only at ${this.url}.`);
-    const [, area, name = ''] = (request.url ?? '').split('?')[0].split('/');
-    if (area === 'api') return this.api.handle(name, request, response);
-    if (area === 'upload') return this.receiveUpload(name, request, response);
-    if (area === 'respond') return this.receiveResponse(name, request, response);
-    if (area === 'files-pri') return this.download(name, request, response);
-    return this.page.handle(request, response);
   }
 
   private async receiveUpload(id: string, request: IncomingMessage, response: ServerResponse): Promise<void> {

@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import { hostname } from 'node:os';
 import type { Logger } from 'pino';
+import { Thread } from '../common/thread.js';
 import type { ImportSettings } from '../ingest/settings.js';
 import type { Intake, IntakeOptions, IntakeStatus } from './intake/intake.js';
 import { type Outcome, type Payload, SELF } from './payload.js';
@@ -8,7 +9,6 @@ import { Refusal } from './refusal.js';
 import type { RecorderSettings } from './settings.js';
 import type { DiskUse, Retention } from './storage/compactor.js';
 import { createRecording } from './storage/layout.js';
-import { Thread } from './thread.js';
 import type { Upkeep } from './upkeep-thread.js';
 import { type Activity, adviceOn, type Levels, selfReport, Vitals } from './vitals.js';
 
@@ -31,8 +31,10 @@ export interface RecorderStatus extends IntakeStatus {
 }
 
 const MAX_BACKLOG_BYTES = 512 * 2 ** 20;
+/** Left to itself, V8 lets a heap grow with the machine's memory before it collects. */
+export const THREAD_HEAP = { maxOldGenerationSizeMb: 768, maxYoungGenerationSizeMb: 12 };
 /** With less, rows that wait for a sync survive into the old generation, and collecting takes a third of the time. */
-const INTAKE_YOUNG_MB = 48;
+const INTAKE_HEAP = { ...THREAD_HEAP, maxYoungGenerationSizeMb: 48 };
 const REPEAT_WARNING_MS = 10 * 60_000;
 
 function ignore(): void {}
@@ -57,12 +59,14 @@ export class Recorder {
   private constructor(readonly options: RecorderOptions) {
     const { dir, settings, importing } = options;
     const { limits, keep, size } = settings;
-    this.intake = new Thread(
-      'recorder/intake/intake-thread.js',
-      { dir, limits, importing } satisfies IntakeOptions,
-      INTAKE_YOUNG_MB,
-    );
-    this.upkeep = new Thread('recorder/upkeep-thread.js', { dir, keep, size } satisfies Retention);
+    this.intake = new Thread('recorder/intake/intake-thread.js', {
+      workerData: { dir, limits, importing } satisfies IntakeOptions,
+      resourceLimits: INTAKE_HEAP,
+    });
+    this.upkeep = new Thread('recorder/upkeep-thread.js', {
+      workerData: { dir, keep, size } satisfies Retention,
+      resourceLimits: THREAD_HEAP,
+    });
   }
 
   static async open(options: RecorderOptions): Promise<Recorder> {
@@ -90,7 +94,9 @@ export class Recorder {
     if (this.disk.backlog > MAX_BACKLOG_BYTES) throw new Refusal('overload', 'Compaction has fallen behind.', 5);
     this.refuseUnlessWriter();
     const [began, bytes] = [performance.now(), payload.body.length];
-    const taken = await this.intake.callGiving([payload.body.buffer], 'take', payload);
+    const taken = await this.intake.callGiving([payload.body.buffer], 'take', payload).catch((error) => {
+      throw error.name === 'Refusal' ? new Refusal(error.reason, error.message) : error;
+    });
     // If another took over meanwhile, these rows may be in a segment that it has already compacted.
     this.refuseUnlessWriter();
     if (payload.source !== SELF) this.vitals.took(payload.kind, bytes, taken, performance.now() - began);

@@ -15,6 +15,7 @@ export type RefusalReason = keyof typeof STATUS_BY_REASON;
 
 /** A request of which nothing was stored. */
 export class Refusal extends Error {
+  override name = 'Refusal';
   readonly status: number;
 
   constructor(

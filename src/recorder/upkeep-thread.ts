@@ -1,7 +1,7 @@
 import { workerData } from 'node:worker_threads';
+import { answerCalls } from '../common/thread.js';
 import { ExceptionReader } from './exception-reader.js';
 import { Compactor, type Retention } from './storage/compactor.js';
-import { answerCalls } from './thread.js';
 
 export interface Upkeep {
   tidy: Compactor['tidy'];

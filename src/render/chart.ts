@@ -1,5 +1,6 @@
 /** What every chart shares: the page, the heading, the time axis and the alt text. */
 import type { TopLevelSpec } from 'vega-lite';
+import { DAY_MS } from '../common/time-units.js';
 import { type Layer, lineHeight, Shapes } from './shapes.js';
 import { printable, shorten, shortenWords, wrap, wrapEvenly } from './text.js';
 import { BODY, FAINT, FONT_FAMILY, INK, LINE, MARGIN, MUTED, PAPER, SMALL, TITLE, WIDTH } from './theme.js';
@@ -33,7 +34,6 @@ export const AXIS_HEIGHT = 50;
 // Slack allows 2,000 characters in an image block, but only 1,000 on an upload.
 const LONGEST_ALT_TEXT = 1000;
 const LONGEST_TITLE = 200;
-export const DAY_MS = 86_400_000;
 const TICK_FORMATS: [longerThanMs: number, format: string][] = [
   [180 * DAY_MS, '%b %Y'],
   [6 * DAY_MS, '%b %d'],

@@ -1,7 +1,8 @@
 /** Named lines over time, for query results, metrics and exception counts. */
 import { isDeepStrictEqual } from 'node:util';
 import { counted, formatClock, formatMinute, formatValue } from '../common/format.js';
-import { AXIS_HEIGHT, type Chart, chartOf, DAY_MS, notice } from './chart.js';
+import { DAY_MS } from '../common/time-units.js';
+import { AXIS_HEIGHT, type Chart, chartOf, notice } from './chart.js';
 import { drawLinePlot, type Sample } from './line-plot.js';
 import { Shapes } from './shapes.js';
 import { shorten } from './text.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
+import { LRUCache } from 'lru-cache';
 import { clamp } from '../common/clamp.js';
-import { RecentlyUsed } from '../common/recently-used.js';
 import { type Incident, openIncident } from '../incident/incident.js';
 import { Playback } from '../incident/playback.js';
 import type { ScorerName } from '../ranking/result.js';
@@ -40,13 +40,14 @@ const MIN_CHECKPOINTS = 8;
 const MAX_CHECKPOINTS = 40;
 
 /** What this process remembers, all by `derivedName`. Snapshots are serialised, so that each caller gets its own. */
-const incidents = new RecentlyUsed<SharedIncident>(500);
-const snapshots = new RecentlyUsed<Buffer>(32 * MEGABYTE, ({ length }) => length);
+const incidents = new LRUCache<string, SharedIncident>({ max: 500 });
+const snapshots = new LRUCache<string, Buffer>({ maxSize: 32 * MEGABYTE, sizeCalculation: ({ length }) => length });
 const playbacks = new WarmPlaybacks<Warm & { playback: Playback }>(256 * MEGABYTE);
 
 export function forgetPlaybacks(dir: string): void {
   const name = derivedName(dir);
-  for (const cache of [incidents, snapshots]) cache.deleteStartingWith(name);
+  for (const cache of [incidents, snapshots])
+    for (const key of [...cache.keys()]) if (key.startsWith(name)) cache.delete(key);
   playbacks.forget(name);
 }
 

@@ -1,5 +1,6 @@
 /** SQL's types, and their values as text. */
 import { parseIsoTime } from '../common/iso-time.js';
+import { DAY_MS, HOUR_MS } from '../common/time-units.js';
 import type { Value } from '../engine/columns/vector.js';
 
 /** An interval is milliseconds, and a date is the time at which it starts. `null` is the type of a bare NULL. */
@@ -10,15 +11,14 @@ const SPELLINGS: [ms: number, name: string, ...others: string[]][] = [
   [1, 'millisecond', 'ms', 'msec'],
   [1000, 'second', 's', 'sec'],
   [60_000, 'minute', 'm', 'min'],
-  [3_600_000, 'hour', 'h', 'hr'],
-  [86_400_000, 'day', 'd'],
+  [HOUR_MS, 'hour', 'h', 'hr'],
+  [DAY_MS, 'day', 'd'],
   [604_800_000, 'week', 'w'],
 ];
 const UNITS = new Map(
   SPELLINGS.flatMap(([ms, ...names]) => names.map((each) => [each, { ms, name: names[0] }] as const)),
 );
 
-export const DAY_MS = 86_400_000;
 const INTERVAL_TERM = /\s*(?:([+-]?\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?|([+-]?(?:\d+(?:\.\d*)?|\.\d+))\s*([a-z]+))/gy;
 const LATEST_TIME = 8.64e15;
 

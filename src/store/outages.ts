@@ -1,3 +1,4 @@
+import { DAY_MS } from '../common/time-units.js';
 import type { Suspect } from '../ranking/result.js';
 import type { Database } from './database.js';
 import type { Announced, Progress } from './replays.js';
@@ -53,7 +54,7 @@ export interface StoredAlert {
   isNew: boolean;
 }
 
-const KEEP_MS = 7 * 86_400_000;
+const KEEP_MS = 7 * DAY_MS;
 
 /** Runs `work` in a transaction in which nobody else changes a watch or an outage. */
 export function withOutages<Result>(db: Database, work: () => Promise<Result>): Promise<Result> {

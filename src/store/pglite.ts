@@ -1,9 +1,6 @@
-import { EventEmitter, once } from 'node:events';
-import { Worker } from 'node:worker_threads';
+import { EventEmitter } from 'node:events';
+import { Thread } from '../common/thread.js';
 import type { Connection, Driver } from './database.js';
-
-/** A thread runs built JavaScript, even when a test has loaded this file from source. */
-const THREAD = new URL('../../dist/store/pglite-thread.js', import.meta.url);
 
 const CLOSED = 'The store is closed';
 
@@ -17,9 +14,10 @@ export interface Notification {
   payload: string;
 }
 
-export type Call = { text: string; params: unknown[] } | 'close';
-export type FromThread =
-  { result: Rows } | { error: { message: string; code?: string; detail?: string } } | { notification: Notification };
+export interface PgliteApi {
+  query(text: string, params: unknown[]): Promise<Rows>;
+  close(): Promise<void>;
+}
 
 /**
  * PGlite on a thread of its own, so that no query, vacuum or backup holds up an answer to Slack.
@@ -27,32 +25,33 @@ export type FromThread =
  */
 export class Pglite extends EventEmitter<{ notification: [Notification] }> implements Driver {
   private lastTurn: Promise<unknown> = Promise.resolve();
-  /** The calls that the thread has yet to answer, which it does in order. */
-  private readonly waiting: { resolve(rows: Rows): void; reject(error: Error): void }[] = [];
-  isClosed = false;
+  private readonly thread: Thread<PgliteApi, Notification>;
+  isClosed = true;
 
-  private constructor(private readonly thread: Worker) {
+  private constructor(folder: string) {
     super();
     this.setMaxListeners(0);
-    // The thread's `error` is left unheard, so that a store which has died takes the process with it.
-    thread.on('message', (message: FromThread) => {
-      if ('notification' in message) this.emit('notification', message.notification);
-      else if ('result' in message) this.waiting.shift()?.resolve(message.result);
-      else this.waiting.shift()?.reject(Object.assign(new Error(message.error.message), message.error));
+    this.thread = new Thread('store/pglite-thread.js', {
+      workerData: folder,
+      onEvent: (notification) => this.emit('notification', notification),
+      // A store that has died takes the process with it.
+      onCrash: (error) => {
+        if (!this.isClosed) throw error;
+      },
     });
   }
 
   static async open(folder: string): Promise<Pglite> {
-    const thread = new Worker(THREAD, { workerData: folder, execArgv: [] });
-    await once(thread, 'message');
-    return new Pglite(thread);
+    const pglite = new Pglite(folder);
+    await pglite.thread.call('query', 'select 1', []);
+    pglite.isClosed = false;
+    return pglite;
   }
 
-  private call(call: Call): Promise<Rows> {
-    return new Promise((resolve, reject) => {
-      if (this.isClosed) throw new Error(CLOSED);
-      this.thread.postMessage(call);
-      this.waiting.push({ resolve, reject });
+  private async run(text: string, params: unknown[] = []): Promise<Rows> {
+    if (this.isClosed) throw new Error(CLOSED);
+    return this.thread.call('query', text, params).catch((error) => {
+      throw this.isClosed ? new Error(CLOSED) : error;
     });
   }
 
@@ -63,7 +62,7 @@ export class Pglite extends EventEmitter<{ notification: [Notification] }> imple
   }
 
   query<Row>(text: string, params: readonly unknown[] = []): Promise<Rows<Row>> {
-    return this.inTurn(() => this.call({ text, params: [...params] })) as Promise<Rows<Row>>;
+    return this.inTurn(() => this.run(text, [...params])) as Promise<Rows<Row>>;
   }
 
   exec(text: string): Promise<unknown> {
@@ -71,7 +70,7 @@ export class Pglite extends EventEmitter<{ notification: [Notification] }> imple
   }
 
   transaction<Result>(work: (connection: Connection) => Promise<Result>): Promise<Result> {
-    const query = (text: string, params: unknown[] = []): Promise<Rows> => this.call({ text, params });
+    const query = this.run.bind(this);
     return this.inTurn(async () => {
       await query('begin');
       try {
@@ -87,7 +86,8 @@ export class Pglite extends EventEmitter<{ notification: [Notification] }> imple
 
   close(): Promise<void> {
     return this.inTurn(async () => {
-      await this.call('close');
+      if (this.isClosed) throw new Error(CLOSED);
+      await this.thread.call('close');
       await this.abandon();
     });
   }
@@ -95,7 +95,6 @@ export class Pglite extends EventEmitter<{ notification: [Notification] }> imple
   /** Ends the thread where it stands, as a crash would. */
   async abandon(): Promise<void> {
     this.isClosed = true;
-    for (const { reject } of this.waiting.splice(0)) reject(new Error(CLOSED));
-    await this.thread.terminate();
+    await this.thread.stop();
   }
 }

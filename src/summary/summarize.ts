@@ -1,5 +1,6 @@
 /** Merges a thread and its telemetry into one account: the impact, the durations, the cause and the timeline. */
 import { counted, formatDuration, formatList } from '../common/format.js';
+import { HOUR_MS } from '../common/time-units.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { causeOf } from './cause.js';
 import { type Conversation, readConversation } from './conversation.js';
@@ -8,7 +9,7 @@ import { Observed } from './observed.js';
 import { excerpt, formatMoment } from './wording.js';
 
 /** A thread that starts later than this after the telemetry ends is a review of the incident, not the response to it. */
-const RESPONSE_GRACE_MS = 3_600_000;
+const RESPONSE_GRACE_MS = HOUR_MS;
 const RECOVERY_LAG_MS = 120_000;
 
 function unknown(why: string): Measured {

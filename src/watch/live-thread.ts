@@ -1,5 +1,5 @@
 import { workerData } from 'node:worker_threads';
-import { answerCalls } from '../recorder/thread.js';
+import { answerCalls } from '../common/thread.js';
 import { LiveEngine } from './live-engine.js';
 
 answerCalls(new LiveEngine(workerData));

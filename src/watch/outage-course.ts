@@ -6,6 +6,7 @@
  *     ended → open    when the same service is in trouble again soon, so that a flapping one has one thread
  */
 import { randomUUID } from 'node:crypto';
+import { HOUR_MS } from '../common/time-units.js';
 import { leaderOf, verdictLines } from '../replay/narration.js';
 import { progressOf } from '../replay/progress.js';
 import type { Outage, StoredAlert } from '../store/outages.js';
@@ -28,7 +29,7 @@ export interface Circumstances {
 const RELAPSE_MS = 15 * 60_000;
 /** Not every Alertmanager says when an alert is resolved. */
 const ALERT_HOLDS_MS = 15 * 60_000;
-const LONGEST_MS = 2 * 3_600_000;
+const LONGEST_MS = 2 * HOUR_MS;
 const MAX_ALERTS = 20;
 
 export function historyBoundsAfter(latest: Outage | undefined): HistoryBounds {

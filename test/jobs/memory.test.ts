@@ -1,17 +1,7 @@
 import { expect, test } from 'vitest';
-import { RecentlyUsed } from '../../src/common/recently-used.js';
 import { WarmPlaybacks } from '../../src/replay/warm-playbacks.js';
 
 const warm = (name: string, cursor = 0, pieces = [{ bytes: 1 }]) => ({ name, playback: { cursor }, pieces });
-
-test('the least recently used entries go once the weight is too much', () => {
-  const cache = new RecentlyUsed<string>(4, ({ length }) => length);
-  cache.set('a', 'aa');
-  cache.set('b', 'bb');
-  cache.get('a');
-  cache.set('c', 'c');
-  expect(['a', 'b', 'c'].map((key) => cache.get(key))).toEqual(['aa', undefined, 'c']);
-});
 
 test('a playback is taken once, from as near as can be without going back', () => {
   const playbacks = new WarmPlaybacks(10);

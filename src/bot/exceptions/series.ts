@@ -1,6 +1,7 @@
 import { formatMinute } from '../../common/format.js';
+import { MINUTE_MS } from '../../common/time-units.js';
 import { countsOverTime, type Group, type Scope } from '../../exceptions/store/report.js';
-import { MINUTE_MS, titleOf } from '../../exceptions/tables.js';
+import { titleOf } from '../../exceptions/tables.js';
 import { shortFingerprint } from '../../exceptions/tickets/wording.js';
 import type { run as drawChart } from '../../jobs/tasks/exception-chart.js';
 import type { Bot } from '../feature.js';

@@ -1,6 +1,7 @@
 /** Starts waiting replays as others finish, and stops those that nobody has come back to. */
 import { formatDuration } from '../../common/format.js';
 import { repeat } from '../../common/repeat.js';
+import { DAY_MS } from '../../common/time-units.js';
 import { freeSeats, waitingReplays } from '../../store/capacity.js';
 import { idleReplays, lockReplay } from '../../store/replays.js';
 import { sentence } from '../blocks.js';
@@ -8,7 +9,7 @@ import type { Bot, Feature } from '../feature.js';
 import { publish, queueStep, threadOf } from '../replay/player.js';
 
 const ADMIT_MS = 1000;
-const IDLE_MS = 24 * 3_600_000;
+const IDLE_MS = DAY_MS;
 const IDLE_CHECK_MS = 10 * 60_000;
 
 /** Starts a waiting replay if there is room, and otherwise shows it `place`. True if it is waiting no longer. */

@@ -3,6 +3,7 @@
 import { clamp } from '../../common/clamp.js';
 import { formatClock } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
+import { DAY_MS } from '../../common/time-units.js';
 import { parseCursor } from '../../incident/cursor.js';
 import { isHiddenGame } from '../../replay/game-rules.js';
 import { FASTEST, parseSpeed, SLOWEST } from '../../replay/pacing.js';
@@ -67,7 +68,7 @@ function parseTime(text: string, { incident: { start, end } }: Replay): number {
   const clock = /^(\d{1,2}):(\d\d)(?::(\d\d))?(?: UTC)?$/i.exec(text);
   if (!clock) return parseCursor(text, { start, end });
   const time = new Date(start).setUTCHours(Number(clock[1]), Number(clock[2]), Number(clock[3] ?? 0), 0);
-  const within = [time, time + 86_400_000].find((each) => each > start - 1000 && each <= end);
+  const within = [time, time + DAY_MS].find((each) => each > start - 1000 && each <= end);
   if (within !== undefined) return within;
   throw new InputError(
     `${text} is outside the incident, which runs from ${formatClock(start)} to ${formatClock(end)} UTC.`,

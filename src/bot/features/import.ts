@@ -3,13 +3,12 @@ import { join } from 'node:path';
 import { InputError } from '../../common/input-error.js';
 import { namesIn } from '../../common/listing.js';
 import { repeat } from '../../common/repeat.js';
+import { HOUR_MS } from '../../common/time-units.js';
 import type { ImportInput } from '../../jobs/tasks/import.js';
 import { notice, paragraph, smallPrint } from '../blocks.js';
 import { download, MAX_BYTES } from '../download.js';
 import type { Bot, Feature, Request, SharedFile, Task } from '../feature.js';
 import { destinationFor, type NewIncident, postReceipt, zoneOf } from '../new-incident.js';
-
-const HOUR_MS = 3_600_000;
 
 /** Downloads are not redacted, so they go as soon as their import has ended, however it ended. */
 const discard = (folder: string): Promise<void> => rm(folder, { recursive: true, force: true });

@@ -1,5 +1,6 @@
 import { InputError } from '../../common/input-error.js';
 import { repeat } from '../../common/repeat.js';
+import { DAY_MS } from '../../common/time-units.js';
 import type { RevealInput, RevealOutput } from '../../jobs/tasks/reveal.js';
 import { ENGINE, majorityWantsReveal, pointsFor } from '../../replay/game-rules.js';
 import { playersOf, savePoints, saveVote } from '../../store/players.js';
@@ -17,7 +18,7 @@ const FORGOTTEN_MS = 10 * 60_000;
 const GATE_RETRY_MS = 5000;
 const GATE_REVIEW_MS = 60_000;
 /** Slack allows 50 reads a minute. */
-const AT_START = { withinMs: 24 * 3_600_000, most: 40 };
+const AT_START = { withinMs: DAY_MS, most: 40 };
 const AT_REVIEW = { withinMs: 15 * 60_000, most: 10 };
 const FORGOTTEN_CHECK_MS = 15_000;
 

@@ -2,6 +2,7 @@
 
 import { counted, formatClock, formatList } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
+import { HOUR_MS } from '../../common/time-units.js';
 import type { LogsInput, LogsOutput } from '../../jobs/tasks/logs.js';
 import type { PlotInput, PlotOutput } from '../../jobs/tasks/plot.js';
 import { excerpt } from '../../summary/wording.js';
@@ -10,7 +11,7 @@ import type { Feature, Request, Task } from '../feature.js';
 import { recordingFor } from '../recording/access.js';
 import { describeWindow, takeWindow } from '../recording/wording.js';
 
-const WINDOW_MS = 3_600_000;
+const WINDOW_MS = HOUR_MS;
 const QUOTED = /^["'`“‘](.+)["'`”’](?: (\S+))?$/;
 /** Ten of them fit in one section. */
 const LONGEST_LINE = 280;

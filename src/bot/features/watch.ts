@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { InputError } from '../../common/input-error.js';
+import { HOUR_MS } from '../../common/time-units.js';
 import {
   deleteWatch,
   findOutage,
@@ -18,7 +19,7 @@ import { recordingFor } from '../recording/access.js';
 import { outageMessage, watchMessage } from '../recording/messages.js';
 import { freezeTask, threadPlace } from '../recording/threads.js';
 
-const SNOOZE_MS = 3_600_000;
+const SNOOZE_MS = HOUR_MS;
 
 async function watchHere({ bot, place }: Request): Promise<Watch | undefined> {
   return (await watchesOf(bot.db, place.workspace)).find(({ channel }) => channel === place.channel);

@@ -1,10 +1,10 @@
 import { formatClock, formatDuration, formatList } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
+import { DAY_MS } from '../../common/time-units.js';
 import { parseDuration } from '../../incident/cursor.js';
 import type { RecordedWindow } from '../../recorder/recorded-window.js';
 import type { RecorderStatus } from '../../recorder/recorder.js';
 
-const DAY_MS = 86_400_000;
 const LONGEST_WINDOW_MS = 7 * DAY_MS;
 const UNIT = '(?:seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|[smhd])';
 const TRAILING_WINDOW = new RegExp(

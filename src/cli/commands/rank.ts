@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { InputError } from '../../common/input-error.js';
 import { parseCursor } from '../../incident/cursor.js';
@@ -16,8 +15,6 @@ interface Options {
 }
 
 async function rank(dirs: string[], { at, json, all = false, scorer }: Options): Promise<void> {
-  // Most runs are over in a second, and V8 would spend a quarter of their CPU time optimising code that is barely warm.
-  setFlagsFromString('--interrupt-budget=400000');
   for (const dir of dirs) {
     try {
       const incident = await openIncident(dir);

@@ -1,11 +1,12 @@
 import { repeat } from '../../common/repeat.js';
+import { DAY_MS } from '../../common/time-units.js';
 import { removeOlderThan } from '../../store/data-folder.js';
 import { pruneSeenEvents } from '../../store/seen-events.js';
 import type { Service, ServiceContext } from '../service.js';
 
 const TIDY_MS = 20_000;
 const EVERY_MS = 10 * 60_000;
-const KEEP_MS = 3 * 24 * 3_600_000;
+const KEEP_MS = 3 * DAY_MS;
 
 export async function start({ bot, store }: ServiceContext): Promise<Service> {
   const tidier = repeat('tidy the store', TIDY_MS, bot.log, store.tidyBusyTables);

@@ -1,8 +1,9 @@
 /** The three tables, joined. Every query takes the sources that the person asking may see. */
 import { inflateRawSync } from 'node:zlib';
 import { InputError } from '../../common/input-error.js';
+import { MINUTE_MS } from '../../common/time-units.js';
 import type { Database } from '../../store/database.js';
-import { type ExceptionTables, type InstanceTraffic, MINUTE_MS, type UniqueException } from '../tables.js';
+import type { ExceptionTables, InstanceTraffic, UniqueException } from '../tables.js';
 
 export interface Scope {
   workspace: string;

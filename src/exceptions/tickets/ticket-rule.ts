@@ -1,6 +1,7 @@
 /** Decides what to tell Jira. It only writes to the store; ticket-sender.ts does the rest. */
 
 import { formatMinute } from '../../common/format.js';
+import { DAY_MS } from '../../common/time-units.js';
 import type { Database } from '../../store/database.js';
 import type { Place } from '../../store/message.js';
 import type { Rule } from '../settings.js';
@@ -20,8 +21,6 @@ import { titleOf, UNKNOWN } from '../tables.js';
 import { type Jira, MAX_LABELS_PER_SEARCH } from './jira.js';
 import { bodyOf, labelsOf, summaryOf } from './ticket-text.js';
 import { releaseOf } from './wording.js';
-
-const DAY_MS = 86_400_000;
 
 /** The release in which an exception was first seen, if its version is known. */
 function deployOf({ places }: Group): string | null {

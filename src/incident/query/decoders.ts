@@ -1,7 +1,7 @@
 /** Threads that decode row groups ahead of a query. They only save time: what they fail to give, the query reads itself. */
 import { setImmediate } from 'node:timers/promises';
-import { Worker } from 'node:worker_threads';
 import { InputError } from '../../common/input-error.js';
+import { Thread } from '../../common/thread.js';
 import type { Vector } from '../../engine/columns/vector.js';
 import type { TableName } from '../../engine/tables.js';
 import { Arena } from '../../parquet/arena.js';
@@ -26,13 +26,17 @@ export interface DecodeReply {
   buffer: ArrayBufferLike;
 }
 
+export interface DecoderApi {
+  /** Answers once the thread has loaded. */
+  start(): void;
+  decode(request: DecodeRequest): Promise<DecodeReply>;
+}
+
 interface Job {
   isDone: boolean;
   reply: Promise<DecodeReply>;
 }
 
-/** Threads run built JavaScript, even when a test has loaded this file from source. */
-const ENTRY = new URL('../../../dist/incident/query/decoder-thread.js', import.meta.url);
 /** A thread takes about as long to start as this many rows take to decode. */
 const WORTH_THREADS = 1_000_000;
 /** One to work on, and enough to go on with while the query's thread is too busy to send more. */
@@ -56,40 +60,18 @@ export async function decode(
   return { decoded, buffer: arena.buffer };
 }
 
-class Thread {
-  readonly worker = new Worker(ENTRY);
-  readonly waiting: ((reply?: DecodeReply) => void)[] = [];
-  isReady = false;
-
-  constructor() {
-    this.worker.on('message', (reply: DecodeReply) => {
-      if (this.isReady) this.waiting.shift()?.(reply);
-      this.isReady = true;
-    });
-    this.worker.on('error', (error) => process.emitWarning(`A decoding thread failed: ${error.message}`));
-    this.worker.on('exit', () => {
-      this.isReady = false;
-      for (const settle of this.waiting.splice(0)) settle();
-    });
-  }
-
-  start(request: DecodeRequest): Job {
-    const job: Job = {
-      isDone: false,
-      reply: new Promise((resolve) =>
-        this.waiting.push((reply = { decoded: {}, buffer: request.buffer }) => {
-          job.isDone = true;
-          resolve(reply);
-        }),
-      ),
-    };
-    this.worker.postMessage(request);
-    return job;
-  }
+function startJob(thread: Thread<DecoderApi>, request: DecodeRequest): Job {
+  const reply = thread.call('decode', request).catch(() => ({ decoded: {}, buffer: request.buffer }));
+  const job: Job = { isDone: false, reply };
+  void reply.then(() => {
+    job.isDone = true;
+  });
+  return job;
 }
 
 export class Decoders {
-  private threads: Thread[] = [];
+  private readonly threads: Thread<DecoderApi>[] = [];
+  private readonly ready = new Set<Thread<DecoderApi>>();
 
   /** `count` is in addition to the query's own thread. They start when a large enough table is first read. */
   constructor(
@@ -108,7 +90,7 @@ export class Decoders {
     wanted: () => string[],
   ): AsyncGenerator<Decoded> {
     if (this.count === 0 || chosen.reduce((rows, { length }) => rows + length, 0) < this.leastRows) return;
-    while (this.threads.length < this.count) this.threads.push(new Thread());
+    while (this.threads.length < this.count) this.startThread();
     const jobs: Job[] = [];
     const free: ArrayBufferLike[] = [];
     let next = 0;
@@ -128,9 +110,8 @@ export class Decoders {
     };
     while (jobs.length > 0 || next < chosen.length) {
       await setImmediate();
-      for (const thread of this.threads) {
-        while (thread.isReady && thread.waiting.length < JOBS_PER_THREAD && hasRoom())
-          jobs.push(thread.start(nextRequest()));
+      for (const thread of this.ready) {
+        while (thread.callsUnderWay < JOBS_PER_THREAD && hasRoom()) jobs.push(startJob(thread, nextRequest()));
       }
       // Rather than wait for a thread, this one decodes a later row group.
       if (!jobs[0]?.isDone && hasRoom()) {
@@ -147,6 +128,21 @@ export class Decoders {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.threads.splice(0).map(({ worker }) => worker.terminate()));
+    this.ready.clear();
+    await Promise.all(this.threads.splice(0).map((thread) => thread.stop()));
+  }
+
+  private startThread(): void {
+    const thread: Thread<DecoderApi> = new Thread('incident/query/decoder-thread.js', {
+      onCrash: ({ message }) => {
+        this.ready.delete(thread);
+        process.emitWarning(`A decoding thread failed: ${message}`);
+      },
+    });
+    this.threads.push(thread);
+    thread.call('start').then(
+      () => this.ready.add(thread),
+      () => {},
+    );
   }
 }

@@ -1,8 +1,7 @@
 /** Runs a query in a thread of its own, which can be stopped whatever it is doing, even inside a regular expression. */
-import { once } from 'node:events';
-import { Worker } from 'node:worker_threads';
 import { formatDuration, formatValue } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
+import { Thread } from '../../common/thread.js';
 import type { ScorerName } from '../../ranking/result.js';
 import type { QueryResult } from '../../sql/result.js';
 
@@ -23,26 +22,24 @@ export interface Limits {
   megabytes: number;
 }
 
-export type QueryOutcome = { result: QueryResult } | { refused: string };
+export interface QueryApi {
+  answer(request: QueryRequest): Promise<QueryResult>;
+}
 
-const ENTRY = new URL('../../../dist/incident/query/query-thread.js', import.meta.url);
 const MEMORY_CHECK_MS = 20;
 /** An idle thread collects no garbage, so one that has taken more than this is ended. */
 const MAX_KEPT_BYTES = 64 << 20;
 const ADVICE = 'Narrow it with WHERE, or give each join a key and a range of time.';
 
 /** A thread whose last query was small and ended by itself. Starting one takes several times as long as such a query. */
-let idle: { worker: Worker; megabytes: number } | undefined;
+let idle: { thread: Thread<QueryApi>; megabytes: number } | undefined;
 
-function threadFor(megabytes: number): Worker {
+function threadFor(megabytes: number): Thread<QueryApi> {
   const kept = idle;
   idle = undefined;
-  if (kept?.megabytes === megabytes) return kept.worker;
-  kept?.worker.terminate();
-  const worker = new Worker(ENTRY, { resourceLimits: { maxOldGenerationSizeMb: 2 * megabytes } });
-  // While a query runs, its watch keeps the process alive.
-  worker.unref();
-  return worker;
+  if (kept?.megabytes === megabytes) return kept.thread;
+  void kept?.thread.stop();
+  return new Thread('incident/query/query-thread.js', { resourceLimits: { maxOldGenerationSizeMb: 2 * megabytes } });
 }
 
 export async function runLimited(request: QueryRequest, { seconds, megabytes }: Limits): Promise<QueryResult> {
@@ -54,24 +51,21 @@ export async function runLimited(request: QueryRequest, { seconds, megabytes }: 
   const stoppedAt = (limit: string): InputError =>
     new InputError(`The query was stopped at its limit of ${limit}. ${ADVICE}`);
   const outOfMemory = (): InputError => stoppedAt(`${formatValue(bytes, 'bytes')} of memory`);
-  const stop = new AbortController();
+  const thread = threadFor(megabytes);
+  let overLimit: InputError | undefined;
   const watch = setInterval(() => {
-    if (performance.now() > deadline) stop.abort(stoppedAt(formatDuration(seconds * 1000)));
-    if (grownBy() > bytes) stop.abort(outOfMemory());
+    if (performance.now() > deadline) overLimit ??= stoppedAt(formatDuration(seconds * 1000));
+    if (grownBy() > bytes) overLimit ??= outOfMemory();
+    if (overLimit) void thread.stop();
   }, MEMORY_CHECK_MS);
-  const worker = threadFor(megabytes);
-  let outcome: QueryOutcome | undefined;
   try {
-    worker.postMessage(request);
-    [outcome] = (await once(worker, 'message', { signal: stop.signal })) as [QueryOutcome];
+    return await thread.call('answer', request);
   } catch (error) {
-    if (stop.signal.aborted) throw stop.signal.reason;
-    throw (error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY' ? outOfMemory() : error;
+    if ((error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY') overLimit ??= outOfMemory();
+    throw overLimit ?? error;
   } finally {
     clearInterval(watch);
-    if (outcome && !idle && grownBy() < MAX_KEPT_BYTES) idle = { worker, megabytes };
-    else await worker.on('error', () => {}).terminate();
+    if (!overLimit && !idle && grownBy() < MAX_KEPT_BYTES) idle = { thread, megabytes };
+    else await thread.stop();
   }
-  if ('refused' in outcome) throw new InputError(outcome.refused);
-  return outcome.result;
 }

@@ -1,7 +1,6 @@
-/** The thread that `runLimited` starts. It answers each request in turn. */
-import { on } from 'node:events';
-import { type MessagePort, parentPort } from 'node:worker_threads';
+/** The thread that `runLimited` starts. */
 import { InputError } from '../../common/input-error.js';
+import { answerCalls } from '../../common/thread.js';
 import { packedOf } from '../../engine/columns/dictionary.js';
 import { runQuery } from '../../sql/query.js';
 import type { QueryResult } from '../../sql/result.js';
@@ -9,7 +8,7 @@ import { type Table, type TableProvider, tableOfRows } from '../../sql/table-pro
 import { openIncident } from '../incident.js';
 import { readManifest } from '../manifest.js';
 import { Decoders } from './decoders.js';
-import type { QueryOutcome, QueryRequest } from './limited.js';
+import type { QueryApi, QueryRequest } from './limited.js';
 import { incidentRow, incidentSource } from './source.js';
 
 async function sourceFor({ dir, listed, cursor, scorer }: QueryRequest, decoders: Decoders): Promise<TableProvider> {
@@ -31,14 +30,11 @@ async function sourceFor({ dir, listed, cursor, scorer }: QueryRequest, decoders
   };
 }
 
-async function answer(request: QueryRequest): Promise<QueryOutcome> {
+async function answer(request: QueryRequest): Promise<QueryResult> {
   const options = { clock: (): number => performance.now(), mostRows: request.mostRows };
   const decoders = new Decoders(request.threads - 1);
   try {
-    return { result: await runQuery(request.query, await sourceFor(request, decoders), options) };
-  } catch (error) {
-    if (error instanceof InputError) return { refused: error.message };
-    throw error;
+    return await runQuery(request.query, await sourceFor(request, decoders), options);
   } finally {
     await decoders.close();
   }
@@ -51,8 +47,4 @@ function buffersOf({ values }: QueryResult['columns'][number]): ArrayBuffer[] {
   return arrays.map(({ buffer }) => buffer as ArrayBuffer);
 }
 
-const port = parentPort as MessagePort;
-for await (const [request] of on(port, 'message')) {
-  const outcome = await answer(request);
-  port.postMessage(outcome, 'result' in outcome ? [...new Set(outcome.result.columns.flatMap(buffersOf))] : []);
-}
+answerCalls<QueryApi>({ answer }, ({ columns }: QueryResult) => [...new Set(columns.flatMap(buffersOf))]);

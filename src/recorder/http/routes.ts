@@ -1,4 +1,5 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingMessage } from 'node:http';
+import { type Exchange, type Router, router } from '../../common/router.js';
 import { type Alert, parseAlerts } from '../alerts.js';
 import { isOtlpKind, type Payload, type PayloadKind } from '../payload.js';
 import type { Recorder } from '../recorder.js';
@@ -18,18 +19,20 @@ export interface Destination {
 
 type Route = Scope | 'handshake';
 
-const ROUTES = new Map<string, Route>([
-  ...(['traces', 'metrics', 'logs', 'events', 'changes', 'crashes', 'alerts'] as const).map((kind): [string, Route] => [
-    `/v1/${kind}`,
-    kind,
-  ]),
-  ['/v1/deployments', 'changes'],
-  ['/v1/recording', 'read'],
-  ['/metrics', 'status'],
-  ['/es', 'handshake'],
-  ['/es/_license', 'handshake'],
-]);
-const BULK_PATH = /^(?:\/es)?(?:\/([^/]+))?\/_bulk$/;
+const ROUTES: Record<string, Route> = {
+  '/v1/traces': 'traces',
+  '/v1/metrics': 'metrics',
+  '/v1/logs': 'logs',
+  '/v1/events': 'events',
+  '/v1/changes': 'changes',
+  '/v1/deployments': 'changes',
+  '/v1/crashes': 'crashes',
+  '/v1/alerts': 'alerts',
+  '/v1/recording': 'read',
+  '/metrics': 'status',
+  '/es{/_license}': 'handshake',
+  '{/es}{/:index}/_bulk': 'bulk',
+};
 const PROTOBUF_TYPE = /^application\/(?:x-)?protobuf\b/i;
 const MAX_ALERT_BYTES = 2 ** 20;
 const CORS = new Map([
@@ -43,13 +46,7 @@ const HANDSHAKE = {
   license: { status: 'active', type: 'basic' },
 };
 
-interface Call {
-  request: IncomingMessage;
-  response: ServerResponse;
-  route: Route;
-  query: URLSearchParams;
-  index?: string;
-}
+type Call = Exchange & { route: Route };
 
 function isProtobuf({ request, route }: Call): boolean {
   return isOtlpKind(route) && PROTOBUF_TYPE.test(request.headers['content-type'] ?? '');
@@ -84,14 +81,14 @@ function readBody(request: IncomingMessage, count: (bytes: number) => void): Pro
 }
 
 function payloadOf(call: Call, { name, token }: Sender, body: Payload['body']): Payload {
-  const { request, route, query, index } = call;
+  const { request, route, query, params } = call;
   const userAgent = route === 'crashes' ? request.headers['user-agent'] : undefined;
   return {
     kind: route as PayloadKind,
     body,
     protobuf: isProtobuf(call),
     source: `token ${name}`,
-    index,
+    index: params.index,
     userAgent,
     allowed: token?.services,
     service: query.get('service') ?? (token?.services?.length === 1 ? token.services[0] : undefined),
@@ -113,17 +110,10 @@ export class Routes {
     this.access = new Access(settings);
   }
 
-  /** The handler for a port. It returns false for a path that is not the recorder's. */
-  handlerOn(host: string, encrypted: boolean): (request: IncomingMessage, response: ServerResponse) => boolean {
+  handlerOn(host: string, encrypted: boolean): Router {
     const objection = this.access.objectionTo(host, encrypted);
-    return (request, response) => {
-      const [, path, search] = /^([^?]*?)\/?(?:\?(.*))?$/s.exec(request.url ?? '') ?? [];
-      const bulk = BULK_PATH.exec(path);
-      const route = bulk ? 'bulk' : ROUTES.get(path);
-      if (!route) return false;
-      void this.answer({ request, response, route, query: new URLSearchParams(search), index: bulk?.[1] }, objection);
-      return true;
-    };
+    const handlerOf = (route: Route) => (exchange: Exchange) => this.answer({ ...exchange, route }, objection);
+    return router(Object.fromEntries(Object.entries(ROUTES).map(([path, route]) => [path, handlerOf(route)])));
   }
 
   private async answer(call: Call, objection: string | null): Promise<void> {

@@ -1,5 +1,5 @@
 import { workerData } from 'node:worker_threads';
-import { answerCalls } from '../thread.js';
+import { answerCalls } from '../../common/thread.js';
 import { Intake } from './intake.js';
 
 answerCalls(await Intake.open(workerData));

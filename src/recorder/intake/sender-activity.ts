@@ -1,3 +1,4 @@
+import { HOUR_MS } from '../../common/time-units.js';
 import { admit, createPartition, isIdle, type Partition } from '../../engine/time/watermarks.js';
 import { BASE_WINDOW_MS } from '../../engine/time/windows.js';
 
@@ -7,7 +8,7 @@ export interface Quiet {
   since: number;
 }
 
-const REMEMBER_MS = 6 * 3_600_000;
+const REMEMBER_MS = 6 * HOUR_MS;
 /** An SDK sends its signals together, as requests of their own. */
 const ONE_DELIVERY_MS = 1000;
 const MAX_SERVICES = 10_000;

@@ -2,6 +2,7 @@ import { mkdir, readFile, rename, rm, stat, statfs, writeFile } from 'node:fs/pr
 import { dirname, join } from 'node:path';
 import { namesIn } from '../../common/listing.js';
 import { syncFolder } from '../../common/sync-folder.js';
+import { HOUR_MS } from '../../common/time-units.js';
 import { TABLE_NAMES } from '../../engine/tables.js';
 import { writeTable } from '../../parquet/writer.js';
 import { framesOf } from './frames.js';
@@ -29,7 +30,7 @@ const SEGMENTS_PER_ROUND = 8;
 const RESERVE_BYTES = 256 * 2 ** 20;
 const RESERVE_SHARE = 0.05;
 /** Whatever else fills the disk, it cannot take the most recent past. */
-const KEPT_ON_A_FULL_DISK_MS = 3_600_000;
+const KEPT_ON_A_FULL_DISK_MS = HOUR_MS;
 
 async function bytesIn(folder: string): Promise<number> {
   const files = await Promise.all((await namesIn(folder)).map((name) => stat(join(folder, name))));

@@ -14,6 +14,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { InputError } from '../../common/input-error.js';
 import { namesIn } from '../../common/listing.js';
 import { syncFolder } from '../../common/sync-folder.js';
+import { DAY_MS } from '../../common/time-units.js';
 import { readJsonObject } from '../../incident/manifest.js';
 
 const RECORDING_FORMAT = 1;
@@ -26,7 +27,7 @@ const WAL_FOLDER = 'wal';
  * No event is dated more than this after its arrival, which allows for any wrong time zone. Without a bound, one
  * sender's clock could put every segment in every window.
  */
-export const FURTHEST_AHEAD_MS = 24 * 3_600_000;
+export const FURTHEST_AHEAD_MS = DAY_MS;
 
 const HOUR_FOLDER = /^\d{4}-\d\d-\d\dT\d\d$/;
 const COMPACTED_NAME = /^\d+_\d+_\d+_\d+$/;

@@ -1,9 +1,10 @@
 import { InputError } from '../../common/input-error.js';
+import { DAY_MS } from '../../common/time-units.js';
 import type { Value } from '../../engine/columns/vector.js';
 import { tumble } from '../../engine/time/windows.js';
 import { quoted } from '../errors.js';
 import { type Expression, literal } from '../expression.js';
-import { DAY_MS, parseInterval, parseTime, type Type, textOf } from '../values.js';
+import { parseInterval, parseTime, type Type, textOf } from '../values.js';
 import { roundHalfAway } from './arithmetic.js';
 import { byRow } from './scalar.js';
 

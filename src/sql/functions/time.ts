@@ -1,8 +1,9 @@
 /** Functions of time. The calendar is UTC's. */
 import { InputError } from '../../common/input-error.js';
+import { DAY_MS, HOUR_MS } from '../../common/time-units.js';
 import { tumble } from '../../engine/time/windows.js';
 import { quoted } from '../errors.js';
-import { DAY_MS, isoTime, toMicrosecond, unitNamed } from '../values.js';
+import { isoTime, toMicrosecond, unitNamed } from '../values.js';
 import { byColumn, byRow, type Library, type Overload, rememberLast } from './scalar.js';
 
 /** A Monday, where weeks start and from which `time_bucket` counts in DuckDB and TimescaleDB. */
@@ -32,7 +33,7 @@ const calendarOf = rememberLast((name): { count(time: number): number; start(cou
 
 /** Times and intervals both have these. */
 const CLOCK_PARTS: Record<string, (ms: number) => number> = {
-  hour: (ms) => Math.trunc(ms / 3_600_000) % 24,
+  hour: (ms) => Math.trunc(ms / HOUR_MS) % 24,
   minute: (ms) => Math.trunc(ms / 60_000) % 60,
   second: (ms) => Math.trunc(ms / 1000) % 60,
   millisecond: (ms) => Math.trunc(ms % 60_000),

@@ -1,5 +1,6 @@
 /** Settles the names and types in an expression. */
 import { InputError } from '../../common/input-error.js';
+import { DAY_MS } from '../../common/time-units.js';
 import type { Band } from '../../engine/time/interval-join.js';
 import { QueryError, type Span, suggest } from '../errors.js';
 import { constantValue } from '../evaluate.js';
@@ -9,7 +10,7 @@ import { cast, NOUNS } from '../functions/casts.js';
 import { among, call, choose, convert, FUNCTIONS, unify } from '../functions/resolve.js';
 import { signature } from '../functions/scalar.js';
 import type { CallNode, Node, Query } from '../syntax/tree.js';
-import { DAY_MS, parseTime, type Type } from '../values.js';
+import { parseTime, type Type } from '../values.js';
 import { findColumn, isNamed, type Scope, type ScopeEntry, unknownColumn } from './scope.js';
 
 export interface Context {
