@@ -1,3 +1,4 @@
+/** The Slack app's manifest, which `doctor` and the practice channel hold themselves to. */
 import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
 

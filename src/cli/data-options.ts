@@ -1,3 +1,4 @@
+/** The options that say where data and incidents are kept. */
 import type { Command } from 'commander';
 import { collect } from '../ingest/flags.js';
 

@@ -1,3 +1,4 @@
+/** The log of `serve` and `worker`, which never shows a secret. */
 import { type DestinationStream, type Logger, pino } from 'pino';
 import type { Settings } from './settings.js';
 

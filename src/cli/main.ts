@@ -1,3 +1,4 @@
+/** The command line's entry: it picks the command, and turns an error into a message and an exit status. */
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { InputError } from '../common/input-error.js';

@@ -1,3 +1,4 @@
+/** Starts the practice channel for `serve`, which uses it when no Slack is configured. */
 import { join } from 'node:path';
 import type { Feature } from '../bot/feature.js';
 import { describeVerbs } from '../bot/verbs.js';

@@ -1,3 +1,4 @@
+/** What `import` and `capture` share: progress, the receipt, and tidying up after Ctrl-C. */
 import { rmSync } from 'node:fs';
 import { describeReceipt, type Receipt } from '../ingest/receipt.js';
 import { printable } from './ranking-output.js';

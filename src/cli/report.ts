@@ -1,3 +1,4 @@
+/** The work of `faultline report`, apart from its options so that `--help` need not load it. */
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';

@@ -1,3 +1,4 @@
+/** The sections of the settings file, which `serve` checks before it starts anything. */
 import { accessSettings } from '../bot/permissions.js';
 import { sqlLimits } from '../bot/sql-limits.js';
 import type { Config } from '../common/config.js';

@@ -1,3 +1,4 @@
+/** What `serve` runs beside the bot: each service starts, may answer requests, and stops. */
 import type { Bot } from '../bot/feature.js';
 import type { Router } from '../common/router.js';
 import type { Store } from '../store/store.js';

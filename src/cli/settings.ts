@@ -1,3 +1,4 @@
+/** Tokens and addresses, which come from the environment and never from the settings file. */
 import { existsSync, readFileSync } from 'node:fs';
 import { parseEnv } from 'node:util';
 import { InputError } from '../common/input-error.js';

@@ -1,3 +1,4 @@
+/** How `serve` and `worker` stop: gracefully at the first signal, and at once at the second or at a deadline. */
 import type { Logger } from 'pino';
 import { createLog } from './log.js';
 import { loadDotEnv, readSettings, type Settings } from './settings.js';

@@ -1,3 +1,4 @@
+/** The TIME that several commands take. */
 import { InvalidArgumentError } from 'commander';
 import { parseCursor } from '../incident/cursor.js';
 

@@ -1,3 +1,4 @@
+/** The settings file, faultline.yaml. */
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { z } from 'zod';

@@ -1,3 +1,4 @@
+/** Reading folders that another process may be changing. */
 import { readdir } from 'node:fs/promises';
 
 /** For `catch`, where another process may remove a file while this one uses it. */

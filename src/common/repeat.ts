@@ -1,3 +1,4 @@
+/** Background work on a timer. */
 import type { Logger } from 'pino';
 
 export interface Repeating {

@@ -24,6 +24,8 @@ export class Thread<Api, Event = never> {
   private worker: Worker | undefined;
   private readonly waiting = new Map<number, { resolve(result: never): void; reject(error: Error): void }>();
   private calls = 0;
+  /** It has answered a call, and still runs. */
+  isReady = false;
 
   /** `entry` is a file under `dist/` that calls {@link answerCalls}. Node cannot start a thread from TypeScript. */
   constructor(
@@ -67,7 +69,7 @@ export class Thread<Api, Event = never> {
       onCrash?.(error);
     });
     worker.on('exit', () => {
-      this.worker = undefined;
+      [this.worker, this.isReady] = [undefined, false];
       for (const { reject } of this.waiting.values()) reject(failure);
       this.waiting.clear();
     });
@@ -79,6 +81,7 @@ export class Thread<Api, Event = never> {
   private settle(reply: Reply): void {
     const caller = this.waiting.get(reply.id);
     this.waiting.delete(reply.id);
+    this.isReady = true;
     if (this.waiting.size === 0) this.worker?.unref();
     if ('result' in reply) caller?.resolve(reply.result as never);
     else caller?.reject(Object.assign(reply.error.name === 'InputError' ? new InputError() : new Error(), reply.error));

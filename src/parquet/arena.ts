@@ -1,3 +1,5 @@
+/** Where decoded columns are put. A scan reuses one piece of memory for every row group. */
+
 const ALIGNMENT = 8;
 
 /** Memory for decoded columns, which is not zeroed. */

@@ -1,3 +1,4 @@
+/** Reads a Parquet file a column of a row group at a time, so that memory does not grow with the file. */
 import { closeSync, openSync, readSync } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import {

@@ -1,3 +1,4 @@
+/** Writes our tables as Parquet, a row group at a time. */
 import { open } from 'node:fs/promises';
 import { ByteWriter, type ColumnSource, ParquetWriter } from 'hyparquet-writer';
 import { type Block, bytesOf, type Column, emptyColumn, joinBlocks } from '../engine/columns/block.js';

@@ -1,3 +1,4 @@
+/** The stand-in's calls to the app, with Slack's deadline for an acknowledgement. */
 import { createHmac, randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import type { WebSocket } from 'ws';

@@ -1,3 +1,4 @@
+/** Refuses the messages that Slack would refuse. */
 import { parseBlocks, shownFileIds } from './block-kit.js';
 import type { Message } from './model.js';
 import { Refusal } from './refusal.js';

@@ -1,3 +1,4 @@
+/** The made-up workspace: its people, its channels and its one app. */
 import type { Channel, User } from './model.js';
 
 export const TEAM = { id: 'T0PRACTICE', name: 'Practice', domain: 'practice' };

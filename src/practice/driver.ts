@@ -1,3 +1,4 @@
+/** The practice channel, worked from code. */
 import type { Ack, AppLink } from './app-link.js';
 import { optionsOf, shownFileIds, textsOf } from './block-kit.js';
 import { CHANNELS, USERS } from './directory.js';

@@ -1,3 +1,4 @@
+/** Which old messages and files the practice channel forgets. */
 import { DAY_MS } from '../common/time-units.js';
 import { shownFileIds } from './block-kit.js';
 import type { Message, StoredFile } from './model.js';

@@ -1,3 +1,4 @@
+/** Requests and answers of the practice channel, which serves this machine only. */
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Exchange, RouteTable } from '../common/router.js';
 import { Refusal } from './refusal.js';

@@ -1,3 +1,4 @@
+/** Serves the practice channel's page. */
 import { readFile } from 'node:fs/promises';
 import type { ServerResponse } from 'node:http';
 import { extname } from 'node:path';

@@ -1,3 +1,4 @@
+/** Turns what people do into the payloads that Slack would send the app. */
 import type { Ack, AppLink } from './app-link.js';
 import { controlsOf, optionsOf } from './block-kit.js';
 import { APP_ID, CHANNELS, DIRECTORY, TEAM, USERS } from './directory.js';

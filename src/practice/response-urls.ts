@@ -1,3 +1,4 @@
+/** Slack's `response_url`. */
 import { readContent } from './content.js';
 import { USERS } from './directory.js';
 import { optionalText } from './methods.js';

@@ -1,3 +1,4 @@
+/** Files that the app uploads. */
 import { readContent } from './content.js';
 import { USERS } from './directory.js';
 import { type Method, optionalText } from './methods.js';

@@ -1,3 +1,4 @@
+/** Slack's Web API, around the methods themselves. */
 import { EventEmitter } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { MAX_JSON_BYTES, parseJson, readBody, sendJson, sendText } from './http.js';

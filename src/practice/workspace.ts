@@ -1,3 +1,4 @@
+/** The state of the made-up workspace. Each change is archived, and then announced to open pages. */
 import { EventEmitter } from 'node:events';
 import { extname } from 'node:path';
 import type { Archive } from './archive.js';

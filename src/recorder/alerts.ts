@@ -1,3 +1,4 @@
+/** Reads the webhooks of alerting systems. An alert opens an outage's thread, and is not recorded. */
 import { isObject, objectOf, objectsOf, parseJson, textOf } from '../ingest/json.js';
 import { redact } from '../ingest/redact.js';
 import { splitLabels } from '../ingest/services.js';

@@ -1,3 +1,4 @@
+/** Follows the recording for `/faultline exceptions`. */
 import type { Batch } from '../engine/tables.js';
 import { tallyLogs, tallySpans } from '../exceptions/read/batches.js';
 import { redactedTables } from '../exceptions/read/read.js';

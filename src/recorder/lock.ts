@@ -1,3 +1,7 @@
+/**
+ * The lock is free, held, or in doubt. It is a file that its holder renews each second, and that others may take after
+ * five. A holder that stood still is in doubt, and writes nothing, until a renewal has succeeded or failed.
+ */
 import lockfile from 'proper-lockfile';
 
 const STALE_MS = 5000;

@@ -1,3 +1,4 @@
+/** Searches the recording's log lines, for `/faultline logs`. */
 import { batchOf, readRecording } from './storage/reader.js';
 
 /** One way to read what was typed. */

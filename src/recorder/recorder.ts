@@ -1,3 +1,4 @@
+/** Live telemetry onto disk. A payload is acknowledged once it is in the synced log, and compacted later. */
 import type { Socket } from 'node:net';
 import { hostname } from 'node:os';
 import type { Logger } from 'pino';

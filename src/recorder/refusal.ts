@@ -1,3 +1,5 @@
+/** Why a request is turned away, and whether its sender should try again. */
+
 const STATUS_BY_REASON = {
   invalid: 400,
   unauthorized: 401,

@@ -1,3 +1,4 @@
+/** The recorder's settings, with their defaults. */
 import { z } from 'zod';
 import { duration, server } from '../ingest/servers/settings.js';
 import { PAYLOAD_KINDS } from './payload.js';

@@ -1,3 +1,4 @@
+/** The thread for work that can wait: compacting, expiring and counting exceptions. */
 import { workerData } from 'node:worker_threads';
 import { answerCalls } from '../common/thread.js';
 import { ExceptionReader } from './exception-reader.js';

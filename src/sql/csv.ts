@@ -1,3 +1,4 @@
+/** A result as CSV that is safe to open in a spreadsheet. */
 import { cellsAt, type QueryResult } from './result.js';
 import type { Cell } from './values.js';
 

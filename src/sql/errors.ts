@@ -1,3 +1,4 @@
+/** Errors that point at their place in the query. */
 import { distance } from 'fastest-levenshtein';
 import { InputError } from '../common/input-error.js';
 

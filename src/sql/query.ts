@@ -19,7 +19,7 @@ export interface QueryOptions {
   /** Milliseconds, for EXPLAIN ANALYZE. The engine has no clock of its own. */
   clock(): number;
   /** Stop once the result has this many rows. */
-  mostRows?: number;
+  maxRows?: number;
   /** All of them, unless given. */
   rewrites?: readonly Rewrite[];
 }
@@ -76,7 +76,7 @@ function tablesOf(source: TableProvider): QueryResult {
 }
 
 async function answer(text: string, source: TableProvider, options: QueryOptions): Promise<QueryResult> {
-  const { clock, mostRows, rewrites = Object.values(REWRITES) } = options;
+  const { clock, maxRows, rewrites = Object.values(REWRITES) } = options;
   const statement = parse(text);
   if (statement.asks === 'tables') return tablesOf(source);
   const { asks, query } = statement;
@@ -98,7 +98,7 @@ async function answer(text: string, source: TableProvider, options: QueryOptions
   }
 
   if (asks === 'rows') {
-    const capped: Plan = mostRows ? { node: 'Limit', inputs: plan.inputs, count: mostRows, offset: 0 } : plan.inputs[0];
+    const capped: Plan = maxRows ? { node: 'Limit', inputs: plan.inputs, count: maxRows, offset: 0 } : plan.inputs[0];
     const rows = await gather(execution.run(optimise({ ...plan, inputs: [capped] })), plan.columns);
     return { length: rows.length, columns: resultColumns(plan, rows), isPlan: false, notes: [...execution.notes] };
   }

@@ -1,3 +1,4 @@
+/** What a query gives back. */
 import { type Vector, valueAt } from '../engine/columns/vector.js';
 import { type Cell, cellOf, type Type } from './values.js';
 

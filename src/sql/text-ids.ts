@@ -1,3 +1,4 @@
+/** Texts as small integers, so that grouping and joining never make a string. */
 import {
   FETCHED_TOGETHER,
   fetched,

@@ -17,13 +17,13 @@ function shown(cell: Cell, widest: number): string {
   return String(cell).length > widest ? `${text.slice(0, widest - 1).replace(/\p{Cs}/u, '')}…` : text;
 }
 
-/** A heading, a rule and the first `mostRows` rows. Fractions are rounded, and `isCut` says whether any text is. */
+/** A heading, a rule and the first `maxRows` rows. Fractions are rounded, and `isCut` says whether any text is. */
 export function textTable(
   result: QueryResult,
-  mostRows: number,
+  maxRows: number,
   widestCell: number,
 ): { lines: string[]; isCut: boolean } {
-  const cells = Array.from({ length: Math.min(mostRows, result.length) }, (_, row) => cellsAt(result, row));
+  const cells = Array.from({ length: Math.min(maxRows, result.length) }, (_, row) => cellsAt(result, row));
   const rows = [result.columns.map(({ name }) => name), ...cells].map((row) =>
     row.map((cell) => shown(cell, widestCell)),
   );
@@ -43,11 +43,11 @@ export function textTable(
   };
 }
 
-/** The first `mostRows` rows, each as a line for every column, for where a table's lines would wrap. */
-export function textRecords(result: QueryResult, mostRows: number, widestCell: number): string[][] {
+/** The first `maxRows` rows, each as a line for every column, for where a table's lines would wrap. */
+export function textRecords(result: QueryResult, maxRows: number, widestCell: number): string[][] {
   const names = result.columns.map(({ name }) => shown(name, widestCell));
   const width = Math.max(...names.map((name) => name.length));
-  return Array.from({ length: Math.min(mostRows, result.length) }, (_, row) =>
+  return Array.from({ length: Math.min(maxRows, result.length) }, (_, row) =>
     cellsAt(result, row).map((cell, column) => `${names[column].padEnd(width)}  ${shown(cell, widestCell)}`),
   );
 }

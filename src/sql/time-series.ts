@@ -1,3 +1,4 @@
+/** Decides whether a result can be drawn as a chart. */
 import { valueAt } from '../engine/columns/vector.js';
 import type { QueryResult } from './result.js';
 import { cellOf } from './values.js';

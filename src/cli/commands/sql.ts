@@ -45,8 +45,8 @@ async function print(pieces: Iterable<string>): Promise<void> {
 
 async function sql(dir: string, query: string, { at, json, csv, threads, ...limits }: Options): Promise<void> {
   const cursor = at === undefined ? undefined : parseCursor(at, await readManifest(dir));
-  const mostRows = json || csv ? undefined : MAX_ROWS_SHOWN + 1;
-  const result = await runLimited({ query, dir, cursor, threads, mostRows }, limits);
+  const maxRows = json || csv ? undefined : MAX_ROWS_SHOWN + 1;
+  const result = await runLimited({ query, dir, cursor, threads, maxRows }, limits);
   for (const note of result.notes) console.error(note);
   if (json || csv) return print(json ? jsonLines(result) : csvLines(result));
   const { lines, isCut } = textTable(result, MAX_ROWS_SHOWN, result.isPlan ? Number.POSITIVE_INFINITY : WIDEST_CELL);

@@ -1,3 +1,4 @@
+/** `doctor`'s checks of the queue and the store. */
 import { existsSync } from 'node:fs';
 import { cp, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';

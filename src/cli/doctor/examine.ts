@@ -1,3 +1,4 @@
+/** Runs every check of `doctor`. */
 import { resolve } from 'node:path';
 import { loadConfig } from '../../common/config.js';
 import { secretRemover } from '../log.js';

@@ -1,3 +1,4 @@
+/** `doctor`'s checks of this machine: its disk, its incidents, and whether it can draw a chart. */
 import { existsSync } from 'node:fs';
 import { mkdtemp, rmdir, stat, statfs } from 'node:fs/promises';
 import { dirname, join } from 'node:path';

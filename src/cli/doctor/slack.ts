@@ -1,3 +1,4 @@
+/** `doctor`'s checks of the Slack app's tokens and scopes. */
 import { pino } from 'pino';
 import { refusalOf, slackClient } from '../../bot/slack-client.js';
 import { readAppManifest } from '../app-manifest.js';

@@ -1,3 +1,4 @@
+/** Removes what has expired from the store and the data folder, so that neither grows for ever. */
 import { repeat } from '../../common/repeat.js';
 import { DAY_MS } from '../../common/time-units.js';
 import { removeOlderThan } from '../../store/data-folder.js';

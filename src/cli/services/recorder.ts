@@ -1,5 +1,8 @@
+/**
+ * The recorder as part of `serve`. Of the bots that share a data folder, each is on standby (answering 503) or
+ * recording. It moves to recording when it gets the lock, and back, with a fresh recorder, when it loses it.
+ */
 import type { AddressInfo } from 'node:net';
-import { setFlagsFromString } from 'node:v8';
 import { attachRecorder } from '../../bot/recording/access.js';
 import { takeAlerts } from '../../bot/recording/watcher.js';
 import { repeat } from '../../common/repeat.js';
@@ -19,8 +22,6 @@ const CLAIM_MS = 1000;
 export async function start({ bot, store, host }: ServiceContext): Promise<Service> {
   const settings = bot.config.section('recorder', recorderSettings);
   if (!settings.enabled) return { stop: async () => {} };
-  // Every request leaves garbage on this thread, whose heap V8 would let grow to four times what is in use.
-  setFlagsFromString('--heap-growing-percent=50');
   const { log } = bot;
   const dir = recordingDir(bot.dataDir, bot.workspace);
   const lock = new RecordingLock(dir);

@@ -60,6 +60,13 @@ export async function decode(
   return { decoded, buffer: arena.buffer };
 }
 
+function startThread(): Thread<DecoderApi> {
+  const onCrash = ({ message }: Error): void => process.emitWarning(`A decoding thread failed: ${message}`);
+  const thread = new Thread<DecoderApi>('incident/query/decoder-thread.js', { onCrash });
+  thread.call('start').catch(() => {});
+  return thread;
+}
+
 function startJob(thread: Thread<DecoderApi>, request: DecodeRequest): Job {
   const reply = thread.call('decode', request).catch(() => ({ decoded: {}, buffer: request.buffer }));
   const job: Job = { isDone: false, reply };
@@ -71,7 +78,6 @@ function startJob(thread: Thread<DecoderApi>, request: DecodeRequest): Job {
 
 export class Decoders {
   private readonly threads: Thread<DecoderApi>[] = [];
-  private readonly ready = new Set<Thread<DecoderApi>>();
 
   /** `count` is in addition to the query's own thread. They start when a large enough table is first read. */
   constructor(
@@ -90,13 +96,13 @@ export class Decoders {
     wanted: () => string[],
   ): AsyncGenerator<Decoded> {
     if (this.count === 0 || chosen.reduce((rows, { length }) => rows + length, 0) < this.leastRows) return;
-    while (this.threads.length < this.count) this.startThread();
+    while (this.threads.length < this.count) this.threads.push(startThread());
     const jobs: Job[] = [];
     const free: ArrayBufferLike[] = [];
     let next = 0;
     // Until a row group has been decoded, there is no telling how large they are.
-    let mostAhead = 1;
-    const hasRoom = (): boolean => next < chosen.length && jobs.length < mostAhead;
+    let maxAhead = 1;
+    const hasRoom = (): boolean => next < chosen.length && jobs.length < maxAhead;
     const nextRequest = (): DecodeRequest => {
       const part = chosen[next++];
       const columns = wanted().filter((name) => part.columns.includes(name));
@@ -110,8 +116,9 @@ export class Decoders {
     };
     while (jobs.length > 0 || next < chosen.length) {
       await setImmediate();
-      for (const thread of this.ready) {
-        while (thread.callsUnderWay < JOBS_PER_THREAD && hasRoom()) jobs.push(startJob(thread, nextRequest()));
+      for (const thread of this.threads) {
+        while (thread.isReady && thread.callsUnderWay < JOBS_PER_THREAD && hasRoom())
+          jobs.push(startJob(thread, nextRequest()));
       }
       // Rather than wait for a thread, this one decodes a later row group.
       if (!jobs[0]?.isDone && hasRoom()) {
@@ -123,26 +130,11 @@ export class Decoders {
       yield decoded;
       free.push(buffer);
       if (buffer.byteLength > 0)
-        mostAhead = Math.min(JOBS_PER_THREAD * (this.count + 1), MAX_BYTES_AHEAD / buffer.byteLength);
+        maxAhead = Math.min(JOBS_PER_THREAD * (this.count + 1), MAX_BYTES_AHEAD / buffer.byteLength);
     }
   }
 
   async close(): Promise<void> {
-    this.ready.clear();
     await Promise.all(this.threads.splice(0).map((thread) => thread.stop()));
-  }
-
-  private startThread(): void {
-    const thread: Thread<DecoderApi> = new Thread('incident/query/decoder-thread.js', {
-      onCrash: ({ message }) => {
-        this.ready.delete(thread);
-        process.emitWarning(`A decoding thread failed: ${message}`);
-      },
-    });
-    this.threads.push(thread);
-    thread.call('start').then(
-      () => this.ready.add(thread),
-      () => {},
-    );
   }
 }

@@ -13,7 +13,7 @@ export interface QueryRequest {
   listed?: string[];
   cursor?: number;
   scorer?: ScorerName;
-  mostRows?: number;
+  maxRows?: number;
   threads: number;
 }
 

@@ -31,7 +31,7 @@ async function sourceFor({ dir, listed, cursor, scorer }: QueryRequest, decoders
 }
 
 async function answer(request: QueryRequest): Promise<QueryResult> {
-  const options = { clock: (): number => performance.now(), mostRows: request.mostRows };
+  const options = { clock: (): number => performance.now(), maxRows: request.maxRows };
   const decoders = new Decoders(request.threads - 1);
   try {
     return await runQuery(request.query, await sourceFor(request, decoders), options);

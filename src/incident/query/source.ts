@@ -51,7 +51,7 @@ function limitsOf(part: TablePart, column: string): [number, number] | null {
 }
 
 /** Decodes each column of a row group when it is first asked for, and counts how many of them needed it. */
-class Reading {
+class PartReader {
   private readonly arena = new Arena();
   private readonly uses = new Map<string, number>();
   private parts = 0;
@@ -97,9 +97,9 @@ function signalTable({ dir, parts: all }: Incident, table: TableName, options: S
     parts,
     async *read(places, columns): AsyncGenerator<Chunk> {
       const chosen = places.map((place) => parts[place]);
-      const reading = new Reading(columns, cursor);
-      const ahead = decoders?.decodeAhead(dir, ofTable, chosen, () => reading.usualColumns());
-      for (const part of chosen) yield await reading.chunkOf(part, (await ahead?.next())?.value ?? {});
+      const reader = new PartReader(columns, cursor);
+      const ahead = decoders?.decodeAhead(dir, ofTable, chosen, () => reader.usualColumns());
+      for (const part of chosen) yield await reader.chunkOf(part, (await ahead?.next())?.value ?? {});
     },
   };
 }

@@ -6,7 +6,7 @@ import { timeSeriesOf } from '../../sql/time-series.js';
 import type { Attachment, Picture } from '../../store/message.js';
 import type { TaskContext } from '../task.js';
 
-export interface SqlInput extends Omit<QueryRequest, 'threads' | 'mostRows'> {
+export interface SqlInput extends Omit<QueryRequest, 'threads' | 'maxRows'> {
   limits: Limits;
 }
 
@@ -79,7 +79,7 @@ async function chartOf(result: QueryResult, { attachChart }: TaskContext): Promi
 
 export async function run({ limits, ...request }: SqlInput, context: TaskContext): Promise<SqlOutput> {
   // One thread leaves the other cores to the replays.
-  const result = await runLimited({ ...request, threads: 1, mostRows: MAX_ROWS + 1 }, limits);
+  const result = await runLimited({ ...request, threads: 1, maxRows: MAX_ROWS + 1 }, limits);
   const { isCut, ...preview } = previewOf(result);
   const output = {
     ...preview,

@@ -1,3 +1,4 @@
+/** The box that people type in. */
 import { find, h } from './dom.js';
 import { act, state, upload } from './state.js';
 

@@ -1,3 +1,5 @@
+/** The few helpers that the page uses in place of a framework. */
+
 export type Child = Node | string | false | null | undefined;
 
 type Attributes = Record<string, string | boolean | undefined>;

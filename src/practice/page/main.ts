@@ -1,3 +1,4 @@
+/** The page's entry: it follows the server's feed, and sends what the person does. */
 import type { Change, Message, PageState } from '../model.js';
 import { Composer } from './composer.js';
 import { find, h } from './dom.js';

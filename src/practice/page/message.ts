@@ -1,3 +1,4 @@
+/** Draws messages as Slack does. */
 import type { Message, StoredFile } from '../model.js';
 import { drawBlock, drawPicture } from './blocks.js';
 import { type Child, h, patch } from './dom.js';

@@ -1,3 +1,4 @@
+/** All that the page knows. The server's feed changes it, and `view.ts` draws it. */
 import type { Change, Channel, Message, PageAction, PageState, StoredFile, User } from '../model.js';
 
 /** The page's copy of the workspace, and where this tab's person is looking. */

@@ -1,3 +1,4 @@
+/** Draws the page around the messages. */
 import type { Channel } from '../model.js';
 import { find, h, patchChildren } from './dom.js';
 import { drawAvatar, MessageList } from './message.js';

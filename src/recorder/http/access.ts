@@ -13,7 +13,7 @@ function isLoopback(host: string): boolean {
 
 /** A token's holder, or anyone on this machine where there are no tokens. */
 export class Sender {
-  private allowance: number;
+  private balance: number;
   private refilled = performance.now();
 
   constructor(
@@ -21,18 +21,18 @@ export class Sender {
     private readonly bytesPerSecond: number,
     readonly token?: Token,
   ) {
-    this.allowance = bytesPerSecond * BURST_SECONDS;
+    this.balance = bytesPerSecond * BURST_SECONDS;
   }
 
-  /** A body is let through while any allowance is left, so that one larger than the rate is slow but possible. */
+  /** A body is let through while the token bucket is not empty, so that one larger than the rate is slow but possible. */
   spend(bytes: number): void {
     const { bytesPerSecond: rate } = this;
     const now = performance.now();
-    this.allowance = Math.min(rate * BURST_SECONDS, this.allowance + ((now - this.refilled) * rate) / 1000);
+    this.balance = Math.min(rate * BURST_SECONDS, this.balance + ((now - this.refilled) * rate) / 1000);
     this.refilled = now;
-    if (this.allowance < 0)
-      throw new Refusal('rate', `${this.name} may send ${rate} bytes a second.`, Math.ceil(-this.allowance / rate));
-    this.allowance -= bytes;
+    if (this.balance < 0)
+      throw new Refusal('rate', `${this.name} may send ${rate} bytes a second.`, Math.ceil(-this.balance / rate));
+    this.balance -= bytes;
   }
 }
 

@@ -1,3 +1,4 @@
+/** The recorder's own port. */
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer, type RequestListener, type Server } from 'node:http';

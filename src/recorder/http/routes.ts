@@ -1,3 +1,4 @@
+/** Takes a request through the checks in order of cost: address, token, method, headers, size and rate. */
 import type { IncomingMessage } from 'node:http';
 import { type Exchange, type Router, router } from '../../common/router.js';
 import { type Alert, parseAlerts } from '../alerts.js';

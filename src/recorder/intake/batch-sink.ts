@@ -1,3 +1,4 @@
+/** Where the importer's decoders put a payload's rows, under the limits of a live sender. */
 import type { Row, TableName } from '../../engine/tables.js';
 import { bucketsSince, NO_OBSERVATIONS, percentilesOf } from '../../ingest/histogram.js';
 import type { AddSample, RowSink, Series } from '../../ingest/sink.js';
@@ -36,7 +37,7 @@ export class BatchSink implements RowSink {
   private readonly histograms: (Reading & { entry: Entry; series: Series; since: number })[] = [];
 
   constructor(
-    private readonly book: LastReadings,
+    private readonly lastReadings: LastReadings,
     private readonly allowed: readonly string[] | undefined,
   ) {}
 
@@ -53,12 +54,12 @@ export class BatchSink implements RowSink {
   series(series: Series): AddSample {
     const { service, name, instance, unit, kind, attributes } = series;
     this.checkAllowed(service);
-    const entry = this.book.admit(series);
+    const entry = this.lastReadings.admit(series);
     let reading: Reading | undefined;
     return (time, value, bound = Number.NaN, since = Number.NaN) => {
       if (reading?.time === time) return void reading.buckets.push([bound, value]);
       if (kind === 'histogram') reading = { time, buckets: [[bound, value]] };
-      if (!entry) this.skip(`sample of a new series, past the limit of ${this.book.limit} series`, 1);
+      if (!entry) this.skip(`sample of a new series, past the limit of ${this.lastReadings.limit} series`, 1);
       else if (reading) this.histograms.push({ ...reading, entry, series, since });
       else this.add('metrics', { time, service, name, value, instance, unit, kind, attributes });
     };

@@ -1,3 +1,4 @@
+/** Lets log shippers that speak to Elasticsearch send here. */
 import { InputError } from '../../common/input-error.js';
 import type { Feed } from '../../ingest/feed.js';
 import type { DocumentDecoder } from '../../ingest/formats/documents.js';

@@ -1,3 +1,4 @@
+/** Deploys, feature flags and changes of configuration. */
 import type { Feed } from '../../ingest/feed.js';
 import { FIELD_NAMES, FieldPicker, names } from '../../ingest/fields.js';
 import {

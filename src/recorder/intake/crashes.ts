@@ -1,3 +1,4 @@
+/** Crash reports from pages and phones, which are stored as log lines. */
 import type { Feed } from '../../ingest/feed.js';
 import { type Json, objectOf, textOf } from '../../ingest/json.js';
 import { eventOfRecord } from '../../ingest/logs/record.js';

@@ -1,3 +1,7 @@
+/**
+ * A sync costs as much for one payload as for many. So one group of payloads fills while the one before it is being
+ * synced, and all in a group are acknowledged or refused together.
+ */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { joinBlocks } from '../../engine/columns/block.js';
 import { TABLE_NAMES } from '../../engine/tables.js';

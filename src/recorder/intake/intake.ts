@@ -1,3 +1,4 @@
+/** A payload's way in: wait for room, unpack, check for a resend, decode, and wait for the sync. */
 import { createHash } from 'node:crypto';
 import { InputError } from '../../common/input-error.js';
 import { blockOf } from '../../engine/columns/block.js';

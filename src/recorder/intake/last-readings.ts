@@ -1,3 +1,4 @@
+/** What the intake must remember of each metric series between payloads. */
 import type { Bucket } from '../../ingest/histogram.js';
 import type { Series } from '../../ingest/sink.js';
 

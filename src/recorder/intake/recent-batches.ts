@@ -1,3 +1,4 @@
+/** A sender that misses our answer sends again. This is how the copy is told from new data. */
 import type { Outcome } from '../payload.js';
 
 export const REMEMBER_BATCHES_MS = 5 * 60_000;

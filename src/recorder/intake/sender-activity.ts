@@ -1,3 +1,4 @@
+/** Who has been heard from, for `status` and the watch. */
 import { HOUR_MS } from '../../common/time-units.js';
 import { admit, createPartition, isIdle, type Partition } from '../../engine/time/watermarks.js';
 import { BASE_WINDOW_MS } from '../../engine/time/windows.js';

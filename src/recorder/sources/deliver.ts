@@ -1,3 +1,4 @@
+/** What Kafka and the pollers share. */
 import { countRejected, describeRejected, type Payload } from '../payload.js';
 import type { Recorder } from '../recorder.js';
 import { asRefusal, type Refusal } from '../refusal.js';

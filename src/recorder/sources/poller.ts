@@ -1,3 +1,4 @@
+/** Fetches numbers from programs that can only be asked, and send nothing. */
 import { InputError } from '../../common/input-error.js';
 import { Client } from '../../ingest/servers/client.js';
 import type { Payload } from '../payload.js';

@@ -1,3 +1,7 @@
+/**
+ * A segment is an open log, a sealed log, Parquet, and then gone. This takes it through the last two steps, each of
+ * which can be cut short by a crash and done again.
+ */
 import { mkdir, readFile, rename, rm, stat, statfs, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { namesIn } from '../../common/listing.js';

@@ -1,3 +1,4 @@
+/** The write-ahead log, which makes a payload safe with one append and one sync. */
 import { type FileHandle, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { syncFolder } from '../../common/sync-folder.js';

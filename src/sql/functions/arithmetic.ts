@@ -1,3 +1,4 @@
+/** The operators and functions of numbers. */
 import { toMicrosecond } from '../values.js';
 import { byColumn, byRow, type Library, type Overload } from './scalar.js';
 

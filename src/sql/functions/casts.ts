@@ -1,3 +1,4 @@
+/** Conversions between types, both written and implied. */
 import { InputError } from '../../common/input-error.js';
 import { DAY_MS } from '../../common/time-units.js';
 import type { Value } from '../../engine/columns/vector.js';

@@ -1,3 +1,4 @@
+/** Comparisons, under SQL's rule that NULL makes the answer unknown. */
 import { compareEntries, dictionaryOf, NULL_SIZE, packedOf } from '../../engine/columns/dictionary.js';
 import { nullsOf, type TextVector, type Value, type Vector } from '../../engine/columns/vector.js';
 import { NONE, TextIds } from '../text-ids.js';

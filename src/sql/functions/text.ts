@@ -1,3 +1,4 @@
+/** The functions of text. */
 import { InputError } from '../../common/input-error.js';
 import { quoted } from '../errors.js';
 import { byRow, type Library, type Overload, rememberLast, seeingNulls } from './scalar.js';

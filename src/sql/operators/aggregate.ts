@@ -1,3 +1,4 @@
+/** GROUP BY. A window's groups are given up as soon as it can get no more rows, which bounds memory. */
 import { Chunk, take, takeIntegers, type Vector } from '../../engine/columns/vector.js';
 import type { Runs } from '../../engine/time/windows.js';
 import { evaluatorOf, selectorOf } from '../evaluate.js';
@@ -5,7 +6,7 @@ import { type AggregateCall, isTrue } from '../expression.js';
 import { AGGREGATES } from '../functions/aggregates.js';
 import { choose } from '../functions/resolve.js';
 import { type Aggregate, outputsOf } from '../plan.js';
-import { type Chunks, Gathering } from './gather.js';
+import { ChunkBuilder, type Chunks } from './gather.js';
 import { firstRowsOf, KeyIds } from './keys.js';
 import { PairIds } from './pair-ids.js';
 
@@ -88,7 +89,7 @@ export async function* aggregate(plan: Aggregate, input: Chunks): Chunks {
   const evaluators = plan.keys.map(({ expression }) => evaluatorOf(expression));
   const running = plan.aggregates.map(({ expression }) => start(expression, keyColumns.length > 0));
   const groups = new KeyIds(evaluators.length);
-  const keyValues = new Gathering(keyColumns);
+  const keyValues = new ChunkBuilder(keyColumns);
   const windows = new OpenWindows();
   for await (const chunk of input) {
     const { runs, watermark } = chunk.hints;

@@ -1,3 +1,4 @@
+/** For operators that need all of their input at once. */
 import { Chunk } from '../../engine/columns/vector.js';
 import { VectorBuilder } from '../../engine/columns/vector-builder.js';
 import type { Column } from '../expression.js';
@@ -5,7 +6,7 @@ import type { Column } from '../expression.js';
 export type Chunks = AsyncIterable<Chunk>;
 
 /** Copies chunks into one. */
-export class Gathering {
+export class ChunkBuilder {
   length = 0;
   private readonly builders: VectorBuilder[];
 
@@ -26,7 +27,7 @@ export class Gathering {
 }
 
 export async function gather(chunks: Chunks, columns: readonly Column[]): Promise<Chunk> {
-  const gathering = new Gathering(columns);
-  for await (const chunk of chunks) gathering.add(chunk);
-  return gathering.whole();
+  const builder = new ChunkBuilder(columns);
+  for await (const chunk of chunks) builder.add(chunk);
+  return builder.whole();
 }

@@ -1,3 +1,4 @@
+/** Joins on equal keys, within a range of time if the query gives one. */
 import { grown } from '../../common/typed-arrays.js';
 import { CHUNK_ROWS, Chunk, repeated, takeIntegers } from '../../engine/columns/vector.js';
 import { type IntervalIndex, IntervalProbe, indexByKeyAndTime } from '../../engine/time/interval-join.js';
@@ -5,7 +6,7 @@ import { type Evaluator, evaluatorOf, selectorOf } from '../evaluate.js';
 import { type Column, columnsIn, isTrue } from '../expression.js';
 import { outputsOf, type TemporalJoin } from '../plan.js';
 import { termsOf } from '../planning/bounds.js';
-import { type Chunks, Gathering } from './gather.js';
+import { ChunkBuilder, type Chunks } from './gather.js';
 import { KeyIds, type KeyUse } from './keys.js';
 
 const LEFT = 0;
@@ -29,7 +30,7 @@ function timesOf(chunk: Chunk, { time }: Side): Float64Array {
 }
 
 async function hold(input: Chunks, side: Side, keyIds: KeyIds): Promise<{ whole: Chunk; index: IntervalIndex }> {
-  const rows = new Gathering(side.columns);
+  const rows = new ChunkBuilder(side.columns);
   let ids = new Int32Array(0);
   for await (const chunk of input) {
     ids = grown(ids, rows.length + chunk.length);

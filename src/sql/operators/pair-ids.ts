@@ -1,3 +1,4 @@
+/** Combines the ids of two key columns into one, for grouping and joining by several. */
 import { grown } from '../../common/typed-arrays.js';
 import { NONE } from '../text-ids.js';
 

@@ -1,3 +1,4 @@
+/** ORDER BY, as a radix sort. With a LIMIT only the best rows so far are kept. */
 import { HIGH_WORD, sequence, wordsOf } from '../../common/typed-arrays.js';
 import { type Chunk, type TextVector, take, type Vector, valueAt } from '../../engine/columns/vector.js';
 import { concat } from '../../engine/columns/vector-builder.js';
@@ -5,7 +6,7 @@ import { selectorOf } from '../evaluate.js';
 import { type Expression, literal } from '../expression.js';
 import { call } from '../functions/resolve.js';
 import { outputsOf, type Sort, type SortKey } from '../plan.js';
-import { type Chunks, Gathering, gather } from './gather.js';
+import { ChunkBuilder, type Chunks, gather } from './gather.js';
 import { textRanks } from './text-ranks.js';
 
 /** Numbers that order as the values do, NaN for NULL. */
@@ -83,7 +84,7 @@ function cutoffAt(chunk: Chunk, row: number, key: SortKey, keepsTies: boolean): 
  */
 async function topRows(plan: Sort, top: number, input: Chunks): Promise<Chunk> {
   const [leading] = plan.keys;
-  let held = new Gathering(outputsOf(plan));
+  let held = new ChunkBuilder(outputsOf(plan));
   let cutoff = (rows: Chunk): Chunk => rows;
   const bestHeld = (): Chunk => {
     const whole = held.whole();
@@ -99,7 +100,7 @@ async function topRows(plan: Sort, top: number, input: Chunks): Promise<Chunk> {
     held.add(rows);
     if (rows.length === 0 || held.length < (top <= QUICKLY_SORTED ? top : 2 * top)) continue;
     const best = bestHeld();
-    held = new Gathering(outputsOf(plan));
+    held = new ChunkBuilder(outputsOf(plan));
     held.add(best);
     cutoff = cutoffAt(best, top - 1, leading, plan.keys.length > 1);
   }

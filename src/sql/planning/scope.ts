@@ -1,3 +1,4 @@
+/** Finds the column that a name means. */
 import { formatList } from '../../common/format.js';
 import { QueryError, suggest } from '../errors.js';
 import type { Column } from '../expression.js';

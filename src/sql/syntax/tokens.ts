@@ -1,3 +1,4 @@
+/** Splits a query into words, numbers, texts and signs. */
 import { QueryError, type Span, suggest } from '../errors.js';
 import type { Name } from './tree.js';
 

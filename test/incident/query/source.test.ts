@@ -118,7 +118,8 @@ test.each([0, 2])(
     const { threads } = decoders as any;
     await expect.poll(() => threads.every(({ isReady }: any) => isReady), { timeout: 60_000 }).toBe(true);
     let answers = 0;
-    for (const { worker } of threads) worker.on('message', ({ decoded }: any) => (answers += +('message' in decoded)));
+    for (const { worker } of threads)
+      worker.on('message', ({ result: { decoded } }: any) => (answers += +('message' in decoded)));
     for (const query of [
       "select * from logs where message like '%0' order by message desc",
       'select * from logs order by trace_id desc, time limit 9',
