@@ -1,6 +1,7 @@
 /** Reads the lengths of time and the moments in an incident that people type. */
 import { InputError } from '../common/input-error.js';
 import { parseIsoTime } from '../common/iso-time.js';
+import { DAY_MS, HOUR_MS } from '../common/time-units.js';
 import type { Manifest } from './manifest.js';
 
 const UNIT_MS: Record<string, number> = {
@@ -9,8 +10,8 @@ const UNIT_MS: Record<string, number> = {
   sec: 1000,
   m: 60_000,
   min: 60_000,
-  h: 3_600_000,
-  d: 86_400_000,
+  h: HOUR_MS,
+  d: DAY_MS,
 };
 /** A thousand years. Added to a time, a much longer one would no longer make a date. */
 const LONGEST_DURATION_MS = 3.2e13;

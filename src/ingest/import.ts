@@ -1,6 +1,7 @@
 /** `faultline import`: files in, a new incident folder and its receipt out. */
 import { basename, resolve } from 'node:path';
 import { InputError } from '../common/input-error.js';
+import { DAY_MS } from '../common/time-units.js';
 import { Collector, type SourceTally } from './collector.js';
 import { decodeFile } from './decode.js';
 import { type DecodeOptions, Feed, NO_DEPLOYED_SERVICE, NO_SERVICE } from './feed.js';
@@ -13,7 +14,7 @@ import type { MergeOptions } from './spellings.js';
 import { textOfHead } from './text.js';
 import { checkZone } from './zone.js';
 
-const WEEK_MS = 7 * 86_400_000;
+const WEEK_MS = 7 * DAY_MS;
 
 export interface ImportOptions extends DecodeOptions, MergeOptions, Pick<WalkOptions, 'nameOf' | 'onProgress'> {
   /** The folder's name unless set. */

@@ -1,5 +1,6 @@
 /** Reads numbers as dashboards and spreadsheets export them: with units, separators and decimal commas. */
 import { InputError } from '../common/input-error.js';
+import { DAY_MS, HOUR_MS } from '../common/time-units.js';
 import { quoted } from './quoted.js';
 
 type Scale = [unit: string | undefined, factor: number];
@@ -12,8 +13,8 @@ const SCALES = new Map<string, Scale>([
     'ms milliseconds': 1,
     's sec secs second seconds': 1000,
     'min mins minute minutes': 60_000,
-    'h hour hours': 3_600_000,
-    'd day days': 86_400_000,
+    'h hour hours': HOUR_MS,
+    'd day days': DAY_MS,
     'week weeks': 604_800_000,
   }).flatMap(([spellings, factor]) => spellings.split(' ').map((unit): [string, Scale] => [unit, ['ms', factor]])),
   ['B', ['bytes', 1]],

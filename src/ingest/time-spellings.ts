@@ -1,4 +1,5 @@
 /** The ways in which people and programs write a date and time. */
+import { HOUR_MS } from '../common/time-units.js';
 
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
 
@@ -92,5 +93,5 @@ export function offsetOf({ offset, zone }: TimeParts): number | undefined {
     return (offset[0] === '-' ? -minutes : minutes) * 60_000;
   }
   const hours = zone === undefined ? undefined : ZONE_HOURS[zone.toUpperCase()];
-  return hours === undefined ? undefined : hours * 3_600_000;
+  return hours === undefined ? undefined : hours * HOUR_MS;
 }

@@ -1,5 +1,6 @@
 /** Reads the times of one file, and refuses those that have more than one meaning. */
 import { InputError } from '../common/input-error.js';
+import { DAY_MS } from '../common/time-units.js';
 import { quoted } from './quoted.js';
 import { monthNumber, offsetOf, type TimeParts, timeParts } from './time-spellings.js';
 import { ZoneClock } from './zone.js';
@@ -12,7 +13,6 @@ export interface TimeOptions {
   dateOrder?: 'dmy' | 'mdy';
 }
 
-const DAY_MS = 86_400_000;
 const NUMBER = /^\d+(?:[.,]\d+)?(?:e\+?\d+)?$/i;
 
 /** Milliseconds in one unit of an epoch time. From 1973 to 5138, its size tells seconds from nanoseconds. */

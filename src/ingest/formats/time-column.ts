@@ -1,5 +1,6 @@
 /** Finds the column that dates a table's rows. */
 import { InputError } from '../../common/input-error.js';
+import { DAY_MS } from '../../common/time-units.js';
 import { FIELD_NAMES, names, plainName } from '../fields.js';
 import { quoted } from '../quoted.js';
 import { isDate, isEpoch } from '../time.js';
@@ -42,7 +43,7 @@ function timeCertainty(cell: unknown): number {
 /** A spreadsheet counts days from the end of 1899, with no zone. */
 function wallTimeOf(days: string): string {
   if (!SPREADSHEET_DAYS.test(days)) return days;
-  return new Date(Date.UTC(1899, 11, 30) + Math.round(Number(days.replace(',', '.')) * 86_400_000))
+  return new Date(Date.UTC(1899, 11, 30) + Math.round(Number(days.replace(',', '.')) * DAY_MS))
     .toISOString()
     .slice(0, -1);
 }

@@ -1,5 +1,6 @@
 /** `faultline capture`: a window of time from the configured servers into a new incident folder. */
 import { InputError } from '../../common/input-error.js';
+import { DAY_MS } from '../../common/time-units.js';
 import { Collector } from '../collector.js';
 import { Feed } from '../feed.js';
 import { DocumentDecoder } from '../formats/documents.js';
@@ -15,7 +16,7 @@ import { pullPrometheus } from './prometheus.js';
 import { describePeriod, type Period, type Pull } from './pull.js';
 import type { CaptureSettings, TelemetryServer } from './settings.js';
 
-const LONGEST_WINDOW_MS = 7 * 86_400_000;
+const LONGEST_WINDOW_MS = 7 * DAY_MS;
 
 export interface CaptureOptions
   extends Pick<ImportOptions, 'title' | 'rename' | 'merge' | 'redact' | 'onScratch' | 'beforeCommit'> {
