@@ -55,7 +55,7 @@ import:
   exclude: ["*.uptime"]
   redact: true # default
 
-# Where a verdict's evidence opens: docs/capturing.md
+# Where a verdict's evidence opens: docs/integrations.md
 links:
   trace: https://jaeger.example.com/trace/{traceId}
   metrics: https://grafana.example.com/d/services?var-service={service}&from={from}&to={to}
