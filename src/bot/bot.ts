@@ -1,16 +1,19 @@
 import { join } from 'node:path';
 import type { AuthTestResponse, WebClient } from '@slack/web-api';
 import { InputError } from '../common/input-error.js';
-import { type Commit, Dispatcher } from '../jobs/dispatcher.js';
+import { Dispatcher } from '../jobs/dispatcher.js';
+import { LANES } from '../jobs/task.js';
 import { Outbox } from '../store/outbox.js';
-import { sentence } from './blocks.js';
 import { Delivery } from './delivery.js';
-import type { Bot, Task } from './feature.js';
+import type { Bot } from './feature.js';
 import { Inbox } from './inbox.js';
 import { InboxFolder } from './inbox-folder.js';
 import { connect } from './listeners.js';
 import type { Arrival } from './requests.js';
 import { refusalOf, type SlackSettings, slackClient } from './slack-client.js';
+import { botTaskProcessor, commitFor } from './task-handlers.js';
+
+const BOT_TASKS_AT_ONCE = 4;
 
 export interface BotOptions
   extends Pick<Bot, 'db' | 'catalogue' | 'queues' | 'config' | 'dataDir' | 'scorer' | 'capacity' | 'log' | 'features'> {
@@ -37,25 +40,16 @@ async function identify(slack: WebClient): Promise<AuthTestResponse> {
   }
 }
 
-function commitFor(bot: Bot): Commit {
-  const tasks = bot.features.flatMap((feature) => feature.tasks ?? []) as Task<unknown, unknown>[];
-  return async ({ name, input, place }, outcome) => {
-    const task = tasks.find((each) => each.name === name);
-    if (!task) bot.log.error({ task: name }, 'No feature lists this task, so its result is dropped');
-    else if ('output' in outcome) await task.done({ bot, input, place, output: outcome.output });
-    else if (task.failed) await task.failed({ bot, input, place, reason: outcome.refused });
-    else await bot.outbox.post(place, sentence(outcome.refused));
-  };
-}
-
 /** Starts everything that speaks to Slack. Resolves once commands are being answered. */
 export async function startBot(options: BotOptions): Promise<Bot> {
   const { slack: settings, alone, paced, inboxSecret, prepare, onStop, ...parts } = options;
   const { db, queues, dataDir, log } = parts;
-  const slack = slackClient(settings, log);
+  const slack = slackClient(settings, log, db);
   const identity = await identify(slack);
-  const dispatcher = new Dispatcher(db, queues, dataDir, log);
   const workspace = String(identity.team_id);
+  // Only this workspace's bots hold the token that its tasks need.
+  const botLane = `bot-${workspace}`;
+  const dispatcher = new Dispatcher(db, queues, dataDir, log, [...LANES, botLane]);
   const waiting = new InboxFolder<Arrival>(join(dataDir, 'inbox', workspace), inboxSecret);
   const bot: Bot = {
     ...parts,
@@ -64,15 +58,22 @@ export async function startBot(options: BotOptions): Promise<Bot> {
     slack,
     outbox: new Outbox(db),
     hasRequestsWaiting: (channel, threadTs) => waiting.hasAnyFrom(channel, threadTs),
-    run: ({ name, lane = 'general' }, input, place, due = Date.now()) =>
-      dispatcher.add({ name, lane, place, input, due }),
+    run: (task, input, place, due = Date.now()) => {
+      const lane = 'work' in task ? botLane : (task.lane ?? 'general');
+      return dispatcher.add({ name: task.name, lane, place, input, due });
+    },
   };
   if (alone) await bot.outbox.releaseLeases();
   const delivery = new Delivery(bot, paced);
   onStop(() => delivery.stop());
   onStop(() => dispatcher.stop());
   await dispatcher.start(commitFor(bot));
-  for (const feature of bot.features) if (feature.start) onStop(await feature.start(bot));
+  const worker = queues.worker(botLane, botTaskProcessor(bot), BOT_TASKS_AT_ONCE);
+  onStop(() => worker.close());
+  for (const { start } of bot.features) {
+    const stop = await start?.(bot);
+    if (stop) onStop(stop);
+  }
   await prepare(bot);
   const inbox = new Inbox(bot, waiting);
   onStop(() => inbox.stop());

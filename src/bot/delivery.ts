@@ -2,10 +2,10 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { WebAPIRateLimitedError } from '@slack/web-api';
 import { type Repeating, repeat } from '../common/repeat.js';
-import { type Edit, LEASE_MS, type Outgoing } from '../store/outbox.js';
+import { type Claim, type Edit, LEASE_MS, type Outgoing } from '../store/outbox.js';
 import type { Bot } from './feature.js';
 import { Sender } from './sender.js';
-import { refusalOf, respondTo } from './slack-client.js';
+import { isRetryable, refusalOf, respondTo } from './slack-client.js';
 import { thinned } from './thinning.js';
 import { TokenBucket } from './token-bucket.js';
 
@@ -20,16 +20,14 @@ const MAX_EDITS_AT_ONCE = 16;
 const LONGEST_RETRY_MS = 30_000;
 const EDIT_RETRY_MS = 2000;
 
-/** Refusals that may pass. Any other is about the message or the channel, and trying again would not help. */
-const PASSING_REFUSALS = [
-  ...['internal_error', 'fatal_error', 'service_unavailable', 'request_timeout', 'ratelimited', 'rate_limited'],
-  ...['invalid_auth', 'token_revoked', 'token_expired', 'account_inactive'],
-];
+/** The operator can mend the token, and then what waits should still go. */
+const TOKEN_REFUSALS = ['invalid_auth', 'token_revoked', 'token_expired', 'account_inactive'];
 const NOT_A_MEMBER = ['not_in_channel', 'channel_not_found'];
 
+/** Whether it is about the message, its file or its channel, so that trying again would not help. */
 function isFinal(error: unknown): boolean {
-  const refusal = refusalOf(error);
-  return refusal ? !PASSING_REFUSALS.includes(refusal) : (error as NodeJS.ErrnoException).code === 'ENOENT';
+  if ((error as NodeJS.ErrnoException).code === 'ENOENT') return true;
+  return !isRetryable(error) && !TOKEN_REFUSALS.includes(String(refusalOf(error)));
 }
 
 /** Empties the outbox into Slack: each thread in order, threads side by side, and all within Slack's limits. */
@@ -105,23 +103,22 @@ export class Delivery {
   }
 
   /** Keeps other senders off a row for as long as `work` takes. */
-  private async leased(renew: () => Promise<unknown>, work: () => Promise<void>): Promise<void> {
-    const renewal = repeat('renew a lease', LEASE_MS / 3, this.bot.log, renew);
+  private async leased(claim: Claim, work: () => Promise<void>): Promise<void> {
+    const renewal = repeat('renew a lease', LEASE_MS / 3, this.bot.log, () => this.bot.outbox.keep(claim, LEASE_MS));
     await work().finally(renewal.stop);
   }
 
   private async post(row: Outgoing): Promise<void> {
     const { outbox, log } = this.bot;
-    const allowance = this.channels.get(row.channel) ?? new TokenBucket(this.paced ? 1000 : 0, 3);
-    this.channels.set(row.channel, allowance);
-    const renew = (): Promise<boolean> => outbox.keep(row, LEASE_MS);
+    const bucket = this.channels.get(row.channel) ?? new TokenBucket(this.paced ? 1000 : 0, 3);
+    this.channels.set(row.channel, bucket);
     const turn = async (): Promise<void> => {
-      await setTimeout(allowance.take(Date.now()), undefined, { signal: this.stopping.signal });
+      await setTimeout(bucket.take(Date.now()), undefined, { signal: this.stopping.signal });
       // While the store was out of reach the lease may have run out, and both senders would post.
-      if (!(await renew())) throw new Error('Another sender has taken this message over');
+      if (!(await outbox.keep(row, LEASE_MS))) throw new Error('Another sender has taken this message over');
     };
     try {
-      await this.leased(renew, async () => this.sender.send(this.paced ? await thinned(outbox, row) : row, turn));
+      await this.leased(row, async () => this.sender.send(this.paced ? await thinned(outbox, row) : row, turn));
     } catch (err) {
       if (this.stopping.signal.aborted) return void (await outbox.keep(row, 0));
       if (err instanceof WebAPIRateLimitedError) return outbox.putBack(row, err.retryAfter * 1000);
@@ -139,14 +136,11 @@ export class Delivery {
   private async edit(edit: Edit): Promise<void> {
     const { outbox, log } = this.bot;
     try {
-      await this.leased(
-        () => outbox.hold(edit.seq, LEASE_MS),
-        () => this.sender.edit(edit),
-      );
+      await this.leased(edit, () => this.sender.edit(edit));
     } catch (err) {
       if (err instanceof WebAPIRateLimitedError) this.edits.closeUntil(Date.now() + err.retryAfter * 1000);
       else log.warn({ err, channel: edit.channel }, 'Could not edit a message');
-      if (!isFinal(err)) return outbox.hold(edit.seq, EDIT_RETRY_MS);
+      if (!isFinal(err)) return void (await outbox.keep(edit, EDIT_RETRY_MS));
       await outbox.markShown(edit.seq, edit.ts, edit.version);
     }
   }

@@ -7,6 +7,7 @@ import type { Queues } from '../jobs/queues.js';
 import type { Lane } from '../jobs/task.js';
 import type { TaskName } from '../jobs/task-list.js';
 import type { ScorerName } from '../ranking/result.js';
+import type { RecorderStatus } from '../recorder/recorder.js';
 import type { Database } from '../store/database.js';
 import type { Message, Place } from '../store/message.js';
 import type { Outbox } from '../store/outbox.js';
@@ -20,7 +21,7 @@ export interface Bot {
   outbox: Outbox;
   catalogue: Catalogue;
   queues: Queues;
-  /** For reading. It never retries, and throws when rate-limited. */
+  /** For reading. It never retries, and throws when rate-limited or inside a transaction. */
   slack: WebClient;
   /** The operator's settings file. */
   config: { section<Schema extends z.ZodType>(name: string, schema: Schema): z.output<Schema> };
@@ -30,10 +31,12 @@ export interface Bot {
   capacity: number;
   log: Logger;
   features: Feature[];
+  /** Set once the recorder has started. It gives null where another process is the one that records. */
+  recorderStatus?(): Promise<RecorderStatus | null>;
   /** Whether something that a person did in this thread has been acknowledged and has yet to take effect. */
   hasRequestsWaiting(channel: string, threadTs: string): Promise<boolean>;
   /** Queues a task whose result belongs at `place`. It joins the current transaction, if there is one. */
-  run<Input>(task: Task<Input, never>, input: Input, place: Place, due?: number): Promise<void>;
+  run<Input>(task: AnyTask<Input>, input: Input, place: Place, due?: number): Promise<void>;
 }
 
 export interface SharedFile {
@@ -53,16 +56,22 @@ export interface Request {
   text: string;
   /** Files on the message that mentioned the bot, or that the shortcut was used on. */
   files: SharedFile[];
+  /**
+   * The request's one transaction, which also marks it as done. So what `work` writes takes effect once, however often
+   * the handler runs. Ask Slack and download before it.
+   */
+  commit<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** Commits one task, whose result belongs at `place`. */
+  run<Input>(task: AnyTask<Input>, input: Input): Promise<void>;
+  /** Commits one public message at `place`. */
+  post(message: Message): Promise<void>;
   /** Answers so that only this person sees it. A string is plain text. */
   tell(message: string | Pick<Message, 'text' | 'blocks'>): Promise<void>;
   /** Removes the private message whose button or menu was used. */
   dismiss(): Promise<void>;
 }
 
-/**
- * From its first write to its end, a handler is one transaction, so ask Slack and download before writing. If it throws
- * or its bot dies, none of its writes stay and it may run again. `tell` does not count as that first write.
- */
+/** If it throws or its bot dies it may run again, so it writes only through the request's `commit`, `run` or `post`. */
 export type Handler = (request: Request) => Promise<void>;
 
 export interface Verb {
@@ -91,6 +100,17 @@ export interface Task<Input, Output> {
   failed?(result: Settled<Input> & { reason: string }): Promise<unknown>;
 }
 
+/**
+ * A task that waits on Slack or on another service of the team's, and so runs in a bot and not in a worker. `work` may
+ * run more than once. An `InputError` from it goes to `failed`, and after any other the queue tries it again.
+ */
+export interface BotTask<Input, Output> extends Omit<Task<Input, Output>, 'name' | 'lane'> {
+  name: string;
+  work(job: Settled<Input> & { isLastTry: boolean }): Promise<Output>;
+}
+
+export type AnyTask<Input> = Task<Input, unknown> | BotTask<Input, unknown>;
+
 export interface Feature {
   /** `/faultline VERB`, and `@faultline VERB` too. A verb may be two words, and the longest that matches wins. */
   commands?: Record<string, Verb>;
@@ -105,7 +125,7 @@ export interface Feature {
   /** By emoji name. `place.threadTs` is the message that was reacted to. */
   reactions?: Record<string, (request: Request, added: boolean) => Promise<void>>;
   /** Every task that the feature runs, so that a result finds its handler after a restart. */
-  tasks?: Task<never, never>[];
-  /** Starts background work, and returns what stops it. */
-  start?(bot: Bot): Promise<() => Promise<void>>;
+  tasks?: AnyTask<never>[];
+  /** Starts background work, and returns what stops it, if anything has to. */
+  start?(bot: Bot): Promise<(() => Promise<void>) | undefined>;
 }

@@ -34,7 +34,7 @@ export interface Arrival {
   responseUrl?: string;
 }
 
-/** Rolls back what a second copy of a request has done. */
+/** Stops a second copy of a request before it has changed anything. */
 class AlreadyDone extends Error {}
 
 function named<Kind extends 'actions' | 'shortcuts' | 'reactions'>(
@@ -53,7 +53,7 @@ export function handlerOf(bot: Bot, { kind, name = '' }: Arrival): Handler | und
   return react && ((request) => react(request, kind === 'reaction_added'));
 }
 
-function requestOf(
+export function requestOf(
   bot: Bot,
   { id, user, channel, text, messageTs, threadTs, files = [], responseUrl }: Arrival,
 ): Request {
@@ -63,20 +63,31 @@ function requestOf(
       () => true,
       (err) => void log.warn({ err }, 'Could not answer at a response URL'),
     );
+  const place = { workspace, channel, threadTs: threadTs ?? messageTs, responseUrl };
+  let hasBegun = false;
+  const commit: Request['commit'] = (work) =>
+    db.transaction(async () => {
+      if (hasBegun) throw new Error('A request has one transaction. Make all of its changes in one commit.');
+      hasBegun = true;
+      if (!(await markSeen(db, id))) throw new AlreadyDone();
+      return work();
+    });
   return {
     bot,
     user,
     text,
     files,
-    place: { workspace, channel, threadTs: threadTs ?? messageTs, responseUrl },
+    place,
+    commit,
+    run: (task, input) => commit(() => bot.run(task, input, place)),
+    post: (message) => commit(async () => void (await outbox.post(place, message))),
     async tell(answer) {
       const body = typeof answer === 'string' ? sentence(answer) : answer;
       // A response URL works where the bot is no member, but it cannot reach a thread or wait for a commit.
       const isDirect = responseUrl && !threadTs && !db.inTransaction;
       if (isDirect && (await respond(responseUrl, { ...body, response_type: 'ephemeral', replace_original: false })))
         return;
-      const place = { workspace, channel, threadTs, onlyFor: user };
-      await db.withoutBeginning(() => outbox.post(place, body, `${id}-${shortHash(body)}`));
+      await outbox.post({ workspace, channel, threadTs, onlyFor: user }, body, `${id}-${shortHash(body)}`);
     },
     async dismiss() {
       if (responseUrl && !messageTs) db.afterCommit(() => respond(responseUrl, { delete_original: true }));
@@ -84,17 +95,16 @@ function requestOf(
   };
 }
 
-/** The writes of `handler` commit together with the mark that says that the request is done, or not at all. */
 async function once(bot: Bot, arrival: Arrival, handler: Handler): Promise<void> {
+  const request = requestOf(bot, arrival);
   try {
-    await bot.db.fromFirstWrite(async () => {
-      await handler(requestOf(bot, arrival));
-      if (!(await markSeen(bot.db, arrival.id))) throw new AlreadyDone();
-    });
+    await handler(request);
   } catch (error) {
-    if (error instanceof InputError) await once(bot, arrival, ({ tell }) => tell(error.message));
+    if (error instanceof InputError) await request.tell(error.message);
     else if (!(error instanceof AlreadyDone)) throw error;
   }
+  // For a request that committed nothing.
+  await markSeen(bot.db, arrival.id);
 }
 
 /** Waits for as long as the store is out of reach or full, which uses up no tries. Rejects only through `signal`. */

@@ -7,6 +7,7 @@ import {
   WebClient,
 } from '@slack/web-api';
 import type { Logger } from 'pino';
+import type { Database } from '../store/database.js';
 
 export const SLACK_TIMEOUT_MS = 15_000;
 
@@ -27,7 +28,10 @@ function withoutTokens(text: string): string {
 }
 
 class DiscreetClient extends WebClient {
+  db?: Database;
+
   override apiCall(method: string, options: Record<string, unknown> = {}): Promise<WebAPICallResult> {
+    this.db?.refuseInTransaction(`Slack's ${method}`);
     return super.apiCall(method, JSON.parse(withoutTokens(JSON.stringify(options))));
   }
 }
@@ -46,19 +50,35 @@ export function slackLogger(log: Logger): SlackLogger {
 }
 
 /** Bolt's clients retry by themselves, which posts twice when a reply is lost. This one leaves that to the outbox. */
-export function slackClient({ botToken, apiUrl }: SlackSettings, log: Logger): WebClient {
-  return new DiscreetClient(botToken, {
+export function slackClient({ botToken, apiUrl }: SlackSettings, log: Logger, db?: Database): WebClient {
+  const client = new DiscreetClient(botToken, {
     slackApiUrl: apiUrl,
     logger: slackLogger(log),
     retryConfig: { retries: 0 },
     timeout: SLACK_TIMEOUT_MS,
     rejectRateLimitedCalls: true,
   });
+  return Object.assign(client, { db });
 }
 
 /** Slack's own word for why it refused, such as `not_in_channel`. */
 export function refusalOf(error: unknown): string | undefined {
   return error instanceof WebAPIPlatformError ? error.data.error : undefined;
+}
+
+const TEMPORARY_REFUSALS = [
+  'internal_error',
+  'fatal_error',
+  'service_unavailable',
+  'request_timeout',
+  'ratelimited',
+  'rate_limited',
+];
+
+/** Slack did not answer, or refused for a reason that goes away by itself. */
+export function isRetryable(error: unknown): boolean {
+  const refusal = refusalOf(error);
+  return refusal === undefined || TEMPORARY_REFUSALS.includes(refusal);
 }
 
 export async function postTo(url: string, content: string | Uint8Array, type: string): Promise<void> {

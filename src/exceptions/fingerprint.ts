@@ -5,7 +5,7 @@ import { patternOf, patternText, saysWhatHappened, WILDCARD } from '../templates
 import { baseName } from './frames.js';
 import { FAMILIES, type Frame, type Owner, type Thrown, type Trace } from './trace.js';
 
-/** Raise this with any change that gives an existing trace another fingerprint. The store then regroups its samples. */
+/** Stored with each group. A change that gives an existing trace another fingerprint raises it, and needs a migration. */
 export const FINGERPRINT_VERSION = 1;
 
 /** Enough to get past a project's own assertion helpers, and few enough that a trace cut short keeps its group. */

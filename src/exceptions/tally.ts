@@ -40,18 +40,6 @@ function templateFingerprint(template: string): string {
   return digest(`log\n${words.trim()}`);
 }
 
-/** The fingerprints that today's algorithm gives to a stored sample. */
-export function fingerprintsOfSample({
-  language,
-  message,
-  sample,
-}: Pick<UniqueException, 'language' | 'message' | 'sample'>): string[] {
-  if (language === 'log') return [message, masked(sample)].map(templateFingerprint);
-  return findTraces(linesOf(sample))
-    .slice(0, 1)
-    .map(({ trace }) => fingerprintOf(trace));
-}
-
 function newGroup(
   fields: Pick<UniqueException, 'fingerprint' | 'language' | 'type' | 'message' | 'frame' | 'sample'>,
 ): Group {

@@ -30,8 +30,8 @@ export type Commit = (task: TaskRow, outcome: Outcome) => Promise<void>;
  * removed with the changes that its result makes. A sweep compares overdue rows with the queue, so a job that was
  * never added, a Redis that lost its data and a result that nobody heard all heal the same way.
  *
- * Channels share the workers by taking turns: a job's priority is its place among its own channel's waiting tasks, so
- * one channel's hundredth goes after another's first. The sweep moves up those that have waited.
+ * Retries, delays and telling one job from a second copy of it are BullMQ's. A job's priority is its channel's turn
+ * (see `store/turns.ts`), and the sweep moves up those that have waited.
  */
 export class Dispatcher {
   private readonly lanes = new Map<string, Queue>();
@@ -47,8 +47,9 @@ export class Dispatcher {
     private readonly queues: Queues,
     private readonly dataDir: string,
     private readonly log: Logger,
+    lanes: readonly string[] = LANES,
   ) {
-    for (const lane of LANES) this.lanes.set(lane, queues.queue(lane));
+    for (const lane of lanes) this.lanes.set(lane, queues.queue(lane));
   }
 
   /** Call this before starting the workers. */
@@ -67,20 +68,20 @@ export class Dispatcher {
   /** Joins the current transaction, if there is one. */
   async add(task: Omit<TaskRow, 'id'>): Promise<void> {
     const row = { ...task, id: randomUUID() };
-    const turn = 1 + (await insertTask(this.db, row, Date.now()));
+    const turn = await insertTask(this.db, row, Date.now());
     // Not awaited: with Redis down this waits for ever, and the sweep makes up for a failure.
     this.db.afterCommit(() =>
       this.enqueue(row, turn).catch((err) => this.log.warn({ err }, 'Could not queue a task yet')),
     );
   }
 
-  private async enqueue({ id, name, lane, input, due }: TaskRow, priority: number): Promise<void> {
+  private async enqueue({ id, name, lane, place, input, due }: TaskRow, priority: number): Promise<void> {
     if (this.stopped) return;
-    const data: JobData = { dataDir: this.dataDir, input: JSON.stringify(input ?? null) };
+    const data: JobData = { dataDir: this.dataDir, place, input: JSON.stringify(input ?? null) };
     const delay = Math.max(0, Math.round(due - Date.now()));
     await this.lanes.get(lane)?.add(name, data, {
       ...RETRIES,
-      removeOnComplete: KEEP[lane],
+      removeOnComplete: KEEP[lane] ?? KEEP.general,
       removeOnFail: KEEP.general,
       jobId: id,
       delay,
@@ -89,13 +90,9 @@ export class Dispatcher {
   }
 
   private async sweep(dueBy: number, commit: Commit): Promise<void> {
-    const turns = new Map<string, number>();
-    for (const task of await tasksDueBy(this.db, dueBy)) {
+    for (const { turn, ...task } of await tasksDueBy(this.db, dueBy)) {
       if (this.stopped) return;
       if (this.settling.has(task.id)) continue;
-      const line = `${task.lane} ${task.place.channel}`;
-      const turn = (turns.get(line) ?? 0) + 1;
-      turns.set(line, turn);
       const job = await this.lanes.get(task.lane)?.getJob(task.id);
       if (!job) await this.enqueue(task, turn);
       else if (job.returnvalue) this.settle(task.id, JSON.parse(job.returnvalue), commit);

@@ -52,7 +52,8 @@ async function chooseBackend({ redisUrl, databaseUrl, pglite }: QueueSettings, l
 /** Makes BullMQ's objects on whichever backend is configured, and closes them together. */
 export class Queues {
   private readonly workers: Worker[] = [];
-  private readonly others: (Queue | QueueEvents)[] = [];
+  private readonly queues = new Map<string, Queue>();
+  private readonly listeners: QueueEvents[] = [];
   private readonly options: { connection: ConnectionOptions; prefix: string };
   private readonly factory: BackendFactory<never>;
 
@@ -76,18 +77,15 @@ export class Queues {
   private readonly report = (error: Error): void => this.log.warn({ err: error }, 'The queue reported an error');
 
   queue(name: string): Queue {
-    const queue: Queue = new Queue(
-      name,
-      { ...this.options, streams: { events: { maxLen: MAX_EVENTS } } },
-      this.factory,
-    );
-    this.others.push(queue.on('error', this.report));
+    const options = { ...this.options, streams: { events: { maxLen: MAX_EVENTS } } };
+    const queue: Queue = this.queues.get(name) ?? new Queue(name, options, this.factory).on('error', this.report);
+    this.queues.set(name, queue);
     return queue;
   }
 
   events(name: string): QueueEvents {
     const events: QueueEvents = new QueueEvents(name, this.options, this.factory);
-    this.others.push(events.on('error', this.report));
+    this.listeners.push(events.on('error', this.report));
     return events;
   }
 
@@ -106,7 +104,7 @@ export class Queues {
 
   async close(): Promise<void> {
     await this.closeWorkers();
-    await Promise.all(this.others.map((other) => other.close()));
+    await Promise.all([...this.queues.values(), ...this.listeners].map((each) => each.close()));
     this.backend.close?.();
   }
 }

@@ -2,9 +2,8 @@
 import { readdirSync } from 'node:fs';
 import { constants, getPriority, setPriority } from 'node:os';
 import type { SandboxedJob } from 'bullmq';
-import { InputError } from '../common/input-error.js';
 import { saveAttachment } from '../store/data-folder.js';
-import type { JobData, Outcome, TaskContext, TaskRun } from './task.js';
+import { type JobData, outcomeOf, type TaskContext, type TaskRun } from './task.js';
 import { TASKS, type TaskName } from './task-list.js';
 
 // With its parent gone, nobody would collect the result, and a restarted parent runs the task again.
@@ -20,29 +19,14 @@ for (const thread of process.platform === 'linux' ? readdirSync('/proc/self/task
   setPriority(Number(thread), niceness);
 }
 
-async function runTask({ id, name, data }: SandboxedJob<JobData>): Promise<Outcome> {
+export default async function processJob({ id, name, data }: SandboxedJob<JobData>): Promise<string> {
   const { run } = (await TASKS[name as TaskName]()) as { run: TaskRun<unknown, unknown> };
   const { dataDir, input } = data;
   const attach: TaskContext['attach'] = async (name, content, title = name) => {
     return { path: await saveAttachment(dataDir, content), name, title };
   };
-  try {
-    const output = await run(JSON.parse(input), {
-      id,
-      dataDir,
-      attach,
-      attachChart: async (name, { png, title, altText }) => ({ ...(await attach(name, png, title)), altText }),
-    });
-    return { output };
-  } catch (error) {
-    if (error instanceof InputError) return { refused: error.message };
-    if (['ENOSPC', 'EDQUOT'].includes(String((error as NodeJS.ErrnoException).code))) {
-      return { refused: "The disk that holds faultline's data is full. Try again when it has room.", diskFull: true };
-    }
-    throw error;
-  }
-}
-
-export default async function processJob(job: SandboxedJob<JobData>): Promise<string> {
-  return JSON.stringify(await runTask(job));
+  const attachChart: TaskContext['attachChart'] = async (name, { png, title, altText }) => {
+    return { ...(await attach(name, png, title)), altText };
+  };
+  return outcomeOf(() => run(JSON.parse(input), { id, dataDir, attach, attachChart }));
 }

@@ -1,4 +1,5 @@
-import type { Attachment, Picture } from '../store/message.js';
+import { InputError } from '../common/input-error.js';
+import type { Attachment, Picture, Place } from '../store/message.js';
 
 /**
  * Each `tasks/NAME.ts` exports `run`, of this type. It runs in a child process, perhaps on another machine and perhaps
@@ -23,7 +24,18 @@ export type Lane = (typeof LANES)[number];
 /** The input, and the outcome too, go as JSON text: BullMQ keeps them in PostgreSQL's `jsonb`, which refuses a NUL. */
 export interface JobData {
   dataDir: string;
+  place: Place;
   input: string;
 }
 
 export type Outcome = { output: unknown } | { refused: string; diskFull?: true };
+
+/** What a job returns. It throws only where another try may help, which BullMQ then makes. */
+export async function outcomeOf(work: () => Promise<unknown>): Promise<string> {
+  const refusal = (error: NodeJS.ErrnoException): Outcome => {
+    if (error instanceof InputError) return { refused: error.message };
+    if (error.code !== 'ENOSPC' && error.code !== 'EDQUOT') throw error;
+    return { refused: "The disk that holds faultline's data is full. Try again when it has room.", diskFull: true };
+  };
+  return JSON.stringify(await work().then((output) => ({ output: output ?? null }), refusal));
+}

@@ -12,15 +12,12 @@ export interface Driver extends Connection {
   close(): Promise<void>;
 }
 
-/** Work whose writes commit together. It has a connection once its transaction has begun. */
-interface Unit {
-  connection?: Promise<Connection>;
-  begin(): Promise<Connection>;
+interface Transaction {
+  connection: Connection;
   afterCommit: (() => void)[];
+  /** Work that was started inside a transaction, and not awaited, can outlive it. */
   ended: boolean;
 }
-
-const WRITES = /\b(?:insert|update|delete)\b/i;
 
 /** It is no fault of the statement's, which may well work later. */
 export function isDiskFull(error: unknown): boolean {
@@ -37,26 +34,21 @@ export function isDiskFull(error: unknown): boolean {
  * milliseconds. Pass JSON as `JSON.stringify(value)` to a `json` column: `jsonb` refuses some text that logs contain.
  */
 export class Database {
-  private readonly scope = new AsyncLocalStorage<Unit | undefined>();
+  private readonly scope = new AsyncLocalStorage<Transaction>();
 
   constructor(private readonly driver: Driver) {}
 
-  private get unit(): Unit | undefined {
-    const unit = this.scope.getStore();
-    return unit?.ended ? undefined : unit;
+  private get current(): Transaction | undefined {
+    const transaction = this.scope.getStore();
+    return transaction?.ended ? undefined : transaction;
   }
 
   get inTransaction(): boolean {
-    return this.unit?.connection !== undefined;
-  }
-
-  private connectionFor(text: string): Connection | Promise<Connection> {
-    const { unit } = this;
-    return unit?.connection ?? (unit && WRITES.test(text) ? unit.begin() : this.driver);
+    return this.current !== undefined;
   }
 
   async query<Row>(text: string, params: unknown[] = []): Promise<Row[]> {
-    return (await (await this.connectionFor(text)).query(text, params)).rows as Row[];
+    return (await (this.current?.connection ?? this.driver).query(text, params)).rows as Row[];
   }
 
   async first<Row>(text: string, params: unknown[] = []): Promise<Row | undefined> {
@@ -64,46 +56,29 @@ export class Database {
   }
 
   async exec(text: string): Promise<void> {
-    await (await this.connectionFor(text)).exec(text);
+    await (this.current?.connection ?? this.driver).exec(text);
   }
 
-  /** Keep `work` short and off the network: on PGlite everything else waits for it. */
-  transaction<Result>(work: () => Promise<Result>): Promise<Result> {
-    return this.fromFirstWrite(async () => {
-      await this.unit?.begin();
-      return work();
+  /** Inside another transaction, it is part of that one. Keep `work` short: on PGlite everything else waits for it. */
+  async transaction<Result>(work: () => Promise<Result>): Promise<Result> {
+    if (this.current) return work();
+    const afterCommit: Transaction['afterCommit'] = [];
+    const result = await this.driver.transaction(async (connection) => {
+      const transaction = { connection, afterCommit, ended: false };
+      try {
+        return await this.scope.run(transaction, work);
+      } finally {
+        transaction.ended = true;
+      }
     });
-  }
-
-  /** A transaction that begins only when `work` first writes or asks for one. Until then it may wait for anything. */
-  async fromFirstWrite<Result>(work: () => Promise<Result>): Promise<Result> {
-    if (this.unit) return work();
-    let finished: Promise<unknown> | undefined;
-    const unit: Unit = {
-      afterCommit: [],
-      ended: false,
-      begin: () =>
-        (unit.connection ??= new Promise((resolve, reject) => {
-          finished = this.driver.transaction((connection) => {
-            resolve(connection);
-            return outcome;
-          });
-          finished.catch(reject);
-        })),
-    };
-    const outcome = this.scope
-      .run(unit, () => Promise.resolve().then(work))
-      .finally(() => {
-        unit.ended = true;
-      });
-    const result = await outcome.finally(() => finished);
-    for (const callback of unit.afterCommit) callback();
+    for (const callback of afterCommit) callback();
     return result;
   }
 
-  /** Writes that stand by themselves while `fromFirstWrite` has yet to begin its transaction, and join it after. */
-  withoutBeginning<Result>(work: () => Promise<Result>): Promise<Result> {
-    return this.inTransaction ? work() : this.scope.run(undefined, work);
+  /** Clients of other servers call this first, so that no transaction ever waits for the network. */
+  refuseInTransaction(call: string): void {
+    if (this.current)
+      throw new Error(`${call} was called inside a transaction. Call it before the transaction begins.`);
   }
 
   /** Waits until no other transaction has the lock of this name, and has it until the current one ends. */
@@ -113,7 +88,7 @@ export class Database {
 
   /** Calls back once the current transaction has committed, or at once outside one. */
   afterCommit(callback: () => void): void {
-    if (this.unit) this.unit.afterCommit.push(callback);
+    if (this.current) this.current.afterCommit.push(callback);
     else callback();
   }
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { Database } from './database.js';
 import type { Attachment, Message, Place } from './message.js';
+import { turnIn } from './turns.js';
 
 /** A row that is ready to go. It holds a message or one of a message's files. */
 export interface Outgoing {
@@ -24,11 +25,10 @@ export interface Outgoing {
 }
 
 /** A claim's count of attempts also tells it from any later claim on the same row. */
-type Claim = Pick<Outgoing, 'seq' | 'attempts'>;
-const STILL_CLAIMED = `seq = $1 and attempts = $2::int + 1 and state = 'waiting'`;
+export type Claim = Pick<Outgoing, 'seq' | 'attempts'>;
+const STILL_CLAIMED = 'seq = $1 and attempts = $2::int + 1';
 
-export interface Edit {
-  seq: number;
+export interface Edit extends Claim {
   channel: string;
   ts: string;
   message: Message;
@@ -39,6 +39,7 @@ export interface Edit {
 export const LEASE_MS = 9000;
 
 const fromNow = (milliseconds: string): string => `now() + ${milliseconds} * interval '1 millisecond'`;
+const CLAIM = `not_before = ${fromNow(String(LEASE_MS))}, attempts = attempts + 1`;
 
 /**
  * What we mean to say in Slack, written in the same transaction as the change that it reports.
@@ -98,16 +99,16 @@ export class Outbox extends EventEmitter<{ post: []; edit: [urgent: boolean] }> 
          order by o.channel, coalesce(o.thread_ts, parent.ts, o.under), o.only_for, o.seq
        ), turns as (
          select seq, thread_ts, waiting, case when only_for is not null then 0 else
-           row_number() over (partition by channel, only_for order by seq) + cardinality(array_positions($5::text[], channel))
+           ${turnIn('channel, only_for', 'seq')} + cardinality(array_positions($4::text[], channel))
          end as turn
          from heads where not_before <= now() and (under is null or thread_ts is not null)
-       ), ready as (select * from turns where turn <= $4 order by turn, seq limit $2)
-       update outbox o set not_before = ${fromNow('$3')}, attempts = attempts + 1
+       ), ready as (select * from turns where turn <= $3 order by turn, seq limit $2)
+       update outbox o set ${CLAIM}
        from ready where o.seq = ready.seq and o.state = 'waiting' and o.not_before <= now()
        returning o.seq, key, channel, ready.thread_ts as "threadTs", only_for as "onlyFor", message, version, foldable,
          response_url as "responseUrl", attempts - 1 as attempts, file_id as "fileId", created_at as "createdAt",
          extract(epoch from now() - created_at)::float8 * 1000 as "waitedMs", waiting as "waitingInChannel"`,
-      [workspace, most, LEASE_MS, perChannel, posting],
+      [workspace, most, perChannel, posting],
     );
   }
 
@@ -149,18 +150,13 @@ export class Outbox extends EventEmitter<{ post: []; edit: [urgent: boolean] }> 
   /** Leases the messages that have waited longest for their edits. */
   claimEdits(workspace: string, most: number): Promise<Edit[]> {
     return this.db.query(
-      `update outbox set not_before = ${fromNow('$2')}, urgent = false
+      `update outbox set ${CLAIM}, urgent = false
        where seq = any(array(
          select seq from outbox where workspace = $1 and state = 'sent' and shown_version < version and not_before <= now()
-         order by urgent desc, not_before limit $3 for update skip locked
-       )) returning seq, channel, ts, message, version`,
-      [workspace, LEASE_MS, most],
+         order by urgent desc, not_before limit $2 for update skip locked
+       )) returning seq, attempts - 1 as attempts, channel, ts, message, version`,
+      [workspace, most],
     );
-  }
-
-  /** Extends an edit's lease, or puts off its next try. */
-  async hold(seq: number, milliseconds: number): Promise<void> {
-    await this.db.query(`update outbox set not_before = ${fromNow('$2')} where seq = $1`, [seq, milliseconds]);
   }
 
   /** Only for a process that knows that it is the only sender. */
@@ -172,9 +168,11 @@ export class Outbox extends EventEmitter<{ post: []; edit: [urgent: boolean] }> 
     await this.db.query('update outbox set file_id = $2 where seq = $1', [seq, fileId]);
   }
 
+  /** Also ends the claim, so that a renewal which is on its way does not hold up the next edit. */
   async markShown(seq: number, ts: string | null, version: number): Promise<void> {
     const row = await this.db.first<{ isStale: boolean; urgent: boolean }>(
-      `update outbox set state = 'sent', ts = $2, shown_version = $3, not_before = now(), response_url = null
+      `update outbox set state = 'sent', ts = $2, shown_version = $3, not_before = now(), response_url = null,
+         attempts = attempts + 1
        where seq = $1 returning version > $3 as "isStale", urgent`,
       [seq, ts, version],
     );

@@ -1,5 +1,8 @@
 import type { Database } from './database.js';
 import type { Place } from './message.js';
+import { turnBehind, turnIn } from './turns.js';
+
+const CHANNEL = `place ->> 'channel'`;
 
 /** Work that has been asked for and whose result has not been committed. The queue only carries copies of these. */
 export interface TaskRow {
@@ -11,22 +14,28 @@ export interface TaskRow {
   due: number;
 }
 
-/** Gives how many of its channel's tasks in its lane are running or waiting for a worker. */
+/** Gives its turn, behind those of its channel's tasks in its lane that are running or waiting for a worker. */
 export async function insertTask(
   db: Database,
   { id, name, lane, place, input, due }: TaskRow,
   now: number,
 ): Promise<number> {
-  const [{ backlog }] = await db.query<{ backlog: number }>(
+  const [{ turn }] = await db.query<{ turn: number }>(
     `insert into tasks (id, name, lane, place, input, due) values ($1, $2, $3, $4, $5, $6)
-     returning (select count(*)::int from tasks where lane = $3 and place ->> 'channel' = $7 and due <= $8) as backlog`,
+     returning ${turnBehind(`tasks where lane = $3 and ${CHANNEL} = $7 and due <= $8`)} as turn`,
     [id, name, lane, JSON.stringify(place), JSON.stringify(input ?? null), due, place.channel, now],
   );
-  return backlog;
+  return turn;
 }
 
-export function tasksDueBy(db: Database, time: number): Promise<TaskRow[]> {
-  return db.query('select * from tasks where due <= $1 order by due', [time]);
+export function tasksDueBy(db: Database, time: number): Promise<(TaskRow & { turn: number })[]> {
+  const turn = turnIn(`lane, ${CHANNEL}`, 'due');
+  return db.query(`select *, ${turn} as turn from tasks where due <= $1 order by due`, [time]);
+}
+
+/** Those of one kind in a workspace. Hold a lock while asking, if what is added next depends on the answer. */
+export function unfinishedTasks(db: Database, workspace: string, name: string): Promise<TaskRow[]> {
+  return db.query(`select * from tasks where name = $1 and place ->> 'workspace' = $2`, [name, workspace]);
 }
 
 /** Only one caller gets the row, however many times the job ran. */

@@ -1,7 +1,9 @@
 /** Walks whatever the features register, so that a new verb or button is covered without being named here. */
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import type { Handler, Request } from '../../src/bot/feature.js';
+import { requestOf } from '../../src/bot/requests.js';
 import { runVerb } from '../../src/bot/verbs.js';
 import { InputError } from '../../src/common/input-error.js';
 import { RECORDING, recordExceptions } from '../../src/exceptions/store/record.js';
@@ -76,8 +78,7 @@ function everyHandler(): Handler[] {
 }
 
 async function settled() {
-  const busy = `select 1 from tasks where name <> 'step' union select 1 from outbox where state = 'waiting'
-    union select 1 from thread_readings`;
+  const busy = `select 1 from tasks where name <> 'step' union select 1 from outbox where state = 'waiting'`;
   await vi.waitFor(async () => expect(await served.bot.db.query(busy)).toEqual([]), {
     timeout: 100_000,
     interval: 100,
@@ -102,8 +103,8 @@ async function walk(places: Omit<Place, 'workspace'>[], texts: string[]) {
   for (const where of places) {
     for (const handler of everyHandler()) {
       for (const text of texts) {
-        const place = { ...where, workspace: bot.workspace };
-        const request: Request = { bot, user: USERS.onCall, place, text, files: [], tell, dismiss: async () => {} };
+        const arrival = { ...where, id: randomUUID(), kind: 'mention' as const, user: USERS.onCall, text };
+        const request: Request = { ...requestOf(bot, arrival), tell };
         await handler(request).catch((error) =>
           error instanceof InputError ? tell(error.message) : Promise.reject(error),
         );

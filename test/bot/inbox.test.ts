@@ -21,7 +21,7 @@ beforeAll(async () => {
 });
 afterAll(() => store.close());
 
-const echo: Handler = async ({ bot, place, text }) => void (await bot.outbox.post(place, { text }));
+const echo: Handler = ({ post, text }) => post({ text });
 
 function press(text: string, threadTs = '1.0'): Arrival {
   return { id: randomUUID(), kind: 'action', name: 'press', user: 'U1', channel: 'C1', threadTs, text };
@@ -78,11 +78,13 @@ test('a handler that fails leaves none of its writes: it runs again, refuses, or
   const { startInbox, saidInTheEnd } = workspaceWith(async (request) => {
     const { text } = request;
     if (text === 'flaky') await request.tell('working on it');
-    await echo(request);
-    if (text === 'refused') throw new InputError('Not that.');
-    if (text === 'flaky' && tried.has(text)) return;
-    tried.add(text);
-    throw new Error('no');
+    await request.commit(async () => {
+      await request.bot.outbox.post(request.place, { text });
+      if (text === 'refused') throw new InputError('Not that.');
+      if (text === 'flaky' && tried.has(text)) return;
+      tried.add(text);
+      throw new Error('no');
+    });
   });
   const inbox = startInbox();
   for (const text of ['flaky', 'refused', 'broken']) await inbox.accept(press(text));

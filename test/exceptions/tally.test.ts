@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { canaryOf } from '../../src/exceptions/canary.js';
-import { fingerprintsOfSample, Tally } from '../../src/exceptions/tally.js';
+import { Tally } from '../../src/exceptions/tally.js';
 import { javaTrace, tablesOf } from '../support/exceptions.js';
 import { SINGLE_TRACES } from './support.js';
 
@@ -14,14 +14,12 @@ describe('the tally', () => {
     expect([exceptions.length, instances.length, sum(exceptions), sum(counts)]).toEqual([5001, 10_001, 25_000, 25_000]);
   });
 
-  it('keeps samples from which the fingerprints can be made again', () => {
+  it('groups error lines by their template', () => {
     const tally = new Tally();
     const lines = ['ann', 'bob', 'cy'].map((name) => `no cart for ${name} today`);
     for (const text of [...SINGLE_TRACES.map(([text]) => text), ...lines])
       tally.add(tally.instanceOf('a', 'b', 'c'), 0, text, true);
-    const { exceptions } = tally.finish();
-    expect(exceptions[0]).toMatchObject({ message: 'no cart for <*> today', count: 3 });
-    expect(exceptions.map((each) => fingerprintsOfSample(each)[0])).toEqual(exceptions.map((each) => each.fingerprint));
+    expect(tally.finish().exceptions[0]).toMatchObject({ message: 'no cart for <*> today', count: 3 });
   });
 });
 

@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { Random } from '../../generator/random.js';
-import { RETRY_MS } from '../../src/bot/exceptions/ticket-sender.js';
 import { namesIn } from '../../src/common/listing.js';
+import { RETRY_MS } from '../../src/exceptions/tickets/send-write.js';
 import { readManifest } from '../../src/incident/manifest.js';
 import { CHANNELS, directChannel, TEAM, USERS } from '../../src/practice/directory.js';
 import { textOf } from '../../src/practice/driver.js';
@@ -127,6 +127,11 @@ export class People {
         RETRY_MS,
         Date.now() - ASK_AGAIN_MS,
       ]);
+      // Under a new id, the task is queued anew.
+      await db.query(
+        `update tasks set id = gen_random_uuid(), due = 0 from ticket_writes writes
+         where name = 'ticket-write' and input ->> 'id' = writes.id::text and not_before = 0 and due > 0`,
+      );
       return slack.messages(as.channel).some((message) => message.ts > after && textOf(message).includes('🎫'));
     });
     this.tickets.push(fingerprint);

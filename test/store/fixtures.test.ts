@@ -1,11 +1,12 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { textOf } from '../../src/practice/driver.js';
 import { recordingDir } from '../../src/recorder/storage/layout.js';
 import { BACKUP_NAME, readBackup } from '../../src/store/backup.js';
 import { copyOf, rowCounts } from '../../src/store/copy.js';
 import { openStore } from '../../src/store/store.js';
+import { startJira } from '../bot/exceptions/jira-stand-in.js';
 import { recorded } from '../recorder/support.js';
 import { ask, type Served, serveHere } from '../support/bot.js';
 import { faultline } from '../support/cli.js';
@@ -36,6 +37,26 @@ test.each(fixtureVersions())('the data folder of %s opens, with every row', asyn
   const served = await serveHere({ data });
   onTestFinished(served.stop);
   await expectToCarryOn(served);
+});
+
+test('a reading and a ticket write that 0.1.0 left unfinished are carried on with', async () => {
+  const jira = await startJira();
+  onTestFinished(jira.close);
+  const data = copyOfFixture('0.1.0');
+  writeFileSync(join(data, 'faultline.yaml'), JSON.stringify({ exceptions: { jira: jira.settings } }));
+  vi.stubEnv('FAULTLINE_CONFIG', join(data, 'faultline.yaml'));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const store = await openStore({ dataDir: data, onError });
+  await store.db.exec(`update ticket_writes set done = false, body = 'unsent', place = null, not_before = 0`);
+  await store.db.exec('update exception_tickets set issue = null');
+  const [{ thread }] = await store.db.query<{ thread: string }>('select thread_ts as thread from thread_readings');
+  await store.close();
+
+  const served = await serveHere({ data });
+  onTestFinished(served.stop);
+  await served.slack.waitForMessage(/Summary:/, { thread });
+  await vi.waitUntil(() => served.bot.db.first('select 1 from ticket_writes where done'), 60_000);
+  expect(jira.issues.map(({ fields }) => fields.description)).toEqual(['unsent']);
 });
 
 test.runIf(hasPostgres())('move-store takes every row to PostgreSQL, as a user with no special rights', async () => {

@@ -1,14 +1,14 @@
-import { AsyncResource } from 'node:async_hooks';
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { threadPlace } from '../../src/bot/recording/threads.js';
+import { slackClient } from '../../src/bot/slack-client.js';
 import { migrate } from '../../src/store/migrate.js';
 import { type Outage, saveOutage } from '../../src/store/outages.js';
 import { Outbox } from '../../src/store/outbox.js';
 import { markSeen, wasSeen } from '../../src/store/seen-events.js';
 import { openStore, type Store } from '../../src/store/store.js';
-import { dataFolder } from '../support/bot.js';
+import { dataFolder, testLog } from '../support/bot.js';
 import { hasPostgres, startPostgres } from '../support/servers.js';
 
 const onError = () => {};
@@ -43,21 +43,23 @@ describe.each(['PGlite', ...(hasPostgres() ? ['PostgreSQL'] : [])])('the store o
     ]);
   });
 
-  test('work that has yet to write holds nobody up, and from its first write is all or nothing', async () => {
+  test('what comes before a transaction stands, and all that is inside it is all or nothing', async () => {
     const { db } = store;
-    const outside = AsyncResource.bind(() => markSeen(db, 'meanwhile'));
-    const failing = db.fromFirstWrite(async () => {
-      await wasSeen(db, 'first');
-      await outside();
-      await db.withoutBeginning(() => markSeen(db, 'before'));
+    await Promise.all([markSeen(db, 'meanwhile'), markSeen(db, 'before')]);
+    const failing = db.transaction(async () => {
       await markSeen(db, 'first');
       await db.transaction(() => markSeen(db, 'second'));
-      await db.withoutBeginning(() => markSeen(db, 'after'));
+      await markSeen(db, 'after');
       throw new Error('no');
     });
     await expect(failing).rejects.toThrow('no');
     const seen = await Promise.all(['meanwhile', 'before', 'first', 'second', 'after'].map((id) => wasSeen(db, id)));
     expect(seen).toEqual([true, true, false, false, false]);
+  });
+
+  test('Slack cannot be called inside a transaction', async () => {
+    const slack = slackClient({ botToken: 'xoxb-test', apiUrl: 'http://127.0.0.1:1/' }, testLog, store.db);
+    await expect(store.db.transaction(() => slack.auth.test())).rejects.toThrow('called inside a transaction');
   });
 
   test('a thread’s messages are offered one at a time, in order, after its root', async () => {

@@ -6,7 +6,6 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import type { Bot } from '../../src/bot/feature.js';
-import { attachRecorder } from '../../src/bot/recording/access.js';
 import { takeAlerts, Watcher } from '../../src/bot/recording/watcher.js';
 import { startServer } from '../../src/cli/server.js';
 import { Shutdown } from '../../src/cli/shutdown.js';
@@ -77,7 +76,7 @@ beforeAll(async () => {
   intake = await Intake.open({ dir, limits, importing: importSettings.parse({}) });
   const live = new LiveEngine({ dir, scorer: 'default' });
   const status = async () => ({ ...intake.status(), warnings: [] }) as unknown as RecorderStatus;
-  attachRecorder(bot, status);
+  bot.recorderStatus = status;
   watcher = new Watcher(bot, { look: (bounds) => live.look(bounds), status, close: async () => {} }, calm);
 });
 afterAll(async () => {

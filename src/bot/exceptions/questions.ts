@@ -155,8 +155,8 @@ async function ask(request: Request, asked: Question): Promise<void> {
   const incident = asked.incident ?? (asked.windowMs ? undefined : await replayedIncident(request));
   const question = { ...asked, incident, withoutRecording: !(await mayReadRecordedExceptions(request)) };
   const waiting = await unscanned(bot, await entriesFor(bot, place, question));
-  if (waiting.length === 0) await answer(bot, place, question, []);
-  else await bot.run(scanTask, { ...scanOf(bot, waiting), question }, place);
+  if (waiting.length === 0) await request.commit(() => answer(bot, place, question, []));
+  else await request.run(scanTask, { ...scanOf(bot, waiting), question });
 }
 
 function wordsOf(text: string): string[] {

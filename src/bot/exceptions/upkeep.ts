@@ -8,18 +8,11 @@ import { applyRule, noteRegressions } from '../../exceptions/tickets/ticket-rule
 import type { Bot } from '../feature.js';
 import { isShippedRecording, scanTask } from './questions.js';
 import { scanOf, scopeOf, unscanned } from './sources.js';
-import { sendTickets } from './ticket-sender.js';
+import { queueTicketWrites } from './ticket-sender.js';
 
 const REVIEW_MS = 5 * 60_000;
-const SEND_MS = 30_000;
 /** No channel has this id, so it sees only what the whole workspace can. */
 const NO_CHANNEL = 'none';
-
-const senders = new WeakMap<Bot, () => void>();
-
-export function wakeTicketSender(bot: Bot): void {
-  bot.db.afterCommit(() => senders.get(bot)?.());
-}
 
 async function forgetRemoved(bot: Bot): Promise<void> {
   for (const source of (await sourcePositions(bot.db, bot.workspace)).keys()) {
@@ -32,7 +25,6 @@ export async function startUpkeep(bot: Bot): Promise<() => Promise<void>> {
   const jira = settings && new Jira(settings);
   const everyone = { workspace: bot.workspace, channel: NO_CHANNEL };
   const queued = new Map<string, number>();
-  const sender = repeat('send tickets', SEND_MS, bot.log, async () => jira && sendTickets(bot, jira));
   const reviewer = repeat('review exceptions', REVIEW_MS, bot.log, async () => {
     await forgetRemoved(bot);
     if (!jira) return;
@@ -45,10 +37,10 @@ export async function startUpkeep(bot: Bot): Promise<() => Promise<void>> {
     for (const { dir, position } of waiting) queued.set(dir, position);
     const scope = scopeOf(bot, entries, true);
     if (settings.rule) await applyRule(bot.db, scope, settings.rule, Date.now());
-    sender.wake();
+    await queueTicketWrites(bot);
     await noteRegressions(bot.db, scope, jira, Date.now());
+    await queueTicketWrites(bot);
   });
-  senders.set(bot, sender.wake);
   reviewer.wake();
-  return () => reviewer.stop().then(sender.stop);
+  return reviewer.stop;
 }

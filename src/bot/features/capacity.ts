@@ -28,8 +28,8 @@ function advance(bot: Bot, id: string, place: number): Promise<boolean> {
 
 async function admit(bot: Bot): Promise<void> {
   let place = 1;
-  for (const { id, toldPlace } of await waitingReplays(bot.db, bot.workspace)) {
-    const isUnchanged = place > 1 && toldPlace === place;
+  for (const { id, shownPlace } of await waitingReplays(bot.db, bot.workspace)) {
+    const isUnchanged = place > 1 && shownPlace === place;
     if (isUnchanged || !(await advance(bot, id, place))) place++;
   }
 }

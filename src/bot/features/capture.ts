@@ -16,7 +16,7 @@ async function capture(request: Request): Promise<void> {
   const now = Date.now();
   const destination = await destinationFor(request, `capture ${formatMinute(now).replace(':', '')}`);
   await request.tell('Asking the servers. The receipt will follow here.');
-  await request.bot.run(captureTask, { ...destination, from, to, now, zone: await zoneOf(request) }, request.place);
+  await request.run(captureTask, { ...destination, from, to, now, zone: await zoneOf(request) });
 }
 
 export const feature: Feature = {

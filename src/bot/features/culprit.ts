@@ -34,7 +34,7 @@ const confirmTask: Task<ConfirmInput & { user: string }, ConfirmOutput> = {
   },
 };
 
-async function confirm({ bot, place, user, text }: Request): Promise<void> {
+async function confirm({ bot, place, user, text, run }: Request): Promise<void> {
   const { replay, entry } = await threadSubject(bot, place);
   if (!entry) throw new InputError('Say which incident this thread is about first: @faultline link NAME.');
   const service = text.replace(/^(?:is|was)\s+/i, '').replace(/^["'`“*]*(.*?)["'`”*.!]{0,20}$/, '$1');
@@ -45,7 +45,7 @@ async function confirm({ bot, place, user, text }: Request): Promise<void> {
   const copy = entry.imported
     ? undefined
     : await bot.catalogue.placeFor(place, await visibilityIn(bot, place.channel), `${entry.name} confirmed`);
-  await bot.run(confirmTask, { dir: entry.dir, scorer: bot.scorer, service, copyTo: copy?.dir, user }, place);
+  await run(confirmTask, { dir: entry.dir, scorer: bot.scorer, service, copyTo: copy?.dir, user });
 }
 
 export const feature: Feature = {

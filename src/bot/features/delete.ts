@@ -46,9 +46,9 @@ const deleteTask: Task<DeleteInput & { user: string }, null> = {
 };
 
 async function remove(request: Request): Promise<void> {
-  const { bot, place, user } = request;
+  const { place, user } = request;
   const viewer = { workspace: place.workspace, channel: place.channel };
-  await bot.run(deleteTask, { ...(await deletable(request)), viewer, user }, place);
+  await request.run(deleteTask, { ...(await deletable(request)), viewer, user });
   await request.dismiss();
 }
 

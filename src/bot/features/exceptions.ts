@@ -12,8 +12,8 @@ import { code, markdown, mention, notice } from '../blocks.js';
 import { sampleMessage, testMessage } from '../exceptions/messages.js';
 import { askForCanary, askForExceptions, questionTasks } from '../exceptions/questions.js';
 import { mayReadRecordedExceptions, openIncidents, scopeOf } from '../exceptions/sources.js';
-import { issueLink } from '../exceptions/ticket-sender.js';
-import { startUpkeep, wakeTicketSender } from '../exceptions/upkeep.js';
+import { issueLink, queueTicketWrites, ticketWriteTask } from '../exceptions/ticket-sender.js';
+import { startUpkeep } from '../exceptions/upkeep.js';
 import type { Feature, Handler, Request, Task } from '../feature.js';
 import { refuseIfInGame } from '../incidents.js';
 import { requirePermission } from '../permissions.js';
@@ -49,8 +49,10 @@ async function announce({ bot, place, user }: Request, what: string): Promise<vo
 function changeStanding(verb: string, muted: boolean, resolves: boolean): Handler {
   return async (request) => {
     const { id, group } = await named(request, request.text);
-    await setStanding(request.bot.db, id, muted, resolves ? Date.now() : null);
-    await announce(request, `${verb} ${nameOf(group)}`);
+    await request.commit(async () => {
+      await setStanding(request.bot.db, id, muted, resolves ? Date.now() : null);
+      await announce(request, `${verb} ${nameOf(group)}`);
+    });
   };
 }
 
@@ -59,15 +61,19 @@ async function merge(request: Request): Promise<void> {
   if (words.length !== 2) throw new InputError('Give two fingerprints. The first becomes part of the second.');
   const [merged, kept] = [await named(request, words[0]), await named(request, words[1])];
   if (merged.group.id === kept.group.id) throw new InputError('Those are one group already.');
-  await deciding(request.bot.db, () => mergeExceptions(request.bot.db, merged.id, kept.id));
-  await announce(request, `merged ${nameOf(merged.group)} into ${nameOf(kept.group)}`);
+  await request.commit(async () => {
+    await deciding(request.bot.db, () => mergeExceptions(request.bot.db, merged.id, kept.id));
+    await announce(request, `merged ${nameOf(merged.group)} into ${nameOf(kept.group)}`);
+  });
 }
 
 async function split(request: Request): Promise<void> {
   const { id, group } = await named(request, request.text);
-  const freed = await splitException(request.bot.db, id);
-  if (freed === 0) throw new InputError('That group has one fingerprint, and no log lines are kept to split it by.');
-  await announce(request, `split ${freed} off from ${nameOf(group)}`);
+  await request.commit(async () => {
+    const freed = await splitException(request.bot.db, id);
+    if (freed === 0) throw new InputError('That group has one fingerprint, and no log lines are kept to split it by.');
+    await announce(request, `split ${freed} off from ${nameOf(group)}`);
+  });
 }
 
 async function ticket(request: Request): Promise<void> {
@@ -77,18 +83,20 @@ async function ticket(request: Request): Promise<void> {
   await requirePermission(request, 'tickets');
   // Found first, since it may ask Slack, which a transaction must not wait for.
   const scope = await visibleScope(request);
-  const group = await deciding(bot.db, async () => {
-    const { group } = await named(request, request.text, scope);
-    if (group.ticket === null) await openTicket(bot.db, bot.workspace, 'asked', [group], Date.now(), place);
-    return group;
-  });
-  wakeTicketSender(bot);
-  if (group.ticket === null) return;
-  const text =
-    group.issue === null
-      ? 'Its ticket is on its way to Jira.'
-      : `It has a ticket: ${issueLink(new Jira(jira), group.issue)}`;
-  await request.tell({ text, blocks: [markdown(text)] });
+  await request.commit(() =>
+    deciding(bot.db, async () => {
+      const { group } = await named(request, request.text, scope);
+      if (group.ticket === null) {
+        await openTicket(bot.db, bot.workspace, 'asked', [group], Date.now(), place);
+        return queueTicketWrites(bot);
+      }
+      const text =
+        group.issue === null
+          ? 'Its ticket is on its way to Jira.'
+          : `It has a ticket: ${issueLink(new Jira(jira), group.issue)}`;
+      await request.tell({ text, blocks: [markdown(text)] });
+    }),
+  );
 }
 
 const TRIAGE: Record<string, Handler> = {
@@ -110,7 +118,7 @@ const testTask: Task<TestRunInput, TestRunOutput> = {
   },
 };
 
-async function traceTest({ bot, place, text }: Request): Promise<void> {
+async function traceTest({ bot, place, text, run }: Request): Promise<void> {
   const id = unquoted(text);
   if (id.length < SHORTEST_TEST_ID || id.length > LONGEST_TEST_ID) {
     throw new InputError(
@@ -118,7 +126,7 @@ async function traceTest({ bot, place, text }: Request): Promise<void> {
     );
   }
   const entries = (await openIncidents(bot, place)).sort((a, b) => b.manifest.end - a.manifest.end);
-  await bot.run(testTask, { id, incidents: entries.map(({ name, dir }) => ({ name, dir })) }, place);
+  await run(testTask, { id, incidents: entries.map(({ name, dir }) => ({ name, dir })) });
 }
 
 export const feature: Feature = {
@@ -143,6 +151,6 @@ export const feature: Feature = {
       if (Object.hasOwn(TRIAGE, verb)) await TRIAGE[verb]({ ...request, text });
     },
   },
-  tasks: [...questionTasks, testTask],
+  tasks: [...questionTasks, testTask, ticketWriteTask],
   start: startUpkeep,
 };

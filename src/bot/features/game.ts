@@ -15,25 +15,23 @@ const MAX_STANDINGS = 30;
 
 async function startGame(request: Request): Promise<void> {
   const { bot, place, user, text } = request;
-  if (!text) return startFreshGame(bot, place, user);
+  if (!text) return request.commit(() => startFreshGame(bot, place, user));
   const entry = await findIncident(request, text);
   if (!entry.labelled)
     throw new InputError(`${entry.name} has no recorded answer, so nobody could win. Replay it instead.`);
-  await startReplay(bot, { place, host: user, entry, mode: 'game' });
+  await request.commit(() => startReplay(bot, { place, host: user, entry, mode: 'game' }));
 }
 
 /** A move holds the same lock as the reveal, so it is wholly before the reveal or refused. Its answer is private. */
 function move(play: (request: Request, replay: Replay) => Promise<string>): Handler {
-  return async (request) => {
-    const answer = await withThreadReplay(request, (replay) => {
+  return (request) =>
+    withThreadReplay(request, async (replay) => {
       if (replay.mode !== 'game') throw new InputError('This thread is a replay. Start a game with /faultline game.');
       if (replay.reveal !== 'hidden' || replay.status === 'failed') {
         throw new InputError('This round is over, and guesses are locked.');
       }
-      return play(request, replay);
+      await request.tell(await play(request, replay));
     });
-    await request.tell(answer);
-  };
 }
 
 const guess = move(async ({ bot, user, text }, replay) => {
@@ -60,12 +58,12 @@ function standingLine({ player, points, played, right, streak }: Standing, index
   return `${place} ${playerName(player)}  *${points.toLocaleString('en-US')}* points, ${right} of ${played} right${run}`;
 }
 
-async function showLeaderboard({ bot, place }: Request): Promise<void> {
+async function showLeaderboard({ bot, place, post }: Request): Promise<void> {
   const standings = await leaderboard(bot.db, place);
   if (standings.length === 0)
     throw new InputError('Nobody has finished a round here yet. Start one with /faultline game.');
   const blocks = [header('Leaderboard'), ...markdownLines(standings.slice(0, MAX_STANDINGS).map(standingLine))];
-  await bot.outbox.post(place, { text: 'Leaderboard', blocks });
+  await post({ text: 'Leaderboard', blocks });
 }
 
 export const feature: Feature = {

@@ -56,7 +56,7 @@ async function downloadAll(bot: Bot, shared: SharedFile[], folder: string): Prom
 }
 
 async function importShared(request: Request): Promise<void> {
-  const { bot, place } = request;
+  const { bot } = request;
   const shared = request.files.length > 0 ? request.files : await filesInThread(request);
   if (shared.length === 0)
     throw new InputError('Drop the files in a message that mentions me, or ask this in their thread.');
@@ -76,7 +76,7 @@ async function importShared(request: Request): Promise<void> {
       destinationFor(request, title ?? shared[0].name.replace(/(?:\.\w+)+$/, '')),
       zoneOf(request),
     ]);
-    await bot.run(importTask, { ...destination, uploads, files, words, zone }, place);
+    await request.run(importTask, { ...destination, uploads, files, words, zone });
   } catch (error) {
     await discard(uploads);
     throw error;

@@ -26,7 +26,7 @@ const rankTask: Task<Moment & { name: string }, RankOutput> = {
 
 async function rank(request: Request): Promise<void> {
   const subject = await subjectOf(request, request.text);
-  if (subject) await request.bot.run(rankTask, subject, request.place);
+  if (subject) await request.run(rankTask, subject);
   else await offerIncidents(request, 'Which incident shall I rank?', 'rank');
 }
 

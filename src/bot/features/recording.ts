@@ -33,12 +33,11 @@ async function replay(
   window: RecordedWindow,
   how: { self?: boolean; speed?: number; baseline?: number },
 ): Promise<void> {
-  const { bot, place, user: host } = request;
   // During an outage several people ask at once, and a name is not taken until its task has run.
   const when = `${formatMinute(window.to).replace(':', '')} ${randomUUID().slice(0, 4)}`;
   const destination = await destinationFor(request, `${how.self ? SELF : 'recording'} ${when}`);
   const title = `${how.self ? 'The recorder itself' : 'Recording'}, ${formatMinute(window.from)} to ${formatClock(window.to).slice(0, 5)} UTC`;
-  await bot.run(replayTask, { ...window, ...destination, ...how, title, host }, place);
+  await request.run(replayTask, { ...window, ...destination, ...how, title, host: request.user });
 }
 
 async function replayLast(request: Request): Promise<void> {
@@ -69,7 +68,7 @@ async function now(request: Request): Promise<void> {
   const recording = await recordingFor(request);
   const window = recording.last(ms);
   const missing = missingData((await recording.status())?.quiet ?? []);
-  await request.bot.run(nowTask, { ...window, scorer: request.bot.scorer, missing }, request.place);
+  await request.run(nowTask, { ...window, scorer: request.bot.scorer, missing });
 }
 
 export const feature: Feature = {

@@ -15,7 +15,8 @@ async function nameAndSpeed({ bot, place, text }: Request): Promise<[name: strin
 
 async function play(request: Request, name: string, speed: number | undefined): Promise<void> {
   const { bot, place, user } = request;
-  await startReplay(bot, { place, host: user, entry: await findIncident(request, name), speed });
+  const entry = await findIncident(request, name);
+  await request.commit(() => startReplay(bot, { place, host: user, entry, speed }));
 }
 
 export const feature: Feature = {

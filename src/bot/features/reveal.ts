@@ -15,8 +15,8 @@ import { refusalOf } from '../slack-client.js';
 
 /** A game that has ended or is paused, and that nobody has touched for this long, reveals itself. */
 const FORGOTTEN_MS = 10 * 60_000;
-const GATE_RETRY_MS = 5000;
-const GATE_REVIEW_MS = 60_000;
+const REACTIONS_RETRY_MS = 5000;
+const REACTIONS_REVIEW_MS = 60_000;
 /** Slack allows 50 reads a minute. */
 const AT_START = { withinMs: DAY_MS, most: 40 };
 const AT_REVIEW = { withinMs: 15 * 60_000, most: 10 };
@@ -85,7 +85,6 @@ async function isPerson(bot: Bot, user: string): Promise<boolean> {
 }
 
 async function countReaction(bot: Bot, id: string, user: string, added: boolean): Promise<void> {
-  if (!(await isPerson(bot, user))) return;
   await revealIf(bot, id, async (replay) => {
     if (replay.mode === 'replay') {
       if (added) await refuseIfInGame(bot, replay, replay.incident.dir);
@@ -97,43 +96,48 @@ async function countReaction(bot: Bot, id: string, user: string, added: boolean)
 }
 
 /**
- * Slack gives up on an event when no bot takes it for some minutes, as while we are down or cut off from it. So open
- * gates are read too: the past day's at a start, and the most recent now and then.
- * A gate stays in `gates`, by its replay's id, until Slack has answered about it.
+ * Slack gives up on an event when no bot takes it for some minutes, as while we are down or cut off from it. So the
+ * reactions on replays that await their reveal are read too: the past day's at a start, and the most recent now and then.
+ * A root message stays in `unchecked`, by its replay's id, until Slack has answered about it.
  */
-async function readGates(bot: Bot, gates: Map<string, { channel: string; ts: string }>): Promise<void> {
-  for (const [id, { channel, ts }] of gates) {
+async function countMissedReactions(bot: Bot, unchecked: Map<string, { channel: string; ts: string }>): Promise<void> {
+  for (const [id, { channel, ts }] of unchecked) {
     try {
       const { message } = await bot.slack.reactions.get({ channel, timestamp: ts, full: true });
       const users = message?.reactions?.find(({ name }) => name === REVEAL_EMOJI)?.users ?? [];
       if (users.length === 0) await bot.slack.reactions.add({ channel, timestamp: ts, name: REVEAL_EMOJI });
       // A guess that was made before the reaction may still be with a bot that has died.
       if (await bot.hasRequestsWaiting(channel, ts)) continue;
-      for (const user of users) await countReaction(bot, id, user, true);
+      for (const user of users) if (await isPerson(bot, user)) await countReaction(bot, id, user, true);
     } catch (err) {
       bot.log.warn({ err, channel }, 'Could not check a replay for reactions');
       if (!refusalOf(err) && !(err instanceof InputError)) return;
     }
-    gates.delete(id);
+    unchecked.delete(id);
   }
 }
 
 export const feature: Feature = {
   reactions: {
-    async [REVEAL_EMOJI]({ bot, place, user }, added) {
+    async [REVEAL_EMOJI]({ bot, place, user, commit }, added) {
       const replay = await threadReplay(bot, place);
-      if (replay?.reveal === 'hidden') await countReaction(bot, replay.id, user, added);
+      if (replay?.reveal !== 'hidden' || !(await isPerson(bot, user))) return;
+      await commit(() => countReaction(bot, replay.id, user, added));
     },
   },
   tasks: [revealTask],
   async start(bot) {
-    const gates = new Map<string, { channel: string; ts: string }>();
+    const unchecked = new Map<string, { channel: string; ts: string }>();
     const note = async (which: typeof AT_START): Promise<void> => {
-      for (const gate of await awaitingReveal(bot.db, bot.workspace, which)) gates.set(gate.id, gate);
+      for (const root of await awaitingReveal(bot.db, bot.workspace, which)) unchecked.set(root.id, root);
     };
     await note(AT_START);
-    const reviewer = repeat('list open gates', GATE_REVIEW_MS, bot.log, () => note(AT_REVIEW));
-    const reader = repeat('check for missed reactions', GATE_RETRY_MS, bot.log, () => readGates(bot, gates));
+    const reviewer = repeat('list replays that await their reveal', REACTIONS_REVIEW_MS, bot.log, () =>
+      note(AT_REVIEW),
+    );
+    const reader = repeat('check for missed reactions', REACTIONS_RETRY_MS, bot.log, () =>
+      countMissedReactions(bot, unchecked),
+    );
     reader.wake();
     const sweeper = repeat('end forgotten games', FORGOTTEN_CHECK_MS, bot.log, async () => {
       for (const { id, channel, ts } of await forgottenGames(bot.db, bot.workspace, FORGOTTEN_MS)) {

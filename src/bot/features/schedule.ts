@@ -1,6 +1,6 @@
 /** A weekly game. The store says which channels have one, and BullMQ's scheduler keeps the time. */
 
-import type { Job, Queue } from 'bullmq';
+import type { Job } from 'bullmq';
 import { InputError } from '../../common/input-error.js';
 import { repeat } from '../../common/repeat.js';
 import { cronOf, describeDrill, parseDrillTime } from '../../replay/drill-time.js';
@@ -15,14 +15,15 @@ const RECONCILE_MS = 60_000;
 /** A drill that was missed by more than this, because faultline was down, is skipped. */
 const TOO_LATE_MS = 60 * 60_000;
 
-const reconcilers = new WeakMap<Bot, () => void>();
+const queueName = ({ workspace }: Bot): string => `drills-${workspace}`;
 
 async function drillIn(bot: Bot, channel: string): Promise<Drill | undefined> {
   return (await drillsOf(bot.db, bot.workspace)).find((drill) => drill.channel === channel);
 }
 
 /** Makes the schedulers match the store, which also restores them to a Redis that has lost its data. */
-async function reconcile(bot: Bot, queue: Queue): Promise<void> {
+async function reconcile(bot: Bot): Promise<void> {
+  const queue = bot.queues.queue(queueName(bot));
   const drills = await drillsOf(bot.db, bot.workspace);
   const schedulers = await queue.getJobSchedulers();
   for (const { key } of schedulers) {
@@ -59,22 +60,24 @@ async function schedule(request: Request): Promise<void> {
         : 'This channel has no drill. Set one with /faultline schedule friday 15:00.',
     );
   }
-  const announce = async (news: string): Promise<void> => {
-    bot.db.afterCommit(() => reconcilers.get(bot)?.());
-    await bot.outbox.post(place, { text: news, blocks: [markdown(news)] });
+  const change = async (write: () => Promise<void>, news: string): Promise<void> => {
+    await request.commit(() => write().then(() => bot.outbox.post(place, { text: news, blocks: [markdown(news)] })));
+    // Not awaited: with Redis down it would hold up this person's next command.
+    reconcile(bot).catch((err) => bot.log.warn({ err }, 'Could not schedule a drill yet'));
   };
   if (/^(off|stop|cancel|none)$/i.test(text)) {
     if (!current) throw new InputError('This channel has no drill to cancel.');
-    await deleteDrill(bot.db, place.workspace, place.channel);
-    return announce(`📅 ${mention(user)} cancelled the weekly drill.`);
+    return change(
+      () => deleteDrill(bot.db, place.workspace, place.channel),
+      `📅 ${mention(user)} cancelled the weekly drill.`,
+    );
   }
   const time = parseDrillTime(text);
   // Slack's channels have no time zone, so a channel takes that of whoever first sets its drill, and keeps it.
   const zone = time.zone ?? current?.zone ?? (await zoneOf(request));
   if (!zone) throw new InputError('Slack did not tell me your time zone. Add one, as in friday 15:00 Europe/Berlin.');
   const drill = { ...time, zone, workspace: place.workspace, channel: place.channel, host: user };
-  await saveDrill(bot.db, drill);
-  await announce(`📅 ${mention(user)} will host a drill here ${describeDrill(drill)}.`);
+  await change(() => saveDrill(bot.db, drill), `📅 ${mention(user)} will host a drill here ${describeDrill(drill)}.`);
 }
 
 export const feature: Feature = {
@@ -86,11 +89,8 @@ export const feature: Feature = {
     },
   },
   async start(bot) {
-    const name = `drills-${bot.workspace}`;
-    const queue = bot.queues.queue(name);
-    const worker = bot.queues.worker(name, (job) => holdDrill(bot, job));
-    const reconciler = repeat('schedule drills', RECONCILE_MS, bot.log, () => reconcile(bot, queue));
-    reconcilers.set(bot, reconciler.wake);
+    const worker = bot.queues.worker(queueName(bot), (job) => holdDrill(bot, job));
+    const reconciler = repeat('schedule drills', RECONCILE_MS, bot.log, () => reconcile(bot));
     reconciler.wake();
     return () => reconciler.stop().then(() => worker.close());
   },

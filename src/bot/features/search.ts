@@ -33,7 +33,7 @@ async function plot(request: Request): Promise<void> {
   const [metric, service, ...more] = QUOTED.exec(rest)?.slice(1) ?? rest.split(' ');
   if (!metric || more.length > 0)
     throw new InputError('Name a metric, or part of one, as in: /faultline plot cpu cart 30m');
-  return request.bot.run(plotTask, { ...(await recordingFor(request)).last(ms), metric, service }, request.place);
+  return request.run(plotTask, { ...(await recordingFor(request)).last(ms), metric, service });
 }
 
 const logsTask: Task<LogsInput, LogsOutput> = {
@@ -72,11 +72,7 @@ function questionsIn(typed: string): LogsInput['questions'] {
 async function logs(request: Request): Promise<void> {
   const [rest, ms] = takeWindow(request.text, WINDOW_MS);
   if (!rest) throw new InputError('Give some text to look for, as in: /faultline logs "timed out" cart 30m');
-  return request.bot.run(
-    logsTask,
-    { ...(await recordingFor(request)).last(ms), questions: questionsIn(rest) },
-    request.place,
-  );
+  return request.run(logsTask, { ...(await recordingFor(request)).last(ms), questions: questionsIn(rest) });
 }
 
 export const feature: Feature = {

@@ -108,7 +108,7 @@ async function sql(request: Request): Promise<void> {
   // `SELCT 1` is a misspelt query, not a query on an incident called SELCT.
   if (suggest(name, ['SELECT', 'EXPLAIN']) && !(await bot.catalogue.has(place, name))) [name, query] = ['', text];
   const subject = (await subjectOf(request, name)) ?? (await channelSubject(request));
-  await bot.run(sqlTask, { ...subject, user, query, limits: bot.config.section('sql', sqlLimits) }, place);
+  await request.run(sqlTask, { ...subject, user, query, limits: bot.config.section('sql', sqlLimits) });
 }
 
 export const feature: Feature = {

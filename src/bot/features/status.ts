@@ -35,7 +35,7 @@ async function status(request: Request): Promise<void> {
   const isWatching = (await watchesOf(bot.db, place.workspace)).some(({ channel }) => channel === place.channel);
   const lines = describe(found);
   const troubles = [...found.warnings.slice(0, 10), ...missingData(found.quiet)].map((line) => `⚠️ ${line}`);
-  await bot.outbox.post(place, {
+  await request.post({
     text: notice(troubles[0] ?? lines[0]),
     blocks: [
       ...(troubles.length > 0 ? [paragraph(...troubles)] : []),

@@ -29,7 +29,7 @@ async function show(request: Request, view: ViewName, subject: string): Promise<
   const moment = neutral ? momentOf(bot, replay) : await subjectOf(request, isService ? '' : subject);
   if (!moment) throw new InputError(`Ask in the thread of a replay, or name an incident: /faultline ${view} NAME.`);
   const service = isService && subject && (view === 'evidence' || view === 'waterfall') ? subject : undefined;
-  await bot.run(viewTask, { ...moment, view, neutral, service }, place);
+  await request.run(viewTask, { ...moment, view, neutral, service });
 }
 
 function verbFor(view: ViewName, index: number): [string, Verb] {

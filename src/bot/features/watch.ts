@@ -21,6 +21,10 @@ import { freezeTask, threadPlace } from '../recording/threads.js';
 
 const SNOOZE_MS = HOUR_MS;
 
+function commitToOutages({ bot, commit }: Request, work: () => Promise<void>): Promise<void> {
+  return commit(() => withOutages(bot.db, work));
+}
+
 async function watchHere({ bot, place }: Request): Promise<Watch | undefined> {
   return (await watchesOf(bot.db, place.workspace)).find(({ channel }) => channel === place.channel);
 }
@@ -37,7 +41,7 @@ async function start(request: Request): Promise<void> {
     visibility: await visibilityIn(bot, channel),
     snoozedUntil: 0,
   };
-  await withOutages(bot.db, async () => {
+  await commitToOutages(request, async () => {
     const before = await watchHere(request);
     if (before) await bot.outbox.edit(before.key, sentence('This watch goes on in a later message.'));
     await saveWatch(bot.db, watch);
@@ -48,7 +52,7 @@ async function start(request: Request): Promise<void> {
 async function stop(request: Request): Promise<void> {
   const { bot, place, user } = request;
   await recordingFor(request);
-  return withOutages(bot.db, async () => {
+  return commitToOutages(request, async () => {
     const watch = await watchHere(request);
     if (!watch) throw new InputError('This channel is not watching. /faultline watch starts that.');
     await deleteWatch(bot.db, watch);
@@ -69,7 +73,7 @@ function onOutage(change: (thread: OutageThread, outage: Outage, request: Reques
   return async (request) => {
     const { bot, place, text: id } = request;
     const status = await (await recordingFor(request)).status();
-    await withOutages(bot.db, async () => {
+    await commitToOutages(request, async () => {
       const outage = await findOutage(bot.db, place.workspace, id);
       const thread = outage?.threads.find(({ channel }) => channel === place.channel);
       if (!outage || !thread) throw new InputError('That outage is over a week old, and is no longer kept.');

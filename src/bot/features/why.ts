@@ -78,7 +78,7 @@ export const feature: Feature = {
         const subject = await subjectOf(request);
         if (!subject) throw new InputError('Ask that in the thread of a replay, or one with an incident linked.');
         const service = unquoted(request.text.replace(/\?$/, ''));
-        await request.bot.run(whyTask, { ...subject, service }, request.place);
+        await request.run(whyTask, { ...subject, service });
       },
     },
   },

@@ -2,7 +2,7 @@
 import { InputError } from '../../common/input-error.js';
 import type { RecordedWindow } from '../../recorder/recorded-window.js';
 import type { RecorderStatus } from '../../recorder/recorder.js';
-import type { Bot, Request } from '../feature.js';
+import type { Request } from '../feature.js';
 import { requirePermission } from '../permissions.js';
 
 export interface Recording {
@@ -13,17 +13,11 @@ export interface Recording {
   status(): Promise<RecorderStatus | null>;
 }
 
-const recorders = new WeakMap<Bot, Recording['status']>();
-
-export function attachRecorder(bot: Bot, status: Recording['status']): void {
-  recorders.set(bot, status);
-}
-
 /** The recording, if the operator lets this person see it. A watch is asked for once, by whoever starts it. */
 export async function recordingFor(request: Request): Promise<Recording> {
   await requirePermission(request, 'recorder');
   const { bot, place } = request;
-  const status = recorders.get(bot);
+  const status = bot.recorderStatus;
   if (!status) throw new InputError('The recorder is not running. docs/recording.md says how to turn it on.');
   const { workspace } = place;
   return {

@@ -69,7 +69,7 @@ function viewButtons({ status }: Replay, views: readonly ViewName[], crashTest: 
 function replayBlocks(replay: Replay): Block[] {
   const { incident, progress, host, reveal, status } = replay;
   const day = new Date(incident.start).toISOString().slice(0, 10);
-  const gate =
+  const revealNote =
     reveal === 'hidden' ? `React with :${REVEAL_EMOJI}: to reveal the answer.` : 'The answer is in the thread.';
   return [
     header(incident.title),
@@ -82,7 +82,7 @@ function replayBlocks(replay: Replay): Block[] {
     ...standings(progress?.leaders ?? []),
     ...transport(replay),
     ...viewButtons(replay, VIEW_NAMES, true),
-    ...(status === 'failed' ? [] : [smallPrint(gate)]),
+    ...(status === 'failed' ? [] : [smallPrint(revealNote)]),
   ];
 }
 

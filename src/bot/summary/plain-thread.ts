@@ -1,8 +1,8 @@
 /** From what was read in Slack to what a summary takes. */
 import type { ThreadLink } from '../../store/thread-links.js';
-import type { Reading, ReadMessage } from '../../store/thread-readings.js';
 import type { Confirmation, ThreadMessage } from '../../summary/model.js';
 import { unescapeText } from '../blocks.js';
+import type { Reading, ReadMessage } from './thread-reader.js';
 
 /** Every message's permalink follows from the first one's, which saves a call for each. */
 function permalinkOf({ url, place }: Reading, ts: string): string | null {

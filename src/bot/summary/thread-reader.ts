@@ -1,20 +1,48 @@
-/** Reads threads one page, or a few names, at a time, so that a rate limit or a restart loses nothing. */
+/**
+ * Reads a thread for its summary. Slack may allow one page a minute, so each page, or each few names, is a task of its
+ * own that carries the reading so far. A rate limit or a restart then loses nothing.
+ *
+ *     pages → the permalink → people's names → finished
+ */
 import { type ConversationsRepliesResponse, WebAPIRateLimitedError } from '@slack/web-api';
-import { claimReading, endReading, type Reading, type ReadMessage, saveReading } from '../../store/thread-readings.js';
+import { InputError } from '../../common/input-error.js';
+import type { Place } from '../../store/message.js';
 import { sentence } from '../blocks.js';
-import type { Bot } from '../feature.js';
-import { refusalOf, SLACK_TIMEOUT_MS } from '../slack-client.js';
+import type { Bot, BotTask } from '../feature.js';
+import { isRetryable, refusalOf } from '../slack-client.js';
+
+/** A message with its text still in Slack's markup. */
+export interface ReadMessage {
+  ts: string;
+  /** A person's id, or else an app's name. */
+  user?: string;
+  app?: string;
+  text: string;
+}
+
+export interface Reading {
+  place: Place & { threadTs: string };
+  startedAt: number;
+  /** Slack's cursor for the next page: empty before the first, and null after the last that will be read. */
+  cursor: string | null;
+  complete: boolean;
+  messages: ReadMessage[];
+  /** By user id. */
+  names: Record<string, string>;
+  /** The permalink of the thread's first message. */
+  url?: string | null;
+}
+
+/** What one task learnt and how long Slack says to wait, or null when the reading is finished. */
+type Progress = { learnt?: Partial<Reading>; waitSeconds?: number } | null;
 
 const MAX_MESSAGES = 5000;
 const LONGEST_TEXT = 4000;
 const NAMES_AT_ONCE = 10;
 /** Enough for 600 messages at the 15 a minute that Slack allows some apps. */
 const PATIENCE_MS = 45 * 60_000;
-const MAX_FAILURES = 4;
-const RETRY_MS = 500;
 const NOTICEABLE_WAIT_S = 20;
 const UNSPOKEN = ['channel_join', 'channel_leave', 'tombstone'];
-const PASSING_REFUSALS = ['internal_error', 'fatal_error', 'service_unavailable', 'request_timeout'];
 
 type SlackMessage = NonNullable<ConversationsRepliesResponse['messages']>[number] & {
   subtype?: string;
@@ -81,43 +109,39 @@ async function step(bot: Bot, reading: Reading): Promise<Partial<Reading> | null
   return strangers.length > 0 ? { names: { ...reading.names, ...(await readNames(bot, strangers)) } } : null;
 }
 
-async function recover(bot: Bot, reading: Reading, error: unknown): Promise<void> {
-  const { place } = reading;
-  if (error instanceof WebAPIRateLimitedError) {
-    if (error.retryAfter >= NOTICEABLE_WAIT_S) {
-      const slow = sentence('Slack lets me read this thread only slowly. The summary will follow when I have.');
-      await bot.outbox.post(place, slow, `reading-${place.channel}-${place.threadTs}-${reading.startedAt}`);
-    }
-    return saveReading(bot.db, reading, error.retryAfter * 1000);
-  }
+async function recover(bot: Bot, { place, cursor }: Reading, error: unknown, isLastTry: boolean): Promise<Progress> {
+  if (error instanceof WebAPIRateLimitedError) return { waitSeconds: error.retryAfter };
   const refusal = refusalOf(error);
   const joined =
     refusal === 'not_in_channel' && (await bot.slack.conversations.join({ channel: place.channel }).catch(() => null));
-  const failures = reading.failures + 1;
-  if ((joined || !refusal || PASSING_REFUSALS.includes(refusal)) && failures < MAX_FAILURES) {
-    return saveReading(bot.db, { ...reading, failures }, RETRY_MS * 2 ** reading.failures);
-  }
+  if ((joined || isRetryable(error)) && !isLastTry) throw error;
   bot.log.warn({ err: error, channel: place.channel }, 'Could not read a thread to its end');
-  if (reading.cursor) return saveReading(bot.db, { ...reading, cursor: null, failures: 0 }, 0);
-  await bot.db.transaction(async () => {
-    const why = refusal ? `Slack said ${refusal}` : 'Slack did not answer';
-    if (await endReading(bot.db, reading))
-      await bot.outbox.post(place, sentence(`I could not read this thread: ${why}.`));
-  });
+  if (cursor) return { learnt: { cursor: null } };
+  throw new InputError(`I could not read this thread: ${refusal ? `Slack said ${refusal}` : 'Slack did not answer'}.`);
 }
 
-/** Takes one step of one reading, and says whether there was one. `finish` runs once, in the transaction that ends it. */
-export async function readOn(bot: Bot, finish: (reading: Reading) => Promise<void>): Promise<boolean> {
-  const reading = await claimReading(bot.db, bot.workspace, SLACK_TIMEOUT_MS + 5000);
-  if (!reading) return false;
-  let learnt: Partial<Reading> | null;
-  try {
-    learnt = await step(bot, reading);
-  } catch (error) {
-    await recover(bot, reading, error);
-    return true;
-  }
-  if (learnt) await saveReading(bot.db, { ...reading, ...learnt, failures: 0 }, 0);
-  else await bot.db.transaction(async () => (await endReading(bot.db, reading)) && finish(reading));
-  return true;
+export function newReading(place: Reading['place']): Reading {
+  return { place, startedAt: Date.now(), cursor: '', complete: false, messages: [], names: {} };
+}
+
+/** `finish` runs once, in the transaction that ends the reading. */
+export function readingTask(finish: (bot: Bot, reading: Reading) => Promise<void>): BotTask<Reading, Progress> {
+  const task: BotTask<Reading, Progress> = {
+    name: 'read-thread',
+    work: ({ bot, input, isLastTry }) =>
+      step(bot, input).then(
+        (learnt) => learnt && { learnt },
+        (error) => recover(bot, input, error, isLastTry),
+      ),
+    async done({ bot, input, place, output }) {
+      if (!output) return finish(bot, input);
+      const { learnt, waitSeconds = 0 } = output;
+      if (waitSeconds >= NOTICEABLE_WAIT_S) {
+        const slow = sentence('Slack lets me read this thread only slowly. The summary will follow when I have.');
+        await bot.outbox.post(place, slow, `reading-${place.channel}-${place.threadTs}-${input.startedAt}`);
+      }
+      await bot.run(task, { ...input, ...learnt }, place, Date.now() + waitSeconds * 1000);
+    },
+  };
+  return task;
 }

@@ -3,7 +3,6 @@
  * recording. It moves to recording when it gets the lock, and back, with a fresh recorder, when it loses it.
  */
 import type { AddressInfo } from 'node:net';
-import { attachRecorder } from '../../bot/recording/access.js';
 import { takeAlerts } from '../../bot/recording/watcher.js';
 import { repeat } from '../../common/repeat.js';
 import { importSettings } from '../../ingest/settings.js';
@@ -30,7 +29,7 @@ export async function start({ bot, store, host }: ServiceContext): Promise<Servi
   const options = { dir, settings, importing: bot.config.section('import', importSettings), log, mayWrite };
   let recorder = await Recorder.open(options);
   let duties: Duties | undefined;
-  attachRecorder(bot, async () => (duties && lock.isHeld ? recorder.status() : null));
+  bot.recorderStatus = async () => (duties && lock.isHeld ? recorder.status() : null);
 
   const routes = new Routes(settings, {
     recorder() {

@@ -1,9 +1,7 @@
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { deflateRawSync } from 'node:zlib';
 import type { Database } from '../../store/database.js';
 import { FINGERPRINT_VERSION } from '../fingerprint.js';
 import type { ExceptionTables, UniqueException } from '../tables.js';
-import { fingerprintsOfSample } from '../tally.js';
-import { mergeExceptions } from './triage.js';
 
 /** The source that every channel of a workspace can see. Any other is named by its incident's folder. */
 export const RECORDING = 'recording';
@@ -49,18 +47,6 @@ async function idsByFingerprint(db: Database, workspace: string, fingerprints: s
   return new Map(rows.map(({ fingerprint, exception }) => [fingerprint, exception]));
 }
 
-async function addFingerprints(
-  db: Database,
-  workspace: string,
-  rows: { fingerprint: string; exception: number }[],
-): Promise<void> {
-  await db.query(
-    `insert into exception_fingerprints
-     select $1, * from json_to_recordset($2::text::json) as row (fingerprint text, exception int) on conflict do nothing`,
-    [workspace, rowsParameter(rows)],
-  );
-}
-
 /** Each exception's id, making the groups that are new. */
 async function groupIds(db: Database, workspace: string, exceptions: UniqueException[]): Promise<number[]> {
   const names = exceptions.map(({ fingerprint, aliases }) => [fingerprint, ...aliases]);
@@ -75,10 +61,11 @@ async function groupIds(db: Database, workspace: string, exceptions: UniqueExcep
   );
   for (const { id, fingerprint } of made) known.set(fingerprint, id);
   const ids = names.map((each) => each.map((name) => known.get(name)).find((id) => id !== undefined) as number);
-  await addFingerprints(
-    db,
-    workspace,
-    names.flatMap((each, index) => each.map((fingerprint) => ({ fingerprint, exception: ids[index] }))),
+  const rows = names.flatMap((each, index) => each.map((fingerprint) => ({ fingerprint, exception: ids[index] })));
+  await db.query(
+    `insert into exception_fingerprints
+     select $1, * from json_to_recordset($2::text::json) as row (fingerprint text, exception int) on conflict do nothing`,
+    [workspace, rowsParameter(rows)],
   );
   return ids;
 }
@@ -133,7 +120,6 @@ export function recordExceptions(db: Database, delivery: Delivery, tables: Excep
     await db.lock('exceptions');
     const source = await openSource(db, delivery);
     if (source === undefined) return false;
-    await regroup(db, delivery.workspace);
     const ids = await groupIds(db, delivery.workspace, tables.exceptions);
     // A sample is kept for each source, so that no channel is shown a line from an incident that it cannot see.
     await db.query(
@@ -155,27 +141,6 @@ export function recordExceptions(db: Database, delivery: Delivery, tables: Excep
     await addCounts(db, tables, ids, await instanceIds(db, source, tables));
     return true;
   });
-}
-
-/** Gives groups from an older algorithm the fingerprints that their samples have now. They keep their old ones too. */
-async function regroup(db: Database, workspace: string): Promise<void> {
-  const outdated = await db.query<{ id: number; sample: Uint8Array } & Pick<UniqueException, 'language' | 'message'>>(
-    `with updated as (
-       update exceptions set fingerprint_version = $2 where workspace = $1 and fingerprint_version < $2 returning *
-     )
-     select id, language, message, sample from updated join exception_samples on exception = id order by id`,
-    [workspace, FINGERPRINT_VERSION],
-  );
-  for (const group of outdated) {
-    const fingerprints = fingerprintsOfSample({ ...group, sample: inflateRawSync(group.sample).toString() });
-    for (const other of (await idsByFingerprint(db, workspace, fingerprints)).values())
-      await mergeExceptions(db, group.id, other);
-    await addFingerprints(
-      db,
-      workspace,
-      fingerprints.map((fingerprint) => ({ fingerprint, exception: group.id })),
-    );
-  }
 }
 
 /** Where each source has got to. */

@@ -14,9 +14,14 @@ export interface Write {
   place?: Place;
 }
 
-export interface LeasedWrite extends Write {
+export interface NextWrite {
   id: number;
   ticket: number;
+  place: Place | null;
+  due: number;
+}
+
+export interface TriedWrite extends Omit<Write, 'place'> {
   summary: string;
   issue: string | null;
   /** This one included. Any earlier one may have reached Jira. */
@@ -76,29 +81,28 @@ export async function addWrite(db: Database, ticket: number, { key, body, labels
   );
 }
 
-/** Takes the oldest write that is due and whose ticket has no earlier one waiting, and keeps others off it for a while. */
-export function leaseWrite(
-  db: Database,
-  workspace: string,
-  now: number,
-  leaseMs: number,
-): Promise<LeasedWrite | undefined> {
+/** Each ticket's oldest unfinished write, since a comment has to wait for its issue. */
+export function nextWrites(db: Database, workspace: string): Promise<NextWrite[]> {
+  return db.query(
+    `select distinct on (ticket) writes.id, ticket, place, not_before as due
+     from ticket_writes writes join exception_tickets tickets on tickets.id = ticket
+     where workspace = $1 and not done order by ticket, writes.id`,
+    [workspace],
+  );
+}
+
+/** Notes a try before it is made, so that the next one waits even after a crash. Undefined while it is too soon. */
+export function noteTry(db: Database, id: number, now: number, waitMs: number): Promise<TriedWrite | undefined> {
   return db.first(
-    `update ticket_writes set attempts = attempts + 1, not_before = $2::float8 + $3::float8 * least(attempts + 1, 30)
-     from exception_tickets tickets
-     where tickets.id = ticket and not_before <= $2 and ticket_writes.id = (
-       select writes.id from ticket_writes writes join exception_tickets on exception_tickets.id = writes.ticket
-       where workspace = $1 and not done and not_before <= $2
-         and not exists (select from ticket_writes where ticket = writes.ticket and id < writes.id and not done)
-       order by writes.id limit 1
-     )
-     returning ticket_writes.id, ticket, key, body, labels, place, attempts, summary, issue`,
-    [workspace, now, leaseMs],
+    `update ticket_writes writes set attempts = attempts + 1, not_before = $2::float8 + $3::float8 * least(attempts + 1, 30)
+     from exception_tickets tickets where tickets.id = ticket and writes.id = $1 and not done and not_before <= $2
+     returning key, body, labels, attempts, summary, issue`,
+    [id, now, waitMs],
   );
 }
 
 /** The text is dropped, since it quotes a sample whose incident may be removed. */
-export async function finishWrite(db: Database, { id, ticket }: LeasedWrite, issue: string): Promise<void> {
+export async function finishWrite(db: Database, { id, ticket }: NextWrite, issue: string): Promise<void> {
   await db.query(`update ticket_writes set done = true, body = '' where id = $1`, [id]);
   await db.query('update exception_tickets set issue = $2 where id = $1', [ticket, issue]);
 }

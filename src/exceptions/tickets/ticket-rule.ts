@@ -1,4 +1,4 @@
-/** Decides what to tell Jira. It only writes to the store; ticket-sender.ts does the rest. */
+/** Decides what to tell Jira. It only writes to the store; send-write.ts does the rest. */
 
 import { formatMinute } from '../../common/format.js';
 import { DAY_MS } from '../../common/time-units.js';

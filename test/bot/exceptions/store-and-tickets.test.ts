@@ -1,14 +1,14 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
-import { sendTickets } from '../../../src/bot/exceptions/ticket-sender.js';
 import { forgetSource, RECORDING, recordExceptions } from '../../../src/exceptions/store/record.js';
 import { exceptionGroups } from '../../../src/exceptions/store/report.js';
+import { finishWrite, nextWrites } from '../../../src/exceptions/store/tickets.js';
 import { mergeExceptions, setStanding, splitException } from '../../../src/exceptions/store/triage.js';
 import { Jira } from '../../../src/exceptions/tickets/jira.js';
+import { sendWrite } from '../../../src/exceptions/tickets/send-write.js';
 import { applyRule, noteRegressions } from '../../../src/exceptions/tickets/ticket-rule.js';
 import type { Database } from '../../../src/store/database.js';
-import { Outbox } from '../../../src/store/outbox.js';
 import { openStore, type Store } from '../../../src/store/store.js';
-import { dataFolder, testLog } from '../../support/bot.js';
+import { dataFolder } from '../../support/bot.js';
 import { type Burst, tablesOf } from '../../support/exceptions.js';
 import { scratch } from '../../support/paths.js';
 import { hasPostgres, startPostgres } from '../../support/servers.js';
@@ -83,15 +83,6 @@ describe.each(['PGlite', ...(hasPostgres() ? ['PostgreSQL'] : [])])('on %s', (ki
       await splitException(db, ship.id);
       expect(await counts()).toEqual([11, 5]);
     });
-
-    it('keep a group from an older algorithm, with what was decided about it', async () => {
-      const old = tablesOf({ method: 'add', time: NOON });
-      old.exceptions[0].fingerprint = 'from-version-0';
-      await recordExceptions(db, { workspace, source: RECORDING, position: ++position }, old);
-      await db.query('update exceptions set fingerprint_version = 0, muted = true where workspace = $1', [workspace]);
-      await record({ method: 'add', time: NOON });
-      expect(await groups()).toMatchObject([{ fingerprint: 'from-version-0', count: 2, standing: 'muted' }]);
-    });
   });
 
   describe('tickets', () => {
@@ -100,10 +91,15 @@ describe.each(['PGlite', ...(hasPostgres() ? ['PostgreSQL'] : [])])('on %s', (ki
 
     async function review(now: number) {
       const jira = new Jira(standIn.settings);
-      const bot = { db, workspace, outbox: new Outbox(db), log: testLog };
+      const send = async () => {
+        for (const write of await nextWrites(db, workspace)) {
+          const { issue } = await sendWrite(db, jira, write.id, now);
+          if (issue) await finishWrite(db, write, issue);
+        }
+      };
       await Promise.all([applyRule(db, scope(), rule, now), applyRule(db, scope(), rule, now)]);
       await noteRegressions(db, scope(), jira, now);
-      await Promise.all([sendTickets(bot, jira, () => now), sendTickets(bot, jira, () => now)]);
+      await Promise.all([send(), send()]);
     }
 
     it('wait for the threshold, pass over muted and old exceptions, and are filed once', async () => {
