@@ -1,3 +1,4 @@
+/** Starts a bot's parts in order: delivery, tasks and features first, and only then what listens to Slack. */
 import { join } from 'node:path';
 import type { AuthTestResponse, WebClient } from '@slack/web-api';
 import { InputError } from '../common/input-error.js';

@@ -2,12 +2,12 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { WebAPIRateLimitedError } from '@slack/web-api';
 import { type Repeating, repeat } from '../common/repeat.js';
+import { TokenBucket } from '../common/token-bucket.js';
 import { type Claim, type Edit, LEASE_MS, type Outgoing } from '../store/outbox.js';
 import type { Bot } from './feature.js';
 import { Sender } from './sender.js';
 import { isRetryable, refusalOf, respondTo } from './slack-client.js';
 import { thinned } from './thinning.js';
-import { TokenBucket } from './token-bucket.js';
 
 /** New rows wake delivery at once. The timer is for retries, and for rows that another bot wrote. */
 const POLL_MS = 500;

@@ -1,3 +1,4 @@
+/** Fetches a shared file, within a limit, and sends the bot's token nowhere but to Slack. */
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { InputError } from '../common/input-error.js';

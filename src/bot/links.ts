@@ -1,3 +1,4 @@
+/** Links from a verdict to the team's own dashboards. */
 import type { Suspect } from '../ranking/result.js';
 import { linkSettings, linksOf } from '../snapshot/links.js';
 import { type Block, smallPrint } from './blocks.js';

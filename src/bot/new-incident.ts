@@ -9,6 +9,7 @@ import { visibilityIn } from './incidents.js';
 const MAX_ITEMS = 6;
 
 export interface NewIncident extends Destination {
+  /** Its owner. Waiting tasks are stored with this name. */
   adder: string;
 }
 

@@ -66,16 +66,16 @@ async function groupsInSlack({ bot, user }: Request): Promise<Group[]> {
   return is_admin || is_owner ? ['members', 'admins'] : ['members'];
 }
 
-/** `adder` is who added the incident concerned. Throws if the answer depends on a role that Slack will not give. */
-export async function isAllowed(request: Request, action: Action, adder?: string): Promise<boolean> {
+/** `owner` is who added the incident concerned. Throws if the answer depends on a role that Slack will not give. */
+export async function isAllowed(request: Request, action: Action, owner?: string): Promise<boolean> {
   const allowed = request.bot.config.section('access', accessSettings)[action];
-  const known = ['everyone', request.user, ...(adder === request.user ? ['adder'] : [])];
+  const known = ['everyone', request.user, ...(owner === request.user ? ['adder'] : [])];
   if (known.some((name) => allowed.includes(name))) return true;
   return (await groupsInSlack(request)).some((group) => allowed.includes(group));
 }
 
-export async function requirePermission(request: Request, action: Action, adder?: string): Promise<void> {
-  if (await isAllowed(request, action, adder)) return;
+export async function requirePermission(request: Request, action: Action, owner?: string): Promise<void> {
+  if (await isAllowed(request, action, owner)) return;
   const allowed = request.bot.config.section('access', accessSettings)[action];
   const who = [...new Set(allowed.map((name) => GROUPS[name as Group] ?? 'certain people'))].join(' and ');
   throw new InputError(

@@ -1,3 +1,4 @@
+/** The menu that a command shows when it is given no incident. */
 import { InputError } from '../common/input-error.js';
 import type { Entry } from '../incident/catalogue.js';
 import { button, controls, MAX_MESSAGE, markdown, menu, menuRuns, smallPrint } from './blocks.js';

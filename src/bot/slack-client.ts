@@ -1,3 +1,4 @@
+/** The one way out to Slack, so that timeouts, retries and the masking of tokens are decided once. */
 import { format } from 'node:util';
 import {
   LogLevel,

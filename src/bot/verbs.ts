@@ -1,3 +1,4 @@
+/** From what someone typed to the verb that they meant. */
 import { InputError } from '../common/input-error.js';
 import { didYouMean } from '../incident/catalogue.js';
 import type { Feature, Request, Verb } from './feature.js';

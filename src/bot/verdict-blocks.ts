@@ -1,3 +1,4 @@
+/** A verdict as Block Kit, the same wherever one is shown. */
 import type { Suspect } from '../ranking/result.js';
 import type { Progress } from '../store/replays.js';
 import { type Block, code, markdown, paragraph } from './blocks.js';

@@ -1,3 +1,4 @@
+/** Lets BullMQ keep its queue in the embedded store, so that one machine needs no Redis. */
 import { EventEmitter } from 'node:events';
 import { type PgPool, type PgPoolClient, type PgQueryResult, runMigrations } from 'bullmq';
 import type { Notification, Pglite } from '../store/pglite.js';

@@ -1,3 +1,4 @@
+/** BullMQ on Redis, PostgreSQL or PGlite. Only this file knows which. */
 import {
   type BackendFactory,
   type ConnectionOptions,

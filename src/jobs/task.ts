@@ -1,3 +1,4 @@
+/** What a task is to the worker that runs it, and what travels through the queue. */
 import { InputError } from '../common/input-error.js';
 import type { Attachment, Picture, Place } from '../store/message.js';
 

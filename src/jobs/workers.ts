@@ -1,3 +1,4 @@
+/** Workers run each task in a child process, so that the engine never blocks a job's lock or an answer to Slack. */
 import { availableParallelism } from 'node:os';
 import { clamp } from '../common/clamp.js';
 import type { Queues } from './queues.js';

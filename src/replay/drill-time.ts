@@ -1,3 +1,4 @@
+/** The time of a weekly drill: as typed, as a cron pattern, and in words. */
 import { InputError } from '../common/input-error.js';
 import type { Drill } from '../store/drills.js';
 

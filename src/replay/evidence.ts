@@ -41,25 +41,25 @@ function straysIn({ heatmap }: Observations): Stray[] {
     .sort((a, b) => b.deviation - a.deviation);
 }
 
-/** The replies for a step of a game, in order. Updates `told`. */
+/** The replies for a step of a game, in order. Updates `announced`. */
 export function presentEvidence(
-  told: Announced,
+  announced: Announced,
   observations: Observations & Pick<Snapshot, 'newLogs'>,
   { start, end }: Manifest,
 ): Beat[] {
   const { cursor } = observations;
   const batchAt = (time: number): number => Math.floor((BATCHES * Math.max(0, time - start)) / (end - start));
-  const [before, now] = [batchAt(told.through), batchAt(cursor)];
-  told.through = cursor;
+  const [before, now] = [batchAt(announced.through), batchAt(cursor)];
+  announced.through = cursor;
   if (now === before) return [];
   const strays = straysIn(observations);
-  told.anomaly ||= strays.length > 0;
-  const beats = [...deployBeats(told, observations.deployments), ...logBeats(told, observations.newLogs)];
+  announced.anomaly ||= strays.length > 0;
+  const beats = [...deployBeats(announced, observations.deployments), ...logBeats(announced, observations.newLogs)];
   beats.sort((a, b) => a.at - b.at);
   const lines = strays
-    .filter(({ service }) => !told.seen.includes(shortHash('stray', service)))
+    .filter(({ service }) => !announced.seen.includes(shortHash('stray', service)))
     .slice(0, MAX_READINGS)
-    .filter(({ service }) => isNews(told, 'stray', service))
+    .filter(({ service }) => isNews(announced, 'stray', service))
     .sort(byService)
     .map(({ sentence }) => `• ${sentence}`);
   const view = now >> 2 > before >> 2 ? 'heatmap' : undefined;
@@ -68,7 +68,9 @@ export function presentEvidence(
       kind: 'evidence',
       at: cursor,
       lines:
-        lines.length > 0 ? lines : [told.anomaly ? 'No other service has strayed.' : 'Nothing has strayed far yet.'],
+        lines.length > 0
+          ? lines
+          : [announced.anomaly ? 'No other service has strayed.' : 'Nothing has strayed far yet.'],
       view,
     });
   }

@@ -1,6 +1,10 @@
+/** What a game shows, what an answer earns, and when it ends. */
 import type { ViewName } from '../render/view-names.js';
-import type { Player } from '../store/players.js';
+import type { Database } from '../store/database.js';
+import { type Player, playersOf, savePoints } from '../store/players.js';
 import type { Replay } from '../store/replays.js';
+
+export type Scored = Player & { points: number };
 
 export const NEUTRAL_VIEWS: readonly ViewName[] = ['heatmap', 'map', 'runtime'];
 
@@ -25,4 +29,22 @@ export function pointsFor({ guess, guessedAt, hints }: Player, culprits: string[
 export function majorityWantsReveal(players: Player[]): boolean {
   const playing = players.filter(({ guess }) => guess !== null);
   return playing.filter(({ wantsReveal }) => wantsReveal).length * 2 > playing.length;
+}
+
+/** Gives each player their points, the engine too, and keeps those of a round that counts. */
+export async function scoreGame(db: Database, replay: Replay, culprits: string[]): Promise<Scored[]> {
+  const lead = replay.told?.leads.at(-1);
+  const engine = {
+    player: ENGINE,
+    guess: lead?.service ?? null,
+    guessedAt: lead?.at ?? null,
+    hints: 0,
+    wantsReveal: false,
+  };
+  const people = (await playersOf(db, replay.id)).filter(({ guess }) => guess !== null);
+  const results = [...people, engine].map((player) => ({ ...player, points: pointsFor(player, culprits, replay) }));
+  if (people.length > 0 && !replay.incident.seenBefore) {
+    for (const { player, points } of results) await savePoints(db, replay.id, player, points);
+  }
+  return results;
 }

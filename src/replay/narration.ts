@@ -28,9 +28,9 @@ export function nothingAnnounced(): Announced {
 }
 
 /** True the first time that the thread meets this thing. */
-export function isNews(told: Announced, ...identity: unknown[]): boolean {
+export function isNews(announced: Announced, ...identity: unknown[]): boolean {
   const key = shortHash(...identity);
-  return !told.seen.includes(key) && told.seen.push(key) > 0;
+  return !announced.seen.includes(key) && announced.seen.push(key) > 0;
 }
 
 export function deploySentence({ service, version, author }: Deployment): string {
@@ -38,12 +38,12 @@ export function deploySentence({ service, version, author }: Deployment): string
 }
 
 /** A rollout over many instances is one deploy. */
-export function deployBeats(told: Announced, deployments: Deployment[]): Beat[] {
+export function deployBeats(announced: Announced, deployments: Deployment[]): Beat[] {
   const versions = new Map<string, string>();
   const fresh = deployments.filter(({ service, version, time }) => {
     const changed = versions.get(service) !== version;
     versions.set(service, version);
-    return changed && isNews(told, 'deploy', service, version, time);
+    return changed && isNews(announced, 'deploy', service, version, time);
   });
   if (fresh.length === 0) return [];
   const lines = fresh.slice(0, MAX_DEPLOY_LINES).map(deploySentence);
@@ -57,32 +57,32 @@ export function logSentence({ service, exception }: NewLog): string {
 }
 
 /** One failure makes every caller log an error, so a step's new errors are one reply, which quotes the first. */
-export function logBeats(told: Announced, logs: NewLog[]): Beat[] {
+export function logBeats(announced: Announced, logs: NewLog[]): Beat[] {
   // A template's text changes as it meets more lines, so the service and the kind of exception identify it.
   const fresh = logs.filter(
-    (log) => (log.isError || log.exception) && isNews(told, 'log', log.service, log.exception?.fingerprint),
+    (log) => (log.isError || log.exception) && isNews(announced, 'log', log.service, log.exception?.fingerprint),
   );
   // Healthy services have rare errors too, and those must not use up the replies that the incident will need.
-  if (fresh.length === 0 || told.logs >= (told.anomaly ? MAX_LOGS : 1)) return [];
-  told.logs++;
+  if (fresh.length === 0 || announced.logs >= (announced.anomaly ? MAX_LOGS : 1)) return [];
+  announced.logs++;
   const first = fresh.find(({ exception }) => exception) ?? fresh[0];
   const others = [...new Set(fresh.map(({ service }) => service))].filter((service) => service !== first.service);
   const lines = [logSentence(first), ...(others.length > 0 ? [`${formatList(others)} had new errors too.`] : [])];
   return [{ kind: 'log', at: first.firstSeen, lines, quote: first.example }];
 }
 
-function anomalyBeats(told: Announced, { onset, ranking }: Snapshot): Beat[] {
-  if (told.anomaly || onset === null) return [];
+function anomalyBeats(announced: Announced, { onset, ranking }: Snapshot): Beat[] {
+  if (announced.anomaly || onset === null) return [];
   const [first] = ranking
     .filter(({ since, facts }) => since !== null && facts.length > 0)
     .sort((a, b) => Math.abs(Number(a.since) - onset) - Math.abs(Number(b.since) - onset));
   if (!first) return [];
-  told.anomaly = true;
+  announced.anomaly = true;
   // An onset is only known later, and the thread's clock must not run backwards.
   return [
     {
       kind: 'anomaly',
-      at: Math.max(onset, told.through),
+      at: Math.max(onset, announced.through),
       lines: [`${first.facts[0].text}. Trouble began at ${formatClock(onset)}.`],
       view: 'heatmap',
     },
@@ -90,12 +90,12 @@ function anomalyBeats(told: Announced, { onset, ranking }: Snapshot): Beat[] {
 }
 
 /** Notes who leads, and returns true if that has changed. */
-export function followLead(told: Announced, { verdict, cursor }: Snapshot): boolean {
+export function followLead(announced: Announced, { verdict, cursor }: Snapshot): boolean {
   const [service] = verdict.contenders;
-  const previous = told.leads.at(-1)?.service;
+  const previous = announced.leads.at(-1)?.service;
   // While two are too close to call, their order is noise.
   if (service === undefined || (previous !== undefined && verdict.contenders.includes(previous))) return false;
-  told.leads.push({ service, at: cursor });
+  announced.leads.push({ service, at: cursor });
   return true;
 }
 
@@ -118,21 +118,21 @@ export function verdictLines(snapshot: Snapshot): string[] {
   return [summary, ...strongestFacts(snapshot, 3), ...(reason ? [reason] : [])];
 }
 
-/** The replies for a step, in order. Updates `told`. */
-export function narrate(told: Announced, snapshot: Snapshot, manifest: Manifest): Beat[] {
+/** The replies for a step, in order. Updates `announced`. */
+export function narrate(announced: Announced, snapshot: Snapshot, manifest: Manifest): Beat[] {
   const { cursor } = snapshot;
   const ended = cursor >= manifest.end;
-  const guide = (manifest.guide ?? []).filter(({ at }) => at > told.through && at <= cursor);
+  const guide = (manifest.guide ?? []).filter(({ at }) => at > announced.through && at <= cursor);
   const beats: Beat[] = [
-    ...anomalyBeats(told, snapshot),
-    ...deployBeats(told, snapshot.deployments),
-    ...logBeats(told, snapshot.newLogs),
+    ...anomalyBeats(announced, snapshot),
+    ...deployBeats(announced, snapshot.deployments),
+    ...logBeats(announced, snapshot.newLogs),
     ...guide.map(({ at, text }): Beat => ({ kind: 'guide', at, lines: [text] })),
   ].sort((a, b) => a.at - b.at);
-  if (followLead(told, snapshot) && told.leads.length <= MAX_LEADERS && !ended) {
+  if (followLead(announced, snapshot) && announced.leads.length <= MAX_LEADERS && !ended) {
     beats.push({ kind: 'leader', at: cursor, lines: [snapshot.verdict.summary, ...strongestFacts(snapshot, 1)] });
   }
-  if (ended && told.through < cursor) {
+  if (ended && announced.through < cursor) {
     beats.push({ kind: 'end', at: cursor, lines: ['That is all of the evidence.'], view: 'heatmap' });
     beats.push({
       kind: 'verdict',
@@ -142,6 +142,6 @@ export function narrate(told: Announced, snapshot: Snapshot, manifest: Manifest)
       suspect: leaderOf(snapshot),
     });
   }
-  told.through = cursor;
+  announced.through = cursor;
   return beats;
 }

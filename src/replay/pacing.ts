@@ -1,3 +1,4 @@
+/** How fast a replay goes. A step is a fixed stretch of the wall clock, and the speed sets how far it moves. */
 import { clamp } from '../common/clamp.js';
 import { InputError } from '../common/input-error.js';
 

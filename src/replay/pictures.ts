@@ -1,3 +1,4 @@
+/** Charts, kept on disk by what they show, since drawing one costs more than a step. */
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, utimes } from 'node:fs/promises';
 import { join } from 'node:path';

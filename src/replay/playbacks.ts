@@ -1,3 +1,4 @@
+/** Gets a worker to any moment of an incident. All that it remembers is a cache, so any worker can take any step. */
 import { join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { LRUCache } from 'lru-cache';

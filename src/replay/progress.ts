@@ -1,3 +1,4 @@
+/** The little of a snapshot that a replay's row keeps. */
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { shortHash } from '../store/data-folder.js';
 import type { Progress } from '../store/replays.js';

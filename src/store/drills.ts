@@ -1,3 +1,4 @@
+/** Which channels hold a weekly game, and when. The queue's schedulers are made from these rows. */
 import type { Database } from './database.js';
 
 /** A channel's weekly game. */

@@ -1,3 +1,4 @@
+/** The store in the data folder, for when there is no server: creates it, and keeps other processes out. */
 import { execFile } from 'node:child_process';
 import { addAbortListener } from 'node:events';
 import { existsSync } from 'node:fs';

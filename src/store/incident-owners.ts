@@ -1,7 +1,7 @@
 /** Who added each incident from Slack, and so may delete it. */
 import type { Database } from './database.js';
 
-/** A folder's name is free again once its incident is deleted, so the newest adder wins. */
+/** A folder's name is free again once its incident is deleted, so the newest owner wins. */
 export async function saveIncidentOwner(db: Database, incidentDir: string, user: string): Promise<void> {
   await db.query('insert into incident_adders values ($1, $2) on conflict (incident_dir) do update set adder = $2', [
     incidentDir,

@@ -1,3 +1,4 @@
+/** `faultline move-store`: from one machine to many, with nothing left behind. */
 import { existsSync } from 'node:fs';
 import { mkdtemp, rename } from 'node:fs/promises';
 import { join } from 'node:path';

@@ -1,3 +1,4 @@
+/** What the live watch must remember over a restart: who is watching, the outages, and the alerts that were heard. */
 import { DAY_MS } from '../common/time-units.js';
 import type { Suspect } from '../ranking/result.js';
 import type { Database } from './database.js';
@@ -18,6 +19,7 @@ export interface Watch {
 /** An outage's thread in one channel. */
 export interface OutageThread {
   channel: string;
+  /** What the thread has heard. Outages are stored with this name. */
   told: Announced;
   acknowledgedBy?: string;
   disputed?: { user: string; service: string };

@@ -1,3 +1,4 @@
+/** Who plays in each game, and the leaderboard, which is worked out from their points. */
 import type { Database } from './database.js';
 
 export interface Player {

@@ -1,3 +1,4 @@
+/** The store on a PostgreSQL server, which several bots can share. */
 import { createHash } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import pg from 'pg';

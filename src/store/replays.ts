@@ -1,3 +1,4 @@
+/** Replays and games. Each is one row, so that any bot can take its next step or answer its buttons. */
 import type { Database } from './database.js';
 
 /** Where a replay has got to, as its last step saw it. */
@@ -65,6 +66,7 @@ export interface Replay {
   queuePlace: number | null;
   /** Null before the first step, and from a seek back until the next. */
   progress: Progress | null;
+  /** What its thread has heard, under the name of its column. */
   told: Announced | null;
   opening: Opening | null;
 }
@@ -107,6 +109,18 @@ export function replayAt(db: Database, { workspace, channel }: Channel, ts: stri
   return db.first(
     `select ${COLUMNS} from outbox o join replays r on r.id = o.key where o.workspace = $1 and o.channel = $2 and o.ts = $3`,
     [workspace, channel, ts],
+  );
+}
+
+/** The replay or game that this channel started last. */
+export function latestReplay(
+  db: Database,
+  { workspace, channel }: Channel,
+): Promise<Pick<Replay, 'incident' | 'cursor'> | undefined> {
+  return db.first(
+    `select incident, cursor from replays where workspace = $1 and channel = $2 and status <> 'failed'
+     order by created_at desc limit 1`,
+    [workspace, channel],
   );
 }
 

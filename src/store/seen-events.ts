@@ -1,3 +1,4 @@
+/** The ids of what has taken effect, so that a second copy of a request or a drill does nothing. */
 import type { Database } from './database.js';
 
 /** True the first time that an id is offered. Slack may send an event again for up to a day. */

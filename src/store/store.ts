@@ -1,3 +1,4 @@
+/** Opens the store. It is the same SQL on one machine as on many, so nothing else needs to know which it is. */
 import { join } from 'node:path';
 import { BACKUP_NAME, readBackup, writeBackup } from './backup.js';
 import { fillFrom } from './copy.js';

@@ -1,3 +1,4 @@
+/** The rows behind the queue. `jobs/dispatcher.ts` says why a task is a row before it is a job. */
 import type { Database } from './database.js';
 import type { Place } from './message.js';
 import { turnBehind, turnIn } from './turns.js';

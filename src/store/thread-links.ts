@@ -1,3 +1,4 @@
+/** Which incident each thread is about, so that a command there need not name it. */
 import type { Database } from './database.js';
 import type { Place } from './message.js';
 

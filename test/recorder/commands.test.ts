@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { takeWindow } from '../../src/bot/recording/wording.js';
+import { takeWindow } from '../../src/incident/typed-window.js';
 import { USERS } from '../../src/practice/directory.js';
 import { textOf } from '../../src/practice/driver.js';
 import { ask, type Served, serveHere } from '../support/bot.js';

@@ -1,3 +1,4 @@
+/** Reports, samples, release checks and test runs as Block Kit. */
 import { counted, formatList, formatMinute } from '../../common/format.js';
 import type { Canary } from '../../exceptions/canary.js';
 import type { Group } from '../../exceptions/store/report.js';

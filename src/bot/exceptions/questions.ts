@@ -6,16 +6,16 @@ import { InputError } from '../../common/input-error.js';
 import { canaryOf } from '../../exceptions/canary.js';
 import { exceptionSettings } from '../../exceptions/settings.js';
 import { exceptionGroups, instancesIn, type Scope, tablesIn } from '../../exceptions/store/report.js';
+import { type Series, seriesOf } from '../../exceptions/store/series.js';
 import { didYouMean, type Entry, SHIPPED_INCIDENTS } from '../../incident/catalogue.js';
 import { parseDuration } from '../../incident/cursor.js';
+import { describeLength, takeWindow } from '../../incident/typed-window.js';
 import type { ScanOutput } from '../../jobs/tasks/exception-scan.js';
 import type { Message, Picture, Place } from '../../store/message.js';
 import { code, sentence } from '../blocks.js';
 import type { Bot, Request, Task } from '../feature.js';
 import { findIncident, refuseIfInGame, threadReplay } from '../incidents.js';
-import { describeLength, takeWindow } from '../recording/wording.js';
 import { canaryMessage, reportMessage, shownGroups } from './messages.js';
-import { type Series, seriesOf } from './series.js';
 import {
   mayReadRecordedExceptions,
   openIncidents,
@@ -139,7 +139,7 @@ async function answer(bot: Bot, place: Place, question: Question, unread: string
   const message = reportMessage(subject.filter(Boolean).join(' '), groups, notes, hasJira);
   const shown = shownGroups(groups);
   if (shown.length === 0) await bot.outbox.post(place, message);
-  else await bot.run(chartTask, { message, series: await seriesOf(bot, windowed, shown) }, place);
+  else await bot.run(chartTask, { message, series: await seriesOf(bot.db, windowed, shown) }, place);
 }
 
 async function replayedIncident({ bot, place }: Request): Promise<Question['incident']> {

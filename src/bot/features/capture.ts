@@ -1,3 +1,4 @@
+/** `capture`: an incident from the team's monitoring servers. */
 import { formatMinute } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import type { CaptureInput } from '../../jobs/tasks/capture.js';

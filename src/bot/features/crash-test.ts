@@ -1,3 +1,4 @@
+/** `crash test`: shows that a replay comes back from its checkpoints with nothing lost or doubled. */
 import { formatClock, formatDuration } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import type { CrashInput, CrashOutput } from '../../jobs/tasks/crash.js';

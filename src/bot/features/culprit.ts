@@ -1,3 +1,4 @@
+/** `culprit`: a person says what really broke. */
 import { InputError } from '../../common/input-error.js';
 import type { ConfirmInput, ConfirmOutput } from '../../jobs/tasks/confirm.js';
 import { saveIncidentOwner } from '../../store/incident-owners.js';

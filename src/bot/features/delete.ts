@@ -1,3 +1,4 @@
+/** `delete`: asks first, then removes an imported incident with everything made from it. */
 import { InputError } from '../../common/input-error.js';
 import { forgetSource } from '../../exceptions/store/record.js';
 import type { DeleteInput } from '../../jobs/tasks/delete.js';

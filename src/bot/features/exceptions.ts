@@ -1,3 +1,4 @@
+/** The verbs about exceptions: reports, triage, tickets, `canary` and `test`. */
 import { InputError } from '../../common/input-error.js';
 import { exceptionSettings } from '../../exceptions/settings.js';
 import { exceptionGroups, findException, type Group, type Scope } from '../../exceptions/store/report.js';

@@ -1,3 +1,4 @@
+/** Starting a game, guesses, hints and the leaderboard. Whatever could help another player is said privately. */
 import { formatClock } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import { HINT_COST } from '../../replay/game-rules.js';

@@ -1,3 +1,4 @@
+/** `help`, made from the verbs that the features declare, so that it cannot fall behind them. */
 import { type Block, markdownLines, smallPrint } from '../blocks.js';
 import type { Feature } from '../feature.js';
 import { describeVerbs } from '../verbs.js';

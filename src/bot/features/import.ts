@@ -1,3 +1,4 @@
+/** `import`: downloads the files that someone shared, and has a worker make an incident of them. */
 import { mkdir, mkdtemp, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../../common/input-error.js';

@@ -1,3 +1,4 @@
+/** `list`: the incidents that a channel can see. */
 import { counted, formatDuration } from '../../common/format.js';
 import type { Entry } from '../../incident/catalogue.js';
 import { type Block, MAX_MESSAGE, markdown, paragraph, runsOf, smallPrint } from '../blocks.js';

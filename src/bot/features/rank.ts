@@ -1,3 +1,4 @@
+/** `rank`: the verdict with no replay. It is the shortest example of a feature with a task. */
 import { formatClock } from '../../common/format.js';
 import type { RankOutput } from '../../jobs/tasks/rank.js';
 import type { Moment } from '../../replay/playbacks.js';

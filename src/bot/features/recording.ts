@@ -3,17 +3,18 @@
 import { randomUUID } from 'node:crypto';
 import { formatClock, formatMinute } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
+import { describeWindow, takeWindow } from '../../incident/typed-window.js';
 import type { NowInput, NowOutput } from '../../jobs/tasks/now.js';
 import type { RecordingInput } from '../../jobs/tasks/recording.js';
 import { SELF } from '../../recorder/payload.js';
 import type { RecordedWindow } from '../../recorder/recorded-window.js';
 import { looksLikeSpeed, parseSpeed } from '../../replay/pacing.js';
 import { saveIncidentOwner } from '../../store/incident-owners.js';
+import { missingData } from '../../watch/wording.js';
 import { button, controls, notice, smallPrint } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
 import { destinationFor } from '../new-incident.js';
 import { recordingFor } from '../recording/access.js';
-import { describeWindow, missingData, takeWindow } from '../recording/wording.js';
 import { startReplay } from '../replay/player.js';
 import { verdictBlocks } from '../verdict-blocks.js';
 

@@ -1,3 +1,4 @@
+/** `replay`: plays an incident into a thread. */
 import { looksLikeSpeed, parseSpeed } from '../../replay/pacing.js';
 import type { Feature, Request } from '../feature.js';
 import { findIncident } from '../incidents.js';

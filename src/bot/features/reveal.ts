@@ -1,15 +1,22 @@
+/**
+ * Revealing the answer, which happens once however many people react.
+ *
+ *     hidden → revealing    on :mag: (in a game, the host's or a majority's), or when a game is forgotten
+ *     revealing → shown     when the worker has read the labels
+ *     revealing → hidden    when it could not
+ */
 import { InputError } from '../../common/input-error.js';
 import { repeat } from '../../common/repeat.js';
 import { DAY_MS } from '../../common/time-units.js';
 import type { RevealInput, RevealOutput } from '../../jobs/tasks/reveal.js';
-import { ENGINE, majorityWantsReveal, pointsFor } from '../../replay/game-rules.js';
-import { playersOf, savePoints, saveVote } from '../../store/players.js';
+import { majorityWantsReveal, scoreGame } from '../../replay/game-rules.js';
+import { playersOf, saveVote } from '../../store/players.js';
 import { awaitingReveal, forgottenGames, lockReplay, type Replay } from '../../store/replays.js';
 import { sentence } from '../blocks.js';
 import type { Bot, Feature, Task } from '../feature.js';
 import { momentOf, refuseIfInGame, threadReplay } from '../incidents.js';
 import { publish, threadOf } from '../replay/player.js';
-import { revealMessage, type Scored } from '../replay/reveal-message.js';
+import { revealMessage } from '../replay/reveal-message.js';
 import { REVEAL_EMOJI } from '../replay/root-message.js';
 import { refusalOf } from '../slack-client.js';
 
@@ -22,30 +29,14 @@ const AT_START = { withinMs: DAY_MS, most: 40 };
 const AT_REVIEW = { withinMs: 15 * 60_000, most: 10 };
 const FORGOTTEN_CHECK_MS = 15_000;
 
-async function scoreGame(bot: Bot, replay: Replay, culprits: string[]): Promise<Scored[]> {
-  const lead = replay.told?.leads.at(-1);
-  const engine = {
-    player: ENGINE,
-    guess: lead?.service ?? null,
-    guessedAt: lead?.at ?? null,
-    hints: 0,
-    wantsReveal: false,
-  };
-  const people = (await playersOf(bot.db, replay.id)).filter(({ guess }) => guess !== null);
-  const results = [...people, engine].map((player) => ({ ...player, points: pointsFor(player, culprits, replay) }));
-  if (people.length > 0 && !replay.incident.seenBefore) {
-    for (const { player, points } of results) await savePoints(bot.db, replay.id, player, points);
-  }
-  return results;
-}
-
 const revealTask: Task<RevealInput & { replay: string }, RevealOutput> = {
   name: 'reveal',
   lane: 'replay',
   async done({ bot, input, place, output }) {
     const replay = await lockReplay(bot.db, input.replay);
     if (!replay) return;
-    const results = replay.mode === 'game' && output.answer ? await scoreGame(bot, replay, output.answer.culprits) : [];
+    const results =
+      replay.mode === 'game' && output.answer ? await scoreGame(bot.db, replay, output.answer.culprits) : [];
     await bot.outbox.post(place, revealMessage(replay, output, results));
     const { progress } = output;
     const told = replay.told && { ...replay.told, through: progress.cursor };

@@ -3,13 +3,13 @@
 import { counted, formatClock, formatList } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import { HOUR_MS } from '../../common/time-units.js';
+import { describeWindow, takeWindow } from '../../incident/typed-window.js';
 import type { LogsInput, LogsOutput } from '../../jobs/tasks/logs.js';
 import type { PlotInput, PlotOutput } from '../../jobs/tasks/plot.js';
 import { excerpt } from '../../summary/wording.js';
 import { code, fixedWidth, markdown, notice, paragraph, sentence } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
 import { recordingFor } from '../recording/access.js';
-import { describeWindow, takeWindow } from '../recording/wording.js';
 
 const WINDOW_MS = HOUR_MS;
 const QUOTED = /^["'`“‘](.+)["'`”’](?: (\S+))?$/;

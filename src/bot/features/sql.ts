@@ -1,10 +1,10 @@
+/** `sql`: works out which incident a query is about, and posts its result. */
 import { counted, formatClock } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import type { SqlInput, SqlOutput } from '../../jobs/tasks/sql.js';
 import { suggest } from '../../sql/errors.js';
 import { SCHEMAS } from '../../sql/table-provider.js';
-import { latestReplay } from '../../store/latest-replay.js';
-import { channelHistory } from '../../store/replays.js';
+import { channelHistory, latestReplay } from '../../store/replays.js';
 import {
   code,
   fixedWidth,

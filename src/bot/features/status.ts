@@ -1,10 +1,11 @@
+/** `status`: what the recorder is doing, for someone who wonders whether their telemetry arrives. */
 import { formatClock, formatDuration, formatMinute, formatValue } from '../../common/format.js';
 import type { RecorderStatus } from '../../recorder/recorder.js';
 import { watchesOf } from '../../store/outages.js';
+import { missingData } from '../../watch/wording.js';
 import { notice, paragraph, smallPrint } from '../blocks.js';
 import type { Feature, Request } from '../feature.js';
 import { recordingFor } from '../recording/access.js';
-import { missingData } from '../recording/wording.js';
 
 const bytes = (value: number): string => formatValue(value, 'bytes');
 const whole = (value: number): string => value.toLocaleString('en');

@@ -1,3 +1,4 @@
+/** `summarize` and `link`: reads a thread, then has a worker write its postmortem. */
 import { InputError } from '../../common/input-error.js';
 import type { Entry } from '../../incident/catalogue.js';
 import type { SummarizeInput, SummarizeOutput } from '../../jobs/tasks/summarize.js';

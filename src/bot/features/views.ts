@@ -1,3 +1,4 @@
+/** A verb and a button for each chart. During a game, only those that give nothing away. */
 import { InputError } from '../../common/input-error.js';
 import type { ViewInput, ViewOutput } from '../../jobs/tasks/view.js';
 import { VIEW_NAMES, type ViewName } from '../../render/view-names.js';

@@ -1,3 +1,4 @@
+/** `watch`, and the buttons on an outage's first message. */
 import { randomUUID } from 'node:crypto';
 import { InputError } from '../../common/input-error.js';
 import { HOUR_MS } from '../../common/time-units.js';

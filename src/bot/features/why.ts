@@ -1,3 +1,4 @@
+/** `why`: one service's score, taken apart. */
 import { formatClock, formatValue } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import type { WhyInput, WhyOutput } from '../../jobs/tasks/why.js';

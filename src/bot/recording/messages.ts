@@ -1,12 +1,13 @@
-import { counted, formatClock, formatDuration, formatList } from '../../common/format.js';
+/** A watch's own message and an outage's first message. Both are edited in place, so each shows the whole state. */
+import { counted, formatClock } from '../../common/format.js';
 import type { RecorderStatus } from '../../recorder/recorder.js';
 import type { Message } from '../../store/message.js';
 import type { Outage, OutageThread, Watch } from '../../store/outages.js';
 import { shedLines } from '../../watch/series-budget.js';
+import { endingOf, missingData, titleOf } from '../../watch/wording.js';
 import { button, code, controls, header, mention, notice, paragraph, smallPrint } from '../blocks.js';
 import type { Bot } from '../feature.js';
 import { verdictBlocks } from '../verdict-blocks.js';
-import { missingData } from './wording.js';
 
 const SHOWN_ALERTS = 3;
 
@@ -29,18 +30,6 @@ export function watchMessage({ user, snoozedUntil }: Watch, status: RecorderStat
       ),
     ],
   };
-}
-
-function titleOf({ finding: { contenders }, alerts, ended }: Outage): string {
-  if (contenders.length === 0) return `Alert: ${alerts[0] ?? 'something was abnormal'}`;
-  return `${ended?.how === 'recovered' ? 'Recovered' : 'Outage'}: ${formatList(contenders, 3).replace(' and ', ' or ')}`;
-}
-
-export function endingOf({ ended, calmSince, finding, openedAt }: Outage): string {
-  if (ended?.how === 'unexplained') return 'The engine blamed no service, and has stopped following this alert.';
-  if (calmSince === null) return 'It has lasted two hours, so the watch now takes it as normal. It has not recovered.';
-  const lasted = formatDuration(calmSince - (finding.onset ?? openedAt));
-  return `Back to normal since ${formatClock(calmSince)} UTC, after ${lasted}.`;
 }
 
 function stateOf(outage: Outage): string {

@@ -2,25 +2,17 @@
 import { formatMinute } from '../../common/format.js';
 import type { FreezeInput } from '../../jobs/tasks/freeze.js';
 import type { RecorderStatus } from '../../recorder/recorder.js';
-import { type Beat, deployBeats, followLead, logBeats, nothingAnnounced } from '../../replay/narration.js';
+import { followLead, nothingAnnounced } from '../../replay/narration.js';
 import type { Snapshot } from '../../snapshot/snapshot.js';
 import type { Picture, Place } from '../../store/message.js';
-import {
-  findOutage,
-  type Outage,
-  type OutageThread,
-  saveOutage,
-  type Watch,
-  withOutages,
-} from '../../store/outages.js';
+import { findOutage, type Outage, saveOutage, type Watch, withOutages } from '../../store/outages.js';
 import { linkThread, threadLink } from '../../store/thread-links.js';
 import type { Turn } from '../../watch/outage-course.js';
+import { beatsOf, endingOf } from '../../watch/wording.js';
 import { button, code, controls, markdown, notice, sentence } from '../blocks.js';
 import type { Bot, Task } from '../feature.js';
 import { beatMessage } from '../replay/beat-message.js';
-import { endingOf, outageMessage } from './messages.js';
-
-const MAX_LEADERS = 4;
+import { outageMessage } from './messages.js';
 
 export function threadPlace({ workspace, id }: Outage, { channel }: { channel: string }): Place & { under: string } {
   return { workspace, channel, under: `outage-${id}-${channel}` };
@@ -87,13 +79,6 @@ export async function linkThreads(bot: Bot, outage: Outage): Promise<void> {
     if (!(await threadLink(bot.db, place))?.culprit) await linkThread(bot.db, place, thread.incident);
     thread.incident.linked = true;
   }
-}
-
-function beatsOf({ told }: OutageThread, snapshot: Snapshot): Beat[] {
-  const beats = [...deployBeats(told, snapshot.deployments), ...logBeats(told, snapshot.newLogs)];
-  if (followLead(told, snapshot) && told.leads.length <= MAX_LEADERS)
-    beats.push({ kind: 'leader', at: snapshot.cursor, lines: [snapshot.verdict.summary] });
-  return beats.sort((a, b) => a.at - b.at);
 }
 
 export interface News {

@@ -1,3 +1,4 @@
+/** One thing that happened in a replay or an outage, as a reply. */
 import { formatClock } from '../../common/format.js';
 import type { Beat } from '../../replay/narration.js';
 import type { Message, Picture } from '../../store/message.js';

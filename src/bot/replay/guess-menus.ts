@@ -1,3 +1,4 @@
+/** The menus that a game's players guess from. */
 import type { types } from '@slack/bolt';
 import { menu, menuRuns } from '../blocks.js';
 

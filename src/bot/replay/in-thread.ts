@@ -1,3 +1,4 @@
+/** How a button or a mention gets at its thread's replay. */
 import { InputError } from '../../common/input-error.js';
 import { lockReplay, type Replay } from '../../store/replays.js';
 import type { Request } from '../feature.js';

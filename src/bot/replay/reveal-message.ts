@@ -1,12 +1,10 @@
+/** The reply that gives the answer. */
 import { counted, formatClock, formatDuration, formatList } from '../../common/format.js';
 import type { RevealOutput } from '../../jobs/tasks/reveal.js';
-import { ENGINE } from '../../replay/game-rules.js';
+import { ENGINE, type Scored } from '../../replay/game-rules.js';
 import type { Message } from '../../store/message.js';
-import type { Player } from '../../store/players.js';
 import type { Replay } from '../../store/replays.js';
 import { type Block, code, markdown, markdownLines, mention, notice, paragraph, smallPrint } from '../blocks.js';
-
-export type Scored = Player & { points: number };
 
 const MAX_RESULTS = 20;
 

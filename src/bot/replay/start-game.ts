@@ -1,3 +1,4 @@
+/** A game that nobody chose, for `/faultline game` and the weekly drill. */
 import { randomInt } from 'node:crypto';
 import { InputError } from '../../common/input-error.js';
 import type { Place } from '../../store/message.js';

@@ -1,3 +1,4 @@
+/** Finds the incident behind a thread, for a summary or a confirmed culprit. */
 import type { Entry } from '../../incident/catalogue.js';
 import type { Place } from '../../store/message.js';
 import type { Replay } from '../../store/replays.js';

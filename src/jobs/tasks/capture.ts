@@ -1,3 +1,4 @@
+/** Makes an incident from the team's monitoring servers. */
 import { loadConfig } from '../../common/config.js';
 import { type Destination, receiptLines } from '../../ingest/receipt-lines.js';
 import { capture } from '../../ingest/servers/capture.js';

@@ -1,3 +1,4 @@
+/** Keeps the culprit that a person confirmed with its incident, which makes it a drill. */
 import { constants, existsSync } from 'node:fs';
 import { copyFile, mkdir, mkdtemp, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';

@@ -1,3 +1,4 @@
+/** Draws counts that the bot has read from the store, which a worker cannot reach. */
 import { renderChart } from '../../render/image.js';
 import { type Series, seriesChart } from '../../render/series.js';
 import type { Picture } from '../../store/message.js';

@@ -1,3 +1,4 @@
+/** Counts incidents' exceptions, for the bot to store. */
 import { InputError } from '../../common/input-error.js';
 import { tallyIncident } from '../../exceptions/read/batches.js';
 import { redactedTables } from '../../exceptions/read/read.js';

@@ -1,3 +1,4 @@
+/** Makes an incident from files that were shared in Slack, with the flags of `faultline import`. */
 import { Command, CommanderError } from 'commander';
 import { loadConfig } from '../../common/config.js';
 import { InputError } from '../../common/input-error.js';

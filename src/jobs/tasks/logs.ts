@@ -1,3 +1,4 @@
+/** Searches the recording's log lines. */
 import { type LogMatches, type LogQuestion, searchLogs } from '../../recorder/log-search.js';
 import type { RecordedWindow } from '../../recorder/recorded-window.js';
 import { recordingDir } from '../../recorder/storage/layout.js';

@@ -1,3 +1,4 @@
+/** Draws a metric from the recording. */
 import { findMetric, type MetricQuery } from '../../recorder/metric-search.js';
 import type { RecordedWindow } from '../../recorder/recorded-window.js';
 import { recordingDir } from '../../recorder/storage/layout.js';

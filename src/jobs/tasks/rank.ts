@@ -1,3 +1,4 @@
+/** The verdict on an incident, with its chart of scores. */
 import type { Suspect } from '../../ranking/result.js';
 import { leaderOf, verdictLines } from '../../replay/narration.js';
 import { draw } from '../../replay/pictures.js';

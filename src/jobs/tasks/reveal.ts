@@ -1,3 +1,4 @@
+/** The answer to a replay or a game, with the story of what happened. */
 import { formatList } from '../../common/format.js';
 import { readLabels } from '../../incident/labels.js';
 import type { Suspect, Verdict } from '../../ranking/result.js';

@@ -1,3 +1,4 @@
+/** Runs a query from Slack, and fits its result to a message, a chart and a file. */
 import { type Limits, type QueryRequest, runLimited } from '../../incident/query/limited.js';
 import { csvLines } from '../../sql/csv.js';
 import type { QueryResult } from '../../sql/result.js';

@@ -9,6 +9,7 @@ import type { TaskContext } from '../task.js';
 
 export interface StepInput extends Moment {
   cursor: number;
+  /** What the thread has heard so far. Waiting tasks are stored with this name. */
   told: Announced | null;
   /** A game before its reveal. */
   neutral: boolean;
@@ -30,20 +31,20 @@ async function openingOf(dataDir: string, dir: string): Promise<Opening> {
 
 /** Moves a replay to a cursor, forwards or back, and works out what the thread should hear. */
 export async function run(input: StepInput, { dataDir }: TaskContext): Promise<StepOutput> {
-  const { neutral, cursor, dir } = input;
+  const { neutral, cursor, dir, told: before } = input;
   const frame = await frameAt(dataDir, input);
   // Second, so that it plays on from the cursor and the baseline is read once.
-  const opening = neutral && !input.told ? await openingOf(dataDir, dir) : null;
+  const opening = neutral && !before ? await openingOf(dataDir, dir) : null;
   const { snapshot, incident } = frame;
-  const rewound = input.told !== null && cursor < input.told.through;
-  const leads = input.told?.leads.filter(({ at }) => at <= cursor) ?? [];
-  const told = { ...(input.told && !rewound ? input.told : nothingAnnounced()), leads };
-  if (neutral) followLead(told, snapshot);
-  const news = (neutral ? presentEvidence : narrate)(told, snapshot, incident.manifest);
+  const rewound = before !== null && cursor < before.through;
+  const leads = before?.leads.filter(({ at }) => at <= cursor) ?? [];
+  const announced = { ...(before && !rewound ? before : nothingAnnounced()), leads };
+  if (neutral) followLead(announced, snapshot);
+  const news = (neutral ? presentEvidence : narrate)(announced, snapshot, incident.manifest);
   const beats: StepOutput['beats'] = [];
   // After a seek back, what came before the new cursor is old news. What comes after it will be told again.
   for (const beat of rewound ? [] : news) {
     beats.push({ ...beat, picture: beat.view && (await draw(dataDir, frame, beat.view, { neutral })) });
   }
-  return { progress: progressOf(snapshot), told, beats, opening };
+  return { progress: progressOf(snapshot), told: announced, beats, opening };
 }

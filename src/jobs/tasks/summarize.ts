@@ -1,3 +1,4 @@
+/** Writes a postmortem from a thread that has been read and from its incident's telemetry. */
 import { formatList } from '../../common/format.js';
 import { redact } from '../../ingest/redact.js';
 import { draw } from '../../replay/pictures.js';

@@ -1,3 +1,4 @@
+/** Finds a test's traces in the newest incident that has them. */
 import { InputError } from '../../common/input-error.js';
 import { findTestRun, type TestRun } from '../../exceptions/read/test-run.js';
 

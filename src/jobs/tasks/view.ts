@@ -1,3 +1,4 @@
+/** Draws one view of an incident at a cursor. */
 import { serviceNamed } from '../../incident/service-name.js';
 import type { ViewName } from '../../render/view-names.js';
 import { draw } from '../../replay/pictures.js';

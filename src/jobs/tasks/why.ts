@@ -1,3 +1,4 @@
+/** One service's score and its nearest rival's, at a cursor. */
 import { InputError } from '../../common/input-error.js';
 import { serviceNamed } from '../../incident/service-name.js';
 import type { Suspect } from '../../ranking/result.js';

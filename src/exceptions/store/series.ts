@@ -1,27 +1,32 @@
+/** The data for a report's chart. */
 import { formatMinute } from '../../common/format.js';
 import { MINUTE_MS } from '../../common/time-units.js';
-import { countsOverTime, type Group, type Scope } from '../../exceptions/store/report.js';
-import { titleOf } from '../../exceptions/tables.js';
-import { shortFingerprint } from '../../exceptions/tickets/wording.js';
-import type { run as drawChart } from '../../jobs/tasks/exception-chart.js';
-import type { Bot } from '../feature.js';
-import { describeLength } from '../recording/wording.js';
+import { describeLength } from '../../incident/typed-window.js';
+import type { Database } from '../../store/database.js';
+import { titleOf } from '../tables.js';
+import { shortFingerprint } from '../tickets/wording.js';
+import { countsOverTime, type Group, type Scope } from './report.js';
 
-export type Series = Parameters<typeof drawChart>[0]['series'];
+export interface Series {
+  measure: string;
+  title: string;
+  subtitle: string;
+  lines: { name: string; points: { time: number; value: number }[] }[];
+}
 
 const MAX_STEPS = 120;
 const DAY_MINUTES = 1440;
 const STEP_MINUTES = [1, 5, 15, 60, 360];
 
 /** The groups' counts over time, in steps that suit how long they have been occurring. */
-export async function seriesOf(bot: Bot, scope: Scope, groups: Group[]): Promise<Series> {
+export async function seriesOf(db: Database, scope: Scope, groups: Group[]): Promise<Series> {
   const first = Math.min(...groups.map(({ firstSeen }) => firstSeen));
   const last = Math.max(...groups.map(({ lastSeen }) => lastSeen));
   const needed = (last - first) / MINUTE_MS / MAX_STEPS;
   const minutes = STEP_MINUTES.find((step) => step >= needed) ?? Math.ceil(needed / DAY_MINUTES) * DAY_MINUTES;
   const stepMs = minutes * MINUTE_MS;
   const cells = await countsOverTime(
-    bot.db,
+    db,
     scope,
     groups.map(({ id }) => id),
     minutes,

@@ -1,9 +1,8 @@
-import { formatClock, formatDuration, formatList } from '../../common/format.js';
-import { InputError } from '../../common/input-error.js';
-import { DAY_MS } from '../../common/time-units.js';
-import { parseDuration } from '../../incident/cursor.js';
-import type { RecordedWindow } from '../../recorder/recorded-window.js';
-import type { RecorderStatus } from '../../recorder/recorder.js';
+/** A length of recent time, as people type it at the end of a command and as we say it back. */
+import { formatDuration } from '../common/format.js';
+import { InputError } from '../common/input-error.js';
+import { DAY_MS } from '../common/time-units.js';
+import { parseDuration } from './cursor.js';
 
 const LONGEST_WINDOW_MS = 7 * DAY_MS;
 const UNIT = '(?:seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|[smhd])';
@@ -28,11 +27,6 @@ export function describeLength(ms: number): string {
   return ms > DAY_MS && ms % DAY_MS === 0 ? `${ms / DAY_MS} days` : formatDuration(ms);
 }
 
-export function describeWindow({ from, to }: RecordedWindow): string {
+export function describeWindow({ from, to }: { from: number; to: number }): string {
   return `the last ${describeLength(to - from)}`;
-}
-
-export function missingData(quiet: RecorderStatus['quiet']): string[] {
-  const each = quiet.map(({ service, since }) => `${service} since ${formatClock(since)}`);
-  return each.length > 0 ? [`Missing data: nothing from ${formatList(each, 6)}. That may be only the telemetry.`] : [];
 }
