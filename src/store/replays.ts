@@ -77,7 +77,10 @@ const COLUMNS = `r.id, r.workspace, r.channel, visibility, mode, host, incident,
   progress, told, opening, queue_place as "queuePlace"`;
 
 export async function saveReplay(db: Database, replay: Replay): Promise<void> {
-  const { id, workspace, channel, visibility, mode, host, incident, status, reveal, cursor, speed } = replay;
+  const { id, workspace, channel, visibility, mode, host, incident, status, reveal, cursor, speed, generation } =
+    replay;
+  const fixed = [id, workspace, channel, visibility, mode, host, JSON.stringify(incident), incident.dir];
+  const state = [replay.progress, replay.told, replay.opening].map((part) => JSON.stringify(part));
   await db.query(
     `insert into replays (id, workspace, channel, visibility, mode, host, incident, incident_dir,
                           status, reveal, cursor, speed, generation, progress, told, opening, queue_place)
@@ -85,12 +88,7 @@ export async function saveReplay(db: Database, replay: Replay): Promise<void> {
      on conflict (id) do update set
        status = $9, reveal = $10, cursor = $11, speed = $12, generation = $13, progress = $14, told = $15, opening = $16,
        queue_place = $17, touched_at = now()`,
-    [
-      ...[id, workspace, channel, visibility, mode, host, JSON.stringify(incident), incident.dir],
-      ...[status, reveal, cursor, speed, replay.generation],
-      ...[replay.progress, replay.told, replay.opening].map((part) => JSON.stringify(part)),
-      status === 'playing' ? replay.queuePlace : null,
-    ],
+    [...fixed, status, reveal, cursor, speed, generation, ...state, status === 'playing' ? replay.queuePlace : null],
   );
 }
 

@@ -59,11 +59,9 @@ export async function openStore({ dataDir, databaseUrl, onError }: StoreOptions)
     db,
     pglite,
     async tidyBusyTables() {
-      const busy = await db.query<{ name: string }>(
-        'select to_regclass(name)::text as name from unnest($1::text[]) name where to_regclass(name) is not null',
-        [BUSY_TABLES],
-      );
-      for (const { name } of busy) await db.exec(`vacuum analyze ${name}`);
+      const present = 'select name from unnest($1::text[]) name where to_regclass(name) is not null';
+      for (const { name } of await db.query<{ name: string }>(present, [BUSY_TABLES]))
+        await db.exec(`vacuum analyze ${name}`);
     },
     async maintain() {
       await db.exec('vacuum analyze');
