@@ -46,8 +46,10 @@ function checkJira(jira: JiraSettings): Promise<Finding[]> {
     'Jira',
     'Correct url, project, email and token under exceptions.jira in the settings file.',
     async () => {
-      await new Jira(jira).withLabels(['faultline']);
-      return ok('Jira', `${jira.project} can be searched. No ticket was filed, so that permission is unchecked.`);
+      const client = new Jira(jira);
+      const user = await client.signedInAs();
+      await client.withLabels(['faultline']);
+      return ok('Jira', `${user} can search ${jira.project}. No ticket was filed, so that permission is unchecked.`);
     },
   );
 }

@@ -14,12 +14,23 @@ interface SearchResult {
 const TIMEOUT_MS = 15_000;
 export const MAX_LABELS_PER_SEARCH = 50;
 
+/** Jira Cloud gives the first header, and Data Center the second. */
+function isAnonymous(headers: Headers): boolean {
+  return /FAILED|DENIED/.test(headers.get('x-seraph-loginreason') ?? '') || headers.get('x-ausername') === 'anonymous';
+}
+
 /** The few calls of Jira's REST API, version 2, that tickets need. None is retried here. */
 export class Jira {
   constructor(private readonly settings: JiraSettings) {}
 
   linkTo(issue: string): string {
     return `${this.settings.url.replace(/\/$/, '')}/browse/${encodeURIComponent(issue)}`;
+  }
+
+  /** Unlike a search, this cannot be answered for an anonymous user. */
+  async signedInAs(): Promise<string> {
+    const { displayName, name } = await this.call<{ displayName?: string; name?: string }>('GET', 'myself');
+    return displayName ?? name ?? 'an unnamed user';
   }
 
   async withLabels(labels: string[]): Promise<Issue[]> {
@@ -76,6 +87,10 @@ export class Jira {
       throw new InputError(`Jira did not answer (${error.cause?.message ?? error.message}).`);
     });
     const text = await response.text();
+    // With a wrong token, a search succeeds as an anonymous user and finds nothing, as if no ticket had been filed.
+    if (response.ok && isAnonymous(response.headers)) {
+      throw new InputError('Jira did not accept the token, and answered as if nobody had signed in.');
+    }
     const isJson = response.headers.get('content-type')?.includes('json');
     if (response.status === 204) return undefined as Result;
     if (response.ok && isJson) return JSON.parse(text);

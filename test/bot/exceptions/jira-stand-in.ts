@@ -22,6 +22,7 @@ export async function startJira() {
       const wanted = JSON.parse(`[${/labels in \((.+)\)/.exec(searchParams.get('jql')!)![1]}]`);
       return [200, { issues: issues.filter(({ fields }) => fields.labels.some((label) => wanted.includes(label))) }];
     }
+    if (pathname === '/rest/api/2/myself') return [200, { displayName: 'faultline' }];
     if (pathname === '/rest/api/2/issue') {
       if (!/^.{1,255}$/.test(body.fields.summary)) return [400, { errors: { summary: 'The summary is not valid.' } }];
       issues.push({ key: `SHOP-${issues.length + 1}`, fields: body.fields, comments: [] });
@@ -37,6 +38,11 @@ export async function startJira() {
   const server = createServer(async (request, response) => {
     const body = JSON.parse((await text(request)) || '{}');
     const isKnown = !faults.refuse && request.headers.authorization === 'Bearer test-token';
+    if (!isKnown && !faults.refuse && request.url!.includes('/search')) {
+      // Anonymous users may search, so a wrong token shows only in a header.
+      const headers = { 'content-type': 'application/json', 'x-seraph-loginreason': 'AUTHENTICATED_FAILED' };
+      return void response.writeHead(200, headers).end('{"issues": []}');
+    }
     const [status, result] = isKnown
       ? answer(request.method!, new URL(request.url!, url), body)
       : [401, { errorMessages: ['Sign in.'] }];
