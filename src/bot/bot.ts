@@ -7,6 +7,7 @@ import { LANES } from '../jobs/task.js';
 import { Outbox } from '../store/outbox.js';
 import { Delivery } from './delivery.js';
 import type { Bot } from './feature.js';
+import { healthCheck } from './health.js';
 import { Inbox } from './inbox.js';
 import { InboxFolder } from './inbox-folder.js';
 import { connect } from './listeners.js';
@@ -31,6 +32,12 @@ export interface BotOptions
   onStop(stop: () => Promise<unknown>): void;
 }
 
+export interface RunningBot {
+  bot: Bot;
+  /** Whatever stops it from working just now, in sentences. */
+  troubles(): Promise<string[]>;
+}
+
 async function identify(slack: WebClient): Promise<AuthTestResponse> {
   try {
     return await slack.auth.test();
@@ -42,7 +49,7 @@ async function identify(slack: WebClient): Promise<AuthTestResponse> {
 }
 
 /** Starts everything that speaks to Slack. Resolves once commands are being answered. */
-export async function startBot(options: BotOptions): Promise<Bot> {
+export async function startBot(options: BotOptions): Promise<RunningBot> {
   const { slack: settings, alone, paced, inboxSecret, prepare, onStop, ...parts } = options;
   const { db, queues, dataDir, log } = parts;
   const slack = slackClient(settings, log, db);
@@ -78,6 +85,7 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   await prepare(bot);
   const inbox = new Inbox(bot, waiting);
   onStop(() => inbox.stop());
-  onStop(await connect(bot, inbox, settings, identity.bot_id));
-  return bot;
+  const connection = await connect(bot, inbox, settings, identity.bot_id);
+  onStop(connection.stop);
+  return { bot, troubles: healthCheck(bot, connection) };
 }

@@ -52,6 +52,8 @@ export interface Request {
   user: string;
   /** Where answers go: the channel for a slash command, and otherwise the thread of the message concerned. */
   place: Place;
+  /** Where this person is looking, for an answer that only they see. Under a channel's message it would be hidden. */
+  privatePlace: Place;
   /** What followed the verb, unescaped; a button's or option's value; or the text of a shortcut's message. */
   text: string;
   /** Files on the message that mentioned the bot, or that the shortcut was used on. */

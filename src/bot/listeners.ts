@@ -2,19 +2,27 @@
 import { randomUUID } from 'node:crypto';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { setTimeout } from 'node:timers/promises';
 import { App, type BlockAction, type MessageShortcut, type ReceiverEvent } from '@slack/bolt';
-import { InputError } from '../common/input-error.js';
+import { shortHash } from '../store/data-folder.js';
 import { unescapeText } from './blocks.js';
+import { type SlackFile, sharedFileOf } from './download.js';
 import type { Bot } from './feature.js';
 import type { Inbox } from './inbox.js';
 import { type Arrival, handlerOf } from './requests.js';
-import { refusalOf, type SlackSettings, slackLogger } from './slack-client.js';
+import { respondTo, type SlackSettings, slackLogger } from './slack-client.js';
+import { PersistentSocket } from './socket.js';
+
+/** Slack waits three seconds for an acknowledgement. */
+const PATIENCE_MS = 2000;
+const NOT_SAVED =
+  'I could not save that request, most likely because my disk is full. I am still trying it. If nothing follows, tell the operator and ask again.';
 
 interface SlackMessage {
   ts: string;
   thread_ts?: string;
   text?: string;
-  files?: { id: string; name?: string | null; size?: number; url_private?: string }[];
+  files?: SlackFile[];
 }
 
 interface Mention extends SlackMessage {
@@ -33,28 +41,42 @@ class LateAckApp extends App {
   }
 }
 
+/** A message with replies has its own `ts` as `thread_ts`, but it stands in the channel, and so must private answers. */
 function about({ ts, thread_ts, files = [] }: SlackMessage): Pick<Arrival, 'messageTs' | 'threadTs' | 'files'> {
-  return {
-    messageTs: ts,
-    threadTs: thread_ts,
-    files: files.map(({ id, name, size = 0, url_private: url = '' }) => ({ id, name: name ?? id, size, url })),
-  };
+  return { messageTs: ts, threadTs: thread_ts === ts ? undefined : thread_ts, files: files.map(sharedFileOf) };
+}
+
+/** Goes round the outbox, which is likely to be on the same disk. */
+function warnNotSaved({ slack, log }: Bot, { responseUrl, channel, threadTs, user }: Arrival): void {
+  const sent = responseUrl
+    ? respondTo(responseUrl, { text: NOT_SAVED, response_type: 'ephemeral', replace_original: false })
+    : slack.chat.postEphemeral({ channel, thread_ts: threadTs, user, text: NOT_SAVED });
+  sent.catch((err) => log.warn({ err }, 'Could not say that a request was not saved'));
 }
 
 function listen(app: App, bot: Bot, inbox: Inbox): void {
   /** Slack sends only events more than once, so anything else gets an id of ours. */
-  async function accept(request: Omit<Arrival, 'id'>, id: string = randomUUID()): Promise<void> {
-    const arrival = { ...request, id };
-    if (handlerOf(bot, arrival)) await inbox.accept(arrival);
+  async function accept(request: Omit<Arrival, 'id'>, eventId?: string): Promise<void> {
+    const arrival = { ...request, id: eventId ?? randomUUID() };
+    if (!handlerOf(bot, arrival)) return;
+    const accepted = inbox.accept(arrival).then(() => true);
+    if (await Promise.race([accepted, setTimeout(PATIENCE_MS, false, { ref: false })])) return;
+    warnNotSaved(bot, arrival);
+    // An event that goes unacknowledged is sent again, which may save it. Anything else would only be shown as failed.
+    if (eventId) await accepted;
   }
 
-  /** A message may arrive both as a mention and as a direct message, so its `ts` identifies it, not the event's id. */
+  /**
+   * A message may arrive both as a mention and as a direct message, and comes again with the same `ts` when it is edited.
+   * So it is known by its `ts` and what it asks, and an edit runs only if it asks something new.
+   */
   async function onMention(event: Mention): Promise<void> {
     const { user, channel, user_team: team = event.team } = event;
     if (!user || event.bot_id) return;
     const [before, ...after] = (event.text ?? '').split(new RegExp(`<@${bot.userId}(?:\\|[^>]*)?>[:,]?`));
     const text = unescapeText(after.join(' ').trim() || before);
-    await accept({ kind: 'mention', user, team, channel, text, ...about(event) }, `${channel}-${event.ts}`);
+    const id = `${channel}-${event.ts}-${shortHash(text)}`;
+    await accept({ kind: 'mention', user, team, channel, text, ...about(event) }, id);
   }
 
   app.command(/.*/, ({ command }) => {
@@ -94,7 +116,12 @@ function listen(app: App, bot: Bot, inbox: Inbox): void {
   app.event('app_mention', ({ event }) => onMention(event));
 
   app.event('message', async ({ event }) => {
-    if (event.channel_type === 'im' && (!event.subtype || event.subtype === 'file_share')) await onMention(event);
+    if (event.channel_type !== 'im') return;
+    if (!event.subtype || event.subtype === 'file_share') await onMention(event);
+    if (event.subtype !== 'message_changed') return;
+    const [now, before] = [event.message, event.previous_message] as Mention[];
+    // A reply or a link's preview changes a message too.
+    if (now.text !== before?.text) await onMention({ ...now, channel: event.channel });
   });
 
   for (const kind of ['reaction_added', 'reaction_removed'] as const) {
@@ -108,27 +135,33 @@ function listen(app: App, bot: Bot, inbox: Inbox): void {
   app.error(async (err) => bot.log.error({ err }, 'Could not handle something from Slack'));
 }
 
-/** Connects by Socket Mode, or listens for HTTP. Returns what stops that. */
+export interface Connection {
+  /** Why no request can arrive just now, if none can. */
+  trouble(): string | undefined;
+  stop(): Promise<unknown>;
+}
+
+/** Connects by Socket Mode, or listens for HTTP. */
 export async function connect(
   bot: Bot,
   inbox: Inbox,
-  { botToken, appToken, http, apiUrl }: SlackSettings,
+  { botToken, appToken = '', http, apiUrl }: SlackSettings,
   botId: string | undefined,
-): Promise<() => Promise<unknown>> {
+): Promise<Connection> {
+  const socket = http ? undefined : new PersistentSocket(appToken, apiUrl, bot.log);
   const app = new LateAckApp({
     authorize: async () => ({ botToken, botId, botUserId: bot.userId }),
-    ...(http ? { signingSecret: http.signingSecret } : { socketMode: true, appToken }),
+    receiver: socket,
+    signingSecret: http?.signingSecret,
     clientOptions: apiUrl ? { slackApiUrl: apiUrl } : {},
     logger: slackLogger(bot.log),
     convoStore: false,
   });
   listen(app, bot, inbox);
-  const server = await (http ? app.start({ port: http.port, host: http.host }) : app.start()).catch((error) => {
-    throw refusalOf(error) ? new InputError(`Slack refused SLACK_APP_TOKEN: ${refusalOf(error)}.`) : error;
-  });
   if (http) {
-    const { port } = (server as Server).address() as AddressInfo;
+    const server = (await app.start({ port: http.port, host: http.host })) as Server;
+    const { port } = server.address() as AddressInfo;
     bot.log.info({ slackPort: port }, `Slack's requests are expected at http://${http.host}:${port}/slack/events`);
-  }
-  return () => app.stop();
+  } else await app.start();
+  return { trouble: () => socket?.trouble(), stop: () => app.stop() };
 }

@@ -1,7 +1,9 @@
 /** Who may do the things that reach beyond a channel or cannot be undone. docs/access.md gives the rules. */
+import type { UsersInfoResponse } from '@slack/web-api';
 import { z } from 'zod';
 import { InputError } from '../common/input-error.js';
 import type { Bot, Request } from './feature.js';
+import { refusalOf } from './slack-client.js';
 
 const GROUPS = {
   everyone: 'everyone',
@@ -44,26 +46,40 @@ export const accessSettings = z.strictObject({
   workspaces: z.array(z.string().regex(/^[TE][A-Z\d]+$/, 'Expected an id like T012AB3CD')).default([]),
 });
 
-function isOurWorkspace({ workspace, config }: Bot, team: string): boolean {
-  return team === workspace || config.section('access', accessSettings).workspaces.includes(team);
+type SlackUser = NonNullable<UsersInfoResponse['user']>;
+
+function isOurWorkspace({ workspace, config }: Bot, team: string | undefined): boolean {
+  return team === workspace || config.section('access', accessSettings).workspaces.includes(String(team));
 }
 
-/** Every command can list or show the workspace's incidents, so people from outside it get none. */
-export function refuseOtherWorkspace(bot: Bot, team: string): void {
-  if (isOurWorkspace(bot, team)) return;
-  throw new InputError(`I only answer people of my own workspace. The operator can add ${team} to access.workspaces.`);
+/** On Enterprise Grid a person is in several workspaces, and the one that Slack gives as theirs may be any of them. */
+function joinsUsThroughGrid(bot: Bot, { enterprise_user: member }: SlackUser): boolean {
+  return [member?.enterprise_id, ...(member?.teams ?? [])].some((team) => isOurWorkspace(bot, team));
 }
 
 /** Asked each time, so that a change of role in Slack holds at once. */
-async function groupsInSlack({ bot, user }: Request): Promise<Group[]> {
+async function userInSlack({ bot, user }: Request): Promise<SlackUser> {
   const answer = await bot.slack.users.info({ user }).catch((err) => {
+    if (refusalOf(err) === 'user_not_found') return undefined;
     bot.log.warn({ err }, 'Slack would not say who someone is');
     throw new InputError('Slack did not tell me your role, which I need for that. Try again in a moment.');
   });
-  const { team_id = bot.workspace, is_admin, is_owner, ...flags } = answer.user ?? { deleted: true };
-  const isGuest = flags.is_restricted || flags.is_ultra_restricted || flags.is_stranger;
-  if (isGuest || flags.is_bot || flags.deleted || !isOurWorkspace(bot, team_id)) return [];
-  return is_admin || is_owner ? ['members', 'admins'] : ['members'];
+  return answer?.user ?? { deleted: true };
+}
+
+/** Every command can list or show the workspace's incidents, so people from outside it get none. */
+export async function refuseOtherWorkspace(request: Request, team: string): Promise<void> {
+  if (isOurWorkspace(request.bot, team) || joinsUsThroughGrid(request.bot, await userInSlack(request))) return;
+  throw new InputError(`I only answer people of my own workspace. The operator can add ${team} to access.workspaces.`);
+}
+
+async function groupsInSlack(request: Request): Promise<Group[]> {
+  const { bot } = request;
+  const person = await userInSlack(request);
+  const isOurs = isOurWorkspace(bot, person.team_id ?? bot.workspace) || joinsUsThroughGrid(bot, person);
+  const isGuest = person.is_restricted || person.is_ultra_restricted || person.is_stranger;
+  if (isGuest || person.is_bot || person.deleted || !isOurs) return [];
+  return person.is_admin || person.is_owner ? ['members', 'admins'] : ['members'];
 }
 
 /** `owner` is who added the incident concerned. Throws if the answer depends on a role that Slack will not give. */

@@ -6,6 +6,7 @@ import { shortHash } from '../store/data-folder.js';
 import { isDiskFull } from '../store/database.js';
 import { markSeen, wasSeen } from '../store/seen-events.js';
 import { sentence } from './blocks.js';
+import { withDetails } from './download.js';
 import type { Bot, Feature, Handler, Request, SharedFile } from './feature.js';
 import { refuseOtherWorkspace } from './permissions.js';
 import { respondTo } from './slack-client.js';
@@ -64,6 +65,7 @@ export function requestOf(
       (err) => void log.warn({ err }, 'Could not answer at a response URL'),
     );
   const place = { workspace, channel, threadTs: threadTs ?? messageTs, responseUrl };
+  const privatePlace = { workspace, channel, threadTs, onlyFor: user };
   let hasBegun = false;
   const commit: Request['commit'] = (work) =>
     db.transaction(async () => {
@@ -78,6 +80,7 @@ export function requestOf(
     text,
     files,
     place,
+    privatePlace,
     commit,
     run: (task, input) => commit(() => bot.run(task, input, place)),
     post: (message) => commit(async () => void (await outbox.post(place, message))),
@@ -87,7 +90,7 @@ export function requestOf(
       const isDirect = responseUrl && !threadTs && !db.inTransaction;
       if (isDirect && (await respond(responseUrl, { ...body, response_type: 'ephemeral', replace_original: false })))
         return;
-      await outbox.post({ workspace, channel, threadTs, onlyFor: user }, body, `${id}-${shortHash(body)}`);
+      await outbox.post(privatePlace, body, `${id}-${shortHash(body)}`);
     },
     async dismiss() {
       if (responseUrl && !messageTs) db.afterCommit(() => respond(responseUrl, { delete_original: true }));
@@ -132,8 +135,9 @@ const APOLOGIES: Handler[] = Array(TRIES).fill(({ tell }: Request) => tell(OUR_F
 
 export function carryOut(bot: Bot, arrival: Arrival, signal: AbortSignal): Promise<void> {
   const handler: Handler = async (request) => {
-    if (arrival.team) refuseOtherWorkspace(bot, arrival.team);
-    await handlerOf(bot, arrival)?.(request);
+    if (arrival.team) await refuseOtherWorkspace(request, arrival.team);
+    const files = await Promise.all(request.files.map((file) => withDetails(bot.slack, file)));
+    await handlerOf(bot, arrival)?.({ ...request, files });
   };
   return retryWhileStoreIsDown(bot, arrival, [...Array(TRIES).fill(handler), ...APOLOGIES], signal);
 }

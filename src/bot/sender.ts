@@ -3,10 +3,11 @@ import { readFile } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import type { ConversationsHistoryResponse, WebClient } from '@slack/web-api';
 import type { Logger } from 'pino';
+import { shortHash } from '../store/data-folder.js';
 import type { Attachment, Message, Picture } from '../store/message.js';
 import type { Edit, Outbox, Outgoing } from '../store/outbox.js';
 import { type Block, escapeText, markdown, paragraph } from './blocks.js';
-import { postTo, refusalOf } from './slack-client.js';
+import { isRetryable, postTo, refusalOf } from './slack-client.js';
 
 const EVENT_TYPE = 'faultline_post';
 /** Allows for our clock and Slack's disagreeing. */
@@ -18,6 +19,11 @@ const BLOCK_REFUSALS = ['invalid_blocks', 'invalid_blocks_format', 'msg_blocks_t
 
 function described({ altText }: Picture): Block {
   return paragraph(`The chart could not be shown. ${altText}`);
+}
+
+/** A workspace may withhold metadata, but a block's id always comes back. */
+function blockIdFor(key: string): string {
+  return `post-${shortHash(key)}`;
 }
 
 /** Gets one row of the outbox into Slack, in a way that is safe to repeat. */
@@ -60,7 +66,7 @@ export class Sender {
     });
   }
 
-  /** Slack has no idempotency key, so each post carries ours in its metadata, where a later try can look for it. */
+  /** Slack has no idempotency key, so each post carries ours in its metadata and first block, where a later try can look for it. */
   private async findPosted({ channel, threadTs, key, createdAt }: Outgoing): Promise<string | undefined> {
     const oldest = ((createdAt.getTime() - LOOK_BACK_MS) / 1000).toFixed(6);
     const query = { channel, oldest, include_all_metadata: true, limit: 200 };
@@ -69,7 +75,10 @@ export class Sender {
       : this.slack.paginate('conversations.history', query);
     try {
       for await (const { messages = [] } of pages as AsyncIterable<ConversationsHistoryResponse>) {
-        const found = messages.find(({ metadata }) => (metadata?.event_payload as { key?: string })?.key === key);
+        const found = messages.find(
+          ({ metadata, blocks }) =>
+            (metadata?.event_payload as { key?: string })?.key === key || blocks?.[0]?.block_id === blockIdFor(key),
+        );
         if (found) return found.ts;
       }
     } catch (error) {
@@ -87,7 +96,9 @@ export class Sender {
         channel: row.channel,
         thread_ts: row.threadTs ?? undefined,
         text: message.text,
-        blocks: shown as Block[],
+        blocks: shown?.map((block, index) =>
+          index > 0 ? block : { ...block, block_id: blockIdFor(row.key) },
+        ) as Block[],
         metadata: { event_type: EVENT_TYPE, event_payload: { key: row.key } },
         unfurl_links: false,
         unfurl_media: false,
@@ -104,7 +115,13 @@ export class Sender {
       if (message.picture && blocks?.at(-1)?.type === 'image') {
         if (row.attempts < PICTURE_TRIES) throw new Error('Slack refused a picture', { cause: error });
         const inWords = [...blocks.slice(0, -1), described(message.picture)];
-        return this.post(row, { text: message.text, blocks: inWords }, turn);
+        const ts = await this.post(row, { text: message.text, blocks: inWords }, turn);
+        // Sharing a file needs no processing, so the chart can still follow its description.
+        const share = { channel_id: row.channel, thread_ts: row.threadTs ?? ts };
+        await this.upload({ ...row, fileId: null }, message.picture, share, turn).catch((err) =>
+          this.log.warn({ err }, 'Slack would not take a chart as a file either'),
+        );
+        return ts;
       }
       this.log.error({ err: error }, 'Slack refused the blocks of a message, so its text goes alone');
       return attempt(undefined);
@@ -114,7 +131,7 @@ export class Sender {
   private join(channel: string): Promise<boolean> {
     return this.slack.conversations.join({ channel }).then(
       () => true,
-      (error) => (refusalOf(error) ? false : Promise.reject(error)),
+      (error) => (isRetryable(error) ? Promise.reject(error) : false),
     );
   }
 
@@ -125,11 +142,12 @@ export class Sender {
     if (!existsSync(picture.path)) return inWords;
     try {
       const id = await this.upload(row, picture);
-      await this.untilProcessed(id);
+      // A later try has waited already.
+      if (id !== row.fileId) await this.untilProcessed(id);
       const alt_text = escapeText(picture.altText, 2000);
       return [...words, { type: 'image', slack_file: { id }, alt_text }];
     } catch (error) {
-      if (!refusalOf(error) && row.attempts < PICTURE_TRIES) throw error;
+      if (isRetryable(error) && row.attempts < PICTURE_TRIES) throw error;
       this.log.warn({ err: error }, 'Slack would not take a chart');
       return inWords;
     }
@@ -159,7 +177,7 @@ export class Sender {
   private isComplete(file: string): Promise<boolean> {
     return this.slack.files.info({ file }).then(
       () => true,
-      (error) => (refusalOf(error) ? false : Promise.reject(error)),
+      (error) => (isRetryable(error) ? Promise.reject(error) : false),
     );
   }
 

@@ -74,6 +74,10 @@ const TEMPORARY_REFUSALS = [
   'request_timeout',
   'ratelimited',
   'rate_limited',
+  // While a workspace moves to Enterprise Grid, or a channel is being shared.
+  'team_added_to_org',
+  'org_login_required',
+  'external_channel_migrating',
 ];
 
 /** Slack did not answer, or refused for a reason that goes away by itself. */

@@ -5,7 +5,7 @@ import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { resolve } from 'node:path';
 import type { Logger } from 'pino';
-import { startBot } from '../bot/bot.js';
+import { type RunningBot, startBot } from '../bot/bot.js';
 import type { Bot } from '../bot/feature.js';
 import { loadFeatures } from '../bot/feature-list.js';
 import type { SlackSettings } from '../bot/slack-client.js';
@@ -92,9 +92,13 @@ export async function startServer(
   const services: Service[] = [];
   let practice: Practice | null = null;
   let ready = false;
+  let running: RunningBot | undefined;
 
   const health = router({
-    '/healthz': ({ response }) => answer(response, ready ? 200 : 503, ready ? 'ok' : 'not ready'),
+    '/healthz': async ({ response }) => {
+      const troubles = ready && running ? await running.troubles() : ['not ready'];
+      answer(response, troubles.length > 0 ? 503 : 200, troubles.join('\n') || 'ok');
+    },
   });
   const server = createServer((request, response) => {
     const routers = [health, ...services.map(({ handle }) => handle), practice?.route];
@@ -141,7 +145,7 @@ export async function startServer(
       shutdown.add(() => service.stop());
     }
   }
-  const bot = await startBot({
+  running = await startBot({
     db: store.db,
     catalogue,
     queues,
@@ -159,6 +163,7 @@ export async function startServer(
     // The practice channel has a new token at each start, and keeps what is typed in the data folder as it is.
     inboxSecret: configured?.botToken ?? 'practice',
   });
+  const { bot } = running;
   const { entries, broken } = await catalogue.list({ workspace: bot.workspace, channel: '' });
   for (const { name, reason } of broken) log.warn({ incident: name }, reason);
   ready = true;

@@ -4,9 +4,9 @@ import { EventEmitter, once } from 'node:events';
 import type { WebSocket } from 'ws';
 import { APP_ID, TEAM, USERS } from './directory.js';
 import { Refusal } from './refusal.js';
+import { ACK_DEADLINE_MS } from './settings.js';
 import { type Json, newId } from './wire.js';
 
-export const ACK_DEADLINE_MS = 3000;
 const MAX_RETRIES = 3;
 
 export type EnvelopeType = 'events_api' | 'slash_commands' | 'interactive';

@@ -2,6 +2,8 @@
 import type { Channel, User } from './model.js';
 
 export const TEAM = { id: 'T0PRACTICE', name: 'Practice', domain: 'practice' };
+/** The organisation that it is part of on Enterprise Grid, and another workspace there. */
+export const GRID = { id: 'E0PRACTICE', sibling: 'T0SIBLING' };
 export const APP_ID = 'A0FAULTLINE';
 export const BOT_ID = 'B0FAULTLINE';
 

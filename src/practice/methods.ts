@@ -19,9 +19,8 @@ export function optionalText(value: unknown): string | undefined {
   return value === undefined || value === '' ? undefined : String(value);
 }
 
-/** `pageSize` caps each page of history whatever `limit` asks for, since a short page is not the end in Slack either. */
-export function conversationMethods(site: Site, pageSize: () => number): Record<string, Method> {
-  const { workspace } = site;
+export function conversationMethods(site: Site): Record<string, Method> {
+  const { workspace, settings } = site;
 
   function channelOf(args: Json): string {
     const id = String(args.channel);
@@ -52,10 +51,11 @@ export function conversationMethods(site: Site, pageSize: () => number): Record<
     const cursor = optionalText(args.cursor);
     const from = cursor ? within.findIndex(({ ts }) => btoa(ts) === cursor) : 0;
     if (from < 0) throw new Refusal('invalid_cursor');
-    const to = from + Math.min(Number(args.limit) || 100, pageSize());
+    // A short page is not the end in Slack either.
+    const to = from + Math.min(Number(args.limit) || 100, settings.pageSize);
     return {
       messages: [...parent, ...within.slice(from, to)].map((message) =>
-        wireMessage(site, message, args.include_all_metadata === true),
+        wireMessage(site, message, args.include_all_metadata === true && settings.readableMetadata),
       ),
       has_more: to < within.length,
       response_metadata: { next_cursor: to < within.length ? btoa(within[to].ts) : '' },
@@ -135,6 +135,19 @@ export function conversationMethods(site: Site, pageSize: () => number): Record<
       tier: 3,
       run: (args) => ({ channel: wireChannel(workspace.channel(String(args.channel), USERS.bot)) }),
     },
+    'conversations.list': {
+      tier: 2,
+      run: ({ types = 'public_channel' }) => ({
+        channels: [...workspace.channels.values()]
+          .filter(({ kind }) =>
+            String(types)
+              .split(',')
+              .includes(kind === 'im' ? kind : `${kind}_channel`),
+          )
+          .filter(({ kind, members }) => kind === 'public' || members.includes(USERS.bot))
+          .map(wireChannel),
+      }),
+    },
     'conversations.members': {
       tier: 4,
       run: (args) => ({ members: workspace.channel(String(args.channel), USERS.bot).members }),
@@ -158,6 +171,6 @@ export function conversationMethods(site: Site, pageSize: () => number): Record<
         message: wireMessage(site, messageOf(args, 'timestamp')),
       }),
     },
-    'users.info': { tier: 4, run: (args) => ({ user: wireUser(workspace.user(String(args.user))) }) },
+    'users.info': { tier: 4, run: (args) => ({ user: wireUser(site, workspace.user(String(args.user))) }) },
   };
 }

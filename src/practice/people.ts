@@ -5,7 +5,7 @@ import { APP_ID, CHANNELS, DIRECTORY, TEAM, USERS } from './directory.js';
 import type { Block, Control, Message, StoredFile } from './model.js';
 import { Refusal } from './refusal.js';
 import type { Origin, ResponseUrls } from './response-urls.js';
-import { type Json, newId, type Site, wireMessage } from './wire.js';
+import { homeTeam, type Json, newId, pushedMessage, type Site, wireMessage } from './wire.js';
 
 const COMMAND = '/faultline';
 
@@ -60,15 +60,32 @@ export class People {
     const { channel, user } = this.origin(as);
     const fileIds = as.fileIds?.length ? as.fileIds.map((id) => workspace.file(id).id) : undefined;
     const message = workspace.post({ channel, thread_ts: as.thread, user, text: encodeText(typed), fileIds }, as.at);
-    const event = { ...wireMessage(this.site, message), channel, event_ts: message.ts };
-    if (workspace.channel(channel, user).kind === 'im') {
-      this.link.publish({ ...event, channel_type: 'im', ...(fileIds && { subtype: 'file_share' }) });
-    } else if (message.text.includes(`<@${USERS.bot}>`)) {
+    this.announce(message);
+    return message;
+  }
+
+  /** Changes one's own message. */
+  edit({ channel, ts }: Message, typed: string): Message {
+    const before = this.site.workspace.message(channel, ts);
+    const message = this.site.workspace.put({ ...before, text: encodeText(typed), edited: true });
+    this.announce(message, before);
+    return message;
+  }
+
+  /** An edited mention comes again with its old `ts`. In a direct conversation, an edit comes wrapped as a change. */
+  private announce(message: Message, before?: Message): void {
+    const { channel, user, fileIds } = message;
+    const pushed = { ...pushedMessage(this.site, message), user_team: homeTeam(this.site) };
+    const event = { ...pushed, channel, event_ts: before ? actionTs() : message.ts };
+    if (this.site.workspace.channel(channel, user).kind !== 'im') {
+      if (!message.text.includes(`<@${USERS.bot}>`)) return;
       if (this.botIsIn(channel)) this.link.publish({ ...event, type: 'app_mention' });
       else
         this.responses.answer({ channel, user }, { text: 'faultline is not in this channel, so it cannot hear you.' });
-    }
-    return message;
+    } else if (before) {
+      const change = { subtype: 'message_changed', message: pushed, previous_message: wireMessage(this.site, before) };
+      this.link.publish({ type: 'message', ...change, channel, channel_type: 'im', ts: event.event_ts });
+    } else this.link.publish({ ...event, channel_type: 'im', ...(fileIds && { subtype: 'file_share' }) });
   }
 
   /** Stores a file, to be shared by the `post` that names its id. */
@@ -84,6 +101,7 @@ export class People {
     const chosen =
       control.type === 'button' ? { text: control.text, value: control.value } : { selected_option: option };
     const state = option && { [block.block_id]: { [control.action_id]: { type: control.type, ...chosen } } };
+    const wired = wireMessage(this.site, message);
     return this.link.request('interactive', {
       ...this.interaction(message, as),
       type: 'block_actions',
@@ -92,10 +110,11 @@ export class People {
         channel_id: message.channel,
         message_ts: message.ts,
         is_ephemeral: message.visibleTo !== undefined,
-        thread_ts: message.thread_ts,
+        // Once a message has replies, this is its own `ts`.
+        thread_ts: wired.thread_ts,
       },
       // Slack does not keep ephemeral messages, so it cannot send one back.
-      message: message.visibleTo ? undefined : wireMessage(this.site, message),
+      message: message.visibleTo ? undefined : wired,
       state: { values: state ?? {} },
       actions: [{ ...ids, ...chosen, action_ts: actionTs() }],
     });
@@ -110,7 +129,7 @@ export class People {
       callback_id: callbackId,
       action_ts: actionTs(),
       message_ts: message.ts,
-      message: wireMessage(this.site, this.site.workspace.message(message.channel, message.ts)),
+      message: pushedMessage(this.site, this.site.workspace.message(message.channel, message.ts)),
     });
   }
 
@@ -147,7 +166,7 @@ export class People {
     return {
       api_app_id: APP_ID,
       team: { id: TEAM.id, domain: TEAM.domain },
-      user: { id: origin.user, username: name, name, team_id: TEAM.id },
+      user: { id: origin.user, username: name, name, team_id: homeTeam(this.site) },
       channel: { id: origin.channel, name: this.site.workspace.channel(origin.channel, origin.user).name },
       is_enterprise_install: false,
       response_url: this.responses.issue({ ...origin, ts: message.ts }),

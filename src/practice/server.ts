@@ -6,7 +6,7 @@ import type { Duplex } from 'node:stream';
 import { WebSocketServer } from 'ws';
 import { type Router, router } from '../common/router.js';
 import { HOUR_MS } from '../common/time-units.js';
-import { ACK_DEADLINE_MS, AppLink } from './app-link.js';
+import { AppLink } from './app-link.js';
 import { folderArchive, memoryArchive } from './archive.js';
 import { Driver } from './driver.js';
 import { guarded, isLocal, MAX_FILE_BYTES, MAX_JSON_BYTES, parseJson, readBody, send, sendText } from './http.js';
@@ -16,6 +16,7 @@ import { PageHost } from './page-host.js';
 import { People } from './people.js';
 import { Refusal } from './refusal.js';
 import { ResponseUrls } from './response-urls.js';
+import { DEFAULT_SETTINGS, type PracticeSettings } from './settings.js';
 import { Uploads } from './uploads.js';
 import { WebApi } from './web-api.js';
 import { type Json, newId, type Site } from './wire.js';
@@ -23,18 +24,6 @@ import { Workspace } from './workspace.js';
 
 const CLOSE_DEADLINE_MS = 500;
 const TIDY_MS = HOUR_MS;
-
-/** These may be changed while the server runs. */
-export interface PracticeSettings {
-  /** Whether Slack's rate limits apply. They do by default. */
-  rateLimits: boolean;
-  /** The most messages in one page of history or replies. */
-  pageSize: number;
-  /** How long an uploaded image is refused in blocks. */
-  fileProcessingMs: number;
-  /** How long a command, click or shortcut waits to be acknowledged. Tests on a busy machine need more than Slack gives. */
-  ackDeadlineMs: number;
-}
 
 export interface PracticeOptions extends Partial<PracticeSettings>, Partial<AppDescription> {
   port?: number;
@@ -65,27 +54,19 @@ export class Practice {
 
   /** To mount it on a server that already listens on `port`, pass it that server's requests and upgrades. */
   constructor(options: PracticeOptions & { port: number }) {
-    const {
-      port,
-      dataDir,
-      rateLimits = true,
-      pageSize = 200,
-      fileProcessingMs = 50,
-      ackDeadlineMs = ACK_DEADLINE_MS,
-      hints = [],
-      shortcuts = [],
-    } = options;
+    const { port, dataDir, hints = [], shortcuts = [], ...settings } = options;
     this.url = `http://127.0.0.1:${port}`;
     this.apiUrl = `${this.url}/api/`;
-    this.settings = { rateLimits, pageSize, fileProcessingMs, ackDeadlineMs };
-    this.site = { url: this.url, workspace: new Workspace(dataDir ? folderArchive(dataDir) : memoryArchive()) };
+    this.settings = { ...DEFAULT_SETTINGS, ...settings };
+    const workspace = new Workspace(dataDir ? folderArchive(dataDir) : memoryArchive());
+    this.site = { url: this.url, workspace, settings: this.settings };
     this.responses = new ResponseUrls(this.site);
     const people = new People(this.site, this.link, this.responses);
     this.page = new PageHost(this.site.workspace, people, { hints, shortcuts });
-    this.uploads = new Uploads(this.site, () => this.settings.fileProcessingMs);
+    this.uploads = new Uploads(this.site);
     this.api = new WebApi(
       {
-        ...conversationMethods(this.site, () => this.settings.pageSize),
+        ...conversationMethods(this.site),
         ...this.uploads.methods(),
         'apps.connections.open': {
           tier: 'unlimited',
@@ -100,7 +81,10 @@ export class Practice {
         '/api/:method': ({ params, request, response }) => this.api.handle(params.method, request, response),
         '/upload/:id': ({ params, request, response }) => this.receiveUpload(params.id, request, response),
         '/respond/:id': ({ params, request, response }) => this.receiveResponse(params.id, request, response),
-        '/files-pri/:id{/*name}': ({ params, request, response }) => this.download(params.id, request, response),
+        // On Enterprise Grid a file's address leads to another of Slack's hosts, which wants the token again.
+        '/files-pri/:id{/*name}': ({ params, response }) =>
+          send(response, 302, 'text/plain', '', { location: `/files-origin/${encodeURIComponent(params.id)}` }),
+        '/files-origin/:id': ({ params, request, response }) => this.download(params.id, request, response),
         ...this.page.routes,
       }),
     );
@@ -176,7 +160,7 @@ export class Practice {
 
   private async download(id: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
     // Slack answers a download that it won't allow with its sign-in page and a 200.
-    if (request.headers.authorization !== `Bearer ${this.botToken}`) {
+    if (!this.settings.downloads || request.headers.authorization !== `Bearer ${this.botToken}`) {
       return send(response, 200, 'text/html; charset=utf-8', '<!DOCTYPE html><title>Sign in</title>');
     }
     const file = this.site.workspace.file(id);

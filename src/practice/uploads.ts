@@ -9,10 +9,7 @@ import { type Json, newId, type Site, wireFile } from './wire.js';
 export class Uploads {
   private readonly started = new Map<string, { name: string; bytes?: Uint8Array }>();
 
-  constructor(
-    private readonly site: Site,
-    private readonly processingMs: () => number,
-  ) {}
+  constructor(private readonly site: Site) {}
 
   methods(): Record<string, Method> {
     return {
@@ -47,7 +44,7 @@ export class Uploads {
       if (!upload?.bytes) throw new Refusal('file_not_found');
       this.started.delete(id);
       const { name, bytes } = upload;
-      const readyAt = Date.now() + this.processingMs();
+      const readyAt = Date.now() + this.site.settings.fileProcessingMs;
       return workspace.addFile({ id, name, title: title ?? name, user: USERS.bot, readyAt }, bytes);
     });
     if (channel) {

@@ -8,7 +8,7 @@ import { Refusal } from './refusal.js';
 import type { Json } from './wire.js';
 
 /** `lost-reply` does the work and then drops the connection. The others do nothing but answer with a failure. */
-export type Fault = 'lost-reply' | 429 | 500 | { error: string };
+export type Fault = 'lost-reply' | 429 | 500 | 503 | { error: string };
 
 export interface ApiCall {
   method: string;
@@ -56,8 +56,8 @@ export class WebApi extends EventEmitter<{ call: [ApiCall] }> {
         sendJson(response, 429, { ok: false, error: 'ratelimited' }, { 'retry-after': String(wait) });
         return record('ratelimited');
       }
-      if (fault === 500) {
-        sendText(response, 500, 'Server error');
+      if (fault === 500 || fault === 503) {
+        sendText(response, fault, 'Server error');
         return record('server-error');
       }
       const result = method.run(args);

@@ -2,15 +2,17 @@
 import { randomBytes } from 'node:crypto';
 import { extname } from 'node:path';
 import { Temporal } from 'temporal-polyfill';
-import { APP_ID, BOT_ID, TEAM, USERS } from './directory.js';
+import { APP_ID, BOT_ID, GRID, TEAM, USERS } from './directory.js';
 import type { Channel, Message, StoredFile, User } from './model.js';
+import type { PracticeSettings } from './settings.js';
 import type { Workspace } from './workspace.js';
 
 export type Json = Record<string, unknown>;
 
-/** The workspace, and the address that its links start with. */
+/** The workspace, how it behaves, and the address that its links start with. */
 export interface Site {
   workspace: Workspace;
+  settings: PracticeSettings;
   url: string;
 }
 
@@ -54,10 +56,22 @@ export function wireFile(site: Site, file: StoredFile): Json {
   };
 }
 
-export function wireUser(user: User): Json {
+/** A message as an event carries it. */
+export function pushedMessage(site: Site, message: Message): Json {
+  const stubs = message.fileIds?.map((id) => ({ id, mode: 'file_access', file_access: 'check_file_info' }));
+  return { ...wireMessage(site, message), ...(site.settings.slackConnect && stubs && { files: stubs }) };
+}
+
+/** The workspace that Slack names as a person's. */
+export function homeTeam({ settings }: Site): string {
+  return settings.grid ? GRID.sibling : TEAM.id;
+}
+
+export function wireUser(site: Site, user: User): Json {
   return {
     ...user,
-    team_id: TEAM.id,
+    team_id: homeTeam(site),
+    ...(site.settings.grid && { enterprise_user: { enterprise_id: GRID.id, teams: [GRID.sibling, TEAM.id] } }),
     tz_offset: Temporal.Now.zonedDateTimeISO(user.tz).offsetNanoseconds / 1e9,
     profile: { real_name: user.real_name, display_name: user.real_name },
   };

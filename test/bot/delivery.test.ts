@@ -76,6 +76,43 @@ test('a chart that Slack will not take is told in words', async () => {
   expect(textOf(await slack.waitForMessage('finding'))).toContain('The chart could not be shown. cart is slow');
 });
 
+test('a chart that is never ready is told in words and attached, and its thread goes on', async () => {
+  const { slack, place } = await practiceChannel({ rateLimits: false, fileProcessingMs: 3_600_000 });
+  const under = await outbox.post(place, { text: 'root' });
+  await outbox.post({ ...place, under }, { text: 'finding', picture });
+  await outbox.post({ ...place, under }, { text: 'next' });
+  await slack.waitForMessage('next');
+  const [finding, attached, next, ...more] = slack.replies(slack.messages()[0]);
+  expect(textOf(finding)).toContain('The chart could not be shown. cart is slow');
+  expect([next.text, more]).toEqual(['next', []]);
+  expect(await slack.filesOf(attached)).toMatchObject([{ bytes: readFileSync(picture.path) }]);
+});
+
+test('a lost reply doubles nothing where Slack withholds metadata', async () => {
+  const { slack, place } = await practiceChannel({ rateLimits: false, readableMetadata: false });
+  slack.fail('chat.postMessage', 'lost-reply', 2);
+  for (const text of ['same', 'same', 'last']) await outbox.post(place, sentence(text));
+  await slack.waitForMessage('last');
+  expect(slack.messages().map(({ text }) => text)).toEqual(['same', 'same', 'last']);
+});
+
+test.each([
+  ['team_added_to_org', 'chat.postMessage'],
+  ['org_login_required', 'files.getUploadURLExternal'],
+  ['org_login_required', 'conversations.join'],
+  ['external_channel_migrating', 'chat.update'],
+])('%s from %s passes, and loses nothing', async (error, method) => {
+  const { slack, place } = await practiceChannel();
+  slack.fail(method, { error });
+  const here = { ...place, channel: CHANNELS.unjoined };
+  const under = await outbox.post(here, { text: 'root' });
+  await outbox.post({ ...here, under }, { text: 'chart', picture });
+  expect(await slack.filesOf(await slack.waitForMessage('chart'))).toHaveLength(1);
+  await outbox.edit(under, { text: 'root, edited' });
+  await slack.waitForMessage('root, edited');
+  expect(slack.calls).toContainEqual(expect.objectContaining({ method, outcome: error }));
+});
+
 test('a burst keeps within Slack’s limits without being told to', async () => {
   const { slack, place } = await practiceChannel({ rateLimits: true });
   for (let count = 1; count <= 7; count++) await outbox.post(place, { text: `message ${count}` });

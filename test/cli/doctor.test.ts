@@ -4,6 +4,8 @@ import { Redis } from 'ioredis';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { judgeRoom } from '../../src/cli/doctor/machine.js';
+import { Jira } from '../../src/exceptions/tickets/jira.js';
+import { CHANNELS } from '../../src/practice/directory.js';
 import { startPractice } from '../../src/practice/server.js';
 import { startJira } from '../bot/exceptions/jira-stand-in.js';
 import { standIn, startProgram } from '../ingest/servers/support.js';
@@ -52,6 +54,34 @@ test('tokens are tried, and never shown', async () => {
   expect(practice.driver.calls.map(({ method }) => method).join()).toMatch(
     /^(auth\.test,?|apps\.connections\.open,?)+$/,
   );
+});
+
+test('in a channel that is named, everything that the bot needs is tried and reported', async () => {
+  const practice = await startPractice({ fileProcessingMs: 1200 });
+  onTestFinished(() => practice.close());
+  const { driver } = practice;
+  const statuses = async (channel: string) => {
+    const found = await doctor(slackEnv(practice), {}, ['--channel', channel]);
+    const checks = ['post', 'upload', 'show', 'download', 'edit', 'react', 'read'];
+    return checks.map((check) => found[check].split(':')[0]).join(' ');
+  };
+  expect(await statuses('#General')).toBe('ok ok ok ok ok ok ok');
+  const [root] = driver.messages(CHANNELS.unjoined);
+  expect(root).toMatchObject({ edited: true, reactions: [{ name: 'mag' }] });
+  expect(await driver.filesOf(driver.replies(root)[0])).toMatchObject([{ mimetype: 'image/png' }]);
+
+  Object.assign(practice.settings, { downloads: false, fileProcessingMs: 0 });
+  driver.fail('reactions.add', { error: 'missing_scope' });
+  expect(await statuses(CHANNELS.private)).toBe('ok ok ok problem ok problem ok');
+  expect(await statuses('nowhere')).toBe('problem warning warning warning warning warning warning');
+});
+
+test('a Jira token that is taken as anonymous fails, in a search too', async () => {
+  const jira = await startJira();
+  onTestFinished(() => jira.close());
+  const settings = { ...jira.settings, token: 'expired' };
+  expect((await doctor({}, { 'faultline.yaml': { exceptions: { jira: settings } } })).Jira).toMatch(/^problem/);
+  await expect(new Jira(settings).withLabels(['faultline'])).rejects.toThrow('did not accept the token');
 });
 
 test('scopes that the app lacks are named', async () => {

@@ -18,7 +18,7 @@ import { momentOf, refuseIfInGame, threadReplay } from '../incidents.js';
 import { publish, threadOf } from '../replay/player.js';
 import { revealMessage } from '../replay/reveal-message.js';
 import { REVEAL_EMOJI } from '../replay/root-message.js';
-import { refusalOf } from '../slack-client.js';
+import { isRetryable } from '../slack-client.js';
 
 /** A game that has ended or is paused, and that nobody has touched for this long, reveals itself. */
 const FORGOTTEN_MS = 10 * 60_000;
@@ -102,7 +102,7 @@ async function countMissedReactions(bot: Bot, unchecked: Map<string, { channel: 
       for (const user of users) if (await isPerson(bot, user)) await countReaction(bot, id, user, true);
     } catch (err) {
       bot.log.warn({ err, channel }, 'Could not check a replay for reactions');
-      if (!refusalOf(err) && !(err instanceof InputError)) return;
+      if (isRetryable(err) && !(err instanceof InputError)) return;
     }
     unchecked.delete(id);
   }

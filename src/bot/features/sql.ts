@@ -22,6 +22,8 @@ import { sqlLimits } from '../sql-limits.js';
 
 interface Asked extends SqlInput {
   user: string;
+  /** The thread that the person asked in. A mistake goes there, or else to the channel. */
+  askedIn?: string;
   /** The incident's. */
   name?: string;
 }
@@ -66,7 +68,10 @@ const sqlTask: Task<Asked, SqlOutput> = {
   async failed({ bot, input, place, reason }) {
     const [message, ...pointer] = reason.split('\n');
     const blocks = [paragraph(message), ...(pointer.length > 0 ? [fixedWidth(pointer)] : [])];
-    await bot.outbox.post({ ...place, onlyFor: input.user }, { text: notice(message, 1000), blocks });
+    await bot.outbox.post(
+      { ...place, onlyFor: input.user, threadTs: input.askedIn },
+      { text: notice(message, 1000), blocks },
+    );
   },
 };
 
@@ -108,7 +113,13 @@ async function sql(request: Request): Promise<void> {
   // `SELCT 1` is a misspelt query, not a query on an incident called SELCT.
   if (suggest(name, ['SELECT', 'EXPLAIN']) && !(await bot.catalogue.has(place, name))) [name, query] = ['', text];
   const subject = (await subjectOf(request, name)) ?? (await channelSubject(request));
-  await request.run(sqlTask, { ...subject, user, query, limits: bot.config.section('sql', sqlLimits) });
+  await request.run(sqlTask, {
+    ...subject,
+    user,
+    askedIn: request.privatePlace.threadTs,
+    query,
+    limits: bot.config.section('sql', sqlLimits),
+  });
 }
 
 export const feature: Feature = {

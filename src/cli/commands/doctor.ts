@@ -5,6 +5,7 @@ import type { Finding } from '../doctor/finding.js';
 interface Flags {
   data: string;
   incidents: string[];
+  channel?: string;
   json?: boolean;
 }
 
@@ -23,11 +24,15 @@ function describe(findings: Finding[]): string {
 
 export function define(command: Command): void {
   addDataOptions(command)
-    .description('check the settings, Slack, the queue, the store, the disk and the sources; it changes nothing')
+    .description('check the settings, Slack, the queue, the store, the disk and the sources')
+    .option(
+      '--channel <name>',
+      'also post, upload, edit, react and read in this Slack channel; without it, nothing is changed',
+    )
     .option('--json', 'print the findings as JSON')
-    .action(async ({ data, incidents, json }: Flags) => {
+    .action(async ({ data, incidents, channel, json }: Flags) => {
       const { examine } = await import('../doctor/examine.js');
-      const findings = await examine(data, incidents);
+      const findings = await examine(data, incidents, channel);
       console.log(json ? JSON.stringify(findings) : describe(findings));
       if (findings.some(({ status }) => status === 'problem')) process.exitCode = 1;
     });

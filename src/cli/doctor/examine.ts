@@ -10,10 +10,14 @@ import { checkCharts, checkDisk, checkIncidents } from './machine.js';
 import { checkSlack } from './slack.js';
 import { checkSources } from './sources.js';
 
-function checkEnvironment(dataDir: string): Promise<Finding[]> {
+function checkEnvironment(dataDir: string, channel: string | undefined): Promise<Finding[]> {
   return attempt('environment', 'Correct it in .env or the environment; .env.example lists the settings.', async () => {
     const settings = readSettings();
-    return (await Promise.all([checkSlack(settings), checkQueue(settings), checkStore(settings, dataDir)])).flat();
+    const inChannel =
+      channel === undefined ? [] : import('./channel.js').then(({ checkChannel }) => checkChannel(settings, channel));
+    return (
+      await Promise.all([checkSlack(settings), inChannel, checkQueue(settings), checkStore(settings, dataDir)])
+    ).flat();
   });
 }
 
@@ -28,11 +32,11 @@ function checkSettingsFile(dataDir: string): Promise<Finding[]> {
 }
 
 /** Everything that `serve` would meet with these options, in this folder and environment. */
-export async function examine(data: string, incidents: string[]): Promise<Finding[]> {
+export async function examine(data: string, incidents: string[], channel?: string): Promise<Finding[]> {
   loadDotEnv();
   const dataDir = resolve(data);
   const findings = await Promise.all([
-    checkEnvironment(dataDir),
+    checkEnvironment(dataDir, channel),
     checkDisk(dataDir),
     checkIncidents(incidents, dataDir),
     checkCharts(),
