@@ -55,6 +55,13 @@ import:
   exclude: ["*.uptime"]
   redact: true # default
 
+# Where an outage's start, diagnosis and end are sent: docs/integrations.md
+webhook:
+  url: https://events.pagerduty.com/v2/enqueue
+  preset: pagerduty # leave it and routingKey out for faultline's own JSON
+  routingKey: ${PAGERDUTY_KEY}
+  headers: { X-Team: shop }
+
 # Where a verdict's evidence opens: docs/integrations.md
 links:
   trace: https://jaeger.example.com/trace/{traceId}

@@ -5,6 +5,7 @@ import { InputError } from '../common/input-error.js';
 import { Dispatcher } from '../jobs/dispatcher.js';
 import { LANES } from '../jobs/task.js';
 import { Outbox } from '../store/outbox.js';
+import { webhookOf } from '../watch/webhook.js';
 import { Delivery } from './delivery.js';
 import type { Bot } from './feature.js';
 import { healthCheck } from './health.js';
@@ -72,7 +73,7 @@ export async function startBot(options: BotOptions): Promise<RunningBot> {
     },
   };
   if (alone) await bot.outbox.releaseLeases();
-  const delivery = new Delivery(bot, paced);
+  const delivery = new Delivery(bot, paced, webhookOf(bot));
   onStop(() => delivery.stop());
   onStop(() => dispatcher.stop());
   await dispatcher.start(commitFor(bot));

@@ -4,7 +4,9 @@ import { WebAPIRateLimitedError } from '@slack/web-api';
 import { type Repeating, repeat } from '../common/repeat.js';
 import { TokenBucket } from '../common/token-bucket.js';
 import { type Claim, type Edit, LEASE_MS, type Outgoing } from '../store/outbox.js';
+import type { Webhook } from '../watch/webhook.js';
 import type { Bot } from './feature.js';
+import { sendEvent } from './recording/webhook.js';
 import { Sender } from './sender.js';
 import { isRetryable, refusalOf, respondTo } from './slack-client.js';
 import { thinned } from './thinning.js';
@@ -48,6 +50,7 @@ export class Delivery {
   constructor(
     private readonly bot: Pick<Bot, 'workspace' | 'outbox' | 'slack' | 'log'>,
     private readonly paced = true,
+    private readonly webhook?: Webhook,
   ) {
     setMaxListeners(MAX_POSTS_AT_ONCE, this.stopping.signal);
     this.sender = new Sender(bot.slack, bot.outbox, bot.log);
@@ -118,7 +121,11 @@ export class Delivery {
       if (!(await outbox.keep(row, LEASE_MS))) throw new Error('Another sender has taken this message over');
     };
     try {
-      await this.leased(row, async () => this.sender.send(this.paced ? await thinned(outbox, row) : row, turn));
+      await this.leased(row, async () => {
+        const { message } = row;
+        if ('webhook' in message && message.webhook) await sendEvent(this.bot, this.webhook, row, message.webhook);
+        else await this.sender.send(this.paced ? await thinned(outbox, row) : row, turn);
+      });
     } catch (err) {
       if (this.stopping.signal.aborted) return void (await outbox.keep(row, 0));
       if (err instanceof WebAPIRateLimitedError) return outbox.putBack(row, err.retryAfter * 1000);

@@ -9,6 +9,7 @@ import { captureSettings } from '../ingest/servers/settings.js';
 import { importSettings } from '../ingest/settings.js';
 import { recorderSettings } from '../recorder/settings.js';
 import { linkSettings } from '../snapshot/links.js';
+import { webhookSection } from '../watch/webhook.js';
 
 /** Every section of the settings file. A test holds faultline.example.yaml to this. */
 export const SECTIONS = {
@@ -19,6 +20,7 @@ export const SECTIONS = {
   links: linkSettings,
   recorder: recorderSettings,
   sql: sqlLimits,
+  webhook: webhookSection,
 };
 
 /** A misspelt `access` would otherwise let people in, and any other mistake would wait for an outage to show itself. */

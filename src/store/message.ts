@@ -24,6 +24,24 @@ export interface Picture extends Attachment {
   altText: string;
 }
 
+/** What the outgoing webhook is sent. docs/integrations.md gives the fields to users. */
+export interface OutageEvent {
+  /** The same on every try, so that a receiver can tell a repeat. */
+  id: string;
+  event: 'started' | 'diagnosed' | 'ended';
+  time: string;
+  summary: string;
+  outage: {
+    id: string;
+    opened: string;
+    onset: string | null;
+    culprits: string[];
+    details: string[];
+    alerts: string[];
+    outcome: 'recovered' | 'unexplained' | 'lasting' | null;
+  };
+}
+
 export interface Message {
   /** Escaped mrkdwn: the notification, and the whole message when there are no blocks. */
   text: string;
@@ -37,4 +55,6 @@ export interface Message {
   reaction?: string;
   /** It has blocks and no files, and may be joined with its neighbours when its thread falls behind. */
   foldable?: boolean;
+  /** It goes to the webhook and not to Slack. `threads` hear of it if that fails. */
+  webhook?: { event: OutageEvent; threads: Place[] };
 }

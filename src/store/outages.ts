@@ -48,6 +48,8 @@ export interface Outage {
   };
   alerts: string[];
   threads: OutageThread[];
+  /** Whom the webhook was last told to blame. */
+  notifiedCulprits?: string[];
 }
 
 export interface StoredAlert {

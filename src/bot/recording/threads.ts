@@ -35,6 +35,8 @@ export const freezeTask: Task<FreezeInput & { outage: string; channels: string[]
           picture,
         });
       }
+      // Now, since the reply invites questions that need the link.
+      await linkThreads(bot, outage);
       await saveOutage(bot.db, outage);
     }),
 };

@@ -13,9 +13,11 @@ import {
 } from '../../store/outages.js';
 import type { HistoryBounds, LiveVerdict } from '../../watch/live-engine.js';
 import { historyBoundsAfter, nextTurn } from '../../watch/outage-course.js';
+import { webhookOf } from '../../watch/webhook.js';
 import type { Bot } from '../feature.js';
 import { watchMessage } from './messages.js';
 import { freeze, linkThreads, tell } from './threads.js';
+import { queueEvents } from './webhook.js';
 
 /** The live engine, in a thread of its own. */
 export interface LiveRanking {
@@ -32,7 +34,7 @@ const CONFIRM_MS = 8000;
 export function takeAlerts(bot: Bot, alerts: Alert[]): Promise<number> {
   return withOutages(bot.db, async () => {
     const { length } = await watchesOf(bot.db, bot.workspace);
-    for (const alert of length > 0 ? alerts : []) await noteAlert(bot.db, bot.workspace, alert);
+    for (const alert of length > 0 || webhookOf(bot) ? alerts : []) await noteAlert(bot.db, bot.workspace, alert);
     return length;
   });
 }
@@ -49,7 +51,7 @@ export class Watcher {
 
   async look(): Promise<void> {
     const { db, workspace } = this.bot;
-    if ((await watchesOf(db, workspace)).length === 0) return this.liveRanking.close();
+    if ((await watchesOf(db, workspace)).length === 0 && !webhookOf(this.bot)) return this.liveRanking.close();
     const live = await this.liveRanking.look(historyBoundsAfter(await findOutage(db, workspace)));
     const now = Date.now();
     this.troubleSince = live?.ongoing ? (this.troubleSince ?? now) : null;
@@ -99,6 +101,7 @@ export class Watcher {
           toFreeze.push(watch);
       }
       if (seen.live) await freeze(bot, outage, toFreeze, seen.now);
+      await queueEvents(bot, outage, turn, seen.now);
       await claimAlerts(db, outage);
     }
     await linkThreads(bot, outage);
