@@ -15,6 +15,7 @@ import { runVerb } from './verbs.js';
 /** A lost connection to the store looks like any other failure, so each is given more than one chance. */
 const TRIES = 3;
 const RETRY_MS = 500;
+const THREAD_CHECK_MS = 50;
 
 /** What we keep of something that a person did. */
 export interface Arrival {
@@ -98,8 +99,12 @@ export function requestOf(
   };
 }
 
-async function once(bot: Bot, arrival: Arrival, handler: Handler): Promise<void> {
+async function once(bot: Bot, arrival: Arrival, handler: Handler, signal: AbortSignal): Promise<void> {
   const request = requestOf(bot, arrival);
+  const { place } = request;
+  while (place.threadTs && (await bot.outbox.mayBeUnrecorded(place, place.threadTs))) {
+    await setTimeout(THREAD_CHECK_MS, undefined, { signal });
+  }
   try {
     await handler(request);
   } catch (error) {
@@ -122,8 +127,9 @@ async function retryWhileStoreIsDown(
     try {
       if (await wasSeen(bot.db, arrival.id)) return;
       isStoreUp = true;
-      return await once(bot, arrival, attempts[0]);
+      return await once(bot, arrival, attempts[0], signal);
     } catch (err) {
+      signal.throwIfAborted();
       if (isStoreUp && !isDiskFull(err)) attempts.shift();
       bot.log.error({ err }, 'A request failed');
     }

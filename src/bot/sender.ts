@@ -5,13 +5,11 @@ import type { ConversationsHistoryResponse, WebClient } from '@slack/web-api';
 import type { Logger } from 'pino';
 import { shortHash } from '../store/data-folder.js';
 import type { Attachment, Message, Picture } from '../store/message.js';
-import type { Edit, Outbox, Outgoing } from '../store/outbox.js';
+import { CLOCK_SKEW_MS, type Edit, type Outbox, type Outgoing } from '../store/outbox.js';
 import { type Block, escapeText, markdown, paragraph } from './blocks.js';
 import { isRetryable, postTo, refusalOf } from './slack-client.js';
 
 const EVENT_TYPE = 'faultline_post';
-/** Allows for our clock and Slack's disagreeing. */
-const LOOK_BACK_MS = 10 * 60_000;
 const PROCESSING_WAITS_MS = [50, 200, 400, 800, 1600, 3200];
 /** After this many tries, a message goes without a picture that is still giving trouble. */
 const PICTURE_TRIES = 4;
@@ -68,7 +66,7 @@ export class Sender {
 
   /** Slack has no idempotency key, so each post carries ours in its metadata and first block, where a later try can look for it. */
   private async findPosted({ channel, threadTs, key, createdAt }: Outgoing): Promise<string | undefined> {
-    const oldest = ((createdAt.getTime() - LOOK_BACK_MS) / 1000).toFixed(6);
+    const oldest = ((createdAt.getTime() - CLOCK_SKEW_MS) / 1000).toFixed(6);
     const query = { channel, oldest, include_all_metadata: true, limit: 200 };
     const pages = threadTs
       ? this.slack.paginate('conversations.replies', { ...query, ts: threadTs })

@@ -37,6 +37,8 @@ export interface Edit extends Claim {
 
 /** A sender that dies holds its row for this long. */
 export const LEASE_MS = 9000;
+/** Allows for our clock and Slack's disagreeing. */
+export const CLOCK_SKEW_MS = 10 * 60_000;
 
 const fromNow = (milliseconds: string): string => `now() + ${milliseconds} * interval '1 millisecond'`;
 const CLAIM = `not_before = ${fromNow(String(LEASE_MS))}, attempts = attempts + 1`;
@@ -85,6 +87,20 @@ export class Outbox extends EventEmitter<{ post: []; edit: [urgent: boolean] }> 
 
   async status(key: string): Promise<{ state: 'waiting' | 'sent' | 'failed'; ts: string | null } | undefined> {
     return this.db.first('select state, ts from outbox where key = $1', [key]);
+  }
+
+  /**
+   * Slack shows a message before we have its `ts`, and for some seconds before if its reply was lost. So a `ts` that we
+   * do not know may be ours for as long as a try at one of the channel's own messages has had no answer.
+   */
+  async mayBeUnrecorded({ workspace, channel }: Place, ts: string): Promise<boolean> {
+    const inDoubt = await this.db.first(
+      `select 1 from outbox where workspace = $1 and channel = $2 and state = 'waiting' and attempts > 0
+         and thread_ts is null and under is null and only_for is null and created_at < to_timestamp($4)
+         and not exists (select from outbox where channel = $2 and ts = $3) limit 1`,
+      [workspace, channel, ts, (Number(ts) || 0) + CLOCK_SKEW_MS / 1000],
+    );
+    return inDoubt !== undefined;
   }
 
   /** Leases the first waiting row of each thread. Channels take turns, each until it has `perChannel` being posted. */

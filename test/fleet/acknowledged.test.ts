@@ -25,16 +25,11 @@ test.runIf(hasPostgres())('each kind of request survives a bot that is killed wh
     onTestFinished(async () => void (await end(child, 'SIGKILL')));
     return child;
   };
-  const open = () => openStore({ dataDir: data, databaseUrl: postgres.url, onError() {} });
   const waiting = () => readdirSync(join(data, 'inbox', TEAM.id));
   const first = await serve();
   await slack.command('/faultline replay dove 1x');
   const root = await slack.waitForMessage('Faster', { timeoutMs: PATIENCE.timeout });
   await vi.waitFor(() => expect(waiting()).toEqual([]), PATIENCE);
-  // Slack shows a message a moment before the bot has stored its timestamp, by which it knows the thread.
-  const before = await open();
-  const stored = () => before.db.query('select 1 from outbox where ts = $1', [root.ts]);
-  await vi.waitFor(async () => expect(await stored()).toHaveLength(1), PATIENCE).finally(before.close);
 
   await postgres.crash();
   await slack.command('/faultline replay crane 1x');
@@ -51,7 +46,7 @@ test.runIf(hasPostgres())('each kind of request survives a bot that is killed wh
   await postgres.restart();
   await serve();
   await vi.waitFor(() => expect(waiting()).toEqual([]), PATIENCE);
-  const { db, close } = await open();
+  const { db, close } = await openStore({ dataDir: data, databaseUrl: postgres.url, onError() {} });
   onTestFinished(close);
   const replays = await db.query(`select incident ->> 'name' as name, speed from replays order by created_at`);
   expect(replays).toEqual([
