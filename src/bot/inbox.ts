@@ -47,11 +47,14 @@ export class Inbox {
   /** Resolves when the request can no longer be lost, and so may be acknowledged. */
   async accept(arrival: Arrival): Promise<void> {
     const { channel, threadTs, messageTs, user } = arrival;
-    const held: Held = { ...this.folder.newSlot(channel, threadTs ?? messageTs ?? user), arrival };
+    const held: Held = {
+      ...this.folder.newSlot(channel, threadTs ?? messageTs ?? user),
+      arrival: { ...arrival, at: Date.now() },
+    };
     const settled = new Promise<void>((resolve) => {
       held.onSettled = resolve;
     });
-    const written = this.folder.write(held, arrival).then(
+    const written = this.folder.write(held, held.arrival).then(
       () => true,
       (err) => this.bot.log.warn({ err }, 'Could not keep a request, so it is acknowledged only once it is done'),
     );

@@ -52,7 +52,10 @@ export async function postReceipt({
         `${code(entry.name)} is ready. ${audience} can see it; ${code(`/faultline delete ${entry.name}`)} removes it.`,
       ),
       ...paragraphsOf(output),
-      controls(button('Replay', 'replay:new', entry.id, 'primary'), button('Verdict now', 'rank:new', entry.id)),
+      controls(
+        button('Replay', 'replay:new', entry.handle, 'primary'),
+        button('Verdict now', 'rank:new', entry.handle),
+      ),
     ],
   });
 }

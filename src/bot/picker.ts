@@ -10,14 +10,14 @@ function isGuided({ manifest }: Entry): boolean {
 
 /**
  * Privately offers the incidents that this channel can see. The choice arrives at `actions[actionId]` as
- * `ID EXTRA`, and `findIncident` takes that id.
+ * `HANDLE EXTRA`, and `findIncident` takes that handle.
  */
 export async function offerIncidents(request: Request, question: string, actionId: string, extra = ''): Promise<void> {
   const { entries } = await request.bot.catalogue.list(request.place);
   if (entries.length === 0) throw new InputError('There are no incidents here yet.');
-  const choiceOf = ({ id, name, manifest: { title } }: Entry): { label: string; value: string } => ({
+  const choiceOf = ({ handle, name, manifest: { title } }: Entry): { label: string; value: string } => ({
     label: title === name ? name : `${name}: ${title}`.slice(0, 70),
-    value: `${id} ${extra}`.trim(),
+    value: `${handle} ${extra}`.trim(),
   });
   const guided = entries.find(isGuided);
   const [shown] = menuRuns(entries.map(choiceOf), MAX_MESSAGE - 1000);

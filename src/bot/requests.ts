@@ -4,7 +4,7 @@ import { InputError } from '../common/input-error.js';
 import { OUR_FAULT } from '../jobs/dispatcher.js';
 import { shortHash } from '../store/data-folder.js';
 import { isDiskFull } from '../store/database.js';
-import { markSeen, wasSeen } from '../store/seen-events.js';
+import { isDoubleClick, markSeen, wasSeen } from '../store/seen-events.js';
 import { sentence } from './blocks.js';
 import { withDetails } from './download.js';
 import type { Bot, Feature, Handler, Request, SharedFile } from './feature.js';
@@ -34,6 +34,8 @@ export interface Arrival {
   threadTs?: string;
   files?: SharedFile[];
   responseUrl?: string;
+  /** When the inbox took it. */
+  at?: number;
 }
 
 /** Stops a second copy of a request before it has changed anything. */
@@ -99,6 +101,18 @@ export function requestOf(
   };
 }
 
+async function repeatsLastClick(bot: Bot, arrival: Arrival): Promise<boolean> {
+  const { id: request, kind, name = '', user, channel, threadTs, messageTs, text, at } = arrival;
+  if (kind !== 'action' || at === undefined) return false;
+  const click = {
+    who: shortHash(user, channel, threadTs ?? messageTs),
+    what: shortHash(messageTs, name, text),
+    request,
+    at,
+  };
+  return (await isDoubleClick(bot.db, click)) && !bot.features.some(({ repeatable }) => repeatable?.includes(name));
+}
+
 async function once(bot: Bot, arrival: Arrival, handler: Handler, signal: AbortSignal): Promise<void> {
   const request = requestOf(bot, arrival);
   const { place } = request;
@@ -106,7 +120,7 @@ async function once(bot: Bot, arrival: Arrival, handler: Handler, signal: AbortS
     await setTimeout(THREAD_CHECK_MS, undefined, { signal });
   }
   try {
-    await handler(request);
+    if (!(await repeatsLastClick(bot, arrival))) await handler(request);
   } catch (error) {
     if (error instanceof InputError) await request.tell(error.message);
     else if (!(error instanceof AlreadyDone)) throw error;

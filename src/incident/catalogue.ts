@@ -10,6 +10,8 @@ import { type Manifest, readManifest } from './manifest.js';
 
 export const SHIPPED_INCIDENTS = fileURLToPath(new URL('../../incidents', import.meta.url));
 
+export const GONE = 'That incident has been deleted, or can no longer be seen here.';
+
 const LONGEST_NAME = 60;
 /** A file's name holds 255 bytes, and the writer's draft adds the host's name to it. */
 const MAX_NAME_BYTES = 150;
@@ -32,8 +34,10 @@ interface Folder {
 }
 
 export interface Entry extends Folder {
-  /** Short and opaque, for a button or a menu. `find` takes it in place of the name. */
+  /** Short and opaque, and of the folder: a later incident of the same name has it too. `find` takes it for the name. */
   id: string;
+  /** For a button or a menu, which may be used long after. `find` takes it too, but only ever for this very incident. */
+  handle: string;
   manifest: Manifest;
   /** Whether it has an answer. The catalogue never reads it. */
   labelled: boolean;
@@ -41,6 +45,12 @@ export interface Entry extends Folder {
 
 function idOf(dir: string): string {
   return createHash('sha256').update(dir).digest('hex').slice(0, 12);
+}
+
+/** A deleted incident's name is free again, so an imported one is also known by when it was written. */
+export function handleOf({ dir, imported }: Pick<Folder, 'dir' | 'imported'>): string {
+  if (!imported) return idOf(dir);
+  return `${idOf(dir)}-${Math.floor(statSync(join(dir, 'incident.json'), { throwIfNoEntry: false })?.mtimeMs ?? 0)}`;
 }
 
 /** A folder with tables and no manifest is a broken incident, which deserves a message. Other folders are ignored. */
@@ -125,7 +135,13 @@ export class Catalogue {
     const known = this.manifests.get(dir);
     const manifest = known?.stamp === stamp ? known.manifest : await readManifest(dir);
     this.manifests.set(dir, { stamp, manifest });
-    return { ...folder, id: idOf(dir), manifest, labelled: existsSync(join(dir, 'labels.json')) };
+    return {
+      ...folder,
+      id: idOf(dir),
+      handle: handleOf(folder),
+      manifest,
+      labelled: existsSync(join(dir, 'labels.json')),
+    };
   }
 
   /** Imported incidents first. One that cannot be read is listed apart, with the reason. */
@@ -148,14 +164,18 @@ export class Catalogue {
   async folderNamed(viewer: Viewer, name: string): Promise<Folder> {
     const folders = await this.visibleTo(viewer);
     const wanted = name.toLowerCase();
-    const found = folders.find((folder) => folder.name.toLowerCase() === wanted || idOf(folder.dir) === wanted);
+    const [isId, id] = /^([\da-f]{12})(?:-\d+)?$/.exec(wanted) ?? [];
+    const found =
+      folders.find((folder) => folder.name.toLowerCase() === wanted) ??
+      folders.find((folder) => isId && idOf(folder.dir) === id && [id, handleOf(folder)].includes(wanted));
     if (found) return found;
+    if (isId && id !== wanted) throw new InputError(GONE);
     const names = folders.map((folder) => folder.name);
     const advice = didYouMean(name, names) || ' /faultline list shows them all.';
     throw new InputError(`There is no incident called "${name}" here.${advice}`);
   }
 
-  /** By name, in any letter case, or by id. */
+  /** By name, in any letter case, or by id or handle. */
   async find(viewer: Viewer, name: string): Promise<Entry> {
     return this.entryOf(await this.folderNamed(viewer, name));
   }

@@ -12,6 +12,7 @@ const MIGRATIONS: Record<string, () => Promise<{ sql: string }>> = {
   '040-watching': () => import('./migrations/040-watching.js'),
   '050-sharing': () => import('./migrations/050-sharing.js'),
   '060-adders': () => import('./migrations/060-adders.js'),
+  '070-requests': () => import('./migrations/070-requests.js'),
 };
 
 /** The names of the migrations that the store has not had yet, or of `only` some of them. */

@@ -170,10 +170,12 @@ export function idleReplays(db: Database, workspace: string, idleMs: number): Pr
   );
 }
 
-/** Removes an incident's replays, with their players and their messages' stored copies. */
-export async function deleteReplaysOf(db: Database, incidentDir: string): Promise<void> {
-  await db.query(
-    'with gone as (delete from replays where incident_dir = $1 returning id) delete from outbox where key in (select id from gone)',
-    [incidentDir],
-  );
+/** In every channel. */
+export function lockReplaysOf(db: Database, incidentDir: string): Promise<Replay[]> {
+  return db.query(`select ${COLUMNS} from replays r where incident_dir = $1 order by id for update`, [incidentDir]);
+}
+
+/** With its players and the stored copies of its replies. Its root message stays, for the caller to overwrite. */
+export async function deleteReplay(db: Database, id: string): Promise<void> {
+  await db.query('with gone as (delete from replays where id = $1) delete from outbox where under = $1', [id]);
 }

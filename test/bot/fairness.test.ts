@@ -1,5 +1,6 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startReplay } from '../../src/bot/replay/player.js';
 import { CHANNELS, USERS } from '../../src/practice/directory.js';
@@ -7,6 +8,7 @@ import { textOf } from '../../src/practice/driver.js';
 import type { ScorerName } from '../../src/ranking/result.js';
 import { VIEW_NAMES } from '../../src/render/view-names.js';
 import { sha256 } from '../../src/store/data-folder.js';
+import { DOUBLE_CLICK_MS } from '../../src/store/seen-events.js';
 import { GUIDED, serveHere } from '../support/bot.js';
 import { scratch } from '../support/paths.js';
 
@@ -38,7 +40,7 @@ async function play(name: string, culprit: string, scorer: ScorerName) {
   const say = (text: string) => () => slack.post(`@faultline ${text}`, { thread: root.ts });
   const attempts = [
     () => slack.choose(root, 'gateway'),
-    ...Array.from({ length: 4 }, () => () => slack.click(root, 'hint')),
+    ...Array.from({ length: 4 }, () => () => setTimeout(DOUBLE_CLICK_MS).then(() => slack.click(root, 'hint'))),
     ...[...VIEW_NAMES, 'why', 'why inventory', 'rank', 'crash test', 'seek 10s', 'evidence inventory'].map(say),
     ...['rank', 'replay', 'game'].map((verb) => () => slack.command(`/faultline ${verb} ${name}`)),
     () => slack.post(`@faultline scores ${name}`),

@@ -51,6 +51,7 @@ export const feature: Feature = {
     },
     speed: { usage: 'SPEED', help: 'Play at, say, `30x`', run: control((_, text) => ({ speed: parseSpeed(text) })) },
   },
+  repeatable: ['back', 'ahead', 'slower', 'faster'],
   actions: {
     pause,
     resume,

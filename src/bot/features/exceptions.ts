@@ -152,6 +152,7 @@ export const feature: Feature = {
       if (Object.hasOwn(TRIAGE, verb)) await TRIAGE[verb]({ ...request, text });
     },
   },
+  repeatable: ['exception'],
   tasks: [...questionTasks, testTask, ticketWriteTask],
   start: startUpkeep,
 };

@@ -24,7 +24,7 @@ async function offerLink(bot: Bot, place: Place): Promise<void> {
   const distance = ({ manifest }: Entry): number => Math.max(0, manifest.start - began, began - manifest.end);
   const entries = (await bot.catalogue.list(place)).entries.sort((a, b) => distance(a) - distance(b));
   const [choices] = menuRuns(
-    entries.map(({ name, id }) => ({ label: name, value: id })),
+    entries.map(({ name, handle }) => ({ label: name, value: handle })),
     MENU_ROOM,
   );
   const text =

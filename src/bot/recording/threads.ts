@@ -24,14 +24,17 @@ export const freezeTask: Task<FreezeInput & { outage: string; channels: string[]
     withOutages(bot.db, async () => {
       const outage = await findOutage(bot.db, place.workspace, input.outage);
       if (!outage) return;
-      const { id, dir, name } = await bot.catalogue.find(place, input.name);
+      const { id, handle, dir, name } = await bot.catalogue.find(place, input.name);
       const what = input.isWhole ? 'The whole outage' : 'The outage so far';
       const hint = 'Ask `@faultline why` or `@faultline summarize` here.';
       for (const thread of outage.threads.filter(({ channel }) => input.channels.includes(channel))) {
         thread.incident = { id, dir, linked: false };
         await bot.outbox.post(threadPlace(outage, thread), {
           text: notice(`${what} is kept as ${name}.`),
-          blocks: [markdown(`${what} is kept as ${code(name)}. ${hint}`), controls(button('Replay', 'replay:new', id))],
+          blocks: [
+            markdown(`${what} is kept as ${code(name)}. ${hint}`),
+            controls(button('Replay', 'replay:new', handle)),
+          ],
           picture,
         });
       }

@@ -1,0 +1,17 @@
+export const sql = `
+create table last_clicks (
+  who text primary key,
+  what text not null,
+  request text not null,
+  handled_at double precision not null
+);
+
+create table thread_imports (
+  workspace text not null,
+  channel text not null,
+  thread_ts text not null,
+  draft json not null,
+  touched_at timestamptz not null default now(),
+  primary key (workspace, channel, thread_ts)
+);
+`;
