@@ -95,16 +95,21 @@ export async function startServer(
   let running: RunningBot | undefined;
 
   const health = router({
-    '/healthz': async ({ response }) => {
+    'GET /healthz': async ({ response }) => {
       const troubles = ready && running ? await running.troubles() : ['not ready'];
       answer(response, troubles.length > 0 ? 503 : 200, troubles.join('\n') || 'ok');
     },
   });
   const server = createServer((request, response) => {
-    const routers = [health, ...services.map(({ handle }) => handle), practice?.route];
+    const routers = [
+      health,
+      ...services.map(({ handle }) => handle),
+      practice?.route,
+      ready ? practice?.routePage : null,
+    ];
     if (routers.some((route) => route?.(request, response))) return;
-    if (practice && ready) practice.handleRequest(request, response);
-    else answer(response, ready ? 404 : 503, ready ? 'Not found' : 'Not ready');
+    if (ready) for (const service of services) service.onUnknownPath?.(request);
+    answer(response, ready ? 404 : 503, ready ? 'Not found' : 'Not ready');
   });
   server.keepAliveTimeout = KEEP_ALIVE_MS;
   await once(server.listen(options.port, options.host), 'listening').catch((error: NodeJS.ErrnoException) => {

@@ -1,4 +1,6 @@
 /** What `serve` runs beside the bot: each service starts, may answer requests, and stops. */
+
+import type { IncomingMessage } from 'node:http';
 import type { Bot } from '../bot/feature.js';
 import type { Router } from '../common/router.js';
 import type { Store } from '../store/store.js';
@@ -15,5 +17,7 @@ export interface ServiceContext {
 export interface Service {
   /** Offered each request on `--port`, before the practice channel. */
   handle?: Router;
+  /** Hears of a request that nothing would answer. */
+  onUnknownPath?(request: IncomingMessage): void;
   stop(): Promise<void>;
 }

@@ -10,7 +10,10 @@ export interface Exchange {
   query: URLSearchParams;
 }
 
-/** By path, such as `/files/:id{/*rest}`. The first that matches is taken, and a final slash is allowed. */
+/**
+ * By path, such as `/files/:id{/*rest}`, after `GET ` for one that can only be read. The first that matches is taken,
+ * and a final slash is allowed.
+ */
 export type RouteTable = Record<string, (exchange: Exchange) => unknown>;
 
 /** Returns false, having done nothing, for a path that it has no route for. */
@@ -18,13 +21,15 @@ export type Router = (request: IncomingMessage, response: ServerResponse) => boo
 
 export function router(table: RouteTable): Router {
   const routes = Object.entries(table).map(([path, handle]) => ({
-    matches: match<Exchange['params']>(path, { decode: false, sensitive: true }),
+    isReadOnly: path.startsWith('GET '),
+    matches: match<Exchange['params']>(path.replace(/^GET /, ''), { decode: false, sensitive: true }),
     handle,
   }));
   return (request, response) => {
     const [path, search] = (request.url ?? '').split(/\?(.*)/s);
-    return routes.some(({ matches, handle }) => {
-      const found = matches(path);
+    const isRead = request.method === 'GET' || request.method === 'HEAD';
+    return routes.some(({ isReadOnly, matches, handle }) => {
+      const found = (isRead || !isReadOnly) && matches(path);
       if (found) handle({ request, response, params: found.params, query: new URLSearchParams(search) });
       return found;
     });

@@ -1,10 +1,15 @@
 /** Safe access to other people's JSON, in which any field may be absent or of the wrong type. */
 import { InputError } from '../common/input-error.js';
+import { headTooDeep } from './json-depth.js';
 
 /** Someone else's JSON object. Nothing about its fields is known until it has been checked. */
 export type Json = Record<string, unknown>;
 
 const MAX_DEPTH = 64;
+/** A format may spend several brackets on each of its levels. */
+const MAX_BRACKETS = 8 * MAX_DEPTH;
+/** A shorter text is quick to parse, however deep it is. */
+const WORTH_MEASURING = 4096;
 
 export function isObject(value: unknown): value is Json {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -34,6 +39,17 @@ export function textOf(value: unknown): string | undefined {
 
 /** Undefined for what is not JSON. Python writes NaN and Infinity bare, and those are read as null. */
 export function parseJson(text: string): unknown {
+  return checkNesting(text) ? parseLeniently(text) : undefined;
+}
+
+/** Throws for JSON that is nested too deeply. False for a text that turns out on the way not to be JSON. */
+export function checkNesting(text: string): boolean {
+  const head = text.length > WORTH_MEASURING ? headTooDeep(text, MAX_BRACKETS) : undefined;
+  if (head !== undefined && parseLeniently(head) !== undefined) checkDepth(MAX_BRACKETS);
+  return head === undefined;
+}
+
+function parseLeniently(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -41,7 +57,7 @@ export function parseJson(text: string): unknown {
       /(?<=[:,[]\s?|\n {1,99})(?:NaN|-?Infinity)(?=\s{0,99}(?:[\]}]|,\s{0,99}[-"\d[NI]))/g,
       'null',
     );
-    return strict === text ? undefined : parseJson(strict);
+    return strict === text ? undefined : parseLeniently(strict);
   }
 }
 

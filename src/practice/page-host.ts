@@ -67,11 +67,11 @@ export class PageHost {
 
   /** Where a person opens the page: its own address, and a message's permalink. */
   readonly entrances: RouteTable = {
-    '/{archives{/*message}}': ({ response }) => this.sendAsset('index.html', response),
+    'GET /{archives{/*message}}': ({ response }) => this.sendAsset('index.html', response),
   };
 
   readonly routes: RouteTable = {
-    '/practice/files/:id{/*name}': ({ params, response }) => this.sendFile(params.id, response),
+    'GET /practice/files/:id{/*name}': ({ params, response }) => this.sendFile(params.id, response),
     '/practice/:name': (exchange) =>
       exchange.request.method === 'POST'
         ? this.receive(exchange)

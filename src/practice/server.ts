@@ -50,7 +50,7 @@ export class Practice {
   private readonly tidier: NodeJS.Timeout;
   /** Answers what the app calls, and an open page fetches. It must work before the app is ready. */
   readonly route: Router;
-  private readonly routePage: Router;
+  readonly routePage: Router;
 
   /** To mount it on a server that already listens on `port`, pass it that server's requests and upgrades. */
   constructor(options: PracticeOptions & { port: number }) {
@@ -78,13 +78,13 @@ export class Practice {
     );
     this.route = router(
       guarded(this.url, {
-        '/api/:method': ({ params, request, response }) => this.api.handle(params.method, request, response),
+        ...this.api.routes(),
         '/upload/:id': ({ params, request, response }) => this.receiveUpload(params.id, request, response),
         '/respond/:id': ({ params, request, response }) => this.receiveResponse(params.id, request, response),
         // On Enterprise Grid a file's address leads to another of Slack's hosts, which wants the token again.
-        '/files-pri/:id{/*name}': ({ params, response }) =>
+        'GET /files-pri/:id{/*name}': ({ params, response }) =>
           send(response, 302, 'text/plain', '', { location: `/files-origin/${encodeURIComponent(params.id)}` }),
-        '/files-origin/:id': ({ params, request, response }) => this.download(params.id, request, response),
+        'GET /files-origin/:id': ({ params, request, response }) => this.download(params.id, request, response),
         ...this.page.routes,
       }),
     );

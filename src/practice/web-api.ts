@@ -1,6 +1,7 @@
 /** Slack's Web API, around the methods themselves. */
 import { EventEmitter } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { RouteTable } from '../common/router.js';
 import { MAX_JSON_BYTES, parseJson, readBody, sendJson, sendText } from './http.js';
 import type { Method } from './methods.js';
 import { RateLimits } from './rate-limits.js';
@@ -41,7 +42,15 @@ export class WebApi extends EventEmitter<{ call: [ApiCall] }> {
     this.faults.push({ method, fault });
   }
 
-  async handle(name: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  /** Slack answers 200 even to a failure, so any other path under /api must not come here: it may be telemetry. */
+  routes(): RouteTable {
+    const routes: RouteTable = {};
+    for (const name of Object.keys(this.methods))
+      routes[`/api/${name}`] = ({ request, response }) => this.handle(name, request, response);
+    return routes;
+  }
+
+  private async handle(name: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
     let args: Json = {};
     const record = (outcome: string, details?: string[]): void =>
       void this.emit('call', { method: name, args, outcome, details, at: Date.now() });
@@ -73,7 +82,6 @@ export class WebApi extends EventEmitter<{ call: [ApiCall] }> {
   }
 
   private authorize(name: string, token: unknown): Method {
-    if (!Object.hasOwn(this.methods, name)) throw new Refusal('unknown_method');
     if (token !== this.tokenFor(name)) throw new Refusal(token ? 'invalid_auth' : 'not_authed');
     return this.methods[name];
   }

@@ -1,4 +1,5 @@
 /** What senders hand to the recorder, and what it answers. Both cross between threads, so they are plain data. */
+import type { Codec } from './compression.js';
 
 const OTLP_KINDS = ['traces', 'metrics', 'logs'] as const;
 export const PAYLOAD_KINDS = [...OTLP_KINDS, 'events', 'bulk', 'changes', 'crashes'] as const;
@@ -13,6 +14,7 @@ export interface Payload {
   kind: PayloadKind | 'snapshot';
   /** It has its buffer to itself, since taking the payload moves that to another thread. */
   body: Uint8Array<ArrayBuffer>;
+  codec?: Codec;
   /** Otherwise it is text. */
   protobuf?: boolean;
   /** The name of the token, topic or poller. */
@@ -41,6 +43,8 @@ export interface BulkItem {
 
 export interface Outcome {
   stored: number;
+  /** How many of those had no time of their own, if any. Such an event is new each time that it is sent. */
+  undated?: number;
   /** How many events were not stored, by reason. */
   rejected: Record<string, number>;
   items?: BulkItem[];

@@ -51,7 +51,7 @@ export class Recorder {
   private readonly intake: Thread<Intake>;
   private readonly upkeep: Thread<Upkeep>;
   private readonly sockets = new Set<Socket>();
-  private readonly warned = new Map<string, number>();
+  private readonly quietUntil = new Map<string, number>();
   private queuedBytes = 0;
   private disk: DiskUse = { bytes: 0, backlog: 0, oldest: null, full: false, problems: [] };
   private heard: IntakeStatus = { series: 0, services: 0, quiet: [] };
@@ -132,7 +132,7 @@ export class Recorder {
     const { recent, levels } = await this.status();
     const advice = adviceOn(recent, levels);
     if (advice) this.warn('advice', advice);
-    const report = { time: Date.now(), service: SELF, instance: hostname(), ...selfReport(this.vitals.turn(), levels) };
+    const report = { service: SELF, instance: hostname(), ...selfReport(this.vitals.turn(), levels) };
     const body = new TextEncoder().encode(JSON.stringify(report));
     await this.take({ kind: 'snapshot', source: SELF, body, include: [], exclude: [] }).catch((error) => {
       if (!(error instanceof Refusal)) throw error;
@@ -160,8 +160,8 @@ export class Recorder {
 
   /** Logs it, unless it logged one of the same topic a short while ago. */
   warn(topic: string, message: string): void {
-    if (Date.now() - (this.warned.get(topic) ?? 0) < REPEAT_WARNING_MS) return;
-    this.warned.set(topic, Date.now());
+    if (performance.now() < (this.quietUntil.get(topic) ?? 0)) return;
+    this.quietUntil.set(topic, performance.now() + REPEAT_WARNING_MS);
     this.options.log.warn(message);
   }
 

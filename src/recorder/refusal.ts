@@ -4,6 +4,7 @@ const STATUS_BY_REASON = {
   invalid: 400,
   unauthorized: 401,
   forbidden: 403,
+  path: 404,
   method: 405,
   size: 413,
   encoding: 415,

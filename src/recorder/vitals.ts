@@ -51,7 +51,7 @@ export class Vitals {
   readonly registry = new Registry();
   lastRefusal: { at: number; message: string } | null = null;
   private current = noActivity();
-  private began = Date.now();
+  private began = performance.now();
   private past: Activity[] = [];
   private readonly events = this.counter('events_total', 'Events stored', ['kind']);
   private readonly rejected = this.counter('rejected_events_total', 'Events left out of accepted batches', ['kind']);
@@ -105,15 +105,15 @@ export class Vitals {
 
   /** Ends the current stretch, and gives it. */
   turn(): Activity {
-    const ended = { ...this.current, ms: Date.now() - this.began };
-    [this.current, this.began] = [noActivity(), Date.now()];
+    const ended = { ...this.current, ms: performance.now() - this.began };
+    [this.current, this.began] = [noActivity(), performance.now()];
     this.past = [...this.past, ended].slice(-Math.ceil(RECENT_MS / ended.ms));
     return ended;
   }
 
   /** About the last minute. */
   recent(): Activity {
-    const total = { ...this.current, ms: Date.now() - this.began };
+    const total = { ...this.current, ms: performance.now() - this.began };
     for (const activity of this.past)
       for (const key of Object.keys(total) as (keyof Activity)[]) total[key] += activity[key];
     return total;

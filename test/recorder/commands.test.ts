@@ -84,6 +84,13 @@ test('status tells what is held, and the recorder can be replayed itself', async
   await vi.waitFor(replaysItself, { timeout: 60_000, interval: 2000 });
 });
 
+test('a path that nothing answers gets 404, though the practice channel is on the same port, and status says so', async () => {
+  const paths = ['/', '/healthz', '/archives/x', '/files-pri/x', '/api/put', '/api/a.b', '/api/prom/push?key=hunter2'];
+  for (const path of paths) expect([path, (await post(served.url + path, {})).status]).toEqual([path, 404]);
+  expect((await fetch(`${served.url}/favicon.ico`)).status).toBe(404);
+  expect(await answerTo('status')).toMatch(/Refusals: 7\..*Nothing is at POST \/api\/prom\/push\. /s);
+});
+
 test("Alertmanager's webhook opens a thread in the channel that watches", async () => {
   const alerts = [{ status: 'firing', labels: { alertname: 'Slow', service: 'web' } }];
   const send = async () => (await post(`${served.url}/v1/alerts`, { alerts })).json;

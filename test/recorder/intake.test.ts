@@ -95,7 +95,7 @@ test('a crash is one log event, and the same crash in two browsers is two', asyn
   for (const agent of ['Firefox', 'Safari', 'Safari'])
     await post(
       `${url}/v1/crashes`,
-      { app: 'shop', release: '7', message: 'x is undefined', stack },
+      { app: 'shop', release: '7', time: TIME, message: 'x is undefined', stack },
       { 'user-agent': agent },
     );
   await post(`${url}/v1/crashes?service=phone&version=3`, 'java.lang.Error: boom\n\tat a.B.c(B.java:1)\n', {

@@ -95,7 +95,7 @@ test.each([
   expect([answer.status, answer.json.message]).toEqual([status, expect.stringMatching(reason)]);
 });
 
-test('a histogram becomes the percentiles of each interval', async () => {
+test('a histogram becomes the percentiles of each interval, and its first reading only starts one', async () => {
   const reading = (time: number, bucketCounts: number[]) => ({
     name: 'latency',
     histogram: {
@@ -108,5 +108,5 @@ test('a histogram becomes the percentiles of each interval', async () => {
   const idle = await post(`${on.url}/v1/metrics`, otlpMetrics('cart', [reading(T + 3000, [1000, 10, 0])]));
   expect(idle.json).toEqual({});
   const medians = (await recorded(on.dir, 'metrics')).filter(({ name }) => name === 'latency_p50');
-  expect(medians.map(({ value }) => value)).toEqual([5, 55]);
+  expect(medians.map(({ value }) => value)).toEqual([55]);
 });

@@ -1,13 +1,17 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
 import { pino } from 'pino';
 import type { TableName } from '../../src/engine/tables.js';
+import { openTable } from '../../src/incident/table-reader.js';
 import { importSettings } from '../../src/ingest/settings.js';
+import { captureRecording } from '../../src/recorder/capture.js';
 import { Routes } from '../../src/recorder/http/routes.js';
 import { Recorder } from '../../src/recorder/recorder.js';
 import { recorderSettings } from '../../src/recorder/settings.js';
 import { readRecording } from '../../src/recorder/storage/reader.js';
+import { scratch } from '../support/paths.js';
 
 /** The recorder and its routes with no bot, which start in a moment. `host` is where the routes believe they are. */
 export async function startRecorder(dir: string, given: object = {}, host = '127.0.0.1') {
@@ -52,6 +56,19 @@ export async function recorded(dir: string, table: TableName) {
       for (let row = 0; row < length; row++)
         rows.push(Object.fromEntries(Object.entries(columns).map(([name, column]) => [name, column[row]])));
     }
+  }
+  return rows;
+}
+
+/** The rows of a table of the incident that the recording's last hour makes. */
+export async function captured(dir: string, table: TableName) {
+  const out = join(scratch(), 'captured');
+  await captureRecording({ dir }, [Date.now() - 3_600_000, Date.now() + 1000], out);
+  const rows: any[] = [];
+  for (const part of await openTable(out, table)) {
+    const { length, ...columns } = await part.read();
+    for (let row = 0; row < length; row++)
+      rows.push(Object.fromEntries(Object.entries<any>(columns).map(([name, column]) => [name, column?.[row]])));
   }
   return rows;
 }

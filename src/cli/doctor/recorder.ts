@@ -48,7 +48,7 @@ function checkPoller(poller: PollerSettings, index: number, importing: ImportSet
   const setting = `poller ${index + 1} under recorder.pollers`;
   return attempt(name, `Start the server, or correct the url and credentials of ${setting}.`, async () => {
     const payload = await fetchSnapshot({ ...poller, timeout: Math.min(poller.timeout, PATIENCE_MS) });
-    const sink = new BatchSink(new LastReadings(Number.POSITIVE_INFINITY), undefined);
+    const sink = new BatchSink(new LastReadings(Number.POSITIVE_INFINITY));
     decodePayload(Buffer.from(payload.body), payload, sink, importing);
     if (sink.stored > 0) return ok(name, `It gives ${sink.stored} series of ${poller.service}.`);
     return warning(

@@ -1,5 +1,6 @@
 /** Removes what has expired from the store and the data folder, so that neither grows for ever. */
 import { repeat } from '../../common/repeat.js';
+import { SteadyClock } from '../../common/steady-clock.js';
 import { DAY_MS } from '../../common/time-units.js';
 import { removeOlderThan } from '../../store/data-folder.js';
 import { pruneSeenEvents } from '../../store/seen-events.js';
@@ -11,9 +12,12 @@ const KEEP_MS = 3 * DAY_MS;
 
 export async function start({ bot, store }: ServiceContext): Promise<Service> {
   const tidier = repeat('tidy the store', TIDY_MS, bot.log, store.tidyBusyTables);
+  const clock = new SteadyClock();
   const cleaner = repeat('clean up', EVERY_MS, bot.log, async () => {
+    const now = clock.now();
+    if (clock.isInDoubt) return;
     // First, since on a full disk the rest would fail before it could make room.
-    await removeOlderThan(bot.dataDir, Date.now() - KEEP_MS);
+    await removeOlderThan(bot.dataDir, now - KEEP_MS);
     await bot.outbox.prune(KEEP_MS);
     await pruneSeenEvents(bot.db);
     await store.maintain();

@@ -67,6 +67,7 @@ export async function start({ bot, store, host }: ServiceContext): Promise<Servi
 
   return {
     handle: routes.handlerOn(host, false),
+    onUnknownPath: (request) => routes.unknownPath(request),
     async stop() {
       await claiming.stop();
       await Promise.all([duties?.stop(), recorder.stop()]);

@@ -5,7 +5,7 @@ import { createServer, type RequestListener, type Server } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { InputError } from '../../common/input-error.js';
 import type { RecorderSettings } from '../settings.js';
-import { sendJson } from './replies.js';
+import { sendRefusal } from './replies.js';
 import type { Routes } from './routes.js';
 
 type Listen = NonNullable<RecorderSettings['listen']>;
@@ -26,7 +26,7 @@ export async function listen({ host, port, tls }: Listen, routes: Routes): Promi
   const handle = routes.handlerOn(host, tls !== undefined);
   try {
     const server = await serverFor(tls, (request, response) => {
-      if (!handle(request, response)) sendJson(response, 404, { message: 'Not found' });
+      if (!handle(request, response)) sendRefusal(response, routes.unknownPath(request), false);
     });
     server.keepAliveTimeout = KEEP_ALIVE_MS;
     await once(server.listen(port, host), 'listening');

@@ -1,6 +1,8 @@
 /** Takes a request through the checks in order of cost: address, token, method, headers, size and rate. */
 import type { IncomingMessage } from 'node:http';
+import { InputError } from '../../common/input-error.js';
 import { type Exchange, type Router, router } from '../../common/router.js';
+import { redact } from '../../ingest/redact.js';
 import { type Alert, parseAlerts } from '../alerts.js';
 import { isOtlpKind, type Payload, type PayloadKind } from '../payload.js';
 import type { Recorder } from '../recorder.js';
@@ -36,6 +38,7 @@ const ROUTES: Record<string, Route> = {
 };
 const PROTOBUF_TYPE = /^application\/(?:x-)?protobuf\b/i;
 const MAX_ALERT_BYTES = 2 ** 20;
+const LONGEST_PATH = 100;
 const CORS = new Map([
   ['access-control-allow-origin', '*'],
   ['access-control-allow-headers', 'authorization, content-type, content-encoding'],
@@ -117,14 +120,34 @@ export class Routes {
     return router(Object.fromEntries(Object.entries(ROUTES).map(([path, route]) => [path, handlerOf(route)])));
   }
 
+  /** Counts a request for a path that nothing answers, since its sender may believe that its data has a home. */
+  unknownPath({ method, url = '' }: Pick<IncomingMessage, 'method' | 'url'>): Refusal {
+    const [path] = url.split('?');
+    const shown = redact(path).slice(0, LONGEST_PATH);
+    const refusal = new Refusal('path', `Nothing is at ${method} ${shown}. docs/recording.md lists the paths.`);
+    return path === '/favicon.ico' ? refusal : this.refused(refusal);
+  }
+
+  /** Counts and logs an error, and gives what the sender is to be told. */
+  refused(error: unknown): Refusal {
+    const refusal = error instanceof InputError ? new Refusal('invalid', error.message) : asRefusal(error);
+    try {
+      const recorder = this.destination.recorder();
+      recorder.vitals.refused(refusal);
+      recorder.warn(refusal.reason, `Refused a request: ${refusal === error ? refusal.message : error}`);
+    } catch {
+      // A process that does not record has no status to show it in.
+    }
+    return refusal;
+  }
+
   private async answer(call: Call, objection: string | null): Promise<void> {
     const { request, response, route, query } = call;
-    let recorder: Recorder | undefined;
     try {
       if (objection) throw new Refusal('forbidden', objection);
       if (route === 'crashes') response.setHeaders(CORS);
       if (route === 'crashes' && request.method === 'OPTIONS') return void response.writeHead(204).end();
-      recorder = this.destination.recorder();
+      const recorder = this.destination.recorder();
       const sender = this.access.admit(request, query, route === 'handshake' ? 'bulk' : route);
       const methods = ['read', 'status', 'handshake'].includes(route) ? ['GET', 'HEAD'] : ['POST', 'PUT'];
       if (!methods.includes(request.method ?? '')) {
@@ -139,10 +162,7 @@ export class Routes {
       } else await this.receive(call, sender, recorder);
     } catch (error) {
       if (response.headersSent) return void response.destroy();
-      const refusal = asRefusal(error);
-      sendRefusal(response, refusal, isProtobuf(call));
-      recorder?.vitals.refused(refusal);
-      recorder?.warn(refusal.reason, `Refused a request: ${refusal === error ? refusal.message : error}`);
+      sendRefusal(response, this.refused(error), isProtobuf(call));
     }
   }
 

@@ -24,7 +24,7 @@ export function decodeCrashRecord(report: Json, payload: Payload, feed: Feed): v
   if (event.message.startsWith('{') && !textOf(report.message)) return void feed.skip('crash with no message or stack');
   feed.log({
     ...event,
-    time: isFromBrowser ? Number(feed.options.time) - age : event.time,
+    time: isFromBrowser ? Number(feed.options.time) - Math.round(age) : event.time,
     level: event.level ?? 'error',
     version: event.version ?? payload.version,
     attributes: { userAgent: payload.userAgent, ...event.attributes },

@@ -1,46 +1,32 @@
 /** From a payload's bytes to rows, through the importer's decoders. */
-import { gunzipSync } from 'node:zlib';
 import { InputError } from '../../common/input-error.js';
 import { Feed } from '../../ingest/feed.js';
 import { DocumentDecoder } from '../../ingest/formats/documents.js';
 import { startsAsJson } from '../../ingest/formats/json-file.js';
 import { decodeOtlp } from '../../ingest/formats/otlp.js';
-import { parseOtlpProtobuf } from '../../ingest/formats/otlp-protobuf.js';
+import { otlpRequestType, parseOtlpProtobuf } from '../../ingest/formats/otlp-protobuf.js';
 import { Snapshots } from '../../ingest/formats/snapshots.js';
 import { isObject, type Json, objectOf, parseJson } from '../../ingest/json.js';
 import type { ImportSettings } from '../../ingest/settings.js';
-import { textOfHead } from '../../ingest/text.js';
 import { checkZone } from '../../ingest/zone.js';
 import { type BulkItem, isOtlpKind, type OtlpKind, type Payload } from '../payload.js';
-import { Refusal } from '../refusal.js';
 import type { BatchSink } from './batch-sink.js';
 import { decodeBulk } from './bulk.js';
 import { decodeChange } from './changes.js';
+import { checkedText, checkProtobufParts, tooManyParts } from './complexity.js';
 import { decodeCrashRecord, decodeCrashText } from './crashes.js';
 
+/** In `_bulk` an event takes two. */
+const MAX_LINES = 1_000_000;
 const OTLP_FIELDS = { traces: 'resourceSpans', metrics: 'resourceMetrics', logs: 'resourceLogs' };
-
-/** No text and no OTLP request begins with gzip's two bytes. */
-function isGzip(body: Uint8Array): boolean {
-  return body[0] === 0x1f && body[1] === 0x8b;
-}
-
-export function unpacked(body: Uint8Array, most: number): Buffer {
-  try {
-    return isGzip(body)
-      ? gunzipSync(body, { maxOutputLength: most })
-      : Buffer.from(body.buffer, body.byteOffset, body.length);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_BUFFER_TOO_LARGE')
-      throw new Refusal('invalid', 'The gzip is damaged or cut off.');
-    throw new Refusal('size', `The body unpacks to more than ${most} bytes. Send smaller batches.`);
-  }
-}
 
 function otlpRequest(bytes: Buffer, kind: OtlpKind, protobuf: boolean | undefined): Json {
   // Kafka has no content type. A request in protobuf begins with a line feed's byte, and one in JSON does not.
-  if (protobuf ?? bytes[0] === 0x0a) return parseOtlpProtobuf(bytes, kind);
-  const request = parseJson(textOfHead(bytes));
+  if (protobuf ?? bytes[0] === 0x0a) {
+    checkProtobufParts(bytes, otlpRequestType(kind));
+    return parseOtlpProtobuf(bytes, kind);
+  }
+  const request = parseJson(checkedText(bytes));
   if (!isObject(request)) throw new InputError('it is not a JSON object');
   const field = OTLP_FIELDS[kind];
   if (!Array.isArray(request[field]) && Object.values(request).some((value) => value !== null))
@@ -49,7 +35,9 @@ function otlpRequest(bytes: Buffer, kind: OtlpKind, protobuf: boolean | undefine
 }
 
 function linesOf(text: string): string[] {
-  return text.split(/[\r\n]+/).filter((line) => line.trim() !== '');
+  const lines = text.split(/[\r\n]+/, MAX_LINES + 2);
+  if (lines.length > MAX_LINES + 1) throw tooManyParts(MAX_LINES, 'lines');
+  return lines.filter((line) => line.trim() !== '');
 }
 
 /** One JSON value, or JSON Lines, in which a line that is no JSON is left as it is. */
@@ -83,13 +71,13 @@ export function decodePayload(
   sink: BatchSink,
   defaults: ImportSettings,
 ): BulkItem[] | undefined {
-  const { kind, service, time = Date.now(), include = defaults.include, exclude = defaults.exclude } = payload;
+  const { kind, service, time = sink.defaultTime, include = defaults.include, exclude = defaults.exclude } = payload;
   if (payload.zone !== undefined) checkZone(payload.zone);
   // Elasticsearch takes a time with no zone to be UTC, so its senders do.
   const zone = payload.zone ?? (kind === 'bulk' ? 'UTC' : defaults.tz);
   const feed = new Feed(sink, kind, { ...defaults, service, zone, time, include, exclude });
   if (isOtlpKind(kind)) return void decodeOtlp(otlpRequest(bytes, kind, payload.protobuf), feed);
-  const text = textOfHead(bytes);
+  const text = checkedText(bytes);
   const snapshots = new Snapshots();
   const documents = new DocumentDecoder(feed, snapshots);
   if (kind === 'bulk')

@@ -1,18 +1,20 @@
 /** A payload's way in: wait for room, unpack, check for a resend, decode, and wait for the sync. */
 import { createHash } from 'node:crypto';
 import { InputError } from '../../common/input-error.js';
+import { SteadyClock } from '../../common/steady-clock.js';
 import { blockOf } from '../../engine/columns/block.js';
 import { columnsOf, TABLE_NAMES } from '../../engine/tables.js';
 import { redact } from '../../ingest/redact.js';
 import type { ImportSettings } from '../../ingest/settings.js';
+import { unpacked } from '../compression.js';
 import { type Outcome, type Payload, SELF } from '../payload.js';
 import { Refusal } from '../refusal.js';
 import type { RecorderSettings } from '../settings.js';
 import type { Tables } from '../storage/frames.js';
 import { readTail } from '../storage/reader.js';
 import { WriteAheadLog } from '../storage/wal.js';
-import { BatchSink, forSenders } from './batch-sink.js';
-import { decodePayload, unpacked } from './decode.js';
+import { BatchSink, forSenders, type SinkOptions } from './batch-sink.js';
+import { decodePayload } from './decode.js';
 import { GroupCommit } from './group-commit.js';
 import { LastReadings } from './last-readings.js';
 import { REMEMBER_BATCHES_MS, RecentBatches } from './recent-batches.js';
@@ -33,8 +35,8 @@ export interface IntakeStatus {
 /** An outcome, and how old the payload's newest event was. */
 export type Taken = Outcome & { lagMs: number };
 
-function digestOf(bytes: Buffer, { kind, source, service, version, index, occasion }: Payload): string {
-  const context = JSON.stringify([kind, source, service, version, index, occasion]);
+function digestOf(bytes: Buffer, { kind, source, service, zone, version, index, occasion }: Payload): string {
+  const context = JSON.stringify([kind, source, service, version, index, occasion, ...(zone ? [zone] : [])]);
   return createHash('sha256').update(context).update(bytes).digest().toString('base64', 0, 15);
 }
 
@@ -43,21 +45,24 @@ export class Intake {
   private readonly series: LastReadings;
   private readonly services = new SenderActivity();
   private readonly recent = new RecentBatches();
-  /** By digest, so that a payload's twin waits for it. */
-  private readonly writing = new Map<string, Promise<Outcome>>();
+  /** By digest, so that a resend waits for the first. */
+  private readonly writing = new Map<string, { outcome: Outcome; written: Promise<unknown> }>();
+  private lastChange = 0;
   private hasRoom: Promise<unknown> = Promise.resolve();
 
   private constructor(
     private readonly options: IntakeOptions,
     private readonly log: GroupCommit,
+    private readonly clock: SteadyClock,
   ) {
     this.series = new LastReadings(options.limits.series);
   }
 
   static async open(options: IntakeOptions): Promise<Intake> {
-    const at = Date.now();
-    const { lastArrival, batches } = await readTail(options.dir, at - REMEMBER_BATCHES_MS);
-    const intake = new Intake(options, new GroupCommit(new WriteAheadLog(options.dir, Math.max(at, lastArrival))));
+    const clock = new SteadyClock();
+    const { lastArrival, batches } = await readTail(options.dir, REMEMBER_BATCHES_MS);
+    const log = new WriteAheadLog(options.dir, Math.max(clock.now(), lastArrival), clock.now);
+    const intake = new Intake(options, new GroupCommit(log), clock);
     for (const [digest, outcome] of batches) intake.recent.add(digest, outcome);
     return intake;
   }
@@ -77,36 +82,55 @@ export class Intake {
 
   /** See {@link WriteAheadLog.seal}. Also forgets what is old. */
   async seal(): Promise<number> {
-    for (const each of [this.series, this.services, this.recent]) each.age(Date.now());
+    for (const each of [this.series, this.services, this.recent]) each.age(this.clock.now());
     await this.hasRoom;
     return this.log.seal();
   }
 
   status(): IntakeStatus {
-    return { series: this.series.size, services: this.services.size, quiet: this.services.quiet(Date.now()) };
+    return { series: this.series.size, services: this.services.size, quiet: this.services.quiet(this.clock.now()) };
   }
 
   private async store(payload: Payload): Promise<Taken> {
-    const bytes = unpacked(payload.body, this.options.limits.unpacked);
+    const bytes = unpacked(payload.body, payload.codec, this.options.limits.unpacked);
     const digest = digestOf(bytes, payload);
-    const twin = this.writing.get(digest) ?? this.recent.get(digest);
-    if (twin) return { ...(await twin), repeated: true, lagMs: 0 };
-    const at = Date.now();
-    const { tables, outcome, newest } = this.decode(bytes, payload, at);
+    const underWay = this.writing.get(digest);
+    const earlier = underWay?.outcome ?? this.recent.get(digest);
+    if (earlier && !earlier.undated) {
+      await underWay?.written;
+      return { ...earlier, repeated: true, lagMs: 0 };
+    }
+    const now = this.timeOf(payload);
+    const how = {
+      allowed: payload.allowed,
+      now,
+      isClockInDoubt: this.clock.isInDoubt,
+      isResend: earlier !== undefined,
+    };
+    const { tables, outcome, newest } = this.decode(bytes, payload, how);
     if (outcome.stored === 0) return { ...outcome, lagMs: 0 };
     // Only a `_bulk` request with errors needs its items kept.
     const kept = outcome.items?.some(({ error }) => error) ? outcome : { ...outcome, items: undefined };
-    const written = this.log
-      .write(tables, [digest, kept], bytes.length)
+    const written = Promise.all([underWay?.written, this.log.write(tables, [digest, kept], bytes.length)])
       .then(() => this.recent.add(digest, kept))
-      .finally(() => this.writing.delete(digest))
-      .then(() => kept);
-    this.writing.set(digest, written);
-    return written.then(() => ({ ...outcome, lagMs: Math.max(0, at - newest) }));
+      .finally(() => this.writing.delete(digest));
+    this.writing.set(digest, { outcome: kept, written });
+    return written.then(() => ({ ...outcome, lagMs: Math.max(0, now - newest) }));
   }
 
-  private decode(bytes: Buffer, payload: Payload, at: number): { tables: Tables; outcome: Outcome; newest: number } {
-    const sink = new BatchSink(this.series, payload.allowed);
+  /** No two requests of changes get one time, so that the last stays the last. */
+  private timeOf({ kind }: Payload): number {
+    if (kind !== 'changes') return this.clock.now();
+    this.lastChange = Math.max(this.clock.now(), this.lastChange + 1);
+    return this.lastChange;
+  }
+
+  private decode(
+    bytes: Buffer,
+    payload: Payload,
+    how: SinkOptions,
+  ): { tables: Tables; outcome: Outcome; newest: number } {
+    const sink = new BatchSink(this.series, how);
     let items: Outcome['items'];
     try {
       items = decodePayload(bytes, payload, sink, this.options.importing);
@@ -117,10 +141,12 @@ export class Intake {
       const reason = error instanceof InputError ? forSenders(error.message) : `it cannot be read (${error})`;
       throw new Refusal('invalid', `Nothing was stored: ${redact(reason).replace(/\.?$/, '.')}`);
     }
-    for (const service of sink.services) if (service !== SELF) this.services.hear(service, at);
+    for (const service of sink.services)
+      if (service !== SELF) this.services.hear(service, Math.floor(sink.defaultTime));
     const tables: Tables = {};
     for (const table of TABLE_NAMES)
       if (sink.rows[table].length > 0) tables[table] = blockOf(sink.rows[table], columnsOf(table));
-    return { tables, outcome: { stored: sink.stored, rejected: sink.rejected, items }, newest: sink.newest };
+    const { stored, undated, rejected, newest } = sink;
+    return { tables, outcome: { stored, rejected, items, ...(undated > 0 && { undated }) }, newest };
   }
 }

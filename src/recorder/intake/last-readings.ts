@@ -1,29 +1,14 @@
 /** What the intake must remember of each metric series between payloads. */
-import type { Bucket } from '../../ingest/histogram.js';
 import type { Series } from '../../ingest/sink.js';
-
-export interface Reading {
-  time: number;
-  buckets: Bucket[];
-}
+import type { HistogramReadings } from './histogram-readings.js';
 
 export interface Entry {
   generation: number;
-  /** A histogram's, oldest first. */
-  readings?: Reading[];
+  histogram?: HistogramReadings;
 }
 
 /** A series that has had no sample for one or two of these no longer counts. */
 const GENERATION_MS = 15 * 60_000;
-/** The one before the last is kept for a batch that comes again because the disk refused it. */
-const KEPT_READINGS = 2;
-
-/** Notes a histogram's reading, and gives the one before it. */
-export function exchangeReading(entry: Entry, reading: Reading): Reading | undefined {
-  const others = (entry.readings ?? []).filter(({ time }) => time !== reading.time);
-  entry.readings = [...others, reading].sort((a, b) => a.time - b.time).slice(-KEPT_READINGS);
-  return others.findLast(({ time }) => time < reading.time);
-}
 
 /** The series that are being sent: to limit their number, and to keep each histogram's last readings. */
 export class LastReadings {

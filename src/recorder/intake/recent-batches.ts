@@ -20,7 +20,7 @@ export class RecentBatches {
 
   add(digest: string, outcome: Outcome): void {
     const [{ outcomes }] = this.generations;
-    outcomes.set(digest, Object.keys(outcome.rejected).length > 0 ? outcome : outcome.stored);
+    outcomes.set(digest, outcome.undated || Object.keys(outcome.rejected).length > 0 ? outcome : outcome.stored);
     if (outcomes.size === MAX_IN_A_GENERATION) this.turn(Date.now());
   }
 

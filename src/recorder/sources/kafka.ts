@@ -1,16 +1,32 @@
 /** Takes the same payloads as HTTP does, one to a message. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs, { type EachBatchPayload, type KafkaMessage, type SASLOptions } from 'kafkajs';
+import { repeat } from '../../common/repeat.js';
+import { MINUTE_MS } from '../../common/time-units.js';
+import { decompress } from '../compression.js';
 import { isOtlpKind, type Payload, type PayloadKind } from '../payload.js';
 import type { Recorder } from '../recorder.js';
 import type { KafkaSettings } from '../settings.js';
 import { deliver } from './deliver.js';
+import { SetAside } from './set-aside.js';
 
 const NAME = 'Kafka';
 const CONNECT_MS = 5000;
 const RECONNECT_MS = 5000;
 /** They share a sync. */
 const MESSAGES_AT_ONCE = 200;
+/** Of a batch once it is unpacked. Brokers take a megabyte of it packed, by default. */
+const MAX_BATCH_BYTES = 256 * 2 ** 20;
+
+const { CompressionCodecs, CompressionTypes } = kafkajs;
+// The library has only gzip.
+for (const [type, codec] of [
+  [CompressionTypes.Snappy, 'snappy'],
+  [CompressionTypes.LZ4, 'lz4'],
+  [CompressionTypes.ZSTD, 'zstd'],
+] as const) {
+  CompressionCodecs[type] = () => ({ decompress: async (batch: Buffer) => decompress(codec, batch, MAX_BATCH_BYTES) });
+}
 
 function payloadOf(kind: PayloadKind, { topic, partition }: EachBatchPayload['batch'], message: KafkaMessage): Payload {
   return {
@@ -18,9 +34,11 @@ function payloadOf(kind: PayloadKind, { topic, partition }: EachBatchPayload['ba
     source: `${NAME} topic ${topic}`,
     body: new Uint8Array(message.value ?? []),
     service: message.headers?.service?.toString(),
-    time: Number(message.timestamp) > 0 ? Number(message.timestamp) : undefined,
-    // A message is often one log line, and the same line twice is two events.
-    occasion: isOtlpKind(kind) ? undefined : `${partition} ${message.offset}`,
+    // A message is often one log line, and the same line twice is two events. OTLP has times of its own.
+    ...(!isOtlpKind(kind) && {
+      time: Number(message.timestamp) > 0 ? Number(message.timestamp) : Date.now(),
+      occasion: `${partition} ${message.offset}`,
+    }),
   };
 }
 
@@ -37,17 +55,22 @@ export function kafkaClient({ brokers, tls, sasl }: KafkaSettings): kafkajs.Kafk
   });
 }
 
-/** An offset is committed only once its message is in the synced log. A message that can never be stored is passed. */
+/** An offset is committed only once its message is in the synced log or, if it can never be stored, set aside. */
 export function consumeKafka(settings: KafkaSettings, recorder: Recorder): { stop(): Promise<void> } {
   const { group, topics } = settings;
   const client = kafkaClient(settings);
+  const unreadable = new SetAside(recorder);
+  const tidying = repeat('tidy unreadable messages', MINUTE_MS, recorder.options.log, () => unreadable.tidy());
   const stopping = new AbortController();
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal: stopping.signal }).catch(() => {});
 
   async function store({ batch, heartbeat }: EachBatchPayload, message: KafkaMessage): Promise<void> {
     for (;;) {
       const refusal = await deliver(recorder, payloadOf(topics[batch.topic], batch, message));
-      if (!refusal?.isRetryable) return;
+      if (!refusal) return;
+      // If this fails too, the consumer starts again from the offset that it last committed.
+      if (!refusal.isRetryable)
+        return unreadable.keep(`${batch.topic}-${batch.partition}-${message.offset}`, message.value as Buffer);
       await pause(refusal.retryAfterSeconds * 1000);
       stopping.signal.throwIfAborted();
       await heartbeat();
@@ -91,15 +114,16 @@ export function consumeKafka(settings: KafkaSettings, recorder: Recorder): { sto
   }
 
   const running = (async (): Promise<void> => {
+    await unreadable.tidy().catch(({ message }: Error) => recorder.noteTrouble(NAME, message));
     while (!stopping.signal.aborted) {
       await consume().catch(({ message }: Error) => recorder.noteTrouble(NAME, message));
       await pause(RECONNECT_MS);
     }
   })();
   return {
-    stop() {
+    async stop() {
       stopping.abort();
-      return running;
+      await Promise.all([running, tidying.stop()]);
     },
   };
 }

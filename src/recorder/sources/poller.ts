@@ -15,8 +15,7 @@ export function pollerName({ name, url }: PollerSettings): string {
 export async function fetchSnapshot(settings: PollerSettings): Promise<Payload> {
   const { service, include, exclude } = settings;
   const body = new TextEncoder().encode(JSON.stringify(await new Client(settings).ask('')));
-  const time = Date.now();
-  return { kind: 'snapshot', source: pollerName(settings), body, service, include, exclude, time, occasion: `${time}` };
+  return { kind: 'snapshot', source: pollerName(settings), body, service, include, exclude, occasion: `${Date.now()}` };
 }
 
 /** Fetches a JSON endpoint once, and stores each number in it as a series. A failure is a gap, and is in the status. */

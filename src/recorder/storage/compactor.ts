@@ -5,8 +5,9 @@
 import { mkdir, readFile, rename, rm, stat, statfs, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { namesIn } from '../../common/listing.js';
+import { SteadyClock } from '../../common/steady-clock.js';
 import { syncFolder } from '../../common/sync-folder.js';
-import { HOUR_MS } from '../../common/time-units.js';
+import { DAY_MS, HOUR_MS } from '../../common/time-units.js';
 import { TABLE_NAMES } from '../../engine/tables.js';
 import { writeTable } from '../../parquet/writer.js';
 import { framesOf } from './frames.js';
@@ -46,6 +47,7 @@ export class Compactor {
   /** Oldest first. Kept here, since a week's are too many to measure in every round. */
   private compacted: (Segment & { bytes: number })[] | undefined;
   private readonly work: string;
+  private clock = new SteadyClock(DAY_MS);
 
   constructor(private readonly retention: Retention) {
     this.work = join(retention.dir, WORK_FOLDER);
@@ -77,6 +79,9 @@ export class Compactor {
     const found = [];
     for (const segment of await listSegments(this.retention.dir))
       if (segment.compacted) found.push({ ...segment, bytes: await bytesIn(segment.path) });
+    // A long gap since the recording's end may be a wrong clock too, so it is doubted as a jump is.
+    const end = found.at(-1)?.lastArrival ?? Number.POSITIVE_INFINITY;
+    this.clock = new SteadyClock(DAY_MS, Math.min(Date.now(), end + HOUR_MS));
     this.compacted = found;
     return found;
   }
@@ -123,9 +128,10 @@ export class Compactor {
     const disk = await statfs(dir);
     let lacking = Math.min(RESERVE_BYTES, disk.blocks * disk.bsize * RESERVE_SHARE) - disk.bavail * disk.bsize;
     let bytes = kept.reduce((sum, segment) => sum + segment.bytes, backlog);
+    const now = this.clock.now();
     while (kept.length > 0) {
       const [oldest] = kept;
-      const age = Date.now() - oldest.lastArrival;
+      const age = now - oldest.lastArrival;
       if (age <= keep && bytes <= size && (lacking <= 0 || age <= KEPT_ON_A_FULL_DISK_MS)) break;
       await rm(oldest.path, { recursive: true, force: true });
       kept.shift();

@@ -120,8 +120,13 @@ export async function* readRecording(dir: string, selection: Selection): AsyncGe
   }
 }
 
-/** What a new writer must know: the last arrival, and the payloads that came since `since`. */
-export async function readTail(dir: string, since: number): Promise<{ lastArrival: number; batches: BatchRecord[] }> {
+/** What a new writer must know: the last arrival, and the payloads of the recording's last `lengthMs`. */
+export async function readTail(
+  dir: string,
+  lengthMs: number,
+): Promise<{ lastArrival: number; batches: BatchRecord[] }> {
+  // However long ago it ended, senders and Kafka may still send what they had no answer to.
+  const since = ((await listSegments(dir)).at(-1)?.id ?? 0) - lengthMs;
   let lastArrival = 0;
   const batches: BatchRecord[][] = [];
   for await (const { log, ...segment } of segmentsOf(dir, { after: since })) {

@@ -17,11 +17,12 @@ export class WriteAheadLog {
   constructor(
     private readonly dir: string,
     private lastArrival: number,
+    private readonly now = (): number => Date.now(),
   ) {}
 
   /** Resolves once the frame is synced. If it throws, the frame is not in the log. */
   async append(contents: Contents): Promise<void> {
-    this.lastArrival = Math.max(Date.now(), this.lastArrival + 1);
+    this.lastArrival = Math.max(this.now(), this.lastArrival + 1);
     const frame = encodeFrame(this.lastArrival, contents);
     const path = walPath(this.dir, this.lastArrival);
     this.segment ??= { id: this.lastArrival, file: await open(path, 'wx'), size: 0 };
@@ -40,7 +41,7 @@ export class WriteAheadLog {
 
   /** Closes the open segment if it is old. Every segment whose id is below the result is complete. */
   async seal(): Promise<number> {
-    if (this.segment && Date.now() - this.segment.id >= SEGMENT_MS) await this.close();
+    if (this.segment && this.now() - this.segment.id >= SEGMENT_MS) await this.close();
     return this.segment?.id ?? this.lastArrival + 1;
   }
 
