@@ -2,12 +2,16 @@
 import { withoutColour } from './colour.js';
 import { fingerprintOf } from './fingerprint.js';
 import { appleIps, appleReport } from './parse/apple.js';
+import { dotnet, dotnetOnOneLine } from './parse/dotnet.js';
 import { goError, goroutine } from './parse/go.js';
 import { firefoxOrSafari, v8 } from './parse/javascript.js';
 import { jvm } from './parse/jvm.js';
 import { native } from './parse/native.js';
 import { Passage, QUOTED, TAKEN } from './parse/passage.js';
+import { php, phpInJvmLayout } from './parse/php.js';
 import { python } from './parse/python.js';
+import { ruby } from './parse/ruby.js';
+import { rustError, rustPanic } from './parse/rust.js';
 import type { Language, Trace } from './trace.js';
 
 /** A trace, and where it was. */
@@ -19,17 +23,41 @@ export interface FoundTrace {
   text(): string;
 }
 
-const FORMATS = [jvm, v8, python, goroutine, goError, native, firefoxOrSafari, appleReport, appleIps];
+/** The first to claim a line has it, so a format is added at the end, where it changes no fingerprint. */
+const FORMATS = [
+  // Its line would pass for a JavaScript frame.
+  rustPanic,
+  jvm,
+  v8,
+  python,
+  goroutine,
+  goError,
+  native,
+  firefoxOrSafari,
+  appleReport,
+  appleIps,
+  dotnet,
+  dotnetOnOneLine,
+  ruby,
+  php,
+  phpInJvmLayout,
+  rustError,
+];
 /** Every format's telltale line has one of these, and few other lines do. */
 const HINT =
-  /at \S+ ?\(|:\d+:\d+\)?(?: \{)?$|Traceback \(|File "|Group: |goroutine |\.go:\d+$|\.kt:|#\d+ |@|Identifier: |Model: |Process: |Type: |Terminating|bug_type/;
+  /at \S+ ?\(|:\d+:\d+\)?(?: \{)?$|Traceback \(|File "|Group: |goroutine |\.go:\d+$|\.kt:|#\d+ |@|Identifier: |Model: |Process: |Type: |Terminating|bug_type|^\s+at .*\)|:in [`']|\):$|\(code: |(?:Fatal|Parse) error: |panicked at |its stack$|^Caused by:$|^Stack backtrace:$/;
 /** No frame is longer, and the patterns then take bounded time on any line. */
 const LONGEST_LINE = 1000;
 const LONGEST_PREFIX = 300;
 const ESCAPED_FRAME =
-  /(?:\\n|#012)(?:\\t|#011| |\\r)+(?:at |File \\*"|#\d|@ |\S+\.go:)|:\d+\\n[^\s@\\]*@|(?:\\n|#012)(?:goroutine |#\d+ )/;
+  /(?:\\n|#012)(?:\\t|#011| |\\r)+(?:at |File \\*"|#\d|@ |\S+\.go:)|:\d+\\n[^\s@\\]*@|(?:\\n|#012)(?:goroutine |#\d+ |[Ss]tack backtrace:|Caused by:\\n)|(?:\\n|#012)(?:\\t| )*(?:from )?[^\s\\]+:\d+:in |\.rs:\d+:\d+:\\n/;
 const ESCAPES: Record<string, string> = { '\\n': '\n', '\\t': '\t', '\\r': '', '#012': '\n', '#011': '\t' };
 const MAX_WRAPPINGS = 3;
+/**
+ * A line break, plain or escaped, or what .NET, PHP and Rust have in a trace of one line. Each starts with a rare
+ * character, which makes the search quick.
+ */
+const SIGNS_OF_A_TRACE = ['\n', '\\', '#012', 'Exception', '(code: ', 'PHP ', 'ked at '];
 
 export function linesOf(text: string): string[] {
   const plain = withoutColour(text);
@@ -81,7 +109,7 @@ export function findTraces(whole: readonly string[], wrappings = 0): FoundTrace[
     for (const format of FORMATS) {
       const prefixEnd = lines[at].search(format.anchor);
       if (prefixEnd < 0 || prefixEnd > LONGEST_PREFIX) continue;
-      const source = format === appleIps ? whole : lines;
+      const source = format.readsWholeLines ? whole : lines;
       const passage = Passage.around(source, taken, at, prefixEnd, format.opensTrace?.test(lines[at]));
       const trace = format.read(passage, at);
       const claimed = passage.claimed.sort((a, b) => a - b);
@@ -104,9 +132,9 @@ export interface LoggedException {
   message: string;
 }
 
-/** The first stack trace in a log event's message. An ordinary line costs three searches for a character. */
+/** The first stack trace in a log event's message. An ordinary line costs a few plain searches. */
 export function exceptionIn(message: string): LoggedException | null {
-  if (!message.includes('\n') && !message.includes('\\') && !message.includes('#012')) return null;
+  if (!SIGNS_OF_A_TRACE.some((sign) => message.includes(sign))) return null;
   const trace = findTraces(linesOf(message))[0]?.trace;
   if (!trace) return null;
   const [{ type, message: text }] = trace.chain;

@@ -13,7 +13,7 @@ const FRAMES_THAT_COUNT = 5;
 const WORDS_THAT_COUNT = 24;
 const OWNERS: Owner[] = ['application', 'library', 'plumbing'];
 
-const OVERFLOW = /StackOverflow|RecursionError|stack.overflow|Maximum call stack|too much recursion/;
+const OVERFLOW = /StackOverflow|RecursionError|stack.overflow|Maximum call stack|too much recursion|^SystemStackError$/;
 /** The runtime writes these messages, and what it quotes is a name in the code, not data. */
 const QUOTES_CODE = /^(Type|Attribute|Name|UnboundLocal|Reference|Import|ModuleNotFound)Error$|NullPointerException$/;
 const COMPARED_VALUES = /(expected|was|actual|got):? ?[<[].*?([>\]](?= but|$)|$)|\[[^\]]*\]|\{.*\}/gi;

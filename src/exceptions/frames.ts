@@ -78,7 +78,58 @@ const native: Rule = ({ name, file, address }) => {
   };
 };
 
-const RULES: Record<Family, Rule> = { jvm, python, javascript, go, native };
+const DOTNET_LIBRARY =
+  /^(Microsoft\.(AspNetCore|Extensions|EntityFrameworkCore|Data|Azure|IdentityModel|CSharp)|Npgsql|MySqlConnector|StackExchange|Newtonsoft|Grpc|Polly|Dapper|MediatR|MassTransit|Serilog|Castle|Azure|Amazon)\./;
+
+const dotnet: Rule = ({ name }) => ({
+  // The compiler turns lambdas and async methods into numbered classes, such as `<CloseAsync>d__4.MoveNext`.
+  identity: name
+    .replace(/\[.*?\]|`\d+|[.+]<>c\w*/g, '')
+    .replace(/[.+]<+([\w.]+)>.*/, '.$1')
+    .replaceAll('+', '.'),
+  owner: ownerBy(
+    /^(System\.|Interop\.|lambda_method|InvokeStub_|Castle\.Proxies\.|Xunit\.|NUnit\.)/.test(name),
+    DOTNET_LIBRARY.test(name),
+  ),
+});
+
+const ruby: Rule = ({ name, file }) => {
+  // Ruby 3.4 added the class to a method's name, and Rails numbers the method that it compiles from a template.
+  const method = name
+    .replace(/^(?:(?:block|rescue|ensure)(?: \(\d+ levels\))? in )+/, '')
+    .replace(/^.*[#.]|^_app_.*/, '');
+  const isGem = /\/gems\/|^[\w-]+ \(/.test(file);
+  return {
+    identity: [baseName(file).replace(/\.rb$/, ''), method].filter(Boolean).join('.'),
+    owner: ownerBy(!isGem && /^<internal:|\/lib\/ruby\/\d|\.java$/.test(file), isGem),
+  };
+};
+
+const php: Rule = ({ name, file }) => {
+  // Since PHP 8.4 a closure's name holds its line. Compiled templates and caches are named by a hash.
+  const bare = name.replace(/\{closure.*/, '{closure}').replace(/@anonymous.*?(?=->|::|$)/, '');
+  const isNamed = !/^(\{closure\}|(require|include)(_once)?|)$/.test(bare);
+  return {
+    identity: isNamed ? bare : baseName(file).replace(/[\da-f]{16,}/, ''),
+    owner: ownerBy(file === '' || /\/var\/cache\//.test(file), /[\\/]vendor[\\/]/.test(file)),
+  };
+};
+
+const RUST_RUNTIME = /^<*(?:(?:std|core|alloc|test|backtrace)::|_|[^:]* as |[^:]*$)/;
+const RUST_LIBRARY = /^<*(?:tokio|hyper|axum|tower|futures|actix|tonic|tracing|anyhow|eyre|rayon|log_panics)\w*::/;
+
+const rust: Rule = ({ name, file }) => {
+  const bare = name.replace(/\[[\da-f]+\]|::h[\da-f]{16}$|::\{+closure[#\d]*\}+|::<.*>$/g, '');
+  return {
+    identity: bare || file.split(/[\\/]/).slice(-2).join('/'),
+    owner: ownerBy(
+      /^\/rustc\/|[\\/]rustlib[\\/]|^library\//.test(file) || (bare !== '' && RUST_RUNTIME.test(bare)),
+      /cargo[\\/](registry|git)[\\/]/.test(file) || RUST_LIBRARY.test(bare),
+    ),
+  };
+};
+
+const RULES: Record<Family, Rule> = { jvm, python, javascript, go, native, dotnet, ruby, php, rust };
 
 export function frameAt(family: Family, site: Site, text = ''): Frame {
   const { name, file, line, column, address } = site;

@@ -11,6 +11,10 @@ export const FAMILIES = {
   go: 'go',
   cpp: 'native',
   ios: 'native',
+  dotnet: 'dotnet',
+  ruby: 'ruby',
+  php: 'php',
+  rust: 'rust',
 } as const;
 
 export type Language = keyof typeof FAMILIES;

@@ -78,6 +78,7 @@ const optional = (value: unknown): string | undefined => (typeof value === 'stri
 /** Since iOS 15: one line of JSON that says what kind of report follows, then the report. */
 export const appleIps: Format = {
   anchor: /^\{.*"bug_type" ?: ?"309"/,
+  readsWholeLines: true,
   read(passage, at) {
     const body: string[] = [];
     for (const [index, line] of passage.from(at + 1)) {

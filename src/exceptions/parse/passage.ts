@@ -103,6 +103,8 @@ export interface Format {
   anchor: RegExp;
   /** Matches the telltale lines that are a trace's opening line, as opposed to one of its frames. */
   opensTrace?: RegExp;
+  /** Whether it needs lines uncut, however long. */
+  readsWholeLines?: boolean;
   /** Reads the trace around the telltale line and claims its lines. Null, with any claims, passes over them. */
   read(passage: Passage, at: number): Trace | null;
 }

@@ -6,7 +6,8 @@ const HEADER_CHARS = 200;
 const NEAR_START = 32;
 const ESCAPED_BREAK = /\\[nt](?!")/;
 /** A trace whose every line the logger gave a harmless level. */
-const FRAME_AT_END = /\sat \S+(?: \S+)?\(.*\)$|\sat .*:\d+\)$|most recent call last|goroutine \d+ \[/;
+const FRAME_AT_END =
+  /\sat \S+(?: \S+)?\(.*\)$|\sat .*:\d+\)$|most recent call last|goroutine \d+ \[|:\d+:in [`']|panicked at /;
 const LINES_OF_A_TRACE = 300;
 const MAX_JOINED_LINES = 200;
 
@@ -72,7 +73,8 @@ export class LevelFilter {
 
   private mayHoldTrace(line: string): boolean {
     const last = line.charCodeAt(line.length - 1);
-    if ((last === 41 || last === 58) && FRAME_AT_END.test(line.slice(-2 * HEADER_CHARS))) {
+    const endsLikeFrame = last === 41 || last === 58 || last === 39;
+    if ((endsLikeFrame && FRAME_AT_END.test(line.slice(-2 * HEADER_CHARS))) || line.includes('.php:')) {
       this.openFor = LINES_OF_A_TRACE;
       return true;
     }

@@ -14,14 +14,18 @@ const INSIDE = new RegExp(
     '#\\d+ +(?:0x|pc |\\w)|\\*\\*\\* ',
     '[\\w$.<>/]{0,200}@\\S{1,500}:\\d+(?::\\d+)?$', // a Firefox or Safari frame
     '\\}$',
+    '--- End of |[Ss]tack (?:back)?trace:$|Caused by:$|note: (?:run with|Some details)', // .NET, PHP and Rust
+    '\\[(?:stacktrace|previous exception)\\]|#\\d+ [/[{]|Next [\\w\\\\]+: |"\\}', // PHP
+    "\\S{1,500}:\\d+:in [`'][^']*'$", // a Ruby frame
   ].join('|')})`,
 );
 
 /** Lines that open a trace, which loggers print below the message that it belongs to. */
-const OPENING = /^(?:Traceback \(most recent|(?:[\w$]{1,100}\.){0,20}[\w$]{0,100}(?:Exception|Error|Throwable)(?::|$))/;
+const OPENING =
+  /^(?:Traceback \(most recent|(?:[\w$]{1,100}\.){0,20}[\w$]{0,100}(?:Exception|Error|Throwable)(?::|$| \(\w+\):))/;
 
 /** Most messages start with a plain word, which no line of either kind does unless it starts with one of these. */
-const PROSE = /^(?!at |Caused |During |The above|goroutine |created |Traceback )[A-Za-z]{1,30} /;
+const PROSE = /^(?!at |Caused |During |The above|goroutine |created |Traceback |[Ss]tack |Next )[A-Za-z]{1,30} /;
 
 /** Python names the exception last, in a line like any other. */
 const PYTHON_FRAME_LAST = /(?:^|\n) {2}File "[^\n]*(?:\n {4}[^\n]*){0,4}$/;
@@ -32,8 +36,13 @@ const PYTHON_FRAME_LAST = /(?:^|\n) {2}File "[^\n]*(?:\n {4}[^\n]*){0,4}$/;
  */
 export function continuesEvent(line: string, last: string, level: string | undefined): boolean {
   if (last.includes('"') && PYTHON_FRAME_LAST.test(last)) return true;
+  // Rust prints a panic's message on the line below its place.
+  if (last.endsWith(':') && /panicked at \S+$/.test(last)) return true;
+  if (last.startsWith('Stack overflow.') && /^(?:Repeat|-{20})/.test(line)) return true;
   if (PROSE.test(line)) return false;
   if (INSIDE.test(line)) return true;
+  // Ruby prints a cause straight below the exception's frames.
+  if (last.includes('\n\tfrom ') && /^\S{1,500}:\d+:in /.test(line)) return true;
   if (!OPENING.test(line)) return false;
   // Python chains one trace to another. Otherwise an exception after an exception is a new event.
   if (/(?:exception|occurred):\n*$/.test(last)) return true;

@@ -40,8 +40,9 @@ export function levelNamed(word: string): string | undefined {
   return BY_SPELLING.get(word) ?? BY_SPELLING.get(word.toLowerCase());
 }
 
-/** Numbers below 8 are syslog's; pino and Bunyan count in tens. An unknown word is kept. */
+/** Numbers below 8 are syslog's; pino and Bunyan count in tens, and Monolog in hundreds. An unknown word is kept. */
 export function levelOf(value: unknown): string | undefined {
+  if (typeof value === 'number' && value >= 100) return LEVELS[Math.min(5, Math.floor(value / 100))];
   if (typeof value === 'number') return SYSLOG_LEVELS[value] ?? LEVELS[Math.min(5, Math.floor(value / 10) - 1)];
   if (typeof value !== 'string' || value === '' || value === 'unknown') return undefined;
   return levelNamed(value) ?? (/^\d+$/.test(value) ? levelOf(Number(value)) : value.trim().toLowerCase());

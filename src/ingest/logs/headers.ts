@@ -168,10 +168,13 @@ export function readHeader(line: string, times: TimeReader): HeaderLine | undefi
 const UNDATED_LEVEL =
   /^(?:\[?\d\d:\d\d:\d\d[.,\d]*\]? +(?:\[[^\]]{0,80}\] +)?)?\[?([A-Z]{3,8}|[a-z]{4,5}(?=: \w+\.))[\]\s:]/;
 
+/** Rust and .NET write a crash past the logger, with no header. */
+const CRASH = /^thread '[^']*' (?:\(\d+\) )?panicked at |^Unhandled exception\. /;
+
 /** The level of a line that starts with one, perhaps after a time of day. Such a line starts an event. */
 export function undatedLevel(line: string): string | undefined {
   const word = UNDATED_LEVEL.exec(line)?.[1];
-  return word && levelNamed(word);
+  return word ? levelNamed(word) : CRASH.test(line) ? 'fatal' : undefined;
 }
 
 /** Up to five fields that are no plain words, such as a logger, a process or a dash, and then a level in capitals. */

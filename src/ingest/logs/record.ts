@@ -1,4 +1,5 @@
 /** Structured log records into events. */
+import { traceTextOf } from '../../exceptions/structured.js';
 import { FIELD_NAMES, FieldPicker, names } from '../fields.js';
 import { isObject, type Json, parseJson, textOf } from '../json.js';
 import { originOf } from '../services.js';
@@ -25,7 +26,8 @@ export function withStack(message: string, stack: unknown, type?: unknown, text?
   const trace = Array.isArray(stack) ? stack.map(textOf).join('\n') : textOf(stack);
   if (!trace || message.includes(trace)) return message;
   // Some libraries give the frames alone, with the type and message in fields of their own.
-  const heading = /^\s+at /.test(trace) && textOf(type) ? `${type}: ${textOf(text) ?? ''}\n` : '';
+  const heading =
+    /^(\s+at |\S+:\d+:in |#0 \S+\(\d+\): )/.test(trace) && textOf(type) ? `${type}: ${textOf(text) ?? ''}\n` : '';
   return message === '' ? heading + trace : `${message}\n${heading}${trace}`;
 }
 
@@ -51,11 +53,15 @@ export function eventOfRecord(record: Json, times: TimeReader): LogEvent {
       'error.message': fields.stackMessage,
     });
   }
+  const structured = traceTextOf(isObject(record.context) ? record.context.exception : record.exception);
   const text =
     textOf(fields.message) ?? (isException || record.message === '' || !attributes ? '' : JSON.stringify(attributes));
   return {
     time: times.read(fields.time) + Math.floor(Number(fields.nanoseconds ?? 0) / 1000) / 1000,
-    message: isException ? withStack(text, fields.stack, fields.stackType, fields.stackMessage) : text,
+    message:
+      structured || isException
+        ? withStack(text, structured ?? fields.stack, fields.stackType, fields.stackMessage)
+        : text,
     service,
     guess: guess ?? (fields.pid === undefined ? undefined : textOf(fields.name)),
     instance,
