@@ -9,6 +9,7 @@ access:
   delete: [adder, admins] # default
   recorder: [members] # default
   tickets: [members] # default
+  triage: [members] # default
   workspaces: [T012AB3CD] # others whose people count as this one's
 
 # The servers that `capture` asks: docs/capturing.md

@@ -18,6 +18,7 @@ const ACTIONS = {
   delete: 'Deleting an incident',
   recorder: 'Reading the recording',
   tickets: 'Filing a ticket',
+  triage: 'Muting, resolving or merging exceptions',
 };
 export type Action = keyof typeof ACTIONS;
 
@@ -42,6 +43,7 @@ export const accessSettings = z.strictObject({
   delete: people('adder').default(['adder', 'admins']),
   recorder: people().default(['members']),
   tickets: people().default(['members']),
+  triage: people().default(['members']),
   /** Other workspaces whose people count as this one's, as in one Enterprise Grid. */
   workspaces: z.array(z.string().regex(/^[TE][A-Z\d]+$/, 'Expected an id like T012AB3CD')).default([]),
 });

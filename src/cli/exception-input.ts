@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import type { LogFileOptions } from '../exceptions/read/log-file.js';
 import type { ExceptionTables } from '../exceptions/tables.js';
 import { collect } from '../ingest/flags.js';
+import { readSettings } from './commands/import.js';
 
 export interface InputFlags {
   symbols?: string[];
@@ -13,7 +14,7 @@ export interface InputFlags {
 export function addInputFlags(command: Command): Command {
   return command
     .option('--symbols <path>', 'a source map, R8 mapping or binary, or a folder of them; may be repeated', collect)
-    .option('--tz <zone>', 'the zone of times that name none (default: UTC)')
+    .option('--tz <zone>', 'the zone of times that name none (default: import.tz in the settings, or UTC)')
     .option('--json', 'print JSON');
 }
 
@@ -26,10 +27,12 @@ export async function readExceptions(
     import('../exceptions/tally.js'),
     import('../exceptions/read/read.js'),
   ]);
+  const settings = await readSettings();
   const warn = (text: string): void => console.error(`faultline: ${text}`);
   const tally = new Tally(
     symbols && (await (await import('../exceptions/symbols/symbols.js')).loadSymbols(symbols, warn)),
   );
-  for (const { paths = [], ...options } of inputs) await tallyPaths(tally, paths, { ...options, zone: tz });
+  for (const { paths = [], ...options } of inputs)
+    await tallyPaths(tally, paths, { ...options, zone: tz ?? settings.tz, dateOrder: settings.dateOrder });
   return redactedTables(tally);
 }

@@ -8,6 +8,8 @@ export interface Origin {
   /** NaN if unknown. */
   time: number;
   isError: boolean;
+  /** See overlap.ts. */
+  hash: number | undefined;
 }
 
 export interface Sink {

@@ -3,6 +3,9 @@ import type { Device, Language } from './trace.js';
 
 /** Stands for a service, host or version that the log does not give. */
 export const UNKNOWN = 'unknown';
+/** Takes whatever comes after a limit is reached, so that totals stay right. */
+export const OTHERS = '(others)';
+const OVERFLOW_TEMPLATE = '<*> …';
 
 export interface UniqueException {
   fingerprint: string;
@@ -30,10 +33,15 @@ export interface Instance {
   version: string;
 }
 
-export interface InstanceTraffic extends Instance {
-  /** Spans, and log events that are not errors. Both are 0 where they were not counted. */
-  spans: number;
-  lines: number;
+/** Spans, log events that are not errors, and those of them whose kind the instance had logged before. */
+export const TRAFFIC_KINDS = ['spans', 'lines', 'repeats'] as const;
+export type TrafficKind = (typeof TRAFFIC_KINDS)[number];
+/** All 0 where it was not counted. */
+export type Traffic = Record<TrafficKind, number>;
+
+export interface InstanceTraffic extends Instance, Traffic {
+  /** See overlap.ts. */
+  hashes?: Record<TrafficKind, number[]>;
 }
 
 export interface MinuteCount {
@@ -43,6 +51,8 @@ export interface MinuteCount {
   /** Minutes since the epoch, or null where the time is unknown. */
   minute: number | null;
   count: number;
+  /** See overlap.ts. */
+  hashes?: number[];
 }
 
 export interface ExceptionTables<Exception = UniqueException> {
@@ -50,6 +60,13 @@ export interface ExceptionTables<Exception = UniqueException> {
   exceptions: Exception[];
   instances: InstanceTraffic[];
   counts: MinuteCount[];
+}
+
+export type Title = Pick<UniqueException, 'type' | 'message' | 'frame'>;
+
+/** Whether a group holds whatever came after a limit, and so is many exceptions. */
+export function isOverflow({ type, message }: Title): boolean {
+  return type === OTHERS || message === OVERFLOW_TEMPLATE;
 }
 
 /** One line that names an exception, such as `KeyError: <*> in stock.take`. */

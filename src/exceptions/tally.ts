@@ -6,19 +6,39 @@ import { ownCopy } from '../common/own-copy.js';
 import { MINUTE_MS } from '../common/time-units.js';
 import { createMiner, mineTemplate, templateGroup, templateText } from '../templates/miner.js';
 import { patternOf, patternText } from '../templates/pattern.js';
+import { scan, scanned } from '../templates/scan.js';
 import { type Origin, TraceAssembler } from './assembler.js';
 import { type FoundTrace, findTraces, linesOf } from './find.js';
 import { blamedFrame, digest, fingerprintOf, maskedMessage } from './fingerprint.js';
-import { type ExceptionTables, type InstanceTraffic, UNKNOWN, type UniqueException } from './tables.js';
+import { type Counted, Counter, eventHash, NOTHING, union } from './overlap.js';
+import {
+  type ExceptionTables,
+  type Instance,
+  type InstanceTraffic,
+  OTHERS,
+  type Title,
+  type TrafficKind,
+  UNKNOWN,
+  type UniqueException,
+} from './tables.js';
 import type { Device, Trace } from './trace.js';
 
 /** Rewrites a trace's text with real names in place of minified ones and addresses. Null if it knows none. */
 export type Resolver = (trace: Trace, text: string, version: string) => string | null;
 
-interface Group {
+/** An instance while it is being counted. */
+interface Counting extends Instance, Record<TrafficKind, Counter> {
+  /** A hash of its names, and so the same in every tally. */
+  id: number;
+  /** The hash of its latest event, and the input that this was in. */
+  previous: number;
+  input: number;
+}
+
+interface Group<Cell = Counter> {
   exception: UniqueException;
   /** By instance, then by minute. */
-  counts: Map<number, Map<number | null, number>>;
+  counts: Map<number, Map<number | null, Cell>>;
 }
 
 const MAX_EXCEPTIONS = 5000;
@@ -29,8 +49,7 @@ const MAX_ALIASES = 20;
 const LONGEST_SAMPLE = 32_000;
 const LONGEST_LINE_SAMPLE = 1000;
 const LONGEST_NAME = 200;
-/** Takes whatever comes after a limit is reached, so that totals stay right. */
-const OTHERS = '(others)';
+const MAX_LINE_KINDS = 200_000;
 
 const kept = (text: string, most = LONGEST_NAME): string => ownCopy(text.slice(0, most));
 const masked = (message: string): string => patternText(patternOf(message));
@@ -40,9 +59,24 @@ function templateFingerprint(template: string): string {
   return digest(`log\n${words.trim()}`);
 }
 
-function newGroup(
+function titleOfTrace(trace: Trace): Title {
+  const [thrown] = trace.chain;
+  return {
+    type: kept(thrown.type),
+    message: kept(maskedMessage(thrown)),
+    frame: kept(blamedFrame(trace)?.identity ?? ''),
+  };
+}
+
+/** The title of a stored sample that has none. */
+export function titleOfSample(language: UniqueException['language'], sample: string): Title {
+  const trace = language === 'log' ? undefined : findTraces(linesOf(sample))[0]?.trace;
+  return trace ? titleOfTrace(trace) : { type: 'error line', message: masked(sample.split('\n', 1)[0]), frame: '' };
+}
+
+function newGroup<Cell = Counter>(
   fields: Pick<UniqueException, 'fingerprint' | 'language' | 'type' | 'message' | 'frame' | 'sample'>,
-): Group {
+): Group<Cell> {
   return { exception: { ...fields, aliases: [], count: 0, firstSeen: null, lastSeen: null }, counts: new Map() };
 }
 
@@ -68,9 +102,28 @@ function innerMap<Value>(outer: Map<string, Map<string, Value>>, key: string): M
   return inner;
 }
 
+/** Adds a group's final counts to `into`. */
+function totalled(
+  { exception, counts }: Group,
+  into: Group<Counted> = { exception, counts: new Map() },
+): Group<Counted> {
+  for (const [instance, cells] of counts) {
+    const minutes = into.counts.get(instance) ?? new Map<number | null, Counted>();
+    for (const [minute, cell] of cells) minutes.set(minute, union(minutes.get(minute) ?? NOTHING, cell.total()));
+    into.counts.set(instance, minutes);
+  }
+  return into;
+}
+
+function trafficOf({ service, host, version, ...counters }: Counting): InstanceTraffic {
+  const [spans, lines, repeats] = [counters.spans.total(), counters.lines.total(), counters.repeats.total()];
+  const hashes = { spans: spans.hashes, lines: lines.hashes, repeats: repeats.hashes };
+  return { service, host, version, spans: spans.count, lines: lines.count, repeats: repeats.count, hashes };
+}
+
 /** Reduces log events to the three tables, in bounded memory. */
 export class Tally {
-  private readonly instances: InstanceTraffic[] = [];
+  private readonly instances: Counting[] = [];
   /** By service, version and host. */
   private readonly instanceIds = new Map<string, Map<string, Map<string, number>>>();
   private readonly traces = new Map<string, Group>();
@@ -81,8 +134,19 @@ export class Tally {
     errorLine: (line, origin) => this.countErrorLine(line, origin),
   });
   private cells = 0;
+  private input = 0;
+  private readonly lineKinds: Set<number>;
 
-  constructor(private readonly resolve?: Resolver) {}
+  /**
+   * A live stream is tallied a stretch at a time, and never twice. It passes `liveLineKinds`, the same set each time,
+   * and its events are not hashed.
+   */
+  constructor(
+    private readonly resolve?: Resolver,
+    private readonly liveLineKinds?: Set<number>,
+  ) {
+    this.lineKinds = liveLineKinds ?? new Set();
+  }
 
   instanceOf(service: string, host: string, version: string): number {
     const known = this.instanceIds.get(service)?.get(version)?.get(host);
@@ -92,36 +156,60 @@ export class Tally {
       return this.instanceOf(hasRoom ? service : OTHERS, OTHERS, hasRoom ? version : UNKNOWN);
     }
     innerMap(innerMap(this.instanceIds, service), version).set(ownCopy(host), this.instances.length);
-    return (
-      this.instances.push({ service: kept(service), host: kept(host), version: kept(version), spans: 0, lines: 0 }) - 1
+    const id = eventHash(0, `${service} ${host} ${version}`);
+    const traffic = { spans: new Counter(), lines: new Counter(), repeats: new Counter(), id, previous: 0, input: -1 };
+    return this.instances.push({ service: kept(service), host: kept(host), version: kept(version), ...traffic }) - 1;
+  }
+
+  add(instance: number, time: number, message: string, isError: boolean, isTraffic = false): void {
+    const counting = this.instances[instance];
+    const hash = this.hashOf(counting, time, message);
+    this.assembler.add(message, { instance, time, isError, hash });
+    if (!isTraffic) return;
+    counting.lines.add(this.input, hash);
+    scan(message);
+    const kind = scanned.hash ^ counting.id;
+    if (this.lineKinds.has(kind)) counting.repeats.add(this.input, hash);
+    else if (this.lineKinds.add(kind).size > MAX_LINE_KINDS) this.lineKinds.clear();
+  }
+
+  addSpan(instance: number, time: number, durationMs: number): void {
+    this.instances[instance].spans.add(
+      this.input,
+      this.liveLineKinds ? undefined : eventHash(time, '', durationMs * 1000),
     );
   }
 
-  add(instance: number, time: number, message: string, isError: boolean): void {
-    this.assembler.add(message, { instance, time, isError });
-  }
-
-  addTraffic(instance: number, kind: 'spans' | 'lines'): void {
-    this.instances[instance][kind]++;
-  }
-
-  /** Marks the end of a file, so that no trace is taken to go on in the next. */
+  /** Marks the end of a file. No trace goes on in the next, and an event that the next has too is a copy. */
   endOfInput(): void {
     this.assembler.finish();
+    this.input++;
+    if (!this.liveLineKinds) this.lineKinds.clear();
   }
 
   finish(): ExceptionTables {
     this.endOfInput();
-    const groups = [...this.traces.values(), ...this.mergedErrorLines()].sort(
-      (a, b) => b.exception.count - a.exception.count,
-    );
-    for (const { exception } of groups) exception.devices?.sort((a, b) => b.count - a.count);
+    const groups = [...[...this.traces.values()].map((group) => totalled(group)), ...this.mergedErrorLines()];
+    for (const { exception, counts } of groups) {
+      for (const minutes of counts.values()) for (const { count } of minutes.values()) exception.count += count;
+      exception.devices?.sort((a, b) => b.count - a.count);
+    }
+    groups.sort((a, b) => b.exception.count - a.exception.count);
     const counts = groups.flatMap((group, exception) =>
       [...group.counts].flatMap(([instance, minutes]) =>
-        [...minutes].map(([minute, count]) => ({ exception, instance, minute, count })),
+        [...minutes].map(([minute, counted]) => ({ exception, instance, minute, ...counted })),
       ),
     );
-    return { exceptions: groups.map(({ exception }) => exception), instances: this.instances, counts };
+    return { exceptions: groups.map(({ exception }) => exception), instances: this.instances.map(trafficOf), counts };
+  }
+
+  private hashOf(counting: Counting, time: number, message: string): number | undefined {
+    if (this.liveLineKinds || Number.isNaN(time)) return undefined;
+    const [own, previous] = [eventHash(time, message), counting.input === this.input ? counting.previous : 0];
+    counting.previous = own;
+    counting.input = this.input;
+    // Two unnamed pods may well log the same text in the same second, so there the event before must match too.
+    return time % 1000 === 0 && counting.host === UNKNOWN ? eventHash(own, '', previous) : own;
   }
 
   private countTrace(raw: FoundTrace, origin: Origin): void {
@@ -132,12 +220,10 @@ export class Tally {
     if (this.traces.size >= MAX_EXCEPTIONS && !this.traces.has(fingerprint)) fingerprint = digest(OTHERS);
     let group = this.traces.get(fingerprint);
     if (!group) {
-      const [thrown] = trace.chain;
-      const frame = blamedFrame(trace);
       const names =
         this.traces.size >= MAX_EXCEPTIONS
           ? { type: OTHERS, message: `past the first ${MAX_EXCEPTIONS} distinct exceptions`, frame: '' }
-          : { type: kept(thrown.type), message: kept(maskedMessage(thrown)), frame: kept(frame?.identity ?? '') };
+          : titleOfTrace(trace);
       group = newGroup({ fingerprint, language: trace.language, ...names, sample: kept(text(), LONGEST_SAMPLE) });
       this.traces.set(fingerprint, group);
     }
@@ -156,44 +242,41 @@ export class Tally {
     this.count(group, origin);
   }
 
-  private count(group: Group, { instance, time }: Origin): void {
-    group.exception.count++;
+  private count(group: Group, { instance, time, hash }: Origin): void {
     widen(group.exception, time);
     const minute = Number.isNaN(time) ? null : Math.floor(time / MINUTE_MS);
-    if (this.cells < MAX_COUNTS || group.counts.get(instance)?.has(minute)) this.addCount(group, instance, minute, 1);
-    else {
-      const { service, version } = this.instances[instance];
-      const hasRoom = this.cells < 2 * MAX_COUNTS;
-      const others = this.instanceOf(hasRoom ? service : OTHERS, OTHERS, hasRoom ? version : UNKNOWN);
-      this.addCount(group, others, hasRoom ? minute : null, 1);
-    }
+    (group.counts.get(instance)?.get(minute) ?? this.newCell(group, instance, minute)).add(this.input, hash);
   }
 
-  private addCount({ counts }: Group, instance: number, minute: number | null, count: number): void {
-    const minutes = counts.get(instance) ?? new Map<number | null, number>();
-    if (minutes.size === 0) counts.set(instance, minutes);
-    const before = minutes.get(minute) ?? 0;
-    if (before === 0) this.cells++;
-    minutes.set(minute, before + count);
+  /** Past the limit, counts lose their host, and then their service and time too. */
+  private newCell({ counts }: Group, given: number, givenMinute: number | null): Counter {
+    const { service, version } = this.instances[given];
+    const [instance, minute] =
+      this.cells < MAX_COUNTS
+        ? [given, givenMinute]
+        : this.cells < 2 * MAX_COUNTS
+          ? [this.instanceOf(service, OTHERS, version), givenMinute]
+          : [this.instanceOf(OTHERS, OTHERS, UNKNOWN), null];
+    const minutes = counts.get(instance) ?? new Map<number | null, Counter>();
+    const cell = minutes.get(minute) ?? new Counter();
+    if (!minutes.has(minute)) this.cells++;
+    counts.set(instance, minutes.set(minute, cell));
+    return cell;
   }
 
   /** Templates merge as lines stream, so their groups are only known at the end. */
-  private mergedErrorLines(): Group[] {
-    const merged = new Map<string, Group>();
+  private mergedErrorLines(): Group<Counted>[] {
+    const merged = new Map<string, Group<Counted>>();
     for (const [template, group] of this.errorLines) {
       const message = templateText(this.miner, templateGroup(this.miner, template));
       const fingerprint = templateFingerprint(message);
-      const into = merged.get(fingerprint) ?? newGroup({ ...group.exception, fingerprint, message });
-      merged.set(fingerprint, into);
+      const into = merged.get(fingerprint) ?? newGroup<Counted>({ ...group.exception, fingerprint, message });
+      merged.set(fingerprint, totalled(group, into));
       const { exception } = into;
       const alias = templateFingerprint(masked(group.exception.sample));
       if (alias !== fingerprint && exception.aliases.length < MAX_ALIASES) exception.aliases.push(alias);
-      exception.count += group.exception.count;
       widen(exception, group.exception.firstSeen);
       widen(exception, group.exception.lastSeen);
-      for (const [instance, minutes] of group.counts) {
-        for (const [minute, count] of minutes) this.addCount(into, instance, minute, count);
-      }
     }
     return [...merged.values()];
   }

@@ -19,6 +19,7 @@ const SELECTION: Selection = {
 
 /** Counts the recording's exceptions, a stretch at a time. It starts wherever the store says that it had got to. */
 export class ExceptionReader {
+  private readonly lineKinds = new Set<number>();
   private versions: Versions | undefined;
   private symbols: { at: number; resolve: Resolver } | undefined;
 
@@ -27,7 +28,7 @@ export class ExceptionReader {
   /** Null if nothing has arrived since `after`. The tables are null if what arrived has no bearing on them. */
   async read(after: number, symbols: string[]): Promise<{ position: number; tables: ExceptionTables | null } | null> {
     const versions = await this.versionsUpTo(after);
-    const tally = new Tally(await this.resolver(symbols));
+    const tally = new Tally(await this.resolver(symbols), this.lineKinds);
     let [position, rows] = [after, 0];
     for await (const { lastArrival, blocks } of readRecording(this.dir, { ...SELECTION, after })) {
       for (const [table, block] of blocks) {

@@ -1,6 +1,6 @@
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
 import { RECORDING, recordExceptions } from '../../src/exceptions/store/record.js';
-import { TEAM, USERS } from '../../src/practice/directory.js';
+import { directChannel, TEAM, USERS } from '../../src/practice/directory.js';
 import { textOf } from '../../src/practice/driver.js';
 import { startJira } from '../bot/exceptions/jira-stand-in.js';
 import { ask, type Served, serveHere } from '../support/bot.js';
@@ -69,6 +69,17 @@ test('by default a guest cannot capture, file a ticket or see recorded exception
   expect(report).not.toContain('recordedOnly');
   expect(await said(member, 'exceptions')).toContain('recordedOnly');
   expect(await said(member, 'capture soon')).toContain('Give a window');
+});
+
+test('by default a guest cannot change what everyone is told about an exception', async () => {
+  const [, shown] = /`([\da-f]{8})`/.exec(await said(guest, 'exceptions guided'))!;
+  for (const change of ['mute', 'resolve', 'reopen', 'split', `merge ${fingerprint}`]) {
+    expect(await said(guest, `exceptions ${change} ${shown}`)).toMatch(/only for full members.*access\.triage/);
+  }
+  const channel = directChannel(guest);
+  await ask(served.slack, `exceptions mute ${shown}`, { user: guest, channel });
+  await served.slack.waitForMessage('access.triage', { channel, visibleTo: guest });
+  expect(await said(member, `exceptions mute ${shown}`)).toContain('muted');
 });
 
 test('a button is held to the same rule as its command', async () => {

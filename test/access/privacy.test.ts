@@ -12,6 +12,7 @@ import { writeLabels } from '../../src/incident/labels.js';
 import { IncidentWriter } from '../../src/incident/writer.js';
 import { CHANNELS, directChannel, USERS } from '../../src/practice/directory.js';
 import { textOf } from '../../src/practice/driver.js';
+import { copyOf } from '../../src/store/copy.js';
 import type { Place } from '../../src/store/message.js';
 import { ask, type Served, serveHere } from '../support/bot.js';
 import { javaTrace, tablesOf } from '../support/exceptions.js';
@@ -27,6 +28,22 @@ let hidden: Entry[];
 let fingerprints: string[];
 const inPrivate = { channel: CHANNELS.private };
 
+/** One bug, with a value in its message that no fingerprint counts and no title masks. */
+const sharedBug = (owner: string) =>
+  `java.lang.IllegalStateException: no basket for customer ${owner}\n\tat shop.Cart.open(Cart.java:4)`;
+
+/** The public half of data that overlaps the private incident: the same bug, error line, service and minutes. */
+async function importInPublic() {
+  const { slack } = served;
+  const time = new Date(Date.now() - 600_000).toISOString();
+  const messages = [sharedBug('alice'), 'no seat for alice today'];
+  const lines = messages.map((message) =>
+    JSON.stringify({ time, level: 'error', service: 'cart', version: '1', message }),
+  );
+  const thread = slack.upload({ 'open-day.jsonl': lines.join('\n') }, '@faultline').ts;
+  await slack.waitForMessage(/is ready/, { thread });
+}
+
 async function importInPrivate() {
   const { slack } = served;
   const lines = Array.from({ length: 30 }, (_, second) => {
@@ -34,6 +51,14 @@ async function importInPrivate() {
     const where = { service: 'treasury', instance: 'zanzibar-1', version: '1', trace_id: 'feedc0de' };
     return JSON.stringify({ time, level: 'error', ...where, message: javaTrace('zanzibar') });
   });
+  const time = new Date(Date.now() - 600_000).toISOString();
+  for (const message of [
+    sharedBug('zanzibar'),
+    ...['alice', 'zanzibar', 'quokka'].map((name) => `no seat for ${name} today`),
+  ])
+    lines.push(
+      JSON.stringify({ time, level: 'error', service: 'cart', instance: 'zanzibar-2', version: '2', message }),
+    );
   const thread = slack.upload({ 'breach-night.jsonl': lines.join('\n') }, '@faultline', inPrivate).ts;
   await slack.waitForMessage(/is ready/, { thread });
   slack.post('@faultline culprit treasury', { ...inPrivate, thread });
@@ -60,6 +85,9 @@ beforeAll(async () => {
   served = await serveHere();
   const [ours, theirs] = [await importInPrivate(), await addOtherWorkspace()];
   hidden = [ours, theirs.entry];
+  // The private text is the first that the tables get.
+  await ask(served.slack, 'exceptions', inPrivate);
+  await importInPublic();
   fingerprints = [tablesOf({ method: 'zanzibar', time: 0 }).exceptions[0].fingerprint, theirs.fingerprint];
 });
 afterAll(() => served.stop());
@@ -182,4 +210,20 @@ test('elsewhere, its name, id, path and fingerprints open nothing', async () => 
   expect(excerpts(said + work, CONTENT)).toEqual([]);
   for (const { dir } of hidden) expect(excerpts(work, dir)).toEqual([]);
   expect(textOf(await ask(served.slack, 'list', inPrivate))).toContain('breach-night');
+}, 300_000);
+
+test('where a public incident has the same bugs, only its own text and counts are shown, also after a delete', async () => {
+  const { slack, bot } = served;
+  const report = textOf(await ask(slack, 'exceptions open-day', { user: USERS.support }));
+  expect(report).toMatch(/1×.*customer alice[\s\S]*1×.*no seat for alice/);
+  const shown = [...report.matchAll(/`([\da-f]{8})`/g)].map(([, fingerprint]) => fingerprint);
+  const texts = ['open-day', 'cart', 'cart 1 2', ...shown.flatMap((each) => [each, `show ${each}`])];
+  const { said, work } = await walk([{ channel: CHANNELS.public }], texts);
+  expect(said).toContain('customer alice');
+  expect(excerpts(said + work, CONTENT)).toEqual([]);
+
+  await slack.click(await ask(slack, 'delete breach-night', inPrivate), 'Delete for good');
+  await slack.waitForMessage('Deleted breach-night', inPrivate);
+  const tables = Object.entries((await copyOf(bot.db)).tables).filter(([name]) => name.startsWith('exception'));
+  expect(excerpts(JSON.stringify(tables), /zanzibar/)).toEqual([]);
 }, 300_000);

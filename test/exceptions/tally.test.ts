@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { canaryOf } from '../../src/exceptions/canary.js';
 import { Tally } from '../../src/exceptions/tally.js';
@@ -26,19 +27,78 @@ describe('the tally', () => {
 describe('the canary', () => {
   function changeWith(counts: [number, number], traffic: [number, number]) {
     const tables = tablesOf(...counts.map((count, at) => ({ method: 'add', time: 0, count, version: `${at}` })));
-    for (const [at, lines] of traffic.entries()) tables.instances[at].lines = lines;
-    const { passed, findings } = canaryOf(tables, 'cart', ['0', '1']);
-    return [findings[0]?.change, passed];
+    for (const [at, lines] of traffic.entries()) Object.assign(tables.instances[at], { lines, repeats: lines });
+    const { result, findings } = canaryOf(tables, 'cart', ['0', '1']);
+    return [findings[0]?.change, result];
   }
 
-  it.each<[string, [number, number], [number, number], string | undefined, boolean]>([
-    ['one that only the new version has', [0, 1], [1000, 1000], 'new', false],
-    ['more of them with more traffic', [10, 100], [100, 1000], undefined, true],
-    ['as many with a tenth of the traffic', [20, 20], [1000, 100], 'rose', false],
-    ['a rise that chance explains', [1, 4], [1000, 1000], undefined, true],
-    ['one that the old version had no time to show', [0, 2], [10, 1000], 'unproven', true],
-    ['one that went away', [50, 0], [1000, 1000], undefined, true],
-  ])('judges %s', (_, counts, traffic, change, passed) => {
-    expect(changeWith(counts, traffic)).toEqual([change, passed]);
+  it.each<[string, [number, number], [number, number], string | undefined, string]>([
+    ['one that only the new version has', [0, 1], [1000, 1000], 'new', 'fail'],
+    ['more of them with more traffic', [10, 100], [100, 1000], undefined, 'pass'],
+    ['as many with a tenth of the traffic', [20, 20], [1000, 100], 'rose', 'fail'],
+    ['a rise that chance explains', [1, 4], [1000, 1000], undefined, 'pass'],
+    ['one that went away', [50, 0], [1000, 1000], undefined, 'pass'],
+    ['one that the old version had no time to show', [0, 2], [100, 10_000], 'unproven', 'inconclusive'],
+    ['400 against an old log of ten lines', [0, 400], [10, 20_000], 'unproven', 'inconclusive'],
+    ['400 against one in an old log of ten lines', [1, 400], [10, 1000], undefined, 'inconclusive'],
+    ['a version that has hardly run', [5, 0], [1000, 3], undefined, 'inconclusive'],
+    ['a version that only ever fails', [30, 30], [10_000, 0], undefined, 'inconclusive'],
+    ['two logs of errors alone', [30, 30], [0, 0], undefined, 'pass'],
+    ['none, whatever the old version did', [0, 0], [1, 1000], undefined, 'pass'],
+  ])('judges %s', (_, counts, traffic, change, result) => {
+    expect(changeWith(counts, traffic)).toEqual([change, result]);
+  });
+
+  it('does not pass exceptions that it could only count together', () => {
+    const tally = new Tally();
+    const [older, newer] = ['0', '1'].map((version) => tally.instanceOf('cart', 'a', version));
+    for (let n = 0; n < 5030; n++) tally.add(older, 0, javaTrace(`m${n}`), true, true);
+    tally.endOfInput();
+    for (let n = 0; n < 5030; n++) tally.add(newer, 0, javaTrace(n < 5029 ? `m${n}` : 'fresh'), true, true);
+    expect(canaryOf(tally.finish(), 'cart', ['0', '1']).result).toBe('inconclusive');
+  });
+});
+
+describe('inputs that overlap', () => {
+  const range = (from: number, to: number) => Array.from({ length: to - from }, (_, at) => from + at);
+  /** Each input is the events of one minute, by number. */
+  function countOf(...inputs: number[][]) {
+    const tally = new Tally();
+    for (const input of inputs) {
+      for (const n of input) tally.add(tally.instanceOf('cart', 'unknown', '1'), n + 0.5, 'disk is full', true);
+      tally.endOfInput();
+    }
+    return tally.finish().exceptions[0]?.count ?? 0;
+  }
+
+  it('count each event once', () => {
+    fc.assert(
+      fc.property(fc.array(fc.uniqueArray(fc.nat(100), { size: 'medium' }), { maxLength: 4 }), (inputs) => {
+        expect(countOf(...inputs)).toBe(new Set(inputs.flat()).size);
+      }),
+    );
+  });
+
+  it('count copies and unrelated inputs exactly however large they are, and the rest closely', () => {
+    const [a, b] = [range(0, 9000), range(9000, 16_000)];
+    expect([countOf(a, a, a), countOf(a, b), countOf(a, b, a, b), countOf(a, a.slice(0, 4000))]).toEqual([
+      9000, 16_000, 16_000, 9000,
+    ]);
+    expect(Math.abs(countOf(a, range(6000, 15_000)) / 15_000 - 1)).toBeLessThan(0.1);
+  });
+
+  it('keep equal events of one input, and events with no time', () => {
+    expect([countOf([1, 1, 1], [1]), countOf([Number.NaN], [Number.NaN])]).toEqual([3, 2]);
+  });
+
+  it('add up unnamed pods that log the same text in the same second', () => {
+    const tally = new Tally();
+    for (const pod of ['a', 'b']) {
+      const instance = tally.instanceOf('cart', 'unknown', '1');
+      tally.add(instance, 1000, `request ${pod}`, false);
+      tally.add(instance, 1000, 'disk is full', true);
+      tally.endOfInput();
+    }
+    expect(tally.finish().exceptions[0].count).toBe(2);
   });
 });

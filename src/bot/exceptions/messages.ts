@@ -6,7 +6,19 @@ import { describeDevices, titleOf } from '../../exceptions/tables.js';
 import { shortFingerprint, whereOf } from '../../exceptions/tickets/wording.js';
 import type { TestRunOutput } from '../../jobs/tasks/test-run.js';
 import type { Message } from '../../store/message.js';
-import { type Block, code, fixedWidth, header, markdown, notice, paragraph, plain, smallPrint } from '../blocks.js';
+import {
+  type Block,
+  button,
+  code,
+  controls,
+  fixedWidth,
+  header,
+  markdown,
+  notice,
+  paragraph,
+  plain,
+  smallPrint,
+} from '../blocks.js';
 
 const GROUPS_SHOWN = 6;
 const ERROR_LINES_SHOWN = 3;
@@ -26,7 +38,7 @@ function groupBlock(group: Group, lead: string, hasJira: boolean): Block {
   const choices = [
     ['show', 'Show a sample'],
     standing === 'resolved' ? ['reopen', 'Reopen'] : ['resolve', 'Resolve'],
-    ['mute', 'Mute'],
+    standing === 'muted' ? ['unmute', 'Unmute'] : ['mute', 'Mute'],
     ...(hasJira && issue === null ? [['ticket', 'File a ticket']] : []),
   ];
   const options = choices.map(([verb, label]) => ({ text: plain(label, 75), value: `${verb} ${fingerprint}` }));
@@ -59,7 +71,7 @@ export function reportMessage(subject: string, groups: Group[], notes: string[],
   const audible = groups.filter(({ standing }) => standing !== 'muted');
   const muted = groups
     .filter(({ standing }) => standing === 'muted')
-    .map(({ fingerprint }) => code(shortFingerprint(fingerprint)));
+    .map((group) => `${code(shortFingerprint(group.fingerprint))} ${code(titleOf(group), 60)} (${group.count}×)`);
   const traces = audible.filter(isTrace).length;
   const lines = audible.length > traces ? ` and ${counted(audible.length - traces, 'kind')} of error line` : '';
   const title = `${traces === 0 ? 'No exceptions' : counted(traces, 'exception')}${lines} ${subject}`.trim();
@@ -106,19 +118,38 @@ export function sampleMessage(group: Group): Pick<Message, 'text' | 'blocks'> {
   };
 }
 
+const RESULT_SIGNS: Record<Canary<Group>['result'], string> = { pass: '✅', fail: '❌', inconclusive: '❔' };
+
 export function canaryMessage(
-  { passed, summary, findings }: Canary<Group>,
+  { result, summary, findings, muted }: Canary<Group>,
   notes: string[],
   hasJira: boolean,
 ): Message {
-  const shown = findings.slice(0, GROUPS_SHOWN + 2);
-  const small = [...(findings.length > shown.length ? [`and ${findings.length - shown.length} more`] : []), ...notes];
+  const shown = [...findings.slice(0, GROUPS_SHOWN + 2), ...muted.slice(0, GROUPS_SHOWN)];
+  const rest = findings.length + muted.length - shown.length;
+  const small = [...(rest > 0 ? [`and ${rest} more`] : []), ...notes];
   return {
     text: notice(summary),
     blocks: [
-      paragraph(`${passed ? '✅' : '❌'} ${summary}`),
+      paragraph(`${RESULT_SIGNS[result]} ${summary}`),
       ...shown.map(({ subject, change, text }) => groupBlock(subject, `*${change}*, ${code(text)}\n`, hasJira)),
       ...(small.length > 0 ? [smallPrint(...small)] : []),
+    ],
+  };
+}
+
+/** Shows what a ticket would hold, to the person who asked for it. */
+export function ticketQuestion(group: Group, project: string): Pick<Message, 'text' | 'blocks'> {
+  const question = `This exception is only in incidents that are private to this conversation. Everyone who can read ${project} in Jira would see its whole sample, services and hosts. Send it?`;
+  return {
+    text: notice(question),
+    blocks: [
+      ...(sampleMessage(group).blocks ?? []),
+      paragraph(question),
+      controls(
+        button('Send to Jira', 'private-ticket', group.fingerprint, 'danger'),
+        button('Keep it private', 'keep'),
+      ),
     ],
   };
 }

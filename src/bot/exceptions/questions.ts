@@ -5,7 +5,7 @@ import { formatList, formatMinute } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import { canaryOf } from '../../exceptions/canary.js';
 import { exceptionSettings } from '../../exceptions/settings.js';
-import { exceptionGroups, instancesIn, type Scope, tablesIn } from '../../exceptions/store/report.js';
+import { exceptionGroups, type Scope, servicesIn, tablesIn } from '../../exceptions/store/report.js';
 import { type Series, seriesOf } from '../../exceptions/store/series.js';
 import { didYouMean, type Entry, SHIPPED_INCIDENTS } from '../../incident/catalogue.js';
 import { parseDuration } from '../../incident/cursor.js';
@@ -32,6 +32,8 @@ interface Question {
   service?: string;
   windowMs?: number;
   versions?: [string, string];
+  /** An incident that has the service's name. */
+  namesake?: string;
   /** Set when the asker may not read the recording. */
   withoutRecording?: boolean;
 }
@@ -90,12 +92,12 @@ async function scopeFor(bot: Bot, place: Place, question: Question): Promise<{ s
     entries.filter(({ manifest }) => !manifest.synthetic),
     !question.withoutRecording,
   );
-  const hasReal = (await instancesIn(bot.db, real)).length > 0;
+  const hasReal = (await servicesIn(bot.db, real)).length > 0;
   return { scope: hasReal ? real : scopeOf(bot, entries, false), isSynthetic: !hasReal };
 }
 
 async function serviceNamed(bot: Bot, scope: Scope, typed: string): Promise<string> {
-  const services = [...new Set((await instancesIn(bot.db, scope)).map(({ service }) => service))];
+  const services = await servicesIn(bot.db, scope);
   const found =
     services.find((name) => name === typed) ?? services.find((name) => name.toLowerCase() === typed.toLowerCase());
   if (found) return found;
@@ -112,15 +114,16 @@ async function answer(bot: Bot, place: Place, question: Question, unread: string
   const notes = [
     ...(isSynthetic ? ['Synthetic data'] : []),
     ...(question.withoutRecording && !incident ? ['Incidents only: the asker may not read the recording'] : []),
+    ...(question.namesake
+      ? [`For the incident of that name: ${code(`/faultline exceptions during ${question.namesake}`)}`]
+      : []),
     ...(unread.length > 0 ? [`Could not read ${formatList(unread.map((name) => code(name)))}`] : []),
   ];
   if (service && versions) {
-    const canary = canaryOf(
-      await tablesIn(bot.db, scope),
-      service,
-      versions,
-      ({ standing }) => standing === 'came back',
-    );
+    const canary = canaryOf(await tablesIn(bot.db, scope), service, versions, {
+      isMuted: ({ standing }) => standing === 'muted',
+      wasResolved: ({ standing }) => standing === 'came back',
+    });
     const during = incident ? [`During ${code(incident.name)}`] : [];
     return void (await bot.outbox.post(place, canaryMessage(canary, [...during, ...notes], hasJira)));
   }
@@ -163,19 +166,36 @@ function wordsOf(text: string): string[] {
   return text.match(/[^\s`"“”]+/g) ?? [];
 }
 
+/** An import is named after its file, and so often after a service. */
+async function isLiveService(request: Request, word: string): Promise<boolean> {
+  const live = await servicesIn(request.bot.db, scopeOf(request.bot, [], true));
+  return live.some((name) => name.toLowerCase() === word.toLowerCase()) && mayReadRecordedExceptions(request);
+}
+
 export async function askForExceptions(request: Request): Promise<void> {
+  const { bot, place } = request;
+  const [, during] = /(?:^|\s)during\s+(\S+)/i.exec(request.text) ?? [];
   const [text, windowMs] = takeWindow(request.text, 0, Number.POSITIVE_INFINITY);
   const question: Question = { windowMs: windowMs || undefined };
-  for (const word of wordsOf(text)) {
-    const typedFirst = parseDuration(word);
-    if (typedFirst && !question.windowMs) question.windowMs = typedFirst;
-    else if (!question.incident && (await request.bot.catalogue.has(request.place, word))) {
-      const { dir, name } = await findIncident(request, word);
-      question.incident = { dir, name };
-    } else if (!question.service) question.service = word;
-    else throw new InputError('Give a service, an incident or a time such as 2h, as in /faultline exceptions cart 2h.');
+  const names: string[] = [];
+  for (const word of wordsOf(text).filter((each) => each.toLowerCase() !== 'during')) {
+    const length = question.windowMs ? undefined : parseDuration(word);
+    if (length) question.windowMs = length;
+    else names.push(word);
   }
-  await ask(request, question);
+  let incident = names.lastIndexOf(wordsOf(during ?? '')[0]);
+  for (let at = names.length - 1; at >= 0 && incident < 0; at--) {
+    if (!(await bot.catalogue.has(place, names[at]))) continue;
+    if (names.length === 1 && (await isLiveService(request, names[at]))) question.namesake = names[at];
+    else incident = at;
+  }
+  if (incident >= 0) {
+    const { dir, name } = await findIncident(request, names.splice(incident, 1)[0]);
+    question.incident = { dir, name };
+  }
+  if (names.length > 1)
+    throw new InputError('Give a service, an incident or a time such as 2h, as in /faultline exceptions cart 2h.');
+  await ask(request, { ...question, service: names[0] });
 }
 
 export async function askForCanary(request: Request): Promise<void> {

@@ -1,4 +1,5 @@
 /** Keeps the exception tables up with the incidents that a channel can see. */
+import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TABLE_NAMES } from '../../engine/tables.js';
@@ -49,21 +50,25 @@ export function scopeOf(bot: Bot, entries: Entry[], withRecording: boolean): Sco
   };
 }
 
-async function stamped({ name, dir }: Entry): Promise<Stamped> {
+/** It changes with any of the incident's files, and with the symbols, which give its frames other names. */
+async function stamped({ name, dir }: Entry, symbols: string[]): Promise<Stamped> {
   const paths = ['incident.json', 'baseline', ...TABLE_NAMES.map((table) => `${table}.parquet`)];
-  const times = paths.map((path) =>
-    stat(join(dir, path)).then(
-      ({ mtimeMs }) => mtimeMs,
+  const times = [...paths.map((path) => join(dir, path)), ...symbols].map((path) =>
+    stat(path).then(
+      ({ mtimeMs }) => Math.round(mtimeMs),
       () => 0,
     ),
   );
-  return { name, dir, position: Math.max(...(await Promise.all(times))) };
+  return { name, dir, position: (await Promise.all(times)).reduce((sum, time) => sum + time, 1) };
 }
 
 /** The incidents that the tables lack, or have from before a change. */
 export async function unscanned(bot: Bot, entries: Entry[]): Promise<Stamped[]> {
   const positions = await sourcePositions(bot.db, bot.workspace);
-  return (await Promise.all(entries.map(stamped))).filter(({ dir, position }) => positions.get(dir) !== position);
+  const { symbols } = exceptionSettings(bot);
+  return (await Promise.all(entries.map((entry) => stamped(entry, symbols)))).filter(
+    ({ dir, position }) => positions.get(dir) !== position,
+  );
 }
 
 export function scanOf(bot: Bot, waiting: Stamped[], unread: string[] = []): Scan {
@@ -76,6 +81,8 @@ export async function recordScan({ bot, input, output }: Settled<Scan> & { outpu
   const unread = [...input.unread];
   for (const [index, tables] of output.entries()) {
     const { name, dir, position } = input.waiting[index];
+    // It was deleted while it was being read.
+    if (!existsSync(dir)) continue;
     if (typeof tables !== 'string')
       await recordExceptions(bot.db, { workspace: bot.workspace, source: dir, position }, tables);
     else {

@@ -10,7 +10,7 @@ import { openTicket } from '../../exceptions/tickets/ticket-rule.js';
 import { shortFingerprint } from '../../exceptions/tickets/wording.js';
 import type { TestRunInput, TestRunOutput } from '../../jobs/tasks/test-run.js';
 import { code, markdown, mention, notice } from '../blocks.js';
-import { sampleMessage, testMessage } from '../exceptions/messages.js';
+import { sampleMessage, testMessage, ticketQuestion } from '../exceptions/messages.js';
 import { askForCanary, askForExceptions, questionTasks } from '../exceptions/questions.js';
 import { mayReadRecordedExceptions, openIncidents, scopeOf } from '../exceptions/sources.js';
 import { issueLink, queueTicketWrites, ticketWriteTask } from '../exceptions/ticket-sender.js';
@@ -23,15 +23,18 @@ import { unquoted } from '../verbs.js';
 const SHORTEST_TEST_ID = 3;
 const LONGEST_TEST_ID = 200;
 
-async function visibleScope(request: Request): Promise<Scope> {
+/** What this person can see here, and the part of it that is not private to this channel. */
+async function scopesOf(request: Request): Promise<{ visible: Scope; shared: Scope }> {
   const { bot, place } = request;
-  return scopeOf(bot, await openIncidents(bot, place), await mayReadRecordedExceptions(request));
+  const [entries, withRecording] = [await openIncidents(bot, place), await mayReadRecordedExceptions(request)];
+  const shared = entries.filter(({ visibility }) => visibility === 'workspace');
+  return { visible: scopeOf(bot, entries, withRecording), shared: scopeOf(bot, shared, withRecording) };
 }
 
 /** An exception that this person can see here, by the start of its fingerprint, with its group. */
 async function named(request: Request, typed: string, known?: Scope): Promise<{ id: number; group: Group }> {
   const { bot } = request;
-  const scope = known ?? (await visibleScope(request));
+  const scope = known ?? (await scopesOf(request)).visible;
   const found = await findException(bot.db, scope, typed);
   const [group] = await exceptionGroups(bot.db, { ...scope, group: found.group });
   return { id: found.id, group };
@@ -49,6 +52,7 @@ async function announce({ bot, place, user }: Request, what: string): Promise<vo
 
 function changeStanding(verb: string, muted: boolean, resolves: boolean): Handler {
   return async (request) => {
+    await requirePermission(request, 'triage');
     const { id, group } = await named(request, request.text);
     await request.commit(async () => {
       await setStanding(request.bot.db, id, muted, resolves ? Date.now() : null);
@@ -58,6 +62,7 @@ function changeStanding(verb: string, muted: boolean, resolves: boolean): Handle
 }
 
 async function merge(request: Request): Promise<void> {
+  await requirePermission(request, 'triage');
   const words = request.text.split(/[\s,]+/).filter((word) => word !== 'into');
   if (words.length !== 2) throw new InputError('Give two fingerprints. The first becomes part of the second.');
   const [merged, kept] = [await named(request, words[0]), await named(request, words[1])];
@@ -69,6 +74,7 @@ async function merge(request: Request): Promise<void> {
 }
 
 async function split(request: Request): Promise<void> {
+  await requirePermission(request, 'triage');
   const { id, group } = await named(request, request.text);
   await request.commit(async () => {
     const freed = await splitException(request.bot.db, id);
@@ -77,18 +83,21 @@ async function split(request: Request): Promise<void> {
   });
 }
 
-async function ticket(request: Request): Promise<void> {
+/** A ticket says what the whole workspace may see. If that is nothing, the private sample goes only once it is confirmed. */
+async function ticket(request: Request, isConfirmed = false): Promise<void> {
   const { bot, place } = request;
   const { jira } = exceptionSettings(bot);
   if (!jira) throw new InputError('No Jira is set up. docs/exceptions.md tells the operator how.');
   await requirePermission(request, 'tickets');
   // Found first, since it may ask Slack, which a transaction must not wait for.
-  const scope = await visibleScope(request);
+  const { visible, shared } = await scopesOf(request);
   await request.commit(() =>
     deciding(bot.db, async () => {
-      const { group } = await named(request, request.text, scope);
+      const { group } = await named(request, request.text, visible);
       if (group.ticket === null) {
-        await openTicket(bot.db, bot.workspace, 'asked', [group], Date.now(), place);
+        const [sharedPart] = await exceptionGroups(bot.db, { ...shared, group: group.id });
+        if (!sharedPart && !isConfirmed) return request.tell(ticketQuestion(group, jira.project));
+        await openTicket(bot.db, bot.workspace, 'asked', [sharedPart ?? group], Date.now(), place);
         return queueTicketWrites(bot);
       }
       const text =
@@ -108,7 +117,7 @@ const TRIAGE: Record<string, Handler> = {
   unmute: changeStanding('unmuted', false, false),
   merge,
   split,
-  ticket,
+  ticket: (request) => ticket(request),
 };
 
 const testTask: Task<TestRunInput, TestRunOutput> = {
@@ -147,6 +156,10 @@ export const feature: Feature = {
     test: { usage: 'ID', help: 'The services that broke a test, deepest first', run: traceTest },
   },
   actions: {
+    async 'private-ticket'(request) {
+      await ticket(request, true);
+      await request.dismiss();
+    },
     async exception(request) {
       const [verb, text = ''] = request.text.split(' ');
       if (Object.hasOwn(TRIAGE, verb)) await TRIAGE[verb]({ ...request, text });

@@ -1,6 +1,6 @@
-import type { Command } from 'commander';
-import { canaryOf } from '../../exceptions/canary.js';
-import { titleOf } from '../../exceptions/tables.js';
+import { type Command, InvalidArgumentError } from 'commander';
+import { canaryOf, type Finding } from '../../exceptions/canary.js';
+import { titleOf, type UniqueException } from '../../exceptions/tables.js';
 import { collect } from '../../ingest/flags.js';
 import { addInputFlags, type InputFlags, readExceptions } from '../exception-input.js';
 import { printable } from '../ranking-output.js';
@@ -9,6 +9,21 @@ interface Flags extends InputFlags {
   old?: string[];
   new?: string[];
   ignore?: string[];
+}
+
+function rowOf({ subject, change, oldCount, newCount }: Finding<UniqueException>): object {
+  const { fingerprint, language, type, message, frame, sample } = subject;
+  return { change, fingerprint, language, type, message, frame, oldCount, newCount, sample };
+}
+
+function linesOf(label: string, { subject, text }: Finding<UniqueException>): string {
+  return `${label.padEnd(9)}  ${titleOf(subject)}\n${' '.repeat(11)}${subject.fingerprint} · ${text}`;
+}
+
+/** Slack shows a fingerprint's first eight characters, so its start is enough. */
+function collectFingerprint(typed: string, earlier?: string[]): string[] {
+  if (!/^[\da-f]{6,16}$/i.test(typed)) throw new InvalidArgumentError('Give six or more characters of a fingerprint.');
+  return collect(typed.toLowerCase(), earlier);
 }
 
 async function canary(
@@ -27,44 +42,39 @@ async function canary(
     { paths: flags.old, service, version: oldVersion, countTraffic: true },
     { paths: flags.new, service, version: newVersion, countTraffic: true },
   );
-  const counts = tables.counts.filter(
-    ({ exception }) => !flags.ignore?.includes(tables.exceptions[exception].fingerprint),
-  );
-  const { passed, summary, traffic, findings } = canaryOf({ ...tables, counts }, service, [oldVersion, newVersion]);
+  const isMuted = ({ fingerprint }: UniqueException): boolean =>
+    flags.ignore?.some((start) => fingerprint.startsWith(start)) ?? false;
+  const { result, summary, traffic, findings, muted } = canaryOf(tables, service, [oldVersion, newVersion], {
+    isMuted,
+  });
   if (flags.json) {
-    const rows = findings.map(
-      ({ subject: { fingerprint, language, type, message, frame, sample }, change, oldCount, newCount }) => ({
-        change,
-        fingerprint,
-        language,
-        type,
-        message,
-        frame,
-        oldCount,
-        newCount,
-        sample,
-      }),
-    );
-    console.log(JSON.stringify({ passed, summary, traffic, findings: rows }));
+    const [passed, rows] = [result === 'pass', { findings: findings.map(rowOf), muted: muted.map(rowOf) }];
+    console.log(JSON.stringify({ passed, result, summary, traffic, ...rows }));
   } else {
-    const lines = findings.map(
-      ({ subject, change, text }) =>
-        `${change.padEnd(9)}  ${titleOf(subject)}\n${' '.repeat(11)}${subject.fingerprint} · ${text}`,
-    );
+    const lines = [
+      ...findings.map((each) => linesOf(each.change, each)),
+      ...muted.map((each) => linesOf('muted', each)),
+    ];
     console.log(printable([summary, ...lines].join('\n')));
   }
-  if (!passed) process.exitCode = 1;
+  if (result !== 'pass') process.exitCode = 1;
 }
 
 export function define(command: Command): void {
   command
-    .description('check whether a release added exceptions; the exit status is 1 if it did')
+    .description(
+      'check whether a release added exceptions; the exit status is 0 only if the data shows that it did not',
+    )
     .argument('<service>')
     .argument('<old>', 'the version to compare with')
     .argument('<new>', 'the version to check')
     .argument('[path...]', 'incident folders, or logs that name their service and version')
     .option('--old <path>', 'a log of the old version; may be repeated', collect)
     .option('--new <path>', 'a log of the new version; may be repeated', collect)
-    .option('--ignore <fingerprint>', 'an exception that is not to fail the check; may be repeated', collect);
+    .option(
+      '--ignore <fingerprint>',
+      'an exception that is not to fail the check; may be repeated',
+      collectFingerprint,
+    );
   addInputFlags(command).action(canary);
 }

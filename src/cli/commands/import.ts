@@ -3,7 +3,7 @@ import { configPath } from '../../common/config-path.js';
 import { addImportFlags, type ImportFlags, importOptions } from '../../ingest/flags.js';
 import type { ImportSettings } from '../../ingest/settings.js';
 
-async function readSettings(): Promise<Partial<ImportSettings>> {
+export async function readSettings(): Promise<Partial<ImportSettings>> {
   if (configPath() === undefined) return {};
   const [{ loadConfig }, { importSettings }] = await Promise.all([
     import('../../common/config.js'),

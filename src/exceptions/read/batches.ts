@@ -17,8 +17,7 @@ export function tallyLogs(tally: Tally, logs: Batch<'logs'>, versions: Versions)
     if (stated && host) versions.reported(service, host, time, stated);
     const instance = tally.instanceOf(service, host ?? UNKNOWN, stated ?? versions.at(service, host, time));
     const isError = isErrorLine(message, logs.level?.[row] ?? null);
-    if (!isError) tally.addTraffic(instance, 'lines');
-    tally.add(instance, time, withTraceFields(message, logs.attributes?.[row]), isError);
+    tally.add(instance, time, withTraceFields(message, logs.attributes?.[row]), isError, !isError);
   }
 }
 
@@ -26,23 +25,23 @@ export function tallyLogs(tally: Tally, logs: Batch<'logs'>, versions: Versions)
 export function tallySpans(tally: Tally, spans: Batch<'spans'>, versions: Versions): void {
   for (let row = 0; row < spans.length; row++) {
     const [service, host] = [spans.service[row], spans.instance?.[row] ?? null];
-    tally.addTraffic(tally.instanceOf(service, host ?? UNKNOWN, versions.at(service, host, spans.time[row])), 'spans');
+    const instance = tally.instanceOf(service, host ?? UNKNOWN, versions.at(service, host, spans.time[row]));
+    tally.addSpan(instance, spans.time[row], spans.duration_ms?.[row] ?? 0);
   }
 }
 
-/** Adds an incident folder, its baseline included. */
-export async function tallyIncident(tally: Tally, dir: string, countTraffic: boolean): Promise<void> {
+/** Adds an incident folder, its baseline included. `version` is for rows that nothing else gives one. */
+export async function tallyIncident(tally: Tally, dir: string, countTraffic: boolean, version?: string): Promise<void> {
   for (const folder of [join(dir, 'baseline'), dir]) {
-    const versions = new Versions();
-    for await (const { service, instance, time, version } of readTable(folder, 'deployments')) {
+    const versions = new Versions(version);
+    for await (const { service, instance, time, version: deployed } of readTable(folder, 'deployments')) {
       for (const [row, name] of service.entries())
-        versions.deployed(name, instance?.[row] ?? null, time[row], version[row]);
+        versions.deployed(name, instance?.[row] ?? null, time[row], deployed[row]);
     }
     const columns = ['service', 'instance', 'version', 'level', 'message', 'attributes'];
     for await (const logs of readTable(folder, 'logs', { columns })) tallyLogs(tally, logs, versions);
+    const spans = countTraffic ? readTable(folder, 'spans', { columns: ['service', 'instance', 'duration_ms'] }) : [];
+    for await (const batch of spans) tallySpans(tally, batch, versions);
     tally.endOfInput();
-    if (!countTraffic) continue;
-    for await (const spans of readTable(folder, 'spans', { columns: ['service', 'instance'] }))
-      tallySpans(tally, spans, versions);
   }
 }

@@ -3,7 +3,7 @@ import { InputError } from '../../common/input-error.js';
 import type { LogEvent } from '../../ingest/logs/event.js';
 import { LogReader } from '../../ingest/logs/reader.js';
 import { decodeText, forEachLine } from '../../ingest/text.js';
-import { TimeReader } from '../../ingest/time.js';
+import { type TimeOptions, TimeReader } from '../../ingest/time.js';
 import { UNKNOWN } from '../tables.js';
 import type { Tally } from '../tally.js';
 import { LevelFilter } from './level-filter.js';
@@ -14,6 +14,7 @@ export interface LogFileOptions {
   version?: string;
   /** The zone of times that name none. UTC by default. */
   zone?: string;
+  dateOrder?: TimeOptions['dateOrder'];
   /** Parses every line, to count each instance's traffic. That takes several times as long. */
   countTraffic?: boolean;
 }
@@ -47,17 +48,22 @@ export function withTraceFields(message: string, attributesJson: string | null |
 export async function tallyLogFile(
   tally: Tally,
   chunks: AsyncIterable<Buffer>,
-  { service, version, zone = 'UTC', countTraffic }: LogFileOptions,
+  { service, version, zone = 'UTC', dateOrder, countTraffic }: LogFileOptions,
 ): Promise<void> {
   const onEvent = (event: LogEvent): void => {
     const name = event.service ?? service ?? event.guess ?? UNKNOWN;
     const instance = tally.instanceOf(name, event.instance ?? UNKNOWN, event.version ?? version ?? UNKNOWN);
     const isError = event.level === 'error' || event.level === 'fatal';
-    if (countTraffic && !isError) tally.addTraffic(instance, 'lines');
     const message = withTraceFields(event.message, event.attributes && JSON.stringify(event.attributes));
-    tally.add(instance, event.time === AMBIGUOUS_TIME ? Number.NaN : event.time, message, isError);
+    tally.add(
+      instance,
+      event.time === AMBIGUOUS_TIME ? Number.NaN : event.time,
+      message,
+      isError,
+      countTraffic && !isError,
+    );
   };
-  const reader = new LogReader(onEvent, new LenientTimes({ zone }));
+  const reader = new LogReader(onEvent, new LenientTimes({ zone, dateOrder }));
   const filter = new LevelFilter((lines) => reader.line(lines));
   await forEachLine(decodeText(chunks), countTraffic ? (line) => reader.line(line) : (line) => filter.line(line));
   filter.flush();

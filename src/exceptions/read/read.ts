@@ -8,6 +8,7 @@ import { checkZone } from '../../ingest/zone.js';
 import { WILDCARD } from '../../templates/pattern.js';
 import type { ExceptionTables } from '../tables.js';
 import type { Tally } from '../tally.js';
+import { looksLikeExport, tallyExport } from './export-file.js';
 import { type LogFileOptions, tallyLogFile } from './log-file.js';
 
 /** The incident folder that a file is part of, if any. */
@@ -18,22 +19,28 @@ function incidentAround(path: string): string | undefined {
   return candidates.find((each) => existsSync(join(each, 'incident.json')));
 }
 
-/** Adds log files, bare traces, archives and incident folders to the tally, going into other folders. */
+/** Adds log files, bare traces, exports, archives and incident folders to the tally, going into other folders. */
 export async function tallyPaths(tally: Tally, paths: readonly string[], options: LogFileOptions = {}): Promise<void> {
   if (options.zone !== undefined) checkZone(options.zone);
   const incidents = new Set<string>();
-  await forEachFile(paths, async ({ name, head, chunks }) => {
+  await forEachFile(paths, async (file) => {
+    const { name, head, chunks } = file;
     const isParquet = head.toString('latin1', 0, 4) === 'PAR1';
     const incident = isParquet || /(incident|labels)\.json$/.test(name) ? incidentAround(name) : undefined;
     if (incident) incidents.add(incident);
-    else if (isParquet)
-      throw new InputError('it is Parquet, but not in an incident folder. Run `faultline import` on it first');
-    else await tallyLogFile(tally, chunks, options);
+    else if (!looksLikeExport(file)) await tallyLogFile(tally, chunks, options);
+    else {
+      await file.onDisk(async (path) => {
+        if (await tallyExport(tally, path, options)) return;
+        if (isParquet) throw new InputError('it is Parquet with no logs that can be read. `faultline import` says why');
+        await forEachFile([path], (again) => tallyLogFile(tally, again.chunks, options));
+      });
+    }
   });
   for (const dir of incidents) {
     // Loaded here, so that a log file does not wait for the Parquet libraries.
     const { tallyIncident } = await import('./batches.js');
-    await tallyIncident(tally, dir, options.countTraffic ?? false);
+    await tallyIncident(tally, dir, options.countTraffic ?? false, options.version);
   }
 }
 

@@ -10,6 +10,8 @@ function versionAt(timeline: Timeline | undefined, time: number): string | undef
 export class Versions {
   private readonly timelines = new Map<string, Timeline>();
 
+  constructor(private readonly otherwise = UNKNOWN) {}
+
   /** A deployment with no instance is the whole service's. */
   deployed(service: string, instance: string | null, time: number, version: string): void {
     const key = `${service}\n${instance ?? ''}`;
@@ -27,6 +29,6 @@ export class Versions {
 
   at(service: string, instance: string | null, time: number): string {
     const own = instance === null ? undefined : versionAt(this.timelines.get(`${service}\n${instance}`), time);
-    return own ?? versionAt(this.timelines.get(`${service}\n`), time) ?? UNKNOWN;
+    return own ?? versionAt(this.timelines.get(`${service}\n`), time) ?? this.otherwise;
   }
 }

@@ -1,3 +1,7 @@
+/**
+ * Writes a tally into the store. All text is kept with the source that it came from, so that it is seen only where
+ * that source is, and goes when it goes. A group itself holds only hashes and people's decisions.
+ */
 import { deflateRawSync } from 'node:zlib';
 import type { Database } from '../../store/database.js';
 import { FINGERPRINT_VERSION } from '../fingerprint.js';
@@ -11,7 +15,7 @@ export interface Delivery {
   source: string;
   /**
    * For the recording, a number that rises with each batch: a batch at or below the last one is a repeat.
-   * For an incident, when its files were last changed: other files replace what the earlier ones gave.
+   * For an incident, a positive stamp of its files: other files replace what the earlier ones gave.
    */
   position: number;
 }
@@ -53,11 +57,15 @@ async function groupIds(db: Database, workspace: string, exceptions: UniqueExcep
   const known = await idsByFingerprint(db, workspace, names.flat());
   const fresh = exceptions.filter((_, index) => !names[index].some((name) => known.has(name)));
   const made = await db.query<{ id: number; fingerprint: string }>(
-    `insert into exceptions (workspace, fingerprint_version, fingerprint, language, type, message, frame)
+    `insert into exceptions (workspace, fingerprint_version, fingerprint, language)
      select $1, $2, * from json_to_recordset($3::text::json)
-       as row (fingerprint text, language text, type text, message text, frame text)
+       as row (fingerprint text, language text)
      returning id, fingerprint`,
-    [workspace, FINGERPRINT_VERSION, rowsParameter(fresh)],
+    [
+      workspace,
+      FINGERPRINT_VERSION,
+      rowsParameter(fresh.map(({ fingerprint, language }) => ({ fingerprint, language }))),
+    ],
   );
   for (const { id, fingerprint } of made) known.set(fingerprint, id);
   const ids = names.map((each) => each.map((name) => known.get(name)).find((id) => id !== undefined) as number);
@@ -74,12 +82,14 @@ async function instanceIds(db: Database, source: number, { instances }: Exceptio
   const rows = await db.query<{ id: number }>(
     `with given as (
        select * from json_to_recordset($2::text::json)
-         as row (index int, service text, host text, version text, spans float8, lines float8)
+         as row (index int, service text, host text, version text, spans float8, lines float8, repeats float8, hashes json)
      ), stored as (
-       insert into exception_instances as old (source, service, host, version, spans, lines)
-       select $1, service, host, version, sum(spans), sum(lines) from given group by service, host, version
+       insert into exception_instances as old (source, service, host, version, spans, lines, repeats, hashes)
+       select $1, service, host, version, sum(spans), sum(lines), sum(repeats), (array_agg(hashes))[1]
+       from given group by service, host, version
        on conflict (source, service, host, version)
-       do update set spans = old.spans + excluded.spans, lines = old.lines + excluded.lines
+       do update set spans = old.spans + excluded.spans, lines = old.lines + excluded.lines,
+         repeats = old.repeats + excluded.repeats
        returning *
      )
      select id from given join stored using (service, host, version) order by index`,
@@ -111,6 +121,15 @@ async function addCounts(
      set minutes = array(select coalesce(a + b, a, b) from unnest(old.minutes, excluded.minutes) as pair (a, b))`,
     [JSON.stringify([...rows.values()])],
   );
+  const hashed = counts
+    .filter(({ hashes, minute }) => hashes?.length && minute !== null)
+    .map((cell) => ({ ...cell, instance: instances[cell.instance], exception: exceptions[cell.exception] }));
+  if (hashed.length === 0) return;
+  await db.query(
+    `insert into exception_hashes
+     select * from json_to_recordset($1::text::json) as row (instance int, exception int, minute int, count int, hashes int[])`,
+    [JSON.stringify(hashed)],
+  );
 }
 
 /** The one way into the exception tables. Returns false, having changed nothing, for a delivery that it has had. */
@@ -121,19 +140,19 @@ export function recordExceptions(db: Database, delivery: Delivery, tables: Excep
     const source = await openSource(db, delivery);
     if (source === undefined) return false;
     const ids = await groupIds(db, delivery.workspace, tables.exceptions);
-    // A sample is kept for each source, so that no channel is shown a line from an incident that it cannot see.
     await db.query(
-      `insert into exception_samples (source, exception, sample, devices)
-       select $1, exception, decode(sample, 'base64'), devices
-       from json_to_recordset($2::text::json) as row (exception int, sample text, devices json)
+      `insert into exception_samples (source, exception, sample, devices, title)
+       select $1, exception, decode(sample, 'base64'), devices, title
+       from json_to_recordset($2::text::json) as row (exception int, sample text, devices json, title json)
        on conflict do nothing`,
       [
         source,
         rowsParameter(
-          tables.exceptions.map(({ sample, devices }, index) => ({
+          tables.exceptions.map(({ sample, devices, type, message, frame }, index) => ({
             exception: ids[index],
             sample: deflateRawSync(sample).toString('base64'),
             devices,
+            title: { type, message, frame },
           })),
         ),
       ],

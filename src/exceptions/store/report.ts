@@ -3,7 +3,16 @@ import { inflateRawSync } from 'node:zlib';
 import { InputError } from '../../common/input-error.js';
 import { MINUTE_MS } from '../../common/time-units.js';
 import type { Database } from '../../store/database.js';
-import type { ExceptionTables, InstanceTraffic, UniqueException } from '../tables.js';
+import { type Counted, NOTHING, union } from '../overlap.js';
+import {
+  type ExceptionTables,
+  type Instance,
+  type InstanceTraffic,
+  type Title,
+  TRAFFIC_KINDS,
+  type UniqueException,
+} from '../tables.js';
+import { titleOfSample } from '../tally.js';
 
 export interface Scope {
   workspace: string;
@@ -38,34 +47,66 @@ export interface Group extends UniqueException {
   places: Whereabouts[];
 }
 
-const VISIBLE = `visible as (select id from exception_sources where workspace = $1 and name = any($2))`;
-
-/** Two incidents may cover the same minutes of one instance, and then they hold the same occurrences. */
-const cells = (overlap: 'max' | 'sum'): string => `${VISIBLE}, cells as (
-  select coalesce(merged_into, exceptions.id) as id, service, host, version, hour * 60 + place - 1 as minute, ${overlap}(count) as count
-  from exception_counts
-    join exception_instances instances on instances.id = instance
-    join exceptions on exceptions.id = exception,
-    unnest(minutes) with ordinality as cell (count, place)
-  where source in (select id from visible) and ($3::text is null or service = $3)
-    and hour >= floor($4::float8 / 60) and hour * 60 + place - 1 >= $4::float8 and count is not null
-    and ($5::int is null or coalesce(merged_into, exceptions.id) = $5)
-  group by exceptions.id, service, host, version, minute
+/** The recording has no hashes to compare, and nor has an incident that 0.1.0 read. */
+const VISIBLE = `visible as (
+  select id, name <> 'recording' and position > 0 as hashed from exception_sources where workspace = $1 and name = any($2)
 )`;
 
-function parametersOf({ workspace, sources, service, since, group }: Scope): unknown[] {
-  return [
-    workspace,
-    sources,
-    service ?? null,
-    since === undefined ? -1e9 : Math.floor(since / MINUTE_MS),
-    group ?? null,
-  ];
+const IN_SCOPE = `($3::text is null or service = $3) and ($5::int is null or coalesce(merged_into, exceptions.id) = $5)`;
+
+/**
+ * Occurrences by group, instance and minute. Incidents add up, less the copies in $6. A source without hashes is
+ * taken to hold what the others have of the same instance and minute, as the recording does.
+ */
+const CELLS = `${VISIBLE}, parts as (
+  select exceptions.id as exception, service, host, version, (hour * 60 + place - 1)::int as minute, count, hashed
+  from exception_counts
+    join exception_instances instances on instances.id = instance
+    join visible on visible.id = source
+    join exceptions on exceptions.id = exception,
+    unnest(minutes) with ordinality as cell (count, place)
+  where ${IN_SCOPE} and hour >= floor($4::float8 / 60) and hour * 60 + place - 1 >= $4::float8 and count is not null
+  union all
+  select exception, service, host, version, minute, -copies, true
+  from json_to_recordset($6::text::json) as row (exception int, service text, host text, version text, minute int, copies int)
+), cells as (
+  select coalesce(merged_into, id) as id, service, host, version, minute,
+    greatest(max(count), sum(count) filter (where hashed)) as count
+  from parts join exceptions on id = exception group by exceptions.id, service, host, version, minute
+)`;
+
+/** The parameters of {@link CELLS}. */
+async function parametersOf(db: Database, { workspace, sources, service, since, group }: Scope): Promise<unknown[]> {
+  const firstMinute = since === undefined ? -1e9 : Math.floor(since / MINUTE_MS);
+  const scope = [workspace, sources, service ?? null, firstMinute, group ?? null];
+  const shared = await db.query<{ parts: Counted[] }>(
+    `with ${VISIBLE}
+     select exception, service, host, version, minute,
+       json_agg(json_build_object('count', count, 'hashes', cell.hashes) order by source) as parts
+     from exception_hashes cell
+       join exception_instances instances on instances.id = instance
+       join exceptions on exceptions.id = exception
+     where source in (select id from visible) and ${IN_SCOPE} and minute >= $4::float8
+     group by exception, service, host, version, minute having min(source) < max(source)`,
+    scope,
+  );
+  const copies = shared.map(({ parts, ...cell }) => ({
+    ...cell,
+    copies: parts.reduce((sum, { count }) => sum + count, 0) - parts.reduce(union).count,
+  }));
+  return [...scope, JSON.stringify(copies)];
 }
 
-async function groupsIn(db: Database, scope: Scope, overlap: 'max' | 'sum'): Promise<Group[]> {
-  const rows = await db.query<Omit<Group, 'standing' | 'sample'> & { muted: boolean; sample: Uint8Array }>(
-    `with ${cells(overlap)}, places as (
+type GroupRow = Omit<Group, 'standing' | 'sample' | keyof Title> & {
+  muted: boolean;
+  sample: Uint8Array;
+  title: Title | null;
+};
+
+/** Most frequent first. A group's aliases are the fingerprints that were merged into it, and its times are minutes' starts. */
+export async function exceptionGroups(db: Database, scope: Scope): Promise<Group[]> {
+  const rows = await db.query<GroupRow>(
+    `with ${CELLS}, places as (
        select id, service, host, version, sum(count)::float8 as count,
          min(minute)::float8 * ${MINUTE_MS} as "firstSeen", max(minute)::float8 * ${MINUTE_MS} as "lastSeen"
        from cells group by id, service, host, version
@@ -75,7 +116,7 @@ async function groupsIn(db: Database, scope: Scope, overlap: 'max' | 'sum'): Pro
        from places group by id
      ), shown as (
        select distinct on (coalesce(merged_into, id)) coalesce(merged_into, id) as id,
-         fingerprint, language, type, message, frame, sample, devices,
+         fingerprint, language, title, sample, devices,
          array_agg(fingerprint) over (partition by coalesce(merged_into, id)) as aliases
        from exceptions join exception_samples on exception = id
        where source in (select id from visible)
@@ -84,53 +125,72 @@ async function groupsIn(db: Database, scope: Scope, overlap: 'max' | 'sum'): Pro
      select shown.*, totals.*, muted, resolved_at as "resolvedAt", ticket, issue, held_at as "heldAt"
      from totals join shown using (id) join exceptions using (id) left join exception_tickets tickets on tickets.id = ticket
      order by count desc, shown.fingerprint`,
-    parametersOf(scope),
+    await parametersOf(db, scope),
   );
-  return rows.map(({ muted, ...group }) => {
+  return rows.map(({ muted, title, ...group }) => {
     const resolved = group.resolvedAt !== null && (group.lastSeen > group.resolvedAt ? 'came back' : 'resolved');
     const aliases = [...new Set(group.aliases)].filter((alias) => alias !== group.fingerprint);
     const sample = inflateRawSync(group.sample).toString();
-    return { ...group, aliases, sample, standing: muted ? 'muted' : resolved || 'open' };
+    return {
+      ...group,
+      ...(title ?? titleOfSample(group.language, sample)),
+      aliases,
+      sample,
+      standing: muted ? 'muted' : resolved || 'open',
+    };
   });
 }
 
-/** Most frequent first. A group's aliases are the fingerprints that were merged into it, and its times are minutes' starts. */
-export function exceptionGroups(db: Database, scope: Scope): Promise<Group[]> {
-  return groupsIn(db, scope, 'max');
-}
-
 /** The groups' counts in steps of some minutes. Empty steps are left out. */
-export function countsOverTime(
+export async function countsOverTime(
   db: Database,
   scope: Scope,
   ids: number[],
   stepMinutes: number,
 ): Promise<{ id: number; time: number; count: number }[]> {
   return db.query(
-    `with ${cells('max')}
-     select id, floor(minute::float8 / $7::int) * $7::int * ${MINUTE_MS} as time, sum(count)::float8 as count
-     from cells where id = any($6) group by id, time`,
-    [...parametersOf(scope), ids, stepMinutes],
+    `with ${CELLS}
+     select id, floor(minute::float8 / $8::int) * $8::int * ${MINUTE_MS} as time, sum(count)::float8 as count
+     from cells where id = any($7) group by id, time`,
+    [...(await parametersOf(db, scope)), ids, stepMinutes],
   );
 }
 
-export function instancesIn(db: Database, { workspace, sources }: Scope): Promise<InstanceTraffic[]> {
-  return db.query(
-    `with ${VISIBLE}
-     select service, host, version, sum(spans) as spans, sum(lines) as lines from exception_instances
-     where source in (select id from visible) group by service, host, version order by service, host, version`,
+export async function servicesIn(db: Database, { workspace, sources }: Scope): Promise<string[]> {
+  const rows = await db.query<{ service: string }>(
+    `with ${VISIBLE} select distinct service from exception_instances where source in (select id from visible) order by 1`,
     [workspace, sources],
   );
+  return rows.map(({ service }) => service);
 }
 
-/** For comparing versions. Each count is dated by its first minute, and overlaps add up, as they do in the traffic. */
+/** Overlapping sources count as they do in {@link CELLS}. */
+async function trafficIn(db: Database, { workspace, sources, service }: Scope): Promise<InstanceTraffic[]> {
+  const rows = await db.query<Instance & { parts: (InstanceTraffic & { hashed: boolean })[] }>(
+    `with ${VISIBLE}, parts as (select * from exception_instances join (select id as source, hashed from visible) own using (source))
+     select service, host, version, json_agg(parts order by source) as parts from parts
+     where $3::text is null or service = $3 group by service, host, version order by service, host, version`,
+    [workspace, sources, service ?? null],
+  );
+  return rows.map(({ parts, ...instance }) => {
+    const [spans, lines, repeats] = TRAFFIC_KINDS.map((kind) => {
+      const hashed = parts
+        .filter((part) => part.hashed)
+        .map((part) => ({ count: part[kind], hashes: part.hashes?.[kind] ?? [] }));
+      return Math.max(hashed.reduce(union, NOTHING).count, ...parts.map((part) => part[kind]));
+    });
+    return { ...instance, spans, lines, repeats };
+  });
+}
+
+/** For comparing versions. Each count is dated by its first minute. */
 export async function tablesIn(db: Database, scope: Scope): Promise<ExceptionTables<Group>> {
-  const [exceptions, instances] = [await groupsIn(db, scope, 'sum'), await instancesIn(db, scope)];
+  const [exceptions, instances] = [await exceptionGroups(db, scope), await trafficIn(db, scope)];
   const indexes = new Map(
     instances.map(({ service, host, version }, index) => [`${service}\n${host}\n${version}`, index]),
   );
-  const counts = exceptions.flatMap(({ places, standing }, exception) =>
-    (standing === 'muted' ? [] : places).map(({ service, host, version, firstSeen, count }) => ({
+  const counts = exceptions.flatMap(({ places }, exception) =>
+    places.map(({ service, host, version, firstSeen, count }) => ({
       exception,
       instance: indexes.get(`${service}\n${host}\n${version}`) ?? 0,
       minute: firstSeen / MINUTE_MS,

@@ -104,7 +104,7 @@ export function noteTry(db: Database, id: number, now: number, waitMs: number): 
 /** The text is dropped, since it quotes a sample whose incident may be removed. */
 export async function finishWrite(db: Database, { id, ticket }: NextWrite, issue: string): Promise<void> {
   await db.query(`update ticket_writes set done = true, body = '' where id = $1`, [id]);
-  await db.query('update exception_tickets set issue = $2 where id = $1', [ticket, issue]);
+  await db.query('update exception_tickets set issue = $2, summary = $3 where id = $1', [ticket, issue, '']);
 }
 
 export async function hasHeldBefore(db: Database, workspace: string, time: number): Promise<boolean> {

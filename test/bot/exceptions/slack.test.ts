@@ -1,11 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it, vi } from 'vitest';
+import { RECORDING, recordExceptions } from '../../../src/exceptions/store/record.js';
 import { IncidentWriter } from '../../../src/incident/writer.js';
 import { CHANNELS } from '../../../src/practice/directory.js';
 import { textOf } from '../../../src/practice/driver.js';
 import { ask, type Served, serveHere } from '../../support/bot.js';
-import { javaTrace, writeRelease } from '../../support/exceptions.js';
+import { javaTrace, tablesOf, writeRelease } from '../../support/exceptions.js';
 import { scratch } from '../../support/paths.js';
 import { startJira } from './jira-stand-in.js';
 
@@ -82,7 +83,7 @@ it('merges, splits, mutes and resolves', async () => {
   const [add, pay, ship, undo] = ['add', 'pay', 'ship', 'undo'].map((method) => fingerprintOf(report, method));
   for (const change of [`merge ${pay} ${add}`, `mute ${ship}`, `resolve ${undo}`]) await said(`exceptions ${change}`);
   expect(await said('exceptions cart')).toMatch(new RegExp(`100×[^]*1 merged[^]*resolved[^]*Muted: \`${ship}`));
-  expect(await said('canary cart 1 2')).not.toContain('Cart.ship');
+  expect(await said('canary cart 1 2')).toMatch(/That leaves out 1 muted exception[\s\S]*Cart\.ship[\s\S]*\*muted\*/);
   await said(`exceptions split ${pay}`);
   expect(await said('exceptions cart')).toContain('60×');
   expect(await said(`exceptions show ${add}`)).toContain('at shop.Cart.add(Cart.java:4)');
@@ -115,4 +116,36 @@ it('keeps a private incident’s exceptions in its channel', async () => {
   expect(await said('exceptions')).not.toMatch(/hidden|vault/);
   expect(await said(`exceptions show ${fingerprintOf(report, 'hidden')}`)).toContain('No exception here');
   expect(await said(`exceptions show ${fingerprintOf(report, 'add')}`)).not.toMatch(/424242|vault/);
+});
+
+it('asks before it sends a private sample to Jira, and needs none for an exception that is public too', async () => {
+  const { slack, bot } = served;
+  const inPrivate = { channel: CHANNELS.private };
+  const report = await said('exceptions', CHANNELS.private);
+  const tickets = () => bot.db.query('select 1 from exception_tickets');
+  const before = (await tickets()).length;
+  jira.faults.refuse = false;
+  const question = await ask(slack, `exceptions ticket ${fingerprintOf(report, 'hidden')}`, inPrivate);
+  expect(textOf(question)).toMatch(/424242[\s\S]*Everyone who can read SHOP/);
+  expect(await tickets()).toHaveLength(before);
+  await slack.click(question, 'Send to Jira');
+  await slack.waitForMessage('🎫', { ...inPrivate, after: question.ts });
+  expect(jira.issues.at(-1)!.fields.description).toContain('424242');
+
+  const { dir } = await bot.catalogue.placeFor({ workspace: bot.workspace, ...inPrivate }, 'channel', 'overlap');
+  const writer = await IncidentWriter.create(dir);
+  writer.add('logs', { time: Date.now(), service: 'vault', message: javaTrace('undo', 424242) });
+  await writer.commit({ title: 'Private too' });
+  const undo = fingerprintOf(await said('exceptions overlap', CHANNELS.private), 'undo');
+  expect(await said(`exceptions ticket ${undo}`, CHANNELS.private)).toContain('🎫');
+  expect(JSON.stringify(jira.issues.at(-1))).toMatch(/^(?!.*(424242|vault)).*Cart\.undo/);
+});
+
+it('does not let an incident hide the live service that it is named after', async () => {
+  const { db, workspace } = served.bot;
+  const live = tablesOf({ service: 'release', method: 'live', time: Date.now() });
+  await recordExceptions(db, { workspace, source: RECORDING, position: Date.now() }, live);
+  expect(await said('exceptions release')).toMatch(/in release[\s\S]*Cart\.live[\s\S]*exceptions during release/);
+  expect(await said('exceptions during release')).toMatch(/during release[\s\S]*Cart\.add/);
+  expect(await said('exceptions cart release')).toContain('in cart during release');
 });

@@ -1,15 +1,16 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { forgetSource, RECORDING, recordExceptions } from '../../../src/exceptions/store/record.js';
-import { exceptionGroups } from '../../../src/exceptions/store/report.js';
+import { exceptionGroups, tablesIn } from '../../../src/exceptions/store/report.js';
 import { finishWrite, nextWrites } from '../../../src/exceptions/store/tickets.js';
 import { mergeExceptions, setStanding, splitException } from '../../../src/exceptions/store/triage.js';
+import { Tally } from '../../../src/exceptions/tally.js';
 import { Jira } from '../../../src/exceptions/tickets/jira.js';
 import { sendWrite } from '../../../src/exceptions/tickets/send-write.js';
 import { applyRule, noteRegressions } from '../../../src/exceptions/tickets/ticket-rule.js';
 import type { Database } from '../../../src/store/database.js';
 import { openStore, type Store } from '../../../src/store/store.js';
 import { dataFolder } from '../../support/bot.js';
-import { type Burst, tablesOf } from '../../support/exceptions.js';
+import { type Burst, javaTrace, tablesOf } from '../../support/exceptions.js';
 import { scratch } from '../../support/paths.js';
 import { hasPostgres, startPostgres } from '../../support/servers.js';
 import { startJira } from './jira-stand-in.js';
@@ -66,6 +67,25 @@ describe.each(['PGlite', ...(hasPostgres() ? ['PostgreSQL'] : [])])('on %s', (ki
       expect(await counts(['/a', '/b'])).toEqual([4]);
       await forgetSource(db, '/a');
       expect([await counts(['/a']), await counts(['/b'])]).toEqual([[], [4]]);
+    });
+
+    it('add up two pods’ incidents, and give a canary the same tables for a second import of one', async () => {
+      const put = (source: string, from: number, count: number) => {
+        const tally = new Tally();
+        const pod = tally.instanceOf('cart', 'unknown', '1');
+        for (let n = 0; n < count; n++) tally.add(pod, from + n, javaTrace('add'), true);
+        for (let n = 0; n < 300; n++) tally.add(pod, from + n, 'served', false, true);
+        return recordExceptions(db, { workspace, source, position: 1 }, tally.finish());
+      };
+      await put('/a', NOON + 1, 10);
+      await put('/b', NOON + 501, 7);
+      await put('/a-again', NOON + 1, 10);
+      await put('/a-longer', NOON + 1, 12);
+      expect([await counts(['/a', '/b']), await counts(['/a', '/b', '/a-longer'])]).toEqual([[17], [19]]);
+      const tables = await tablesIn(db, scope(['/a', '/b', '/a-again']));
+      expect(tables).toMatchObject({ counts: [{ count: 17 }], instances: [{ lines: 600, repeats: 598 }] });
+      await put(RECORDING, NOON + 900, 30);
+      expect(await counts([RECORDING, '/a', '/b'])).toEqual([30]);
     });
 
     it('take text that PostgreSQL would refuse', async () => {
