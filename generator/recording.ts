@@ -4,7 +4,7 @@ import { type Scenario, SECOND } from './scenario.js';
 
 export type Rows = { [T in TableName]: Row<T>[] };
 
-function noRows(): Rows {
+export function noRows(): Rows {
   return { deployments: [], metrics: [], spans: [], logs: [] };
 }
 
