@@ -1,43 +1,58 @@
 /** The load. Customers send no telemetry, so what they saw is an independent account of an incident. */
-import type { Ports } from './protocol.js';
-import { request } from './request.js';
+import { randomInt } from 'node:crypto';
+import { LOOPBACK, PRODUCTS, REGIONS, TENANTS } from './protocol.js';
 
-const VISITS_PER_SECOND = 6;
-/** About an hour of them. */
-const MAX_KEPT = 20_000;
+const VISITS_PER_SECOND = 3;
+/** The rate swings by this share of itself, up and down, like a short day. */
+const SWING = 0.3;
+const DAY_MS = 17 * 60_000;
+const PATIENCE_MS = 10_000;
+/** Some hours of them. */
+const MAX_KEPT = 50_000;
 
-/** What a whole page holds. */
-const PAGES: Record<string, string[]> = {
-  '/products': ['products', 'stock'],
-  '/cart': ['price'],
-  '/checkout': ['total', 'reserved', 'receipt', 'parcel'],
+const PAGES = {
+  product: () => `GET /product/${randomInt(PRODUCTS) + 1}`,
+  search: () => 'GET /search',
+  checkout: () => `POST /checkout/${randomInt(PRODUCTS) + 1}`,
+  missing: () => `GET /product/${PRODUCTS + randomInt(1, 9999)}`,
 };
+type Page = keyof typeof PAGES;
+
+const SHARES: Record<Page, number> = { product: 0.47, search: 0.17, checkout: 0.35, missing: 0.01 };
 
 interface Visit {
   time: number;
   ms: number;
-  outcome: 'whole' | 'incomplete' | 'failed';
+  failed: boolean;
 }
 
 export interface Experience {
   visits: number;
-  /** Shares of the visits, from 0 to 1. */
+  /** A share of the visits, from 0 to 1. */
   failed: number;
-  incomplete: number;
   meanMs: number;
 }
 
 export class Customers {
+  /** Visits a second to a page, on top of the usual. */
+  readonly extra: Partial<Record<Page, number>> = {};
   private readonly visits: Visit[] = [];
+  private readonly opened = Date.now();
   private timer?: NodeJS.Timeout;
 
   /** They arrive at random, and do not wait for each other, so a slow shop gets no less traffic. */
-  start(ports: Ports): void {
-    const gapMs = (-Math.log(1 - Math.random()) * 1000) / VISITS_PER_SECOND;
+  start(port: number): void {
+    const usual = VISITS_PER_SECOND * (1 + SWING * Math.sin((2 * Math.PI * (Date.now() - this.opened)) / DAY_MS));
+    const [next] = (Object.keys(PAGES) as Page[])
+      .map((page) => ({
+        page,
+        gapMs: (-1000 * Math.log(1 - Math.random())) / (usual * SHARES[page] + (this.extra[page] ?? 0)),
+      }))
+      .sort((a, b) => a.gapMs - b.gapMs);
     this.timer = setTimeout(() => {
-      this.start(ports);
-      void this.visit(ports);
-    }, gapMs);
+      this.start(port);
+      void this.visit(port, next.page);
+    }, next.gapMs);
   }
 
   stop(): void {
@@ -48,27 +63,28 @@ export class Customers {
     const visits = this.visits.filter(({ time }) => time >= from && time < to);
     const mean = (of: (visit: Visit) => number | boolean): number =>
       visits.reduce((sum, visit) => sum + Number(of(visit)), 0) / Math.max(1, visits.length);
-    return {
-      visits: visits.length,
-      failed: mean(({ outcome }) => outcome === 'failed'),
-      incomplete: mean(({ outcome }) => outcome === 'incomplete'),
-      meanMs: mean(({ ms }) => ms),
-    };
+    return { visits: visits.length, failed: mean(({ failed }) => failed), meanMs: Math.round(mean(({ ms }) => ms)) };
   }
 
-  private async visit(ports: Ports): Promise<void> {
-    const pages = Object.entries(PAGES);
-    const [path, fields] = pages[Math.floor(Math.random() * pages.length)];
+  private async visit(port: number, page: Page): Promise<void> {
+    const [method, path] = PAGES[page]().split(' ');
+    const headers = {
+      'user-agent': 'Mozilla/5.0',
+      'x-region': REGIONS[randomInt(REGIONS.length)],
+      'x-tenant': TENANTS[randomInt(TENANTS.length)],
+    };
     const time = Date.now();
-    const outcome = await request(ports, 'gateway', path, Math.ceil(Math.random() * 99_999)).then(
-      (page) => (page.declined || fields.every((field) => field in page) ? 'whole' : 'incomplete'),
-      () => 'failed' as const,
-    );
-    if (this.visits.push({ time, ms: Date.now() - time, outcome }) > MAX_KEPT) this.visits.shift();
+    const failed = await fetch(`http://${LOOPBACK}:${port}${path}`, {
+      method,
+      headers,
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    })
+      .then((response) => response.arrayBuffer().then(() => response.status >= 500))
+      .catch(() => true);
+    if (this.visits.push({ time, ms: Date.now() - time, failed }) > MAX_KEPT) this.visits.shift();
   }
 }
 
-export function describeExperience({ visits, failed, incomplete, meanMs }: Experience): string {
-  const percent = (share: number): string => `${Math.round(share * 100)}%`;
-  return `${visits} visits, ${Math.round(meanMs)} ms each, ${percent(failed)} failed, ${percent(incomplete)} incomplete`;
+export function describeExperience({ visits, failed, meanMs }: Experience): string {
+  return `${visits} visits, ${meanMs} ms each, ${Math.round(failed * 100)}% failed`;
 }

@@ -1,68 +1,127 @@
-/** Records labelled incidents, each from a fresh shop: `npx tsx lab/record.ts DIR [NAME...]`. */
+/** `npm run lab:record`: one long recording of the shop, with its faults listed, and an incident cut for each. */
 import { existsSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Command } from 'commander';
-import type { Shutdown } from '../src/cli/shutdown.js';
-import { writeLabels } from '../src/incident/labels.js';
+import { Command, Option } from 'commander';
+import { wholeNumber } from '../src/cli/whole-number.js';
 import { captureRecording } from '../src/recorder/capture.js';
 import { runLab } from './bot.js';
-import { describeExperience, type Experience } from './customers.js';
-import { FAULTS } from './faults.js';
-import { SCENARIOS, type Scenario } from './scenarios.js';
+import { describeExperience } from './customers.js';
+import { describeMissing, FAULTS, missingFor } from './faults.js';
+import { findInstalled } from './installed.js';
+import { choreAt } from './normal-life.js';
 import { Shop } from './shop.js';
 
-/** Left out of the incident: a service that has just started is slow. */
-const WARM_UP_MS = 12_000;
-const LENGTH_MS = 100_000;
-const DECOY_LEAD_MS = 10_000;
-/** For the last batches to arrive. */
-const SETTLE_MS = 4000;
+const FAULT_MS = 60_000;
+const CHORE_EVERY_MS = 90_000;
+/** A harmless change comes this long before each fault, so that the latest change is often innocent. */
+const DECOY_LEAD_MS = 45_000;
+/** For the last batches to arrive, and for the last of a fault's harm to pass. */
+const SETTLE_MS = 12_000;
 const NOTICED_SHARE = 0.05;
 
-/** From what customers saw, so that it is true and knows nothing of the cause. */
-function alertOf({ failed, incomplete }: Experience): string {
-  if (failed > NOTICED_SHARE) return 'Customers are seeing error pages.';
-  return incomplete > NOTICED_SHARE ? 'Customers report pages with parts missing.' : 'Customers report slow pages.';
-}
-
-async function record(scenario: Scenario, server: string, out: string, shutdown: Shutdown): Promise<void> {
-  const { name, culprit, fault, calmSeconds, decoy } = scenario;
-  const shop = await Shop.open(server);
-  shutdown.add(() => shop.close());
-  const from = Date.now() + WARM_UP_MS;
-  const to = from + LENGTH_MS;
-  const until = (time: number): Promise<void> => sleep(Math.max(0, time - Date.now()));
-  await until(from + calmSeconds * 1000 - DECOY_LEAD_MS);
-  if (decoy) await shop.deploy(decoy);
-  await until(from + calmSeconds * 1000);
-  const onset = await FAULTS[fault].inject(shop, culprit);
-  await until(to + SETTLE_MS);
-  await shop.close();
-
-  const [before, after] = [shop.customers.experience(from, onset), shop.customers.experience(onset, to)];
-  await captureRecording({ server }, [from, to], out, {
-    baseline: 0,
-    title: `Lab incident ${SCENARIOS.indexOf(scenario) + 1}`,
-    alert: alertOf(after),
-    beforeCommit: (draft) => writeLabels(draft, { culprits: [culprit], fault: FAULTS[fault].label, onset }),
-  });
-  console.log(`${name}\n  before: ${describeExperience(before)}\n  after:  ${describeExperience(after)}`);
-}
-
-const command = new Command('lab/record.ts')
-  .argument('<dir>', 'where the incident folders go')
-  .argument('[names...]', 'which to record (default: all)')
+const command = new Command('npm run lab:record --')
+  .description('record normal life and then faults, as DIR/whole and DIR/incidents/FAULT')
+  .argument('<dir>')
+  .option('--normal <minutes>', 'of normal life, from the first second', wholeNumber(1, 1440), 10)
+  .option('--every <seconds>', 'from one fault to the next', wholeNumber(120, 3600), 240)
+  .addOption(
+    new Option('--faults <names...>', 'in this order (default: all)').choices([...Object.keys(FAULTS), 'none']),
+  )
   .parse();
-const [dir, ...names] = command.args;
-const root = resolve(dir);
-const known = SCENARIOS.map(({ name }) => name);
-for (const name of names.length > 0 ? names : known) {
-  if (!known.includes(name)) command.error(`There is no scenario ${name}. There are ${known.join(', ')}.`);
-  if (existsSync(join(root, name))) command.error(`${join(root, name)} exists, and a recording cannot be made twice.`);
+const { normal, every, faults } = command.opts<{ normal: number; every: number; faults?: string[] }>();
+const root = resolve(command.args[0]);
+const installed = findInstalled();
+const wanted = [...new Set(faults ?? Object.keys(FAULTS))].filter((name) => name !== 'none');
+const names = wanted.filter((name) => missingFor(name, installed).length === 0);
+if (['whole', 'incidents'].some((part) => existsSync(join(root, part))))
+  command.error(`${root} already has a recording. Choose another folder.`);
+for (const line of describeMissing(installed)) console.log(line);
+console.log(`Recording ${names.length} faults, in about ${Math.ceil(normal + (names.length * every) / 60)} minutes.`);
+
+const until = (time: number): Promise<void> => sleep(Math.max(0, time - Date.now()));
+const writeJson = (path: string, value: unknown): Promise<void> =>
+  writeFile(path, `${JSON.stringify(value, null, 2)}\n`);
+
+class Session {
+  private readonly log = { faults: [] as object[], chores: [] as object[] };
+  private calmSince: number;
+
+  constructor(
+    private readonly shop: Shop,
+    private readonly server: string,
+    private readonly start: number,
+  ) {
+    this.calmSince = start;
+  }
+
+  async doChore(time: number): Promise<void> {
+    await until(time);
+    const { name, run } = choreAt(this.log.chores.length);
+    this.log.chores.push({ name, time: new Date() });
+    await run(this.shop);
+  }
+
+  async playFault(name: string, time: number): Promise<void> {
+    await until(time);
+    const { culprit, mentions, inject } = FAULTS[name];
+    const injected = await inject(this.shop);
+    const onset = injected.onset ?? Date.now();
+    await until(onset + FAULT_MS);
+    const cut = Date.now();
+    await injected.mend();
+    const end = Date.now();
+    await sleep(SETTLE_MS);
+
+    const from = this.calmSince;
+    this.calmSince = Date.now();
+    const [before, during] = [this.shop.customers.experience(from, onset), this.shop.customers.experience(onset, cut)];
+    const labels = {
+      culprits: [culprit],
+      fault: name,
+      onset: new Date(onset),
+      mentions: [...mentions, ...(injected.mentions ?? [])],
+    };
+    this.log.faults.push({ ...labels, end: new Date(end), customers: { before, during } });
+    await captureRecording({ server: this.server }, [from, cut], join(root, 'incidents', name), {
+      baseline: 0,
+      title: 'An incident in the lab',
+      alert: during.failed > NOTICED_SHARE ? 'Customers are seeing error pages.' : 'Customers report delays.',
+      beforeCommit: (draft) => writeJson(join(draft, 'labels.json'), labels),
+    });
+    console.log(`${name}, ${labels.onset.toISOString()} to ${new Date(end).toISOString()}`);
+    console.log(`  before: ${describeExperience(before)}\n  during: ${describeExperience(during)}`);
+  }
+
+  async save(): Promise<void> {
+    const out = join(root, 'whole');
+    await captureRecording({ server: this.server }, [this.start, Date.now()], out, {
+      baseline: 0,
+      title: 'A recording of the lab',
+      beforeCommit: (draft) => writeJson(join(draft, 'faults.json'), this.log),
+    });
+    console.log(`Wrote ${out}: ${describeExperience(this.shop.customers.experience(this.start))}`);
+  }
 }
 
 await runLab(0, async ({ url }, shutdown) => {
-  for (const scenario of SCENARIOS.filter(({ name }) => names.length === 0 || names.includes(name)))
-    await record(scenario, url, join(root, scenario.name), shutdown);
+  console.log(`The recorder is at ${url}`);
+  const start = Date.now();
+  const shop = await Shop.open(url, installed);
+  shutdown.add(() => shop.close());
+  const session = new Session(shop, url, start);
+  const first = Date.now() + normal * 60_000;
+  try {
+    for (let time = Date.now() + CHORE_EVERY_MS; time < first - CHORE_EVERY_MS; time += CHORE_EVERY_MS)
+      await session.doChore(time);
+    for (const [place, name] of names.entries()) {
+      const time = first + place * every * 1000;
+      await session.doChore(time - DECOY_LEAD_MS);
+      await session.playFault(name, time);
+    }
+    await until(names.length > 0 ? first + names.length * every * 1000 : first);
+  } finally {
+    await session.save();
+  }
 });

@@ -1,37 +1,57 @@
-/** The supervisor: it starts the services, restarts those that die, and rolls out versions. */
+/** The whole shop: its servers, services, mailer and customers, started in order and stopped together. */
 import type { ChildProcess } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { join } from 'node:path';
+import { end, printed } from '../test/support/processes.js';
+import { freePort } from '../test/support/servers.js';
+import { Cluster, telemetrySettings } from './cluster.js';
 import { Customers } from './customers.js';
+import type { Installed } from './installed.js';
 import { Processes } from './processes.js';
-import { type Condition, type Defect, type Launch, type Ports, SERVICES, type ServiceName } from './protocol.js';
+import {
+  CARD_PROCESSOR,
+  type Hostname,
+  type Ports,
+  PRODUCTS_DB,
+  type ProcessorMood,
+  SALES_DB,
+  SERVICES,
+  type ServiceName,
+} from './protocol.js';
+import { Reporter } from './reporter.js';
+import { Servers } from './servers.js';
 
-const RESTART_MS = 4000;
-
-interface Instance {
-  launch: Launch;
-  child?: ChildProcess;
-}
+export const USUAL_MAIL_SECONDS = 0.05;
 
 export class Shop {
   readonly customers = new Customers();
-  private readonly current = new Map<ServiceName, Instance>();
-  private releases = 0;
+  readonly cluster: Cluster;
+  readonly ports: Ports = {};
+  private readonly reporter: Reporter;
+  private readonly servers: Servers;
+  private redis?: ChildProcess;
+  private mailer?: ChildProcess;
 
   private constructor(
+    readonly installed: Installed,
     private readonly processes: Processes,
-    private readonly proxies: ChildProcess,
-    private readonly ports: Ports,
-    private readonly recorder: string,
-  ) {}
+    private readonly cardProcessor: ChildProcess,
+    network: ChildProcess,
+    recorder: string,
+  ) {
+    this.reporter = new Reporter(recorder, processes.folders);
+    this.servers = new Servers(processes, this.reporter);
+    this.cluster = new Cluster(processes, this.reporter, network, this.ports);
+  }
 
   /** Resolves once customers are arriving. `recorder` is the address of a `faultline serve`. */
-  static async open(recorder: string): Promise<Shop> {
+  static async open(recorder: string, installed: Installed): Promise<Shop> {
     const processes = await Processes.prepare();
     try {
-      const shop = new Shop(processes, ...(await processes.start<Ports>('proxies')), recorder);
-      await Promise.all(SERVICES.map((service) => shop.run(shop.instanceOf(service, '1.0.0', null))));
-      shop.customers.start(shop.ports);
+      const [network] = await processes.node('network');
+      const [cardProcessor, port] = await processes.node('card-processor');
+      const shop = new Shop(installed, processes, cardProcessor, network, recorder);
+      await shop.expose(CARD_PROCESSOR, [port]);
+      await shop.start();
       return shop;
     } catch (error) {
       await processes.stop();
@@ -44,65 +64,58 @@ export class Shop {
     await this.processes.stop();
   }
 
-  /** Changes a running service. The change outlasts a crash, and a deploy ends it. */
-  set(service: ServiceName, condition: Partial<Condition>): void {
-    const { launch, child } = this.current.get(service) as Instance;
-    Object.assign(launch, condition);
-    child?.send(condition);
+  async startRedis(): Promise<void> {
+    if (!this.installed.redis) return;
+    this.ports.redis ??= await freePort();
+    this.redis = await this.servers.redis(this.installed.redis, this.ports.redis);
   }
 
-  delay(service: ServiceName, delayMs: number): void {
-    this.proxies.send({ service, delayMs });
+  async killRedis(): Promise<void> {
+    if (this.redis) await end(this.redis, 'SIGKILL');
   }
 
-  /** Starts a new version beside the old, moves the traffic over and tells the recorder. Gives the time of the move. */
-  async deploy(service: ServiceName, defect: Defect | null = null): Promise<number> {
-    const version = `1.${++this.releases}.0`;
-    const instance = this.instanceOf(service, version, defect);
-    const replaced = await this.run(instance);
-    const time = Date.now();
-    replaced?.child?.kill('SIGTERM');
-    const response = await fetch(`${this.recorder}/v1/changes`, {
-      method: 'POST',
-      headers: { 'content-type': 'application/json' },
-      body: JSON.stringify({ service, version, time: new Date(time) }),
+  setMailSeconds(seconds: number): void {
+    this.mailer?.stdin?.write(`${seconds}\n`);
+  }
+
+  setCardProcessor(mood: ProcessorMood): void {
+    this.cardProcessor.send(mood);
+  }
+
+  /** Changes a flag, if the value is true or false, or else a setting, and tells the recorder. */
+  async configure(service: ServiceName, name: string, value: boolean | number): Promise<void> {
+    const replicas = this.cluster.of(service);
+    this.cluster.set(replicas, { settings: { ...replicas[0]?.launch.settings, [name]: value } });
+    await this.reporter.change({ service, [typeof value === 'boolean' ? 'flag' : 'config']: name, value });
+  }
+
+  private async expose(name: Hostname, targets: number[]): Promise<void> {
+    this.ports[name] = await freePort();
+    this.cluster.route(name, { targets });
+  }
+
+  private async start(): Promise<void> {
+    const { postgres, nginx } = this.installed;
+    for (const name of [PRODUCTS_DB, SALES_DB] as const) {
+      if (postgres) await this.expose(name, [await this.servers.postgres(postgres, name)]);
+    }
+    await this.startRedis();
+    for (const service of SERVICES) await this.expose(service, []);
+    await Promise.all([this.cluster.start(), this.startMailer()]);
+    const storefront = Number(this.ports.storefront);
+    this.customers.start(nginx ? await this.servers.nginx(nginx, storefront) : storefront);
+  }
+
+  private async startMailer(): Promise<void> {
+    const { python } = this.installed;
+    if (!python || !this.redis) return;
+    const args = [join(import.meta.dirname, 'mailer.py'), String(this.ports.redis), String(USUAL_MAIL_SECONDS)];
+    const env = telemetrySettings(this.reporter.recorder, 'mailer', {
+      id: 'mailer-0',
+      host: 'node-a',
+      version: '1.0.0',
     });
-    if (!response.ok) throw new Error(`The recorder refused a deploy: ${await response.text()}`);
-    return time;
-  }
-
-  private instanceOf(service: ServiceName, version: string, defect: Defect | null): Instance {
-    const instance = `${service}-${randomBytes(3).toString('hex')}`;
-    return {
-      launch: { service, instance, version, defect, paused: false, ports: this.ports, recorder: this.recorder },
-    };
-  }
-
-  /** Gives the instance that had the traffic until now. */
-  private async run(instance: Instance): Promise<Instance | undefined> {
-    const { service } = instance.launch;
-    const [child, port] = await this.processes.start<number>('shop', instance.launch);
-    const replaced = this.current.get(service);
-    instance.child = child;
-    this.current.set(service, instance);
-    // It may have been mended while it was starting.
-    child.send(instance.launch);
-    this.proxies.send({ service, port });
-    child.once('exit', () => this.restart(instance));
-    return replaced;
-  }
-
-  private async restart(instance: Instance): Promise<void> {
-    const { service } = instance.launch;
-    const isWanted = (): boolean => !this.processes.stopped && this.current.get(service) === instance;
-    if (!isWanted()) return;
-    // Its port is free now, and another program may take it.
-    this.proxies.send({ service, port: null });
-    await sleep(RESTART_MS, undefined, { ref: false });
-    if (!isWanted()) return;
-    await this.run(instance).then(
-      (replaced) => replaced !== instance && replaced?.child?.kill('SIGTERM'),
-      () => this.restart(instance),
-    );
+    this.mailer = this.processes.spawn(python, args, { env });
+    await printed(this.mailer, /^ready$/m);
   }
 }

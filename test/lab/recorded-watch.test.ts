@@ -1,7 +1,6 @@
 /** The live engine on what the lab's SDKs really sent, as it arrived, on a clock that the test moves. */
 import { join } from 'node:path';
 import { afterEach, expect, it, vi } from 'vitest';
-import { SCENARIOS } from '../../lab/scenarios.js';
 import { pickRows } from '../../src/engine/columns/block.js';
 import { TABLE_NAMES } from '../../src/engine/tables.js';
 import { readLabels } from '../../src/incident/labels.js';
@@ -17,7 +16,11 @@ const EXPORT_MS = 2000;
 const PAUSED = 'shipping';
 afterEach(() => vi.useRealTimers());
 
-const LONGEST_CALMS = SCENARIOS.filter(({ calmSeconds }) => calmSeconds >= 58);
+const LONGEST_CALMS = [
+  { name: 'elm', culprit: 'catalog' },
+  { name: 'hazel', culprit: 'payments' },
+  { name: 'maple', culprit: 'checkout' },
+];
 
 it.each(LONGEST_CALMS)(
   '$name: no trouble while a healthy sender pauses, then the culprit',
