@@ -44,9 +44,11 @@ const until = (time: number): Promise<void> => sleep(Math.max(0, time - Date.now
 const writeJson = (path: string, value: unknown): Promise<void> =>
   writeFile(path, `${JSON.stringify(value, null, 2)}\n`);
 
-class Session {
+class Take {
   private readonly log = { faults: [] as object[], chores: [] as object[] };
   private calmSince: number;
+  private brokenSince?: number;
+  private saved?: Promise<void>;
 
   constructor(
     private readonly shop: Shop,
@@ -66,6 +68,7 @@ class Session {
   async playFault(name: string, time: number): Promise<void> {
     await until(time);
     const { culprit, mentions, inject } = FAULTS[name];
+    this.brokenSince = Date.now();
     const injected = await inject(this.shop);
     const onset = injected.onset ?? Date.now();
     await until(onset + FAULT_MS);
@@ -84,6 +87,7 @@ class Session {
       mentions: [...mentions, ...(injected.mentions ?? [])],
     };
     this.log.faults.push({ ...labels, end: new Date(end), customers: { before, during } });
+    this.brokenSince = undefined;
     await captureRecording({ server: this.server }, [from, cut], join(root, 'incidents', name), {
       baseline: 0,
       title: 'An incident in the lab',
@@ -94,14 +98,20 @@ class Session {
     console.log(`  before: ${describeExperience(before)}\n  during: ${describeExperience(during)}`);
   }
 
-  async save(): Promise<void> {
+  /** A fault that is under way has no end to list, so the recording then stops before it. */
+  save(): Promise<void> {
+    this.saved ??= this.saveUntil(this.brokenSince ?? Date.now());
+    return this.saved;
+  }
+
+  private async saveUntil(end: number): Promise<void> {
     const out = join(root, 'whole');
-    await captureRecording({ server: this.server }, [this.start, Date.now()], out, {
+    await captureRecording({ server: this.server }, [this.start, end], out, {
       baseline: 0,
       title: 'A recording of the lab',
       beforeCommit: (draft) => writeJson(join(draft, 'faults.json'), this.log),
     });
-    console.log(`Wrote ${out}: ${describeExperience(this.shop.customers.experience(this.start))}`);
+    console.log(`Wrote ${out}: ${describeExperience(this.shop.customers.experience(this.start, end))}`);
   }
 }
 
@@ -109,19 +119,19 @@ await runLab(0, async ({ url }, shutdown) => {
   console.log(`The recorder is at ${url}`);
   const start = Date.now();
   const shop = await Shop.open(url, installed);
-  shutdown.add(() => shop.close());
-  const session = new Session(shop, url, start);
+  shutdown.addLocal(() => shop.close());
+  const take = new Take(shop, url, start);
+  // After Ctrl-C or a failure, what was recorded until then is still kept.
+  shutdown.addLocal(() => take.save());
   const first = Date.now() + normal * 60_000;
-  try {
-    for (let time = Date.now() + CHORE_EVERY_MS; time < first - CHORE_EVERY_MS; time += CHORE_EVERY_MS)
-      await session.doChore(time);
-    for (const [place, name] of names.entries()) {
-      const time = first + place * every * 1000;
-      await session.doChore(time - DECOY_LEAD_MS);
-      await session.playFault(name, time);
-    }
-    await until(names.length > 0 ? first + names.length * every * 1000 : first);
-  } finally {
-    await session.save();
+  for (let time = Date.now() + CHORE_EVERY_MS; time < first - CHORE_EVERY_MS; time += CHORE_EVERY_MS) {
+    await take.doChore(time);
   }
+  for (const [place, name] of names.entries()) {
+    const time = first + place * every * 1000;
+    await take.doChore(time - DECOY_LEAD_MS);
+    await take.playFault(name, time);
+  }
+  await until(first + names.length * every * 1000);
+  await take.save();
 });
