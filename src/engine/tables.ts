@@ -44,7 +44,7 @@ export const TABLES = {
   },
   deployments: {
     required: { time: 'time', service: 'text', version: 'text' },
-    optional: { instance: 'text', author: 'text', url: 'text', arrival_time: 'time' },
+    optional: { instance: 'text', author: 'text', url: 'text', attributes: 'text', arrival_time: 'time' },
   },
 } as const satisfies Record<string, Record<'required' | 'optional', Record<string, ColumnType>>>;
 

@@ -9,6 +9,7 @@ import type { Row, TableName } from '../engine/tables.js';
 import { TimeSorter } from '../incident/time-sorter.js';
 import { type IncidentDetails, IncidentWriter } from '../incident/writer.js';
 import { UNKNOWN_SERVICE } from './feed.js';
+import { Placements } from './placements.js';
 import { type RateConverter, type RateOutput, rateConverter } from './rates.js';
 import { nothingStored, type Receipt } from './receipt.js';
 import { redact } from './redact.js';
@@ -51,6 +52,7 @@ export class Collector {
   private readonly baselineCounts = noRows();
   /** Each service's instances, among which are the pods that were folded into it. */
   private readonly instances = new Map<string, Set<string>>();
+  private readonly placements = new Placements();
   private readonly calls = new Map<string, [string, string]>();
   private readonly spans = new SpanSet();
   private readonly deployments = new Set<string>();
@@ -110,6 +112,7 @@ export class Collector {
     const { start, end } = this.writer;
     if (start > end) throw nothingStored(skipped, missing);
     const renames = this.renames();
+    const names = this.placements.settle(renames);
     const merged = new Map<string, string[]>();
     for (const [written, instances] of this.instances) {
       const service = renames.get(written) ?? written;
@@ -121,7 +124,7 @@ export class Collector {
     }
     return {
       ...this.counts,
-      services: [...new Set([...this.instances.keys()].map((name) => renames.get(name) ?? name))].sort(),
+      services: [...new Set(names)].sort(),
       start: new Date(start).toISOString(),
       end: new Date(end).toISOString(),
       skipped,
@@ -140,7 +143,7 @@ export class Collector {
     ]);
     await this.writer.commit({ ...details, ...(calls.length > 0 && { calls }) }, (table, block) => {
       if (table === 'spans' && this.repeatFailed) this.markFailures(block);
-      if (renames.size > 0) block.columns.service = (block.columns.service as string[]).map(renamed);
+      this.placements.revise(block);
     });
   }
 
@@ -162,8 +165,8 @@ export class Collector {
         return void tally.skip('duplicate span', 1);
       }
     } else if (table === 'deployments') {
-      const { time, service, version, instance } = row as Row<'deployments'>;
-      const key = [time, service, version, instance].join('\0');
+      const { time, service, version, instance, attributes } = row as Row<'deployments'>;
+      const key = [time, service, version, instance, attributes].join('\0');
       if (this.deployments.has(key)) return void tally.skip('duplicate deployment', 1);
       this.deployments.add(key);
     }
@@ -171,7 +174,7 @@ export class Collector {
   }
 
   private store<T extends TableName>(table: T, row: Row<T>): void {
-    const { time, service, instance } = row as Row<TableName>;
+    const { time, service, instance, attributes } = row as Row<TableName>;
     let instances = this.instances.get(service);
     if (!instances) {
       if (this.instances.size === MAX_SERVICES)
@@ -180,6 +183,7 @@ export class Collector {
       this.instances.set(service, instances);
     }
     if (instance && instances.size < 100) instances.add(instance);
+    this.placements.note(table, service, attributes);
     if (time < (this.options.baselineBefore ?? 0)) {
       this.baselineCounts[table]++;
       this.writer.addBaseline(table, row);

@@ -1,10 +1,11 @@
 /** What lies between a decoder and a sink, so that no format has its own rules for services, times or secrets. */
 import { InputError } from '../common/input-error.js';
 import { remembering } from '../common/remembering.js';
+import { AttributeWriter } from './attributes.js';
 import type { Json } from './json.js';
 import type { LogEvent } from './logs/event.js';
 import { quoted } from './quoted.js';
-import { redact, redactedJson } from './redact.js';
+import { redact } from './redact.js';
 import { deploymentOf, type Origin } from './services.js';
 import type { AddSample, RowSink, Series } from './sink.js';
 import { type TimeOptions, TimeReader } from './time.js';
@@ -55,7 +56,6 @@ const NEITHER = 'no time and no service name (pass --time TIME and --service NAM
 /** The year 2200. A later time is a mistake in its unit. */
 const LAST_TIME = 7_258_118_400_000;
 const MAX_NAME_CHARS = 500;
-const MAX_REMEMBERED_ATTRIBUTES = 10_000;
 
 interface RowOwner {
   service: string;
@@ -73,7 +73,7 @@ export class Feed {
   readonly stem: string;
   /** The service of rows that nothing else gives one. */
   fallbackService = UNKNOWN_SERVICE;
-  private readonly attributes = new Map<string, string>();
+  private readonly attributes: AttributeWriter;
   private readonly ownerNamed = remembering((written) => this.readOwner(written));
 
   constructor(
@@ -82,6 +82,7 @@ export class Feed {
     readonly options: DecodeOptions = {},
   ) {
     this.times = new TimeReader(options, (text) => sink.note(text));
+    this.attributes = new AttributeWriter(options.redact !== false);
     this.stem = name.replace(/^.*[/\\]/, '').replace(/(?:\.[a-z]{1,7})?(?:\.gz)?$/i, '') || 'value';
   }
 
@@ -102,7 +103,7 @@ export class Feed {
       version: this.safe(event.version),
       trace_id: event.traceId,
       span_id: event.spanId,
-      attributes: this.json(event.attributes),
+      attributes: this.attributes.write(event.attributes, event.resource),
     });
   }
 
@@ -125,7 +126,7 @@ export class Feed {
       instance: this.safe(span.instance) ?? source.pod,
       kind: span.kind,
       error: span.error,
-      attributes: this.json(span.attributes),
+      attributes: this.attributes.write(span.attributes, span.resource),
     });
   }
 
@@ -142,6 +143,7 @@ export class Feed {
       instance: this.safe(event.instance) ?? source.pod,
       author: this.safe(event.author),
       url: this.safe(event.url),
+      attributes: this.attributes.write(undefined, event.resource),
     });
   }
 
@@ -153,7 +155,7 @@ export class Feed {
       kind: description.kind,
       unit: description.unit,
       instance: this.safe(description.instance) ?? source.pod,
-      attributes: this.json(description.attributes),
+      attributes: this.attributes.write(description.attributes, description.resource),
     });
     return (given, value, bound, since) => {
       if (!Number.isFinite(value)) return void this.skip('no value: empty, NaN or infinite');
@@ -202,18 +204,5 @@ export class Feed {
 
   private safe<Text extends string | undefined>(text: Text): Text {
     return text === undefined || this.options.redact === false ? text : (redact(text) as Text);
-  }
-
-  private json(attributes: Json | undefined): string | undefined {
-    if (!attributes) return undefined;
-    const text = JSON.stringify(attributes);
-    if (text === '{}') return undefined;
-    if (this.options.redact === false) return text;
-    // Rows mostly share their attributes, and then they share one redaction and one string too.
-    const known = this.attributes.get(text);
-    if (known !== undefined) return known;
-    const safe = redactedJson(attributes, text);
-    if (this.attributes.size < MAX_REMEMBERED_ATTRIBUTES && text.length < 1000) this.attributes.set(text, safe);
-    return safe;
   }
 }

@@ -15,17 +15,41 @@ export function names(list: string): string[] {
   return list.split(/\s+/);
 }
 
-/** The plain names that each kind of field goes by, the most trusted first. */
-export const FIELD_NAMES = {
-  time: names(`timeunixnano timestamp time ts datetime eventtime timeutc timestamputc timestampms timems timemillis
-    asctime realtimetimestamp instantepochsecond t tdate date epoch unixtime createdat`),
+/** A key of OpenTelemetry's resource, also where a tool nests it in `resource` or `resource.attributes`. */
+const ofResource = (list: string): string[] =>
+  names(list).flatMap((name) => [name, `resource${name}`, `resourceattributes${name}`]);
+
+/** The plain names of the fields that say where a row came from, the most trusted first. */
+export const ORIGIN_NAMES = {
   service: names(`servicename resourceservicename resourceattributesservicename processservicename
     localendpointservicename service labelsservice app labelsapp kuberneteslabelsapp container containername
     kubernetescontainername resourcelabelscontainername fieldsapp job`),
   /** Probably the service, but less certainly than `--service`. */
   guess: names('appname application svc syslogidentifier'),
-  pod: names('pod podname kubernetespodname k8spodname resourcelabelspodname'),
-  instance: names('instance serviceinstanceid instanceid hostname host'),
+  pod: [...names('pod podname kubernetespodname resourcelabelspodname'), ...ofResource('k8spodname')],
+  instance: names('instance serviceinstanceid instanceid'),
+  host: [...ofResource('hostname'), ...names('machinename host')],
+  node: [
+    ...ofResource('k8snodename'),
+    ...names('kubernetesnodename kubernetespodnodename kuberneteshost nodename node'),
+  ],
+  environment: [
+    ...ofResource('deploymentenvironmentname deploymentenvironment'),
+    ...names('serviceenvironment environment environmentname env labelsenv labelsenvironment ddenv'),
+  ],
+  serviceNamespace: ofResource('servicenamespace'),
+  namespace: [
+    ...ofResource('k8snamespacename'),
+    ...names(`kubernetesnamespacename kubernetesnamespace kubernetespodnamespace resourcelabelsnamespacename
+      namespacename namespace`),
+  ],
+};
+
+/** The plain names that each kind of field goes by, the most trusted first. */
+export const FIELD_NAMES = {
+  time: names(`timeunixnano timestamp time ts datetime eventtime timeutc timestamputc timestampms timems timemillis
+    asctime realtimetimestamp instantepochsecond t tdate date epoch unixtime createdat`),
+  ...ORIGIN_NAMES,
   traceId: names('traceid oteltraceid ddtraceid'),
   spanId: names('spanid otelspanid ddspanid'),
   message: names(`message msg log body shortmessage textpayload jsonpayloadmessage fieldsmessage logmessage logline text

@@ -1,6 +1,6 @@
 /** Deployments, from a table's rows, plain JSON and GitHub's payloads. */
 import type { Feed } from '../feed.js';
-import { FIELD_NAMES, FieldPicker, names } from '../fields.js';
+import { FIELD_NAMES, FieldPicker, names, ORIGIN_NAMES } from '../fields.js';
 import { type Json, objectOf, textOf } from '../json.js';
 import { originOf } from '../services.js';
 
@@ -12,10 +12,8 @@ export const AUTHOR_NAMES = names('author deployedby deployer actor authorname a
 
 const picker = new FieldPicker({
   time: [...DEPLOYMENT_TIME_NAMES.slice(0, 4), ...FIELD_NAMES.time, ...DEPLOYMENT_TIME_NAMES.slice(4)],
-  service: FIELD_NAMES.service,
+  ...ORIGIN_NAMES,
   guess: [...FIELD_NAMES.guess, ...names('component project repo repository repositoryname name')],
-  pod: FIELD_NAMES.pod,
-  instance: FIELD_NAMES.instance,
   version: VERSION_NAMES,
   author: AUTHOR_NAMES,
   url: names('url link htmlurl'),
@@ -46,6 +44,7 @@ export function decodeGithubDeployment(payload: Json, feed: Feed): void {
   feed.deployment({
     service: textOf(objectOf(deployment.payload).service),
     guess: textOf(repository.name) ?? textOf(deployment.repository_url)?.split('/').at(-1),
+    resource: originOf({ environment: deployment.environment }).resource,
     time: feed.times.read(deployment.created_at),
     version: sha,
     author: textOf(objectOf(deployment.creator).login),

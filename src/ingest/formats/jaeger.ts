@@ -1,8 +1,8 @@
 /** Jaeger's own JSON, as its UI exports it and as it stores it in Elasticsearch. */
 import type { Feed } from '../feed.js';
 import { isObject, type Json, objectOf, objectsOf, textOf } from '../json.js';
-import { splitLabels } from '../services.js';
-import { fromMicroseconds, idOf, spanKind } from './spans.js';
+import { type Origin, splitLabels } from '../services.js';
+import { addLinks, fromMicroseconds, idOf, spanKind } from './spans.js';
 
 export function isJaegerTrace(trace: Json): boolean {
   return Array.isArray(trace.spans) && (isObject(trace.processes) || 'traceID' in trace);
@@ -19,20 +19,10 @@ function tagsOf(pairs: unknown): Json {
   return tags;
 }
 
-interface Process {
-  service?: string;
-  instance?: string;
-  version?: string;
-}
-
-function processOf(process: unknown): Process {
-  const { serviceName, tags: pairs } = objectOf(process);
-  const tags = tagsOf(pairs);
-  return {
-    service: textOf(serviceName),
-    instance: splitLabels(tags).origin.instance,
-    version: textOf(tags['service.version']),
-  };
+function processOf(process: unknown): Origin {
+  const { serviceName, tags } = objectOf(process);
+  const { instance, resource } = splitLabels(tagsOf(tags)).origin;
+  return { service: textOf(serviceName), instance, resource };
 }
 
 export function decodeJaegerTrace(trace: Json, feed: Feed): void {
@@ -47,13 +37,20 @@ export function decodeJaegerSpan(span: Json, feed: Feed, process = processOf(spa
     for (const { key, value } of objectsOf(fields))
       if (String(key).startsWith('exception.')) attributes[String(key)] = value;
   }
-  if (process.version) attributes['service.version'] = process.version;
+  const references = objectsOf(span.references);
   // A reference into another trace is a link, not a parent.
-  const references = objectsOf(span.references).filter(({ traceID }) => (traceID ?? span.traceID) === span.traceID);
-  const parent = references.find(({ refType }) => refType === 'CHILD_OF') ?? references.at(0);
+  const inTrace = references.filter(({ traceID }) => (traceID ?? span.traceID) === span.traceID);
+  const parent = inTrace.find(({ refType }) => refType === 'CHILD_OF') ?? inTrace.at(0);
+  const links = references.filter((reference) => reference !== parent);
+  if (links.length > 0)
+    addLinks(
+      attributes,
+      links.map(({ traceID, spanID }) => [traceID ?? span.traceID, spanID]),
+    );
   feed.span({
     service: process.service,
     instance: process.instance,
+    resource: process.resource,
     time: fromMicroseconds(span.startTime),
     durationMs: fromMicroseconds(span.duration),
     traceId: idOf(span.traceID) ?? '',

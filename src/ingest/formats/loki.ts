@@ -23,6 +23,8 @@ export function decodeLokiStreams(streams: unknown, logs: LogReader): void {
         service: origin.service,
         guess: origin.guess,
         instance: origin.instance,
+        resource: origin.resource,
+        version: textOf(origin.resource?.['service.version']),
         time: fromNanoseconds(entry[0]) || Number.NaN,
         message: textOf(entry[1]) ?? '',
         level: levelOf(level ?? detected ?? extra.detected_level),

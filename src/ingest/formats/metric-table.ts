@@ -1,7 +1,7 @@
 /** Tables of measurements, wide or long, as series. */
 import { InputError } from '../../common/input-error.js';
 import type { Feed } from '../feed.js';
-import { FIELD_NAMES, FieldPicker, names, plainName } from '../fields.js';
+import { FieldPicker, names, ORIGIN_NAMES, plainName } from '../fields.js';
 import { isObject, type Json, parseJson, textOf } from '../json.js';
 import { isGap, isQuantity, type NumberReader } from '../numbers.js';
 import { originOf } from '../services.js';
@@ -9,12 +9,9 @@ import type { AddSample } from '../sink.js';
 import { namesHoldMetrics, seriesNamed } from './column-names.js';
 import { openSeries } from './prometheus-series.js';
 
-const { service, guess, pod, instance } = FIELD_NAMES;
+const { service } = ORIGIN_NAMES;
 const ROLES = {
-  service,
-  guess,
-  pod,
-  instance,
+  ...ORIGIN_NAMES,
   name: names('metricname metric kpiname name measurement series'),
   unit: ['unit'],
   kind: names('kind type metrictype'),

@@ -66,7 +66,7 @@ export function forEachItem(
   const list = signal === 'Logs' ? 'logRecords' : signal.toLowerCase();
   for (const entry of objectsOf(resources)) {
     const { origin, rest } = splitLabels(attributesOf(objectOf(entry.resource).attributes));
-    const resource = { origin, rest, version: textOf(rest['service.version']) };
+    const resource = { origin, rest, version: textOf(origin.resource?.['service.version']) };
     for (const scope of objectsOf(entry[`scope${signal}`] ?? entry[`instrumentationLibrary${signal}`])) {
       for (const item of objectsOf(scope[list])) visit(item, resource);
     }

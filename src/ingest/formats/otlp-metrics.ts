@@ -4,17 +4,17 @@ import { type Bucket, NO_OBSERVATIONS, percentilesOf } from '../histogram.js';
 import { type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
 import { perSecond } from '../rates.js';
 import { attributesOf, forEachItem, otlpNumber, otlpTime, type Resource, serviceOf } from './otlp-common.js';
+import { splitSeriesLabels, subjectOf } from './series-origin.js';
 
 const TYPES = ['gauge', 'sum', 'histogram', 'exponentialHistogram', 'summary'] as const;
 const NO_RECORDED_VALUE = 1;
+const ENVIRONMENT = 'deployment.environment.name';
 /** Resource attributes that tell two senders of one service apart, and whose counters must not be mixed. */
 const SENDER_ATTRIBUTES = [
   'process.pid',
   'container.id',
   'container.name',
   'k8s.container.name',
-  'k8s.namespace.name',
-  'service.namespace',
   'service.instance.id',
 ];
 
@@ -55,14 +55,32 @@ function seriesOf(metric: Json, point: Json, resource: Resource, sender: string[
   // Senders need not keep their attributes in one order, but a series must keep one identity.
   const isSorted = pairs.every((pair, at) => at === 0 || byKey(pairs[at - 1], pair) < 0);
   const attributes = attributesOf(isSorted ? pairs : pairs.toSorted(byKey));
-  for (const name of sender) attributes[name] = resource.rest[name];
+  const [name, unit] = [textOf(metric.name) ?? feed.stem, textOf(metric.unit)];
+  // Then the resource is that of the Collector or of the exporter that it scraped.
+  if (subjectOf(name, attributes) !== undefined) {
+    const { origin, rest } = splitSeriesLabels(name, { instance: resource.origin.instance, ...attributes });
+    const environment = origin.resource?.[ENVIRONMENT] ?? resource.origin.resource?.[ENVIRONMENT];
+    return {
+      ...origin,
+      resource: { [ENVIRONMENT]: environment, ...origin.resource },
+      name,
+      kind: 'gauge',
+      unit,
+      attributes: rest,
+    };
+  }
+  for (const key of sender) attributes[key] = resource.rest[key];
+  const { guess, instance, resource: keys } = resource.origin;
+  const ofSpans = attributes['span.kind'] === undefined ? undefined : textOf(attributes['service.name']);
   return {
-    service: serviceOf(resource, attributes),
-    guess: resource.origin.guess,
-    instance: resource.origin.instance,
-    name: textOf(metric.name) ?? feed.stem,
+    service: ofSpans ?? serviceOf(resource, attributes),
+    // The numbers of a machine are under its own name.
+    guess: guess ?? textOf(keys?.['k8s.node.name'] ?? keys?.['host.name']),
+    instance,
+    resource: keys,
+    name,
     kind: 'gauge',
-    unit: textOf(metric.unit),
+    unit,
     attributes,
   };
 }

@@ -23,8 +23,9 @@ message ScopeSpans { repeated Span spans = 2; }
 message Span {
   bytes trace_id = 1; bytes span_id = 2; bytes parent_span_id = 4; string name = 5; int32 kind = 6;
   fixed64 start_time_unix_nano = 7; fixed64 end_time_unix_nano = 8;
-  repeated Pair attributes = 9; repeated Event events = 11; Status status = 15;
+  repeated Pair attributes = 9; repeated Event events = 11; repeated Link links = 13; Status status = 15;
 }
+message Link { bytes trace_id = 1; bytes span_id = 2; }
 message Event { string name = 2; repeated Pair attributes = 3; }
 message Status { string message = 2; int32 code = 3; }
 

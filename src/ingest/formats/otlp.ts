@@ -5,7 +5,7 @@ import { LEVELS, levelOf } from '../logs/event.js';
 import { withStack } from '../logs/record.js';
 import { attributesOf, forEachItem, otlpTime, plainValue, serviceOf } from './otlp-common.js';
 import { decodeOtlpMetrics } from './otlp-metrics.js';
-import { idOf, spanKind } from './spans.js';
+import { addLinks, idOf, spanKind } from './spans.js';
 
 /** Tempo calls the resources `batches`, or wraps them in `trace`; Jaeger's newer API wraps them in `result`. */
 function resourceSpansOf(request: Json): unknown {
@@ -31,12 +31,17 @@ function decodeSpans(resources: unknown, feed: Feed): void {
       if (event.name === 'exception') Object.assign(attributes, attributesOf(event.attributes));
     }
     if (status.message) attributes['otel.status_description'] = status.message;
-    if (resource.version) attributes['service.version'] = resource.version;
+    if (span.links)
+      addLinks(
+        attributes,
+        objectsOf(span.links).map(({ traceId, spanId }) => [traceId, spanId]),
+      );
     const time = otlpTime(span.startTimeUnixNano);
     feed.span({
       service: serviceOf(resource, attributes),
       guess: resource.origin.guess,
       instance: resource.origin.instance,
+      resource: resource.origin.resource,
       time,
       durationMs: Math.round((otlpTime(span.endTimeUnixNano) - time) * 1000) / 1000,
       traceId: idOf(span.traceId) ?? '',
@@ -66,6 +71,7 @@ function decodeLogs(resources: unknown, feed: Feed): void {
       service: serviceOf(resource, attributes),
       guess: resource.origin.guess,
       instance: resource.origin.instance,
+      resource: resource.origin.resource,
       level: levelOfRecord(record),
       version: resource.version,
       traceId: idOf(record.traceId),

@@ -1,8 +1,8 @@
 /** What Prometheus's formats share: labels, and the naming rules that tell a counter and a unit. */
 import type { Feed, SeriesDescription } from '../feed.js';
 import { type Json, textOf } from '../json.js';
-import { splitLabels } from '../services.js';
 import type { AddSample } from '../sink.js';
+import { splitSeriesLabels } from './series-origin.js';
 
 const LABEL = /\s*(?:([\w.]+)|"([^"]*)")\s*(?:=\s*"([^"\\]*(?:\\.[^"\\]*)*)")?\s*,?\s*/y;
 
@@ -36,14 +36,15 @@ export function unitOfName(name: string): string | undefined {
 }
 
 export function describeSeries(labels: Json, feed: Feed, counter?: boolean): SeriesDescription {
-  const { origin, rest } = splitLabels(labels);
   const name = textOf(labels.__name__);
+  const { origin, rest } = splitSeriesLabels(name ?? '', labels);
   const attributes: Json = {};
   for (const label of Object.keys(rest).sort()) if (label !== '__name__') attributes[label] = rest[label];
   return {
     service: origin.service,
     guess: origin.guess,
     instance: origin.instance,
+    resource: origin.resource,
     name: name ?? feed.stem,
     kind: (counter ?? isCounterName(name ?? '')) ? 'counter' : 'gauge',
     unit: unitOfName(name ?? ''),

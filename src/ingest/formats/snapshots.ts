@@ -1,7 +1,7 @@
 /** JSON that reports the state of a system at one moment, such as the answer of a statistics endpoint. */
 import { remembering } from '../../common/remembering.js';
 import type { Feed } from '../feed.js';
-import { FIELD_NAMES, FieldPicker } from '../fields.js';
+import { FIELD_NAMES, FieldPicker, ORIGIN_NAMES } from '../fields.js';
 import { forEachLeaf, isObject, type Json, objectOf, textOf } from '../json.js';
 import { type Origin, originOf } from '../services.js';
 import type { AddSample } from '../sink.js';
@@ -31,8 +31,7 @@ const HEALTH: Record<string, number> = { green: 0, yellow: 1, red: 2 };
 const MOMENT_MS = 60_000;
 const MAX_OPEN_SERIES = 100_000;
 
-const { time, service, guess, pod, instance } = FIELD_NAMES;
-const picker = new FieldPicker({ time, service, guess, pod, instance });
+const picker = new FieldPicker({ time: FIELD_NAMES.time, ...ORIGIN_NAMES });
 
 const patternOf = remembering((lines) => {
   const sources = lines.split('\n').map((pattern) => pattern.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*'));
@@ -111,7 +110,7 @@ export class Snapshots {
   private store(snapshot: Snapshot, given: number): void {
     const { feed, origin } = snapshot;
     const time = Number.isNaN(given) ? (feed.options.time ?? given) : given;
-    const source = `${origin.service ?? origin.guess} ${origin.instance} `;
+    const source = `${origin.service ?? origin.guess} ${origin.instance} ${JSON.stringify(origin.resource)} `;
     let numbers = 0;
     forEachLeaf(snapshot.values, (name, leaf) => {
       const value = snapshot.isElasticsearch && name === 'status' ? HEALTH[String(leaf)] : leaf;
@@ -148,6 +147,7 @@ function openSeries(name: string, { feed, origin, isElasticsearch }: Snapshot): 
     service: origin.service,
     guess: origin.guess,
     instance: origin.instance,
+    resource: origin.resource,
     name,
     kind: counter ? 'counter' : 'gauge',
     unit: unitOfName(name.replace(/_millis$/, '_ms')),

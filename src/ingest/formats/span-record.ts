@@ -1,12 +1,12 @@
 /** Spans as flat records, in which tools disagree on the names of fields and the unit of a duration. */
 import { InputError } from '../../common/input-error.js';
 import type { Feed } from '../feed.js';
-import { FIELD_NAMES, FieldPicker, names } from '../fields.js';
-import { flatten, isObject, type Json, parseJson, textOf } from '../json.js';
+import { FIELD_NAMES, FieldPicker, names, ORIGIN_NAMES } from '../fields.js';
+import { flatten, isObject, type Json, objectsOf, parseJson, textOf } from '../json.js';
 import { NumberReader } from '../numbers.js';
 import { originOf } from '../services.js';
 import { epochUnit } from '../time.js';
-import { idOf, spanKind } from './spans.js';
+import { addLinks, idOf, spanKind } from './spans.js';
 
 export const START_NAMES = names('starttimeunixnano starttime start starttimestamp starttimemillis');
 const LENGTH_NAMES = {
@@ -23,10 +23,7 @@ export const SPAN_LENGTH_NAMES = Object.values(LENGTH_NAMES).flat();
 const picker = new FieldPicker({
   ...LENGTH_NAMES,
   time: [...START_NAMES, ...FIELD_NAMES.time],
-  service: FIELD_NAMES.service,
-  guess: FIELD_NAMES.guess,
-  pod: [...FIELD_NAMES.pod, 'resourceattributesk8spodname'],
-  instance: [...FIELD_NAMES.instance, 'resourceattributeshostname'],
+  ...ORIGIN_NAMES,
   traceId: FIELD_NAMES.traceId,
   spanId: [...FIELD_NAMES.spanId, 'transactionid'],
   parentId: names('parentspanid parentid parent'),
@@ -63,25 +60,31 @@ function failed({ error, status }: Fields): boolean {
 
 /** Data Prepper writes `http.method` as `span.attributes.http@method`. */
 function attributesOf(rest: Json): Json {
-  const { attributes: given, events: _events, links: _links, ...others } = rest;
+  const { attributes: given, events: _events, links, ...others } = rest;
   const stored = typeof given === 'string' ? parseJson(given) : given;
   const attributes = isObject(stored) ? flatten(stored) : {};
   for (const [name, value] of Object.entries(flatten(others))) {
-    attributes[name.replace(/^span\.attributes\./, '').replaceAll('@', '.')] = value;
+    attributes[name.replace(/^(?:span|resource)\.attributes\./, '').replaceAll('@', '.')] = value;
   }
+  const linked = objectsOf(typeof links === 'string' ? parseJson(links) : links).map((link) => picker.pick(link));
+  addLinks(
+    attributes,
+    linked.map(({ traceId, spanId }) => [traceId, spanId]),
+  );
   return attributes;
 }
 
 /** A span as a table's row or a search hit. */
 export function decodeSpanRecord(record: Json, feed: Feed): void {
   const fields = picker.pick(record);
-  const { service, guess, instance } = originOf(fields);
+  const { service, guess, instance, resource } = originOf(fields);
   const time = feed.times.read(fields.time);
   const rest = fields.rest();
   feed.span({
     service,
     guess,
     instance,
+    resource,
     time,
     durationMs: durationOf(fields, time, feed),
     traceId: idOf(fields.traceId) ?? '',

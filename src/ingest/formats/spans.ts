@@ -1,5 +1,5 @@
 /** What the trace formats have in common. */
-import { textOf } from '../json.js';
+import { type Json, textOf } from '../json.js';
 
 const KINDS = [undefined, 'internal', 'server', 'client', 'producer', 'consumer'];
 const KIND_NAMES = new Map<unknown, string | undefined>(
@@ -21,6 +21,12 @@ export function idOf(id: unknown): string | undefined {
   if (isBytes) return text;
   if (text.endsWith('=')) return idOf(Buffer.from(text, 'base64'));
   return /[A-F]/.test(text) && /^(?:[\da-f]{16}){1,2}$/i.test(text) ? text.toLowerCase() : text;
+}
+
+/** Stores the spans that one is linked to, such as the producer of a message, as `TRACEID:SPANID TRACEID:SPANID`. */
+export function addLinks(attributes: Json, links: readonly [traceId: unknown, spanId: unknown][]): void {
+  const ids = links.map((link) => link.map(idOf)).filter(([traceId, spanId]) => traceId && spanId);
+  if (ids.length > 0) attributes.links = ids.map((link) => link.join(':')).join(' ');
 }
 
 /** Jaeger and Zipkin count in microseconds. */

@@ -1,5 +1,6 @@
 /** Reads the time, level and service at the start of a line of plain text. */
 import { remembering } from '../../common/remembering.js';
+import { originOf } from '../services.js';
 import type { TimeReader } from '../time.js';
 import { TIME_PATTERN, YEAR_FIRST_PATTERN } from '../time-spellings.js';
 import { type LogEvent, levelNamed, levelOf } from './event.js';
@@ -107,7 +108,7 @@ function readWrapper(line: string, at: number, event: LogEvent): HeaderLine | un
   if (!tag || levelNamed(tag[1]) || levelNamed(tag[2])) return undefined;
   // Only syslog writes a date like `Mar  2`. After any other, two words and a colon may be just a message.
   if (!/^[A-Z]\w\w +\d+ /.test(line) && !tag[0].includes('[')) return undefined;
-  [, event.instance, event.service] = tag;
+  Object.assign(event, originOf({ host: tag[1], service: tag[2] }));
   return wrapping(event, line.slice(SYSLOG_TAG.lastIndex));
 }
 
@@ -137,9 +138,9 @@ const syslog: Reader = (line, times) => {
     const older = leadingTime(rest, times);
     return older && { ...older, event: { ...older.event, level } };
   }
-  const [instance, service] = [modern[2], modern[3]].map((field) => (field === '-' ? undefined : field));
+  const [host, service] = [modern[2], modern[3]].map((field) => (field === '-' ? undefined : field));
   const message = rest.slice(modern[0].length);
-  return { event: { time: times.read(modern[1]), message, level, instance, service }, wrapper: true };
+  return { event: { time: times.read(modern[1]), message, level, ...originOf({ host, service }) }, wrapper: true };
 };
 
 const glog: Reader = (line, times) => {

@@ -1,5 +1,6 @@
 /** Log lines into events. An event stays open until the next line from its source shows that it has ended. */
 import { withoutColour } from '../../exceptions/colour.js';
+import { splitResource } from '../attributes.js';
 import { isObject, type Json, parseJson, textOf } from '../json.js';
 import { TimeReader } from '../time.js';
 import { continuesEvent } from './continuation.js';
@@ -114,7 +115,7 @@ export class LogReader {
     const clock = TIME_OF_DAY.exec(line)?.[1];
     if (level === undefined && !clock && this.join(line, true)) return;
     if (line.trim() === '') return;
-    const { time = Number.NaN, service, guess, instance } = this.current?.event ?? {};
+    const { time = Number.NaN, service, guess, instance, resource } = this.current?.event ?? {};
     this.start({
       time: (clock && this.times.readClock(clock)) || time,
       message: line,
@@ -122,6 +123,7 @@ export class LogReader {
       service,
       guess,
       instance,
+      resource,
     });
     if (this.current) this.current.undated = Number.isNaN(this.current.event.time);
   }
@@ -166,8 +168,8 @@ export class LogReader {
     this.emit(event);
   }
 
-  private endPreamble({ time = Number.NaN, service, guess, instance }: Partial<LogEvent> = {}): void {
-    for (const event of this.preamble ?? []) this.emit({ ...event, time, service, guess, instance });
+  private endPreamble({ time = Number.NaN, service, guess, instance, resource }: Partial<LogEvent> = {}): void {
+    for (const event of this.preamble ?? []) this.emit({ ...event, time, service, guess, instance, resource });
     this.preamble = undefined;
   }
 
@@ -210,6 +212,10 @@ function merged(outer: LogEvent, inner: LogEvent): LogEvent {
     service: outer.service ?? inner.service,
     guess: outer.guess ?? inner.guess,
     instance: outer.instance ?? inner.instance,
+    resource:
+      inner.resource && outer.resource
+        ? splitResource(inner.resource, outer.resource).resource
+        : (outer.resource ?? inner.resource),
     level: inner.level ?? outer.level,
     version: inner.version ?? outer.version,
     traceId: inner.traceId ?? outer.traceId,

@@ -21,6 +21,8 @@ const picker = new FieldPicker({
   stackMessage: names('exceptionmessage errormessage'),
 });
 
+const REQUEST_FIELDS = ['request', 'request_method', 'method', 'request_uri', 'uri'];
+
 /** A message with its exception below it, unless it holds that already. */
 export function withStack(message: string, stack: unknown, type?: unknown, text?: unknown): string {
   const trace = Array.isArray(stack) ? stack.map(textOf).join('\n') : textOf(stack);
@@ -34,8 +36,14 @@ export function withStack(message: string, stack: unknown, type?: unknown, text?
 /** A JSON log line, a logfmt line or a table's row. */
 export function eventOfRecord(record: Json, times: TimeReader): LogEvent {
   const fields = picker.pick(record);
-  const { service, guess, instance } = originOf(fields);
   let attributes = fields.rest();
+  // In an access log, `host` is the site that was asked for.
+  const isSite =
+    fields.host !== undefined && fields.host === record.host && REQUEST_FIELDS.some((name) => name in record);
+  if (isSite) attributes = Object.assign(attributes ?? {}, { host: fields.host });
+  const { service, guess, instance, resource } = originOf(
+    isSite ? picker.pick({ ...record, host: undefined }) : fields,
+  );
   if (typeof attributes?.attributes === 'string') {
     const { attributes: stored, ...others } = attributes;
     const parsed = parseJson(stored);
@@ -65,6 +73,7 @@ export function eventOfRecord(record: Json, times: TimeReader): LogEvent {
     service,
     guess: guess ?? (fields.pid === undefined ? undefined : textOf(fields.name)),
     instance,
+    resource,
     level: levelOf(fields.level ?? record.PRIORITY),
     version: textOf(fields.version),
     traceId: textOf(fields.traceId),
