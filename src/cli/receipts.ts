@@ -22,6 +22,9 @@ export class ReceiptPrinter {
     const receipt = await work.finally(() => process.stderr.isTTY && process.stderr.write('\r\u001b[K'));
     const lines = [...describeReceipt(receipt), `Next: faultline rank ${dir}`].map(printable);
     console.log(json ? JSON.stringify(receipt) : lines.join('\n'));
+    if (receipt.complete !== false) return;
+    console.error(printable(`${dir} was written, but is incomplete: ${receipt.missing?.[0]}`));
+    process.exitCode = 1;
   }
 }
 

@@ -16,6 +16,8 @@ export interface Manifest {
   alert?: string;
   /** Caller and callee, for data with no spans. */
   calls?: [string, string][];
+  /** What a capture failed to get, a sentence each. Every verdict on the incident says so. */
+  gaps?: string[];
   synthetic?: boolean;
   /** A copy of part of this installation's recording. */
   recorded?: boolean;
@@ -96,6 +98,9 @@ export async function readManifest(dir: string): Promise<Manifest> {
       '["caller", "callee"] pairs',
       (pair) => Array.isArray(pair) && pair.length === 2 && pair.every((name) => typeof name === 'string'),
     );
+  }
+  if (json.gaps) {
+    manifest.gaps = listField<string>(path, 'gaps', json.gaps, 'sentences', (gap) => typeof gap === 'string');
   }
   if (json.guide) {
     manifest.guide = listField<{ at: unknown; text: string }>(

@@ -60,9 +60,9 @@ export class IncidentWriter {
     });
     if (entries.length > 0) throw taken(dir);
     await mkdir(dirname(target), { recursive: true });
-    const prefix = `.${basename(target)}.partial-${hostname()}-`;
-    await removeAbandoned(dirname(target), prefix);
-    const scratch = await mkdtemp(join(dirname(target), `${prefix}${process.pid}-`));
+    const mark = `.partial-${hostname()}-`;
+    await removeAbandoned(dirname(target), mark);
+    const scratch = await mkdtemp(join(dirname(target), `.${basename(target)}${mark}${process.pid}-`));
     const writer = new IncidentWriter(target, scratch, memoryBytes);
     await mkdir(writer.draft);
     return writer;
@@ -139,10 +139,10 @@ async function* revised(blocks: AsyncIterable<Block>, table: TableName, revise: 
   }
 }
 
-/** Removes what a killed writer on this machine left of the same incident. */
-async function removeAbandoned(parent: string, prefix: string): Promise<void> {
+/** Removes what a killed writer on this machine left in this folder. */
+async function removeAbandoned(parent: string, mark: string): Promise<void> {
   for (const name of await readdir(parent)) {
-    const pid = name.startsWith(prefix) && /^(\d+)-\w{6}$/.exec(name.slice(prefix.length))?.[1];
+    const pid = name.startsWith('.') && /^(\d+)-\w{6}$/.exec(name.split(mark)[1] ?? '')?.[1];
     try {
       if (pid) process.kill(Number(pid), 0);
     } catch (error) {

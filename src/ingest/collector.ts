@@ -76,6 +76,10 @@ export class Collector {
     return new Collector(await IncidentWriter.create(dir), options);
   }
 
+  get logsStored(): number {
+    return this.counts.logs;
+  }
+
   tallyOf(file: string): SourceTally {
     const tally: SourceTally = this.tallies.get(file) ?? {
       file,
@@ -103,14 +107,14 @@ export class Collector {
   }
 
   /** Completes the rows and the receipt. Nothing is visible until {@link commit}. */
-  async close(missing: readonly string[] = []): Promise<Receipt> {
+  async close(gaps: Pick<Receipt, 'missing' | 'complete'> = {}): Promise<Receipt> {
     await this.convertTotals();
     const tallies = [...this.tallies.values()];
     const skipped = tallies.flatMap(({ file, skipped }) =>
       [...skipped].map(([reason, count]) => ({ file, reason, count })),
     );
     const { start, end } = this.writer;
-    if (start > end) throw nothingStored(skipped, missing);
+    if (start > end) throw nothingStored(skipped, gaps.missing ?? []);
     const renames = this.renames();
     const names = this.placements.settle(renames);
     const merged = new Map<string, string[]>();
@@ -131,6 +135,7 @@ export class Collector {
       merged: Object.fromEntries(merged),
       notes: tallies.flatMap(({ file, notes }) => [...notes].map((note) => ({ file, note }))),
       ...(this.options.baselineBefore === undefined ? {} : { baseline: this.baselineCounts }),
+      ...gaps,
     };
   }
 

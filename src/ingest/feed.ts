@@ -2,6 +2,7 @@
 import { InputError } from '../common/input-error.js';
 import { remembering } from '../common/remembering.js';
 import { AttributeWriter } from './attributes.js';
+import { type Bucket, NO_OBSERVATIONS, percentilesOf } from './histogram.js';
 import type { Json } from './json.js';
 import type { LogEvent } from './logs/event.js';
 import { quoted } from './quoted.js';
@@ -162,6 +163,14 @@ export class Feed {
       const time = this.admit(given, source);
       if (time !== undefined) add(time, value, bound, since);
     };
+  }
+
+  /** For a histogram of one interval, which needs no earlier reading. */
+  percentiles(description: SeriesDescription, time: number, buckets: readonly Bucket[]): void {
+    const percentiles = percentilesOf(buckets);
+    if (percentiles.length === 0) this.skip(NO_OBSERVATIONS);
+    for (const [ending, value] of percentiles)
+      this.series({ ...description, name: description.name + ending, kind: 'gauge' })(time, value);
   }
 
   /** The time to store a row at, or undefined once it has been counted as skipped. */

@@ -27,6 +27,8 @@ export interface Receipt extends Record<TableName, number> {
   baseline?: Record<TableName, number>;
   /** What a server failed to give. */
   missing?: string[];
+  /** False if a server failed, or had more than its limit. */
+  complete?: boolean;
 }
 
 function describeCounts(counts: Record<TableName, number>): string {

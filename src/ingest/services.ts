@@ -4,7 +4,7 @@ import type { ORIGIN_NAMES } from './fields.js';
 import { type Json, textOf } from './json.js';
 
 export const SERVICE_LABELS = ['service.name', 'service_name', 'service', 'app', 'container', 'job'];
-const POD_LABELS = ['k8s.pod.name', 'k8s_pod_name', 'pod', 'pod_name', 'kubernetes_pod_name'];
+export const POD_LABELS = ['k8s.pod.name', 'k8s_pod_name', 'pod', 'pod_name', 'kubernetes_pod_name'];
 const INSTANCE_LABELS = [
   ...['service.instance.id', 'service_instance_id', 'instance'],
   ...['host.name', 'host_name', 'hostname', 'host'],

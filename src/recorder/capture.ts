@@ -6,8 +6,11 @@ import type { Row, TableName } from '../engine/tables.js';
 import { Collector, type SourceTally } from '../ingest/collector.js';
 import type { Receipt } from '../ingest/receipt.js';
 import { redact } from '../ingest/redact.js';
-import type { CaptureOptions } from '../ingest/servers/capture.js';
+import { type CaptureOptions, periodsOf, pullServers } from '../ingest/servers/capture.js';
+import { gapSentences, gapsForReceipt } from '../ingest/servers/gaps.js';
+import { Overlap } from '../ingest/servers/overlap.js';
 import { describePeriod, type Period } from '../ingest/servers/pull.js';
+import type { TelemetryServer } from '../ingest/servers/settings.js';
 import { fetchWindow } from './http/transfer.js';
 import { SELF } from './payload.js';
 import { readRecording, type Selection } from './storage/reader.js';
@@ -18,6 +21,8 @@ export interface WindowOptions extends CaptureOptions {
   /** The recorder's own vitals, in place of the fleet's. */
   self?: boolean;
   alert?: string;
+  /** Servers whose telemetry joins the recording's. */
+  sources?: readonly TelemetryServer[];
 }
 
 /** A folder on this machine, or another faultline. */
@@ -59,6 +64,7 @@ function collect(
   table: TableName,
   block: Block,
   keepsArrival: (row: Row<TableName>) => boolean,
+  overlap: Overlap | undefined,
 ): void {
   const columns = Object.entries(block.columns);
   for (let index = 0; index < block.length; index++) {
@@ -66,6 +72,7 @@ function collect(
     for (const [name, column] of columns) cells[name] = name === 'error' ? column[index] === 1 : column[index];
     const row = cells as Row<'metrics'>;
     if (!keepsArrival(row)) row.arrival_time = null;
+    overlap?.note(table, row);
     if (table === 'metrics' && row.kind === 'counter') tally.series({ ...row, kind: 'counter' })(row.time, row.value);
     else tally.add(table, row);
   }
@@ -88,25 +95,32 @@ export async function captureRecording(
     if ('server' in place) await fetchWindow(place.server, place.token, [earliest, to], dir);
     const service = (name: string): boolean => isOfTheFleet(name) !== (options.self === true);
     const found = await surveyWindow(dir, { from, to, service });
-    if (!found)
+    const sources = options.self ? [] : (options.sources ?? []);
+    const overlap = sources.length > 0 ? new Overlap() : undefined;
+    if (!found && !overlap)
       throw new InputError(`Nothing was recorded from ${period}. docs/recording.md says how to send telemetry.`);
     // A row that came after the window would otherwise be in the incident, and yet not known at its end.
     const keepsArrival = ({ time, arrival_time: arrival }: Row<TableName>): boolean =>
-      found.live && time >= from && Number(arrival) >= time && Number(arrival) <= to;
+      found?.live === true && time >= from && Number(arrival) >= time && Number(arrival) <= to;
     const tally = collector.tallyOf('recording');
     for await (const { blocks } of readRecording(dir, { from: earliest, to, service })) {
       for (const [table, block] of blocks) {
-        collect(tally, table, block, keepsArrival);
+        collect(tally, table, block, keepsArrival, overlap);
         await tally.flush();
       }
       options.onProgress?.(tally.taken);
     }
-    const receipt = await collector.close();
+    const recordedLogs = collector.logsStored;
+    const periods = overlap ? periodsOf([from, Math.min(to, Date.now())], from - earliest) : [];
+    const gaps = await pullServers(collector, periods, sources, { ...options, overlap });
+    const receipt = await collector.close(overlap && gapsForReceipt(gaps));
     await options.beforeCommit?.(collector.writer.draft, receipt);
     await collector.commit({
-      title: redact(options.title ?? `Recording of ${period}`),
+      title: redact(options.title ?? `${overlap ? 'Capture' : 'Recording'} of ${period}`),
       alert: options.alert,
-      recorded: 'dir' in place || undefined,
+      // The exceptions in a server's logs have not been counted, as those that were recorded have.
+      recorded: ('dir' in place && found !== null && collector.logsStored === recordedLogs) || undefined,
+      gaps: gapSentences(gaps),
       end: Math.ceil(Math.min(to, collector.writer.known)),
     });
     return receipt;

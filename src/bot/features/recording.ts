@@ -14,7 +14,7 @@ import { missingData } from '../../watch/wording.js';
 import { button, controls, notice, smallPrint } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
 import { destinationFor } from '../new-incident.js';
-import { recordingFor } from '../recording/access.js';
+import { hasServersFor, recordingFor } from '../recording/access.js';
 import { startReplay } from '../replay/player.js';
 import { verdictBlocks } from '../verdict-blocks.js';
 
@@ -38,7 +38,14 @@ async function replay(
   const when = `${formatMinute(window.to).replace(':', '')} ${randomUUID().slice(0, 4)}`;
   const destination = await destinationFor(request, `${how.self ? SELF : 'recording'} ${when}`);
   const title = `${how.self ? 'The recorder itself' : 'Recording'}, ${formatMinute(window.from)} to ${formatClock(window.to).slice(0, 5)} UTC`;
-  await request.run(replayTask, { ...window, ...destination, ...how, title, host: request.user });
+  await request.run(replayTask, {
+    ...window,
+    ...destination,
+    ...how,
+    title,
+    host: request.user,
+    withServers: await hasServersFor(request),
+  });
 }
 
 async function replayLast(request: Request): Promise<void> {
@@ -69,7 +76,12 @@ async function now(request: Request): Promise<void> {
   const recording = await recordingFor(request);
   const window = recording.last(ms);
   const missing = missingData((await recording.status())?.quiet ?? []);
-  await request.run(nowTask, { ...window, scorer: request.bot.scorer, missing });
+  await request.run(nowTask, {
+    ...window,
+    scorer: request.bot.scorer,
+    missing,
+    withServers: await hasServersFor(request),
+  });
 }
 
 export const feature: Feature = {

@@ -23,11 +23,11 @@ async function baselineOf(text: string | undefined): Promise<number | undefined>
 
 export function define(command: Command): void {
   command
-    .description('pull a window, and a baseline before it, from the servers in faultline.yaml or a recording')
+    .description('pull a window, and a baseline before it, from the servers in faultline.yaml and a recording')
     .requiredOption('--from <time>', 'ISO 8601 with an offset, or how long ago, such as 30m')
     .option('--to <time>', 'ISO 8601 with an offset, or how long after --from (default: now)')
     .requiredOption('--out <dir>', 'the new incident folder')
-    .option('--server <url>', 'read the recording of the faultline there, with FAULTLINE_TOKEN if it needs one')
+    .option('--server <url>', 'add the recording of the faultline there, with FAULTLINE_TOKEN if it needs one')
     .option('--self', "with --server: the recorder's own vitals, in place of the fleet's")
     .option('--baseline <length>', 'how much of the time before --from counts as normal, or 0')
     .option('--tz <zone>', 'the zone of --from and --to, if they name none')
@@ -57,10 +57,13 @@ export function define(command: Command): void {
         onScratch: removeOnInterrupt,
         onProgress: (rows) => printer.progress(`Pulled ${rows.toLocaleString('en')} rows`),
       };
-      const sources = config.section('capture', captureSettings);
+      const servers = config.section('capture', captureSettings);
       const work = flags.server
-        ? captureRecording({ server: flags.server, token: process.env.FAULTLINE_TOKEN }, window, flags.out, options)
-        : capture(window, flags.out, { ...sources, baseline: baseline ?? sources.baseline }, options);
+        ? captureRecording({ server: flags.server, token: process.env.FAULTLINE_TOKEN }, window, flags.out, {
+            ...options,
+            sources: servers.sources,
+          })
+        : capture(window, flags.out, { ...servers, baseline: baseline ?? servers.baseline }, options);
       await printer.print(work, flags.out, flags.json);
     });
 }

@@ -3,8 +3,9 @@ import { access, constants } from 'node:fs/promises';
 import type { Config } from '../../common/config.js';
 import type { JiraSettings } from '../../exceptions/settings.js';
 import { Jira } from '../../exceptions/tickets/jira.js';
-import { objectOf } from '../../ingest/json.js';
+import { listOf, objectOf } from '../../ingest/json.js';
 import { Client } from '../../ingest/servers/client.js';
+import { surveyJaeger } from '../../ingest/servers/jaeger.js';
 import type { TelemetryServer } from '../../ingest/servers/settings.js';
 import { SECTIONS } from '../sections.js';
 import { attempt, type Finding, ok, PATIENCE_MS, warning } from './finding.js';
@@ -12,7 +13,6 @@ import { checkRecorder } from './recorder.js';
 
 const LISTS = {
   prometheus: { path: '/api/v1/label/__name__/values', of: 'metrics' },
-  jaeger: { path: '/api/services', of: 'services' },
   loki: { path: '/loki/api/v1/labels', of: 'labels' },
 };
 
@@ -24,6 +24,9 @@ async function contentsOf(source: TelemetryServer): Promise<[count: number, of: 
     });
     return [Number(objectOf(objectOf(hits).total).value), `documents in ${source.index}`];
   }
+  if (source.type === 'jaeger') return [(await surveyJaeger(client)).services.length, 'services'];
+  if (source.type === 'tempo')
+    return [listOf((await client.ask('/api/search/tag/service.name/values')).tagValues).length, 'services'];
   const { path, of } = LISTS[source.type];
   const { data } = await client.ask(path);
   return [Array.isArray(data) ? data.length : 0, of];

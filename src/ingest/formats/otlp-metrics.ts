@@ -1,6 +1,6 @@
 /** OTLP's gauges, sums, histograms and summaries as series. */
 import type { Feed, SeriesDescription } from '../feed.js';
-import { type Bucket, NO_OBSERVATIONS, percentilesOf } from '../histogram.js';
+import type { Bucket } from '../histogram.js';
 import { type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
 import { perSecond } from '../rates.js';
 import { attributesOf, forEachItem, otlpNumber, otlpTime, type Resource, serviceOf } from './otlp-common.js';
@@ -108,11 +108,8 @@ function addDistribution(point: Point, type: (typeof TYPES)[number], fields: Jso
     return;
   }
   const buckets = type === 'histogram' ? explicitBuckets(fields) : exponentialBuckets(fields);
-  if (point.delta) {
-    const percentiles = percentilesOf(buckets);
-    if (percentiles.length === 0) feed.skip(NO_OBSERVATIONS);
-    for (const [ending, value] of percentiles) gauge(ending, value);
-  } else {
+  if (point.delta) feed.percentiles(series, time, buckets);
+  else {
     const add = feed.series({ ...series, kind: 'histogram' });
     for (const [bound, count] of buckets) add(time, count, bound, since);
   }

@@ -1,5 +1,6 @@
 /** The answers of Prometheus's query API. */
 import type { Feed, SeriesDescription } from '../feed.js';
+import type { Bucket } from '../histogram.js';
 import { type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
 import type { AddSample } from '../sink.js';
 import { describeSeries, openSeries } from './prometheus-series.js';
@@ -38,17 +39,29 @@ export function addSamples(series: Json, description: SeriesDescription, feed: F
   if (histograms.length === 0) return;
   if (objectOf(series.metric).__name__)
     addNativeHistograms(histograms, feed.series({ ...description, kind: 'histogram' }));
-  else feed.skip('computed native histogram; query histogram_quantile() instead', histograms.length);
+  // What a query computed, such as a rate, is of one interval already.
+  else
+    for (const [seconds, histogram] of histograms.map(listOf))
+      feed.percentiles(description, timeOf(seconds), bucketsOf(histogram));
 }
 
 function addNativeHistograms(samples: unknown[], add: AddSample): void {
   for (const [seconds, histogram] of samples.map(listOf)) {
-    let total = 0;
-    for (const [, lower, upper, count] of listOf(objectOf(histogram).buckets).map(listOf)) {
-      // Empty buckets are left out, so each one that is there has to give its own lower edge.
-      add(timeOf(seconds), total, Number(lower));
-      total += Number(count);
-      add(timeOf(seconds), total, Number(upper));
-    }
+    for (const [bound, count] of bucketsOf(histogram)) add(timeOf(seconds), count, bound);
   }
+}
+
+function bucketsOf(histogram: unknown): Bucket[] {
+  let total = 0;
+  return listOf(objectOf(histogram).buckets)
+    .map(listOf)
+    .flatMap(([, lower, upper, count]): Bucket[] => {
+      // Empty buckets are left out, so each one that is there has to give its own lower edge.
+      const below = total;
+      total += Number(count);
+      return [
+        [Number(lower), below],
+        [Number(upper), total],
+      ];
+    });
 }

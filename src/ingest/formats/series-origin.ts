@@ -21,12 +21,10 @@ function withOwnLabels(labels: Json): Json {
   if (!TARGET_LABELS.some((name) => labels[`exported_${name}`])) return labels;
   const own = { ...labels };
   const isForwarder = (name: string): boolean => labels[name] === labels.job || FORWARDER.test(String(labels[name]));
-  // Where it forwards other jobs' series, the rest of its labels are the forwarder's too.
-  const displaced = !labels.exported_job
-    ? []
-    : FORWARDER.test(String(labels.pod))
-      ? [...TARGET_LABELS, 'app']
-      : ['service', 'app', 'container'].filter(isForwarder);
+  const displaced = labels.exported_job ? ['service', 'app', 'container'].filter(isForwarder) : [];
+  // A pod that reports on other pods or jobs says nothing of where those run.
+  if (labels.exported_pod || (labels.exported_job && FORWARDER.test(String(labels.pod))))
+    displaced.push('container', 'pod', 'namespace', 'node');
   for (const name of [...TARGET_LABELS, 'app']) {
     const exported = labels[`exported_${name}`];
     if (!exported && !displaced.includes(name)) continue;

@@ -10,6 +10,7 @@ const TRIES = 4;
 const FIRST_WAIT_MS = 250;
 const LONGEST_WAIT_MS = 30_000;
 const RETRYABLE_STATUSES = new Set([429, 500, 502, 503, 504]);
+const NOT_JSON = 'its answer is not JSON. Check the url, and any sign-in page in front of it';
 
 /** A server's refusal or silence. A capture reports it as missing data and goes on. */
 export class ServerError extends InputError {
@@ -53,6 +54,13 @@ export class Client {
   }
 
   async ask(path: string, call: Call = {}): Promise<Json> {
+    const [body, ...more] = await this.askForStream(path, call);
+    if (!body || more.length > 0) throw new ServerError(NOT_JSON, 200);
+    return body;
+  }
+
+  /** For an answer that may be any number of JSON objects, one on each line. */
+  async askForStream(path: string, call: Call = {}): Promise<Json[]> {
     for (let attempt = 1; ; attempt++) {
       try {
         return await this.askOnce(path, call);
@@ -64,7 +72,7 @@ export class Client {
     }
   }
 
-  private async askOnce(path: string, { method, query = {}, form, json }: Call): Promise<Json> {
+  private async askOnce(path: string, { method, query = {}, form, json }: Call): Promise<Json[]> {
     const url = new URL(this.source.url);
     if (path !== '') url.pathname = url.pathname.replace(/\/$/, '') + path;
     for (const [name, value] of parameters(query)) url.searchParams.set(name, value);
@@ -93,7 +101,8 @@ export class Client {
       );
     }
     const body = parseJson(text);
-    if (response.ok && isObject(body)) return body;
+    const parts = body === undefined ? text.split('\n').filter(Boolean).map(parseJson) : [body];
+    if (response.ok && parts.every(isObject)) return parts;
     throw new ServerError(
       this.explain(response.status, objectOf(body), text),
       response.status,
@@ -102,11 +111,15 @@ export class Client {
   }
 
   private explain(status: number, body: Json, text: string): string {
-    if (status < 300) return 'its answer is not JSON. Check the url, and any sign-in page in front of it';
+    if (status < 300) return NOT_JSON;
     if (status < 400) return `it redirects (HTTP ${status}). Set url to the final address`;
     if (status === 401 || status === 403) return `it refused the credentials (HTTP ${status})`;
     const error = objectOf(body.error);
-    const said = objectOf(listOf(error.root_cause)[0] ?? error).reason ?? body.error ?? objectsOf(body.errors)[0]?.msg;
+    const said =
+      objectOf(listOf(error.root_cause)[0] ?? error).reason ??
+      error.message ??
+      body.error ??
+      objectsOf(body.errors)[0]?.msg;
     const { token, password, headers } = this.source;
     const secrets = [token, password, ...Object.values(headers)].filter(
       (secret): secret is string => (secret?.length ?? 0) > 5,

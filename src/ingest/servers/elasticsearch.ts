@@ -1,7 +1,7 @@
 /** Pulls logs and spans from Elasticsearch or OpenSearch. */
 import { isPartial } from '../formats/elasticsearch.js';
 import { type Json, listOf, objectOf, objectsOf } from '../json.js';
-import { describePeriod, type Period, type Pull } from './pull.js';
+import { describePeriod, PAST_MAX_ROWS, type Period, type Pull } from './pull.js';
 import type { TelemetryServer } from './settings.js';
 
 const KEEP_OPEN = '2m';
@@ -42,15 +42,15 @@ export async function pullElasticsearch(source: Settings, pull: Pull): Promise<v
         await feed.sink.flush();
         rows += hits.length;
         received += hits.length;
-        if (isPartial(page)) missing(`hits of ${describePeriod(period)}, since shards failed or timed out`);
+        if (isPartial(page)) missing(`hits of ${describePeriod(period)}`, 'shards failed or timed out');
         if (hits.length === 0 || received >= matched || rows >= source.maxRows) break;
         page = await client.ask('/_search/scroll', { json: { scroll: KEEP_OPEN, scroll_id: page._scroll_id } });
       }
     } finally {
       // A scroll moves on even when its answer is lost, so only the count can tell that every page came.
-      const reason = rows >= source.maxRows ? ', past maxRows' : '';
+      const reason = rows >= source.maxRows ? PAST_MAX_ROWS : 'not every page came';
       if (received < matched)
-        missing(`${matched - received} of the ${matched} hits of ${describePeriod(period)}${reason}`);
+        missing(`${matched - received} of the ${matched} hits of ${describePeriod(period)}`, reason);
       // Left open, it expires by itself.
       if (page._scroll_id)
         await client.ask('/_search/scroll', { method: 'DELETE', json: { scroll_id: page._scroll_id } }).catch(() => {});

@@ -13,9 +13,13 @@ export interface Pull {
   documents: DocumentDecoder;
   /** The incident's window and then, if there is one, the baseline: if a limit is reached, the baseline gives way. */
   periods: Period[];
-  /** Records something that the capture lacks. */
-  missing(what: string): void;
+  /** How many rows and samples have come from it so far. */
+  taken(): number;
+  /** Records something that the capture lacks. `isEmpty` is for a sound answer with nothing in it. */
+  missing(what: string, why: string, isEmpty?: boolean): void;
 }
+
+export const PAST_MAX_ROWS = 'they are past maxRows';
 
 export function describePeriod([from, to]: Period): string {
   return `${new Date(from).toISOString()} to ${new Date(to).toISOString()}`;

@@ -48,6 +48,15 @@ const source = z.discriminatedUnion('type', [
   }),
   z.strictObject({
     ...server,
+    type: z.literal('tempo'),
+    /** TraceQL. */
+    query: z.string().default('{}'),
+    pageSize: z.int().positive().default(1000),
+    // Each trace takes a request.
+    maxRows: z.int().positive().default(200_000),
+  }),
+  z.strictObject({
+    ...server,
     type: z.enum(['elasticsearch', 'opensearch']),
     index: z.string().default('logs-*,logstash-*,filebeat-*,fluent*'),
     timeField: z.string().default('@timestamp'),

@@ -1,9 +1,12 @@
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { readManifest } from '../../../src/incident/manifest.js';
 import { captureSettings } from '../../../src/ingest/servers/settings.js';
 import { parseWindow } from '../../../src/ingest/servers/window.js';
+import { faultline } from '../../support/cli.js';
 import { shared } from '../../support/paths.js';
-import { T } from '../support.js';
+import { folderWith, T } from '../support.js';
 import { captured, standIn } from './support.js';
 
 const WINDOW: [number, number] = [T, T + 60_000];
@@ -71,6 +74,46 @@ test('servers that fail cost only their own part, a redirect is not followed, an
     expect.stringMatching(/^prometheus: .*not JSON/),
     expect.stringMatching(/^opensearch: .*what is \[redacted\]/),
     'slow: everything: it did not answer in time',
+  ]);
+});
+
+test('a server that fails gives status 1 and a gap in the incident, and one that is empty only the gap', async () => {
+  const run = async (other: string) => {
+    const sources = [
+      { type: 'loki', url: await standIn(loki) },
+      { type: 'jaeger', url: other },
+    ];
+    const cwd = folderWith({ 'faultline.yaml': { capture: { sources } } });
+    const args = ['capture', '--from', new Date(T).toISOString(), '--to', '1m', '--out', 'x', '--json'];
+    const { status, stdout, stderr } = await faultline(args, { cwd });
+    expect(JSON.parse(stdout).logs).toBe(30);
+    return [status, stderr.includes('incomplete'), (await readManifest(join(cwd, 'x'))).gaps];
+  };
+  expect(await run(await standIn((_url, _request, response) => response.writeHead(401).end()))).toEqual([
+    1,
+    true,
+    ['Nothing came from jaeger: it refused the credentials (HTTP 401).'],
+  ]);
+  expect(await run(await standIn(() => ({})))).toEqual([
+    0,
+    false,
+    ['Nothing came from jaeger: it has nothing usable in this window.'],
+  ]);
+});
+
+test("Loki's streams are taken by whichever label names their service", async () => {
+  const streams: Record<string, object> = {
+    '{service_name=~".+"}': { service_name: 'cart', k8s_pod_name: 'cart-0', service_version: '2' },
+    '{app=~".+", service_name=""}': { app: 'search', service_instance_id: 's1' },
+  };
+  const url = await standIn(({ pathname, searchParams }) => {
+    if (pathname.endsWith('/labels')) return { data: ['app', 'service_name'] };
+    const result = [{ stream: streams[searchParams.get('query')!], values: [[`${T}000000`, 'hi']] }];
+    return { data: { resultType: 'streams', result } };
+  });
+  expect(await (await captured(WINDOW, [{ type: 'loki', url }])).rows('logs')).toMatchObject([
+    { service: 'cart', instance: 'cart-0', version: '2' },
+    { service: 'search', instance: 's1' },
   ]);
 });
 

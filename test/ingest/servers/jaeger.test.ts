@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { freePort, program } from '../../support/servers.js';
 import { T } from '../support.js';
-import { captured, startProgram } from './support.js';
+import { captured, standIn, startProgram } from './support.js';
 
 const jaeger = program('jaeger-all-in-one');
 const PORT_FLAGS =
@@ -52,8 +52,16 @@ describe.skipIf(!jaeger)('a real Jaeger', () => {
     );
   }, 60_000);
 
-  test('takes every trace once, though a search gives only 25', async () => {
-    const { receipt, rows } = await captured([T, T + 200_000], [{ type: 'jaeger', url, pageSize: 25 }], '50s');
+  /** The same server with only one of its APIs, as the newest and the oldest versions are. */
+  const only = (api: string) =>
+    standIn(({ pathname, search }, _, response) => {
+      if (pathname.includes('/v3/') !== (api === 'v3')) return void response.writeHead(404).end('404 page not found');
+      fetch(url + pathname + search).then(async (answer) => response.writeHead(answer.status).end(await answer.text()));
+    });
+
+  test.each(['v3', 'old'])('takes every trace once by the %s API, though a search gives only 25', async (api) => {
+    const source = { type: 'jaeger', url: await only(api), pageSize: 25 };
+    const { receipt, rows } = await captured([T, T + 200_000], [source], '50s');
     expect(receipt).toMatchObject({
       spans: 400,
       baseline: { spans: 100 },

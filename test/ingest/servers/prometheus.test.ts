@@ -21,6 +21,8 @@ function history() {
     'wait_seconds_bucket{job="cart",le="0.1"}': (n) => n - since(n),
     'wait_seconds_bucket{job="cart",le="2.1"}': (n) => n,
     'wait_seconds_bucket{job="cart",le="+Inf"}': (n) => n,
+    'http_client_requests_total{job="cart",server_address="pay.example",code="503",url="a"}': (n) => 15 * n,
+    'slow_jobs_total{job="billing"}': (n) => (n % 16 === 0 && n >= 120 ? 15 * n : undefined),
     'queue_depth{job="search"}': (n) => n % 7,
     'queue_depth{job="billing"}': (n) => (n <= 140 ? 7 : undefined),
     'container_memory_working_set_bytes{job="kubelet",service="kubelet",container="server",pod="cart-5f6585d649-fnmft"}':
@@ -57,7 +59,7 @@ describe.skipIf(!prometheus || !promtool)('a real Prometheus', () => {
       missing: [],
       start: '2026-03-02T10:00:00.000Z',
     });
-    expect(receipt.baseline!.metrics).toBe(40 * 8);
+    expect(receipt.baseline!.metrics).toBe(40 * 10);
     const metrics = await rows('metrics');
     const values = (name: string) => [
       ...new Set(metrics.filter((row) => row.name === name).map((row) => Number(row.value.toFixed(6)))),
@@ -66,8 +68,16 @@ describe.skipIf(!prometheus || !promtool)('a real Prometheus', () => {
     expect(values('http_requests_error_ratio')).toEqual([0, 0.5]);
     expect(values('wait_seconds_p50')).toEqual([0.05, 1.1]);
     expect(metrics.find(({ name }) => name.startsWith('container'))).toMatchObject({ service: 'cart', unit: 'bytes' });
+    expect(metrics.find(({ name }) => name === 'http_client_requests_total').attributes).toEqual({
+      server_address: 'pay.example',
+      code: '503',
+    });
+    // Scraped every four minutes.
+    expect(values('slow_jobs_total')).toEqual([1]);
     // Its last scrape is at 5 min, and Prometheus alone would repeat that until 10 min.
-    expect(metrics.findLast(({ service }) => service === 'billing').at).toBeLessThanOrEqual(6.25 * MINUTE);
+    expect(
+      metrics.findLast(({ service, name }) => service === 'billing' && name === 'queue_depth').at,
+    ).toBeLessThanOrEqual(6.25 * MINUTE);
   });
 
   test('pages past 11,000 points and the limit on samples, and names a query that fails', async () => {
