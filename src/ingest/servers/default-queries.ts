@@ -116,8 +116,8 @@ export function queriesFor(name: string, catalogue: Catalogue): Query[] {
   ];
 }
 
-/** Nothing in its name tells a native histogram. This gives those among the metrics, each in the label `metric`. */
+/** Nothing in its name tells a native histogram. In this query's answer, they have `histograms` for `values`. */
 export function nativeHistogramsQuery(metrics: readonly string[]): string {
   const pattern = metrics.map((name) => name.replace(/\W/g, '.')).join('|');
-  return `count by (metric) (histogram_count(label_replace({__name__=~"${pattern}"}, "metric", "$1", "__name__", "(.+)")))`;
+  return `sum by (__name__) ({__name__=~"${pattern}"})`;
 }

@@ -46,11 +46,13 @@ async function defaultsOf(source: Settings, { client, feed, periods, missing }: 
   const { taken, lost, passedOver } = chooseMetrics(available);
   const query = nativeHistogramsQuery(taken.filter((name) => !/_(?:total|bucket|count|info)$/.test(name)));
   const form = { query, start, end, step: (end - start) / NATIVE_PROBES };
-  const natives = objectsOf(objectOf(await optional('/api/v1/query_range', { form })).result);
+  const probed = objectsOf(objectOf(await optional('/api/v1/query_range', { form })).result);
   const catalogue: Catalogue = {
     metrics: new Set(available),
     counters: new Set(types.filter(([, about]) => objectsOf(about)[0]?.type === 'counter').map(([name]) => name)),
-    nativeHistograms: new Set(natives.map(({ metric }) => String(objectOf(metric).metric))),
+    nativeHistograms: new Set(
+      probed.filter(({ histograms }) => histograms).map(({ metric }) => String(objectOf(metric).__name__)),
+    ),
     dottedLabels: labels.filter((label) => legacyName(label) !== label),
     match: source.match,
     stepMs: source.step,
