@@ -55,7 +55,7 @@ test('by default an incident is deleted only by whoever added it, or by an admin
   await deleteAs(member, 'first');
   await importAs(otherMember, 'first');
   await served.slack.click(stale, 'Delete for good');
-  await served.slack.waitForMessage('only for', { visibleTo: member, after: stale.ts });
+  await served.slack.waitForMessage('has been deleted', { visibleTo: member, after: stale.ts });
   await deleteAs(admin, 'first');
   expect(await said(admin, 'delete guided')).toContain('only the operator');
 });

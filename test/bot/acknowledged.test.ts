@@ -26,6 +26,7 @@ test.each(['button', 'mention', 'reaction'])('a %s works on a root message whose
   const effect = how === 'reaction' ? 'The answer is in the thread' : 'Paused';
   await slack.waitFor(() => textOf(slack.current(root)).includes(effect), effect, 30_000);
   expect(slack.ephemerals()).toEqual([]);
+  await settled();
 });
 
 /** Until nothing is left to do but the steps of replays. */
@@ -60,7 +61,9 @@ test.each([
   ] as const) {
     const after = slack.post('').ts;
     await slack.click(message, button);
-    expect(textOf(await slack.waitForMessage(Boolean, { after, channel }))).toContain('That incident has been deleted');
+    expect(textOf(await slack.waitForMessage((each) => each.visibleTo, { after, channel }))).toContain(
+      'That incident has been deleted',
+    );
   }
   expect(textOf(await ask(slack, `list ${name}`))).toContain(`• ${name} (`);
 });
