@@ -3,7 +3,8 @@ import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import type { WebClient } from '@slack/web-api';
 import { InputError } from '../common/input-error.js';
-import type { Bot, SharedFile } from './feature.js';
+import type { SharedFile } from '../store/thread-imports.js';
+import type { Bot } from './feature.js';
 import { isRetryable } from './slack-client.js';
 
 /** Slack's own limit for one file. */

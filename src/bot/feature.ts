@@ -11,6 +11,7 @@ import type { RecorderStatus } from '../recorder/recorder.js';
 import type { Database } from '../store/database.js';
 import type { Message, Place } from '../store/message.js';
 import type { Outbox } from '../store/outbox.js';
+import type { SharedFile } from '../store/thread-imports.js';
 
 export interface Bot {
   /** The Slack team that the token belongs to, and the bot's user in it. */
@@ -37,13 +38,6 @@ export interface Bot {
   hasRequestsWaiting(channel: string, threadTs: string): Promise<boolean>;
   /** Queues a task whose result belongs at `place`. It joins the current transaction, if there is one. */
   run<Input>(task: AnyTask<Input>, input: Input, place: Place, due?: number): Promise<void>;
-}
-
-export interface SharedFile {
-  id: string;
-  name: string;
-  size: number;
-  url: string;
 }
 
 /** Something that a person did. Slack has had its acknowledgement already. An `InputError` is told to them privately. */
@@ -118,7 +112,7 @@ export interface Feature {
   commands?: Record<string, Verb>;
   /** `@faultline VERB` only. Here one of these wins over a command of the same name. */
   mentions?: Record<string, Verb>;
-  /** A mention that has files and no known verb. */
+  /** A mention that has files, unless they are all pictures and it starts with a verb. */
   files?: Handler;
   /** Buttons and menus, by the part of their `action_id` before any colon. */
   actions?: Record<string, Handler>;

@@ -1,9 +1,13 @@
 /** What importing and capturing in Slack share. */
+import type { Entry } from '../incident/catalogue.js';
 import type { Destination } from '../ingest/receipt-lines.js';
-import { saveIncidentOwner } from '../store/incident-owners.js';
+import { redact } from '../ingest/redact.js';
+import { incidentOwnerOf, saveIncidentOwner } from '../store/incident-owners.js';
+import type { Place } from '../store/message.js';
+import { dirsBeingMade } from '../store/tasks.js';
 import { linkThread, threadLink } from '../store/thread-links.js';
 import { type Block, button, code, controls, markdown, notice, paragraph } from './blocks.js';
-import type { Request, Settled } from './feature.js';
+import type { Bot, Request, Settled } from './feature.js';
 import { visibilityIn } from './incidents.js';
 
 const MAX_ITEMS = 6;
@@ -11,10 +15,13 @@ const MAX_ITEMS = 6;
 export interface NewIncident extends Destination {
   /** Its owner. Waiting tasks are stored with this name. */
   adder: string;
+  /** Lines for the end of its receipt. */
+  notes?: string[];
 }
 
 export async function destinationFor({ bot, place, user }: Request, wanted: string): Promise<NewIncident> {
-  return { ...(await bot.catalogue.placeFor(place, await visibilityIn(bot, place.channel), wanted)), adder: user };
+  const [visibility, reserved] = [await visibilityIn(bot, place.channel), await dirsBeingMade(bot.db)];
+  return { ...(await bot.catalogue.placeFor(place, visibility, wanted, { reserved })), adder: user };
 }
 
 /** The zone in the person's Slack profile. */
@@ -35,6 +42,22 @@ function paragraphsOf(lines: string[]): Block[] {
   });
 }
 
+/**
+ * A new incident corrects the one that a person made before it, so its thread turns to it. The watch's and the operator's
+ * incidents, and one whose culprit was confirmed, keep their thread. Gives what the receipt has to say about that.
+ */
+async function linkItsThread(bot: Bot, place: Place, entry: Entry): Promise<string[]> {
+  if (!place.threadTs) return [];
+  const link = await threadLink(bot.db, place);
+  const earlier =
+    link && (await bot.catalogue.list(place)).entries.find(({ id }) => id === link.incidentId && id !== entry.id);
+  if (earlier && (link.culprit || !(await incidentOwnerOf(bot.db, earlier.dir)))) {
+    return [`This thread still answers from ${earlier.name}. To change that, type @faultline link ${entry.name}`];
+  }
+  await linkThread(bot.db, place, entry);
+  return earlier ? [`This thread now answers from ${entry.name}. ${earlier.name} stays until it is deleted.`] : [];
+}
+
 export async function postReceipt({
   bot,
   input,
@@ -43,7 +66,7 @@ export async function postReceipt({
 }: Settled<NewIncident> & { output: string[] }): Promise<void> {
   const entry = await bot.catalogue.find(place, input.name);
   await saveIncidentOwner(bot.db, input.dir, input.adder);
-  if (place.threadTs && !(await threadLink(bot.db, place))) await linkThread(bot.db, place, entry);
+  const notes = [...(input.notes ?? []).map(redact), ...(await linkItsThread(bot, place, entry))];
   const audience = entry.visibility === 'channel' ? 'Only this channel' : 'Everyone in the workspace';
   await bot.outbox.post(place, {
     text: notice(`${entry.name} is ready. ${output[0]}`),
@@ -52,6 +75,7 @@ export async function postReceipt({
         `${code(entry.name)} is ready. ${audience} can see it; ${code(`/faultline delete ${entry.name}`)} removes it.`,
       ),
       ...paragraphsOf(output),
+      ...(notes.length > 0 ? [paragraph(...notes)] : []),
       controls(
         button('Replay', 'replay:new', entry.handle, 'primary'),
         button('Verdict now', 'rank:new', entry.handle),

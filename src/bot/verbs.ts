@@ -2,6 +2,7 @@
 import { InputError } from '../common/input-error.js';
 import { didYouMean } from '../incident/catalogue.js';
 import type { Feature, Request, Verb } from './feature.js';
+import { isPicture } from './import-draft.js';
 
 /** What a newcomer needs comes first. The rest follow in the order of their features' names. */
 const FIRST = ['replay', 'game', 'rank', 'list', 'why'];
@@ -36,11 +37,17 @@ export async function runVerb(request: Request, via: 'command' | 'mention'): Pro
       .toLowerCase()
       .replace(/\s+/, ' ')
       .replace(/[?!.,:]{1,20}$/, '');
-  for (const words of [two, one]) {
-    const verb = verbs.get(nameOf(words));
-    if (verb) return verb.run({ ...request, text: text.slice(words.length).trim() });
+  const words = [two, one].find((each) => verbs.has(nameOf(each))) ?? '';
+  const verb = verbs.get(nameOf(words));
+  // "logs from last night" above some files is about the files, though it starts with a verb.
+  if (takeFiles && verb?.run !== takeFiles && !(verb && request.files.every(isPicture))) {
+    if (verb)
+      await request.tell(
+        `I am importing the files. If you meant ${nameOf(words)} as a command, ask again without them.`,
+      );
+    return takeFiles({ ...request, text });
   }
-  if (takeFiles) return takeFiles({ ...request, text });
+  if (verb) return verb.run({ ...request, text: text.slice(words.length).trim() });
   if (mentions.some(([name]) => name === nameOf(one))) {
     throw new InputError(`That one works in a thread, where slash commands do not: type @faultline ${text} there.`);
   }

@@ -184,14 +184,21 @@ export class Catalogue {
    * The way to add an incident: gives a free name like `wanted`, and the folder to write it to. `IncidentWriter` makes
    * that folder appear whole and never overwrites, and from then on the incident is in the catalogue.
    */
-  async placeFor(viewer: Viewer, visibility: Visibility, wanted: string): Promise<{ name: string; dir: string }> {
+  async placeFor(
+    viewer: Viewer,
+    visibility: Visibility,
+    wanted: string,
+    { reserved = [] }: { reserved?: string[] } = {},
+  ): Promise<{ name: string; dir: string }> {
     const words = wanted.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ['incident'];
     const letters = [...words.join('-')].slice(0, LONGEST_NAME);
     while (Buffer.byteLength(letters.join('')) > MAX_NAME_BYTES) letters.pop();
     const stem = letters.join('');
-    let name = stem;
-    for (let copy = 2; await this.has(viewer, name); copy++) name = `${stem}-${copy}`;
-    return { name, dir: join(this.home(viewer, visibility), name) };
+    for (let copy = 1; ; copy++) {
+      const name = copy === 1 ? stem : `${stem}-${copy}`;
+      const dir = join(this.home(viewer, visibility), name);
+      if (!reserved.includes(dir) && !(await this.has(viewer, name))) return { name, dir };
+    }
   }
 
   /** Removes an imported incident, even a broken one, and returns the folder that it was in. */

@@ -43,3 +43,11 @@ export function unfinishedTasks(db: Database, workspace: string, name: string): 
 export function takeTask(db: Database, id: string): Promise<TaskRow | undefined> {
   return db.first('delete from tasks where id = $1 returning *', [id]);
 }
+
+/** The folders of incidents that have been asked for and may not exist yet. */
+export async function dirsBeingMade(db: Database): Promise<string[]> {
+  const tasks = await db.query<{ input: { dir: string } }>(
+    `select input from tasks where name in ('import', 'capture', 'recording')`,
+  );
+  return tasks.map(({ input }) => input.dir);
+}

@@ -1,20 +1,52 @@
 /** `import`: downloads the files that someone shared, and has a worker make an incident of them. */
 import { mkdir, mkdtemp, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { ConversationsRepliesResponse } from '@slack/web-api';
 import { InputError } from '../../common/input-error.js';
 import { namesIn } from '../../common/listing.js';
 import { repeat } from '../../common/repeat.js';
 import { HOUR_MS } from '../../common/time-units.js';
+import { parseFlags, wordsOf } from '../../ingest/typed-flags.js';
 import type { ImportInput } from '../../jobs/tasks/import.js';
-import { notice, paragraph, smallPrint } from '../blocks.js';
-import { download, MAX_BYTES } from '../download.js';
-import type { Bot, Feature, Request, SharedFile, Task } from '../feature.js';
+import type { Message, Place } from '../../store/message.js';
+import type { SharedFile } from '../../store/thread-imports.js';
+import { importDraftOf, saveImportDraft } from '../../store/thread-imports.js';
+import { code, notice, paragraph, smallPrint } from '../blocks.js';
+import { download, MAX_BYTES, sharedFileOf, withDetails } from '../download.js';
+import type { Bot, Feature, Request, Task } from '../feature.js';
+import { describeDraft, isPicture, withFiles, withFlags } from '../import-draft.js';
 import { destinationFor, type NewIncident, postReceipt, zoneOf } from '../new-incident.js';
 
 /** Downloads are not redacted, so they go as soon as their import has ended, however it ended. */
 const discard = (folder: string): Promise<void> => rm(folder, { recursive: true, force: true });
 
-const importTask: Task<ImportInput & NewIncident, string[]> = {
+const needsFlag = (reason: string): boolean => /(?<!\S)--[a-z]/.test(reason);
+
+function failureMessage(reason: string, damaged: SharedFile[], others: number): Message {
+  const advice = needsFlag(reason)
+    ? 'Reply here with `@faultline import` and the flag. The files and the other flags are kept.'
+    : damaged.length > 0 &&
+      others > 0 &&
+      `The other files are kept. Mention me here with a mended copy, or reply ${code(`@faultline import --without ${damaged[0].name}`, 300)}.`;
+  const news = `I imported nothing. ${reason}`;
+  return { text: notice(news), blocks: [paragraph(news), ...(advice ? [smallPrint(advice)] : [])] };
+}
+
+/** Says why, and notes which of the files that were tried are to blame. A reason starts with its file's name. */
+async function refuse(bot: Bot, place: Place, tried: SharedFile[], reason: string): Promise<void> {
+  const named = tried.filter(
+    ({ name }) =>
+      [':', '/', ' is '].some((after) => reason.startsWith(name + after)) || reason.includes(`give me ${name}.`),
+  );
+  const damaged = needsFlag(reason) ? [] : named;
+  await saveImportDraft(bot.db, place, {
+    ...(await importDraftOf(bot.db, place)),
+    damaged: damaged.map(({ id }) => id),
+  });
+  await bot.outbox.post(place, failureMessage(reason, damaged, tried.length - damaged.length));
+}
+
+const importTask: Task<ImportInput & NewIncident & { shared?: SharedFile[] }, string[]> = {
   name: 'import',
   async done(result) {
     await discard(result.input.uploads);
@@ -22,34 +54,35 @@ const importTask: Task<ImportInput & NewIncident, string[]> = {
   },
   async failed({ bot, input, place, reason }) {
     await discard(input.uploads);
-    const advice =
-      reason.includes('--') && 'Reply here with `@faultline import` and the flag. The files need no second upload.';
-    const blocks = [paragraph(`I imported nothing. ${reason}`), ...(advice ? [smallPrint(advice)] : [])];
-    await bot.outbox.post(place, { text: notice(`I imported nothing. ${reason}`), blocks });
+    await refuse(bot, place, input.shared ?? [], reason);
   },
 };
 
-/** Keyboards turn two hyphens into a dash, and curl quotes. */
-function wordsOf(text: string): string[] {
-  const words = text.replace(/(?<=^|\s)[—–](?=[a-z])/g, '--').match(/(?:["“][^"“”]*["”]|[^\s"“])+/g) ?? [];
-  return words.map((word) => word.replace(/["“”`]/g, '')).filter((word) => word !== '-' && word !== '--');
-}
-
-/** The files that a person last shared in this thread. */
+/** The files that a person last shared in this thread, which need not have mentioned the bot. */
 async function filesInThread({ bot, place: { channel, threadTs } }: Request): Promise<SharedFile[]> {
   if (!threadTs) return [];
-  const { messages = [] } = await bot.slack.conversations.replies({ channel, ts: threadTs, limit: 1000 });
-  const latest = messages.findLast(({ bot_id, user, files }) => !bot_id && user !== bot.userId && files?.length);
-  return (latest?.files ?? []).map(({ id = '', name = id, size = 0, url_private: url = '' }) => ({
-    id,
-    name,
-    size,
-    url,
-  }));
+  let files: SharedFile[] = [];
+  const pages = bot.slack.paginate('conversations.replies', { channel, ts: threadTs, limit: 1000 });
+  let latest = '';
+  for await (const { messages = [] } of pages as AsyncIterable<ConversationsRepliesResponse>) {
+    for (const { ts = '', bot_id, user, files: shared = [] } of messages) {
+      const offered = shared.map(sharedFileOf);
+      // Slack may repeat the thread's first message on every page.
+      if (bot_id || user === bot.userId || ts < latest || offered.every(isPicture)) continue;
+      [files, latest] = [offered, ts];
+    }
+  }
+  return Promise.all(files.map((file) => withDetails(bot.slack, file)));
 }
 
 /** Gives each file's path with its name in Slack. All have ended before it throws, so the folder can then go. */
 async function downloadAll(bot: Bot, shared: SharedFile[], folder: string): Promise<Record<string, string>> {
+  if (shared.reduce((sum, { size }) => sum + size, 0) > MAX_BYTES) {
+    const [{ name }] = shared.toSorted((a, b) => b.size - a.size);
+    throw new InputError(
+      `${name} is the largest of files that are over 1 GiB in all. Use faultline import in a terminal.`,
+    );
+  }
   const pathOf = (index: number): string => join(folder, String(index));
   const outcomes = await Promise.allSettled(shared.map((file, index) => download(bot, file, pathOf(index))));
   for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
@@ -57,30 +90,37 @@ async function downloadAll(bot: Bot, shared: SharedFile[], folder: string): Prom
 }
 
 async function importShared(request: Request): Promise<void> {
-  const { bot } = request;
-  const shared = request.files.length > 0 ? request.files : await filesInThread(request);
-  if (shared.length === 0)
+  const { bot, place, commit } = request;
+  const before = await importDraftOf(bot.db, place);
+  let draft = withFiles(before, request.files.length > 0 ? request.files : await filesInThread(request));
+  if (draft.files.length === 0)
     throw new InputError('Drop the files in a message that mentions me, or ask this in their thread.');
-  if (shared.reduce((sum, { size }) => sum + size, 0) > MAX_BYTES) {
-    throw new InputError('Those files are over 1 GiB. Use faultline import in a terminal.');
-  }
-  await request.tell(
-    `Reading ${shared.length === 1 ? 'the file' : `${shared.length} files`}. The receipt will be in the thread.`,
-  );
   await mkdir(join(bot.dataDir, 'uploads'), { recursive: true });
   const uploads = await mkdtemp(join(bot.dataDir, 'uploads', 'files-'));
   try {
-    const files = await downloadAll(bot, shared, uploads);
-    const words = wordsOf(request.text);
-    const title = words.includes('--title') ? words[words.indexOf('--title') + 1] : undefined;
+    draft = withFlags(draft, request.text);
+    const { files: shared } = draft;
+    if (shared.length === 0) throw new InputError('That leaves no file.');
+    await request.tell(
+      `Reading ${shared.length === 1 ? 'the file' : `${shared.length} files`}. The receipt will be in the thread.`,
+    );
+    const [files, words] = [await downloadAll(bot, shared, uploads), wordsOf(draft.flags)];
     const [destination, zone] = await Promise.all([
-      destinationFor(request, title ?? shared[0].name.replace(/(?:\.\w+)+$/, '')),
+      destinationFor(request, parseFlags(words).title ?? shared[0].name.replace(/(?:\.\w+)+$/, '')),
       zoneOf(request),
     ]);
-    await request.run(importTask, { ...destination, uploads, files, words, zone });
+    const notes = describeDraft(before, draft);
+    await commit(async () => {
+      await saveImportDraft(bot.db, place, { ...draft, damaged: [] });
+      await bot.run(importTask, { ...destination, uploads, files, words, zone, shared, notes }, place);
+    });
   } catch (error) {
     await discard(uploads);
-    throw error;
+    if (!(error instanceof InputError)) throw error;
+    // The files are kept in mind all the same, so that the next message need only mend what was wrong.
+    await commit(() =>
+      saveImportDraft(bot.db, place, draft).then(() => refuse(bot, place, draft.files, error.message)),
+    );
   }
 }
 
@@ -99,7 +139,7 @@ export const feature: Feature = {
   mentions: {
     import: {
       usage: '[--service NAME] [--tz ZONE] [--time TIME]',
-      help: 'Make an incident from the files on this message, or from the last ones in this thread',
+      help: 'Make an incident from the files on this message and the earlier ones in its thread',
       run: importShared,
     },
   },
