@@ -116,7 +116,7 @@ export interface Feature {
   files?: Handler;
   /** Buttons and menus, by the part of their `action_id` before any colon. */
   actions?: Record<string, Handler>;
-  /** The actions that people press twice in a row on purpose. For any other, a double click is one click. */
+  /** The actions that get every click, such as Faster. For any other, a double click is one click. */
   repeatable?: string[];
   /** Message shortcuts, by the `callback_id` in slack-manifest.yaml. */
   shortcuts?: Record<string, Handler>;

@@ -67,7 +67,8 @@ test.each(['logs from last night', 'why is checkout slow?', 'summarize'])(
 );
 
 test('a screenshot under a command leaves it a command', async () => {
-  expect(await newThread()('help', { 'shot.png': 'x' }, /./)).toContain('What faultline can do');
+  const after = served.slack.upload({ 'shot.png': 'x' }, '@faultline help').ts;
+  expect((await served.slack.waitForMessage(Boolean, { after })).text).toBe('What faultline can do');
 });
 
 test.each([

@@ -75,5 +75,7 @@ export const feature: Feature = {
     delete: { usage: 'INCIDENT', help: 'Remove an imported incident and everything made from it', run: askFirst },
   },
   actions: { delete: remove, keep: (request) => request.dismiss() },
+  // A second click is told that the incident has gone.
+  repeatable: ['delete'],
   tasks: [deleteTask],
 };
