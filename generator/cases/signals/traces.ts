@@ -2,8 +2,11 @@
 import type { Row } from '../../../src/engine/tables.js';
 import { stackOf } from '../exceptions.js';
 import { type Call, hasFailed, type Outcome } from '../play.js';
-import type { Attributes, Instance } from '../world.js';
+import { type Attributes, ageOf, type Instance } from '../world.js';
 import type { Sink } from './sink.js';
+
+/** A new process opens connections for this long, and then never again. */
+const POOL_FILLS_MS = 30_000;
 
 interface Context {
   traceId: string;
@@ -103,6 +106,9 @@ class Tracer {
         database,
       );
       if (exception) return wait;
+      if (ageOf(caller, client.time) < POOL_FILLS_MS && call.id % 2 === 0) {
+        this.span(caller, wait, 'client', 'pg.connect', { time: client.time, ms: waitMs }, database);
+      }
       outcome = { ...outcome, time: client.time + waitMs, ms: client.ms - waitMs };
     }
     const name = part.kind === 'cache' ? operation.verb : `${operation.verb} ${operation.target}`;
