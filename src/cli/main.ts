@@ -11,6 +11,7 @@ const COMMANDS: Record<string, () => Promise<{ define(command: Command): void }>
   eval: () => import('./commands/eval.js'),
   exceptions: () => import('./commands/exceptions.js'),
   import: () => import('./commands/import.js'),
+  mcp: () => import('./commands/mcp.js'),
   'move-store': () => import('./commands/move-store.js'),
   rank: () => import('./commands/rank.js'),
   render: () => import('./commands/render.js'),

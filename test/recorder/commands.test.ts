@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { takeWindow } from '../../src/incident/typed-window.js';
 import { USERS } from '../../src/practice/directory.js';
 import { textOf } from '../../src/practice/driver.js';
+import { fixture } from '../exceptions/support.js';
 import { ask, type Served, serveHere } from '../support/bot.js';
 import { sendSeconds } from './fleet.js';
 import { jsonLines, nanos, otlpMetrics, post } from './support.js';
@@ -75,6 +76,28 @@ test('crashes reach the exception tables, and the window that was replayed does 
     30_000,
   );
   expect(await answerTo('exceptions cart 1h')).toMatch(/\*2×\* `TypeError: basket is undefined/);
+});
+
+test('.NET, Ruby, PHP and Rust traces that are sent a line at a time reach the canary', async () => {
+  const now = Date.now() - 20_000;
+  const work = Array(30).fill('served');
+  const crashes = ['dotnet/crash', 'ruby/crash', 'php/crash', 'rust/backtrace'].map((name) => fixture(`${name}.log`));
+  const rows = Object.entries({ 1: work, 2: [...work, ...crashes.join('\n').split('\n')] }).flatMap(
+    ([version, lines]) =>
+      lines.map((message, at) => ({
+        time: now + at,
+        service: 'stock',
+        version,
+        instance: `stock-${version}`,
+        message,
+      })),
+  );
+  await post(`${served.url}/v1/events`, jsonLines(rows.filter(({ message }) => message !== '')));
+  await vi.waitUntil(() => served.bot.db.first(`select 1 from exceptions where language = 'rust'`), 30_000);
+  const answer = await answerTo('canary stock 1 2');
+  expect(answer).toContain('fails on its exceptions: 5 new.');
+  for (const title of ['InvalidOperationException', 'Shop::SaleFailed', 'RuntimeException', 'panic: index out'])
+    expect(answer).toContain(title);
 });
 
 test('status tells what is held, and the recorder can be replayed itself', async () => {

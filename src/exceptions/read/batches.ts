@@ -30,18 +30,26 @@ export function tallySpans(tally: Tally, spans: Batch<'spans'>, versions: Versio
   }
 }
 
-/** Adds an incident folder, its baseline included. `version` is for rows that nothing else gives one. */
-export async function tallyIncident(tally: Tally, dir: string, countTraffic: boolean, version?: string): Promise<void> {
-  for (const folder of [join(dir, 'baseline'), dir]) {
-    const versions = new Versions(version);
-    for await (const { service, instance, time, version: deployed } of readTable(folder, 'deployments')) {
-      for (const [row, name] of service.entries())
-        versions.deployed(name, instance?.[row] ?? null, time[row], deployed[row]);
-    }
-    const columns = ['service', 'instance', 'version', 'level', 'message', 'attributes'];
-    for await (const logs of readTable(folder, 'logs', { columns })) tallyLogs(tally, logs, versions);
-    const spans = countTraffic ? readTable(folder, 'spans', { columns: ['service', 'instance', 'duration_ms'] }) : [];
-    for await (const batch of spans) tallySpans(tally, batch, versions);
-    tally.endOfInput();
+/** Adds the tables in one folder. `version` is for rows that nothing else gives one. */
+export async function tallyTables(
+  tally: Tally,
+  folder: string,
+  countTraffic: boolean,
+  version?: string,
+): Promise<void> {
+  const versions = new Versions(version);
+  for await (const { service, instance, time, version: deployed } of readTable(folder, 'deployments')) {
+    for (const [row, name] of service.entries())
+      versions.deployed(name, instance?.[row] ?? null, time[row], deployed[row]);
   }
+  const columns = ['service', 'instance', 'version', 'level', 'message', 'attributes'];
+  for await (const logs of readTable(folder, 'logs', { columns })) tallyLogs(tally, logs, versions);
+  const spans = countTraffic ? readTable(folder, 'spans', { columns: ['service', 'instance', 'duration_ms'] }) : [];
+  for await (const batch of spans) tallySpans(tally, batch, versions);
+  tally.endOfInput();
+}
+
+/** Adds an incident folder, its baseline included. */
+export async function tallyIncident(tally: Tally, dir: string, countTraffic: boolean, version?: string): Promise<void> {
+  for (const folder of [join(dir, 'baseline'), dir]) await tallyTables(tally, folder, countTraffic, version);
 }

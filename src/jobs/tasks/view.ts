@@ -18,7 +18,7 @@ export interface ViewOutput {
   picture: Picture;
 }
 
-export async function run(input: ViewInput, { dataDir }: TaskContext): Promise<ViewOutput> {
+export async function run(input: ViewInput, { dataDir }: Pick<TaskContext, 'dataDir'>): Promise<ViewOutput> {
   const frame = await frameAt(dataDir, input);
   const { snapshot } = frame;
   const service = input.service && serviceNamed(input.service, snapshot);

@@ -20,7 +20,7 @@ export interface WhyOutput {
   rival: Pick<Suspect, 'service' | 'score' | 'parts'> | null;
 }
 
-export async function run(input: WhyInput, { dataDir }: TaskContext): Promise<WhyOutput> {
+export async function run(input: WhyInput, { dataDir }: Pick<TaskContext, 'dataDir'>): Promise<WhyOutput> {
   const { snapshot } = await frameAt(dataDir, input);
   const { ranking, cursor } = snapshot;
   if (ranking.length === 0) throw new InputError('No service has been heard from yet.');
