@@ -2,9 +2,12 @@
 import { cellsAt, type QueryResult } from './result.js';
 import type { Cell, Type } from './values.js';
 
-const NUMERIC: readonly Type[] = ['integer', 'number'];
+export function isNumeric(type: Type): boolean {
+  return type === 'integer' || type === 'number';
+}
 
-function shown(cell: Cell, widest: number): string {
+/** A cell on one line of at most `widest` characters. */
+export function shown(cell: Cell, widest: number): string {
   if (cell === null) return 'NULL';
   if (typeof cell === 'number' && !Number.isInteger(cell)) {
     return String(Number(Math.abs(cell) < 1 ? cell.toPrecision(4) : cell.toFixed(3)));
@@ -36,7 +39,7 @@ export function textTable(
     widths.map((width) => '-'.repeat(width)),
   );
   const padded = (text: string, column: number): string =>
-    NUMERIC.includes(result.columns[column].type) ? text.padStart(widths[column]) : text.padEnd(widths[column]);
+    isNumeric(result.columns[column].type) ? text.padStart(widths[column]) : text.padEnd(widths[column]);
   return {
     lines: rows.map((row) => row.map(padded).join('  ').trimEnd()),
     isCut: cells.some((row) => row.some((cell) => typeof cell === 'string' && cell.length > widestCell)),

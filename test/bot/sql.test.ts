@@ -1,3 +1,4 @@
+import stringWidth from 'string-width';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { CHANNELS, USERS } from '../../src/practice/directory.js';
 import { type Driver, textOf } from '../../src/practice/driver.js';
@@ -51,6 +52,20 @@ test('rows too wide for a table are shown one under another', async () => {
   const text = textOf(await ask(slack, 'sql guided select * from spans limit 9'));
   expect(text.match(/^trace_id +\w+$/gm)).toHaveLength(4);
   expect(text).toContain('4 shown; the file has all 9 rows');
+});
+
+test.each([
+  'select tumble(time, 10s) t, service, p99(duration_ms) from spans group by all',
+  'select service, count(*), max(duration_ms) from spans group by all',
+  "select '支付服务' as service, 12 as n union all select 'cart', 3",
+  'select service, operation, count(*), avg(duration_ms), max(duration_ms) from spans group by all',
+  'select time, service, operation, duration_ms, trace_id from spans where duration_ms > 100 and servce = 1',
+])('nothing that must line up is wider than a phone: %s', async (query) => {
+  const { blocks } = await ask(slack, `sql guided ${query}`);
+  const lines = (blocks![1] as any).text.text.slice(3, -3).replaceAll('&gt;', '>').split('\n');
+  expect(Math.max(...lines.map((line: string) => stringWidth(line)))).toBeLessThanOrEqual(36);
+  if (query.includes('支付')) expect(lines.slice(2)).toEqual(['支付服务  12', 'cart       3']);
+  if (query.includes('servce')) expect(lines[0].indexOf('servce')).toBe(lines[1].indexOf('^^^^^^'));
 });
 
 test('a mistake is told privately, with its place and the nearest name', async () => {

@@ -3,6 +3,7 @@ import { counted, formatClock } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import type { SqlInput, SqlOutput } from '../../jobs/tasks/sql.js';
 import { suggest } from '../../sql/errors.js';
+import { narrowPointer } from '../../sql/narrow-table.js';
 import { SCHEMAS } from '../../sql/table-provider.js';
 import { channelHistory, latestReplay } from '../../store/replays.js';
 import {
@@ -52,6 +53,7 @@ const sqlTask: Task<Asked, SqlOutput> = {
       ...(lines.length > 0 ? [fixedWidth(lines)] : []),
       smallPrint(
         rowCount(output),
+        output.day !== undefined && `times are on ${output.day}, UTC`,
         output.notes.length > 0 && output.notes.join(' '),
         name !== undefined && code(name),
         cursor !== undefined && `as known at ${formatClock(cursor)} UTC`,
@@ -67,7 +69,7 @@ const sqlTask: Task<Asked, SqlOutput> = {
   },
   async failed({ bot, input, place, reason }) {
     const [message, ...pointer] = reason.split('\n');
-    const blocks = [paragraph(message), ...(pointer.length > 0 ? [fixedWidth(pointer)] : [])];
+    const blocks = [paragraph(message), ...(pointer.length > 0 ? [fixedWidth(narrowPointer(pointer))] : [])];
     await bot.outbox.post(
       { ...place, onlyFor: input.user, threadTs: input.askedIn },
       { text: notice(message, 1000), blocks },

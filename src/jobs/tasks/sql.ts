@@ -1,6 +1,7 @@
 /** Runs a query from Slack, and fits its result to a message, a chart and a file. */
 import { type Limits, type QueryRequest, runLimited } from '../../incident/query/limited.js';
 import { csvLines } from '../../sql/csv.js';
+import { narrowTable } from '../../sql/narrow-table.js';
 import type { QueryResult } from '../../sql/result.js';
 import { textRecords, textTable } from '../../sql/text-table.js';
 import { timeSeriesOf } from '../../sql/time-series.js';
@@ -17,6 +18,8 @@ export interface SqlOutput {
   rows: number;
   /** How many of them the lines hold. */
   shown: number;
+  /** The day of the table's times, when it shows only their clocks. */
+  day?: string;
   /** Whether the query has more rows than even the file holds. */
   hasMore: boolean;
   notes: string[];
@@ -31,8 +34,6 @@ const SHOWN = { rows: 20, widestCell: 60 };
 const SHOWN_OF_PLAN = { rows: 40, widestCell: 200 };
 /** What one of Slack's sections holds, with room for the fence. `<`, `>` and `&` count as their escapes. */
 const TABLE_ROOM = 2900;
-/** Slack wraps the lines of a code block, and past two lines to a row the columns cannot be followed. */
-const WIDEST_TABLE = 110;
 const MAX_RECORD_LINES = 40;
 
 function fitting(lines: string[]): string[] {
@@ -43,12 +44,19 @@ function fitting(lines: string[]): string[] {
   });
 }
 
-function previewOf(result: QueryResult): Pick<SqlOutput, 'lines' | 'shown'> & { isCut: boolean } {
+function previewOf(result: QueryResult): Pick<SqlOutput, 'lines' | 'shown' | 'day'> & { isCut: boolean } {
   const { rows, widestCell } = result.isPlan ? SHOWN_OF_PLAN : SHOWN;
   const { lines: table, isCut } = textTable(result, rows, widestCell);
-  if (result.isPlan || table.every((line) => line.length <= WIDEST_TABLE)) {
-    const lines = fitting(table);
-    return { lines, shown: Math.max(0, lines.length - 2), isCut };
+  const {
+    heading,
+    rows: body,
+    day,
+  } = result.isPlan
+    ? { heading: table.slice(0, 2), rows: table.slice(2), day: undefined }
+    : (narrowTable(result, rows, widestCell) ?? {});
+  if (heading && body) {
+    const lines = fitting([...heading, ...body]);
+    return { lines, shown: Math.max(0, lines.length - heading.length), day, isCut };
   }
   const linesEach = result.columns.length + 1;
   const records = textRecords(result, Math.ceil(MAX_RECORD_LINES / linesEach), widestCell);
