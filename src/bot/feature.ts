@@ -71,7 +71,10 @@ export interface Request {
 export type Handler = (request: Request) => Promise<void>;
 
 export interface Verb {
-  /** What follows the verb, such as `[incident] [speed]`. */
+  /**
+   * What follows the verb, such as `[incident] [speed]`. `run` gets it without words such as "please" and "the", unless
+   * this has `TEXT`, `QUERY`, `WORDS` or a flag in it. If this is empty, or absent beside `help`, nothing may follow.
+   */
   usage?: string;
   /** One line of mrkdwn. A verb without it is an alias, and is left out of the help. */
   help?: string;

@@ -9,6 +9,7 @@ import { unescapeText } from './blocks.js';
 import { type SlackFile, sharedFileOf } from './download.js';
 import type { Bot } from './feature.js';
 import type { Inbox } from './inbox.js';
+import { asksNothing } from './phrasing.js';
 import { type Arrival, handlerOf } from './requests.js';
 import { respondTo, type SlackSettings, slackLogger } from './slack-client.js';
 import { PersistentSocket } from './socket.js';
@@ -74,7 +75,9 @@ function listen(app: App, bot: Bot, inbox: Inbox): void {
     const { user, channel, user_team: team = event.team } = event;
     if (!user || event.bot_id) return;
     const [before, ...after] = (event.text ?? '').split(new RegExp(`<@${bot.userId}(?:\\|[^>]*)?>[:,]?`));
-    const text = unescapeText(after.join(' ').trim() || before);
+    // What comes before the mention is said to other people, unless nothing but thanks comes after it.
+    const following = after.join(' ').trim();
+    const text = unescapeText(asksNothing(following) && before.trim() ? before.trim() : following);
     const id = `${channel}-${event.ts}-${shortHash(text)}`;
     await accept({ kind: 'mention', user, team, channel, text, ...about(event) }, id);
   }

@@ -3,9 +3,19 @@ import { InputError } from '../common/input-error.js';
 import { didYouMean } from '../incident/catalogue.js';
 import type { Feature, Request, Verb } from './feature.js';
 import { isPicture } from './import-draft.js';
+import { asksNothing, essenceOf, readingsOf } from './phrasing.js';
 
 /** What a newcomer needs comes first. The rest follow in the order of their features' names. */
 const FIRST = ['replay', 'game', 'rank', 'list', 'why'];
+/** A verb with one of these in its usage gets what was typed, untouched. */
+const VERBATIM = /\b(?:TEXT|QUERY|WORDS)\b|--/;
+const LONGEST_QUOTE = 80;
+
+interface Match {
+  name: string;
+  verb: Verb;
+  rest: string;
+}
 
 function verbsOf(features: Feature[], kind: 'commands' | 'mentions'): [string, Verb][] {
   return features.flatMap((feature) => Object.entries(feature[kind] ?? {}));
@@ -24,35 +34,77 @@ export function describeVerbs(
     );
 }
 
-/** Runs the verb that a request's text starts with. No text asks for help. */
-export async function runVerb(request: Request, via: 'command' | 'mention'): Promise<void> {
-  const { features } = request.bot;
-  const mentions = verbsOf(features, 'mentions');
-  const verbs = new Map([...verbsOf(features, 'commands'), ...(via === 'mention' ? mentions : [])]);
-  const takeFiles = request.files.length > 0 && features.find((feature) => feature.files)?.files;
-  const text = request.text.trim() || (takeFiles ? '' : 'help');
-  const [one, two] = [/^\S*/, /^\S*\s*\S*/].map((words) => words.exec(text)?.[0] ?? '');
-  const nameOf = (words: string): string =>
-    words
+/** The verb of one or two words that `text` starts with. */
+function verbAtStart(verbs: Map<string, Verb>, text: string): Match | undefined {
+  for (const pattern of [/^\S*\s*\S*/, /^\S*/]) {
+    const [words] = pattern.exec(text) as RegExpExecArray;
+    const name = words
       .toLowerCase()
       .replace(/\s+/, ' ')
-      .replace(/[?!.,:]{1,20}$/, '');
-  const words = [two, one].find((each) => verbs.has(nameOf(each))) ?? '';
-  const verb = verbs.get(nameOf(words));
+      .replace(/^[`*_"“]|[`*_"”]?[?!.,:]{0,20}$/g, '');
+    const verb = verbs.get(name);
+    if (verb) return { name, verb, rest: text.slice(words.length).trim() };
+  }
+  return undefined;
+}
+
+function verbMeant(verbs: Map<string, Verb>, text: string): Match | undefined {
+  const match = readingsOf(text)
+    .map((reading) => verbAtStart(verbs, reading))
+    .find(Boolean);
+  if (!match || VERBATIM.test(match.verb.usage ?? '')) return match;
+  // "replay the last 20m" has a verb of two words, with another between them.
+  const longer = verbAtStart(verbs, `${match.name} ${essenceOf(match.rest)}`);
+  return longer && longer.name !== match.name ? longer : match;
+}
+
+async function runMatch(request: Request, { name, verb, rest }: Match): Promise<void> {
+  const usage = verb.usage ?? (verb.help ? '' : undefined);
+  const essence = essenceOf(rest);
+  const isLiteral =
+    VERBATIM.test(usage ?? '') || (essence !== rest && (await request.bot.catalogue.has(request.place, rest)));
+  const text = isLiteral ? rest : essence;
+  if (usage === '' && text) {
+    throw new InputError(
+      `I did nothing, because I don't know what "${text.slice(0, LONGEST_QUOTE)}" means after ${name}. Ask again without it.`,
+    );
+  }
+  return verb.run({ ...request, text });
+}
+
+function notUnderstood(verbs: Map<string, Verb>, text: string): InputError {
+  const [word] = (readingsOf(text).findLast(Boolean) as string).split(/\s/, 1);
+  const named = text
+    .split(/\s+/, 20)
+    .map((each) => verbAtStart(verbs, each))
+    .find((match) => match?.verb.help);
+  const advice = named
+    ? ` To use ${named.name}, start with it: ${[named.name, named.verb.usage].filter(Boolean).join(' ')}`
+    : didYouMean(word, [...verbs.keys()]) || ' /faultline help lists what I can do.';
+  return new InputError(`I don't know "${(named ? text : word).slice(0, LONGEST_QUOTE)}".${advice}`);
+}
+
+/** Runs the verb that a request asks for. No word of it is dropped unless it is one of those that ask nothing. */
+export async function runVerb(request: Request, via: 'command' | 'mention'): Promise<void> {
+  const { features } = request.bot;
+  const commands = new Map(verbsOf(features, 'commands'));
+  const everyVerb = new Map([...commands, ...verbsOf(features, 'mentions')]);
+  const verbs = via === 'mention' ? everyVerb : commands;
+  const takeFiles = request.files.length > 0 && features.find((feature) => feature.files)?.files;
+  const text = request.text.trim();
+  const match = verbMeant(verbs, text);
   // "logs from last night" above some files is about the files, though it starts with a verb.
-  if (takeFiles && verb?.run !== takeFiles && !(verb && request.files.every(isPicture))) {
-    if (verb)
-      await request.tell(
-        `I am importing the files. If you meant ${nameOf(words)} as a command, ask again without them.`,
-      );
+  if (takeFiles && match?.verb.run !== takeFiles && !(match && request.files.every(isPicture))) {
+    if (match)
+      await request.tell(`I am importing the files. If you meant ${match.name} as a command, ask again without them.`);
     return takeFiles({ ...request, text });
   }
-  if (verb) return verb.run({ ...request, text: text.slice(words.length).trim() });
-  if (mentions.some(([name]) => name === nameOf(one))) {
+  if (match) return runMatch(request, match);
+  if (verbMeant(everyVerb, text)) {
     throw new InputError(`That one works in a thread, where slash commands do not: type @faultline ${text} there.`);
   }
-  const advice = didYouMean(one, [...verbs.keys()]) || ' /faultline help lists what I can do.';
-  throw new InputError(`I don't know "${one.slice(0, 80)}".${advice}`);
+  if (asksNothing(text)) return runVerb({ ...request, text: 'help' }, via);
+  throw notUnderstood(verbs, text);
 }
 
 /** A name without the quotes, backticks or bold that it was typed or pasted with. */

@@ -5,8 +5,9 @@ import { type Block, code, markdown, paragraph } from './blocks.js';
 import type { Bot } from './feature.js';
 import { linkBlocks } from './links.js';
 
-export function standings(leaders: Progress['leaders']): Block[] {
+export function standings(leaders: Progress['leaders'], fewestLines = 0): Block[] {
   const lines = leaders.map(({ service, score }, index) => `${index + 1}. ${code(service, 60)} ${score.toFixed(2)}`);
+  while (lines.length < fewestLines) lines.push(`${lines.length + 1}. –`);
   return lines.length > 0 ? [markdown(lines.join('\n'))] : [];
 }
 

@@ -36,7 +36,7 @@ export interface Announced {
  *        ↓ the last step, or the reveal
  *      ended
  *
- * Each control raises `generation`, which voids the step that is in the queue.
+ * Each control but the speed raises `generation`, which voids the step that is in the queue.
  */
 export interface Replay {
   /** Also the outbox key of the root message. */

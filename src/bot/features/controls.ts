@@ -2,12 +2,21 @@
 
 import { formatClock } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
-import { type Change, jump, parseTime, refuseUnfair, seekTo } from '../../replay/controls.js';
+import {
+  type Change,
+  changeSpeed,
+  jump,
+  parseTime,
+  pause,
+  refuseUnfair,
+  resume,
+  seekTo,
+} from '../../replay/controls.js';
 import { isHiddenGame } from '../../replay/game-rules.js';
-import { FASTEST, parseSpeed, SLOWEST } from '../../replay/pacing.js';
+import { parseSpeed } from '../../replay/pacing.js';
 import type { Replay } from '../../store/replays.js';
 import { mention, smallPrint } from '../blocks.js';
-import type { Feature, Handler } from '../feature.js';
+import type { Feature, Handler, Verb } from '../feature.js';
 import { refuseIfInGame } from '../incidents.js';
 import { withThreadReplay } from '../replay/in-thread.js';
 import { admitted, publish, queueStep, threadOf } from '../replay/player.js';
@@ -23,7 +32,8 @@ function control(decide: (replay: Replay, text: string) => Change): Handler {
       const change = decide(replay, request.text);
       if (isHiddenGame(replay)) refuseUnfair(replay, change, user);
       else await refuseIfInGame(bot, replay, replay.incident.dir);
-      if (Object.keys(change).length === 0) return;
+      // The step that is on its way stands. Starting it again at each press would stall the replay.
+      if (change.speed !== undefined) return publish(bot, { ...replay, ...change }, true);
       const wanted = { ...replay, ...change, generation: replay.generation + 1 };
       const changed = wanted.status === 'playing' && replay.status !== 'playing' ? await admitted(bot, wanted) : wanted;
       if (changed.cursor < replay.cursor) {
@@ -35,31 +45,36 @@ function control(decide: (replay: Replay, text: string) => Change): Handler {
     });
 }
 
-const pause = control(({ status }) => (status === 'playing' ? { status: 'paused' } : {}));
-const resume = control(({ status }) => (status === 'paused' ? { status: 'playing' } : {}));
-const stop = control(() => ({ status: 'stopped' }));
+/** Each is a button, and a word to type. */
+const MOVES = {
+  pause: { help: 'Also `resume`, `stop` and `restart`', run: control(pause) },
+  resume: { usage: '', run: control(resume) },
+  stop: { usage: '', run: control(() => ({ status: 'stopped' })) },
+  restart: { usage: '', run: control((replay) => seekTo(replay, replay.incident.start)) },
+  back: {
+    usage: '[30s]',
+    help: 'Go back, by default a fifth of the incident. Also `ahead`',
+    run: control((replay, text) => jump(replay, -1, text)),
+  },
+  ahead: { run: control((replay, text) => jump(replay, 1, text)) },
+  slower: { usage: '', run: control((replay) => changeSpeed(replay, replay.speed / 2)) },
+  faster: { usage: '', run: control((replay) => changeSpeed(replay, replay.speed * 2)) },
+} satisfies Record<string, Verb>;
 
 export const feature: Feature = {
   mentions: {
-    pause: { help: 'Also `resume` and `stop`', run: pause },
-    resume: { run: resume },
-    stop: { run: stop },
+    ...MOVES,
     seek: {
       usage: 'TIME',
       help: 'Jump to `90s` from the start, or to `14:03:27`',
       run: control((replay, text) => seekTo(replay, parseTime(text, replay))),
     },
-    speed: { usage: 'SPEED', help: 'Play at, say, `30x`', run: control((_, text) => ({ speed: parseSpeed(text) })) },
+    speed: {
+      usage: 'SPEED',
+      help: 'Play at, say, `30x`. Also `faster` and `slower`',
+      run: control((replay, text) => changeSpeed(replay, parseSpeed(text))),
+    },
   },
   repeatable: ['back', 'ahead', 'slower', 'faster'],
-  actions: {
-    pause,
-    resume,
-    stop,
-    back: control((replay) => jump(replay, -1)),
-    ahead: control((replay) => jump(replay, 1)),
-    restart: control((replay) => seekTo(replay, replay.incident.start)),
-    slower: control(({ speed }) => ({ speed: Math.max(SLOWEST, speed / 2) })),
-    faster: control(({ speed }) => ({ speed: Math.min(FASTEST, speed * 2) })),
-  },
+  actions: Object.fromEntries(Object.entries(MOVES).map(([name, { run }]) => [name, run])),
 };

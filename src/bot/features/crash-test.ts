@@ -39,7 +39,7 @@ function crash(request: Request): Promise<void> {
 export const feature: Feature = {
   mentions: {
     'crash test': { help: "Throw away the replay's memory, and recover it from disk", run: crash },
-    crash: { run: crash },
+    crash: { usage: '', run: crash },
   },
   actions: { crash },
   tasks: [crashTask],

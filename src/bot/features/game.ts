@@ -72,6 +72,6 @@ export const feature: Feature = {
     game: { usage: '[incident]', help: 'Guess the culprit, against each other and the engine', run: startGame },
     leaderboard: { help: "This channel's standings and streaks", run: showLeaderboard },
   },
-  mentions: { hint: { run: hint } },
+  mentions: { hint: { usage: '', run: hint } },
   actions: { guess, hint },
 };

@@ -1,5 +1,5 @@
 /** `help`, made from the verbs that the features declare, so that it cannot fall behind them. */
-import { type Block, markdownLines, smallPrint } from '../blocks.js';
+import { type Block, markdownLines, paragraph, smallPrint } from '../blocks.js';
 import type { Feature } from '../feature.js';
 import { describeVerbs } from '../verbs.js';
 
@@ -9,12 +9,13 @@ function helpLines(features: Feature[], kind: 'commands' | 'mentions'): string[]
   );
 }
 
-/** The lines with that word in them, or all of them if there is none. */
+/** The lines with that word in them, or else all of them. */
 function helpBlocks(features: Feature[], word: string): Block[] {
   const [commands, mentions] = [helpLines(features, 'commands'), helpLines(features, 'mentions')];
-  const about = [...commands, ...mentions].filter((line) => line.includes(word.toLowerCase()));
+  const about = [...commands, ...mentions].filter((line) => line.toLowerCase().includes(word.toLowerCase()));
   if (word && about.length > 0) return markdownLines(about);
   return [
+    ...(word ? [paragraph(`No command mentions "${word.slice(0, 80)}", so here are all of them.`)] : []),
     ...markdownLines(['*In a channel*', ...commands]),
     ...markdownLines(['*In a thread*', ...mentions]),
     smallPrint('New here? Type `/faultline replay` and pick the guided incident.'),

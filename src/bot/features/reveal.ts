@@ -13,8 +13,9 @@ import { majorityWantsReveal, scoreGame } from '../../replay/game-rules.js';
 import { playersOf, saveVote } from '../../store/players.js';
 import { awaitingReveal, forgottenGames, lockReplay, type Replay } from '../../store/replays.js';
 import { sentence } from '../blocks.js';
-import type { Bot, Feature, Task } from '../feature.js';
+import type { Bot, Feature, Request, Task } from '../feature.js';
 import { momentOf, refuseIfInGame, threadReplay } from '../incidents.js';
+import { withThreadReplay } from '../replay/in-thread.js';
 import { publish, threadOf } from '../replay/player.js';
 import { revealMessage } from '../replay/reveal-message.js';
 import { REVEAL_EMOJI } from '../replay/root-message.js';
@@ -108,7 +109,26 @@ async function countMissedReactions(bot: Bot, unchecked: Map<string, { channel: 
   }
 }
 
+/** The same as :mag:, but someone who typed it waits for an answer. */
+function askToReveal(request: Request): Promise<void> {
+  const { bot, user, tell } = request;
+  return withThreadReplay(request, async ({ id, reveal, status }) => {
+    if (status === 'failed') return tell('This could not be played, so there is nothing to reveal.');
+    if (reveal !== 'hidden')
+      return tell(`The answer is ${reveal === 'shown' ? 'in this thread already' : 'on its way'}.`);
+    await countReaction(bot, id, user, true);
+    if ((await lockReplay(bot.db, id))?.reveal !== 'hidden') return;
+    await tell('I have counted your vote. The answer comes when the host, or most of the players, ask for it.');
+  });
+}
+
 export const feature: Feature = {
+  mentions: {
+    reveal: {
+      help: `End the replay and show the answer. So does :${REVEAL_EMOJI}: on its first message`,
+      run: askToReveal,
+    },
+  },
   reactions: {
     async [REVEAL_EMOJI]({ bot, place, user, commit }, added) {
       const replay = await threadReplay(bot, place);

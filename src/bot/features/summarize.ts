@@ -85,10 +85,9 @@ async function linkAndSummarize(request: Request): Promise<void> {
 
 const alias: Verb = {
   async run(request) {
-    const isName = !FILLER.test(request.text) && !/\s/.test(request.text);
-    await (isName || (await request.bot.catalogue.has(request.place, request.text)) ? linkAndSummarize : summarize)(
-      request,
-    );
+    await (FILLER.test(request.text) && !(await request.bot.catalogue.has(request.place, request.text))
+      ? summarize
+      : linkAndSummarize)(request);
   },
 };
 

@@ -1,4 +1,7 @@
-/** The message at the top of a replay's thread, which is edited as the replay moves. */
+/**
+ * The message at the top of a replay's thread, which is edited as the replay moves. People press a button twice without
+ * looking, and 🔍 is just below. So the buttons keep their places in every state, and what can grow or shrink is under them.
+ */
 
 import { formatClock, formatDuration } from '../../common/format.js';
 import { VIEW_NAMES, type ViewName } from '../../render/view-names.js';
@@ -16,6 +19,7 @@ import {
   mention,
   notice,
   paragraph,
+  plain,
   smallPrint,
 } from '../blocks.js';
 import { standings } from '../verdict-blocks.js';
@@ -23,8 +27,20 @@ import { guessMenus } from './guess-menus.js';
 
 export const REVEAL_EMOJI = 'mag';
 
-const BAR_CELLS = 16;
+const BAR_CELLS = 12;
+const STANDINGS = 3;
 const MAX_PLAYERS_NAMED = 30;
+
+/** It asks first, because it cannot be undone and takes its own row away. */
+const STOP = {
+  ...button('Stop', 'stop', undefined, 'danger'),
+  confirm: {
+    title: plain('Stop this replay?', 100),
+    text: plain('It cannot be resumed. You can still reveal the answer.', 300),
+    confirm: plain('Stop', 30),
+    deny: plain('Keep it', 30),
+  },
+};
 
 export function capitalised(text: string): string {
   return text[0].toUpperCase() + text.slice(1);
@@ -33,7 +49,7 @@ export function capitalised(text: string): string {
 function position(replay: Replay): Block {
   const { cursor, status, speed, progress, queuePlace } = replay;
   if (status === 'playing' && queuePlace !== null) {
-    return markdown(`⏳ *Number ${queuePlace} in the queue.* It starts by itself as other replays finish.`);
+    return markdown(`⏳ *Number ${queuePlace} in the queue.*\nIt starts by itself as others finish.`);
   }
   const { start, end } = replay.incident;
   const pace = isHiddenGame(replay) ? '' : ` at ${speed < 10 ? Number(speed.toPrecision(2)) : Math.round(speed)}×`;
@@ -52,13 +68,21 @@ function position(replay: Replay): Block {
 
 function transport(replay: Replay): Block[] {
   const { status } = replay;
-  const toggle = status === 'playing' ? button('Pause', 'pause') : button('Resume', 'resume', undefined, 'primary');
-  const back = button('« Back', 'back');
-  if (status === 'stopped' || status === 'failed' || replay.reveal === 'revealing') return [];
-  if (isHiddenGame(replay)) return status === 'ended' ? [] : [controls(toggle, button('Skip ahead »', 'ahead'))];
-  if (status === 'ended') return [controls(button('Play again', 'restart'), back)];
-  const speeds = [button('Slower', 'slower'), button('Faster', 'faster')];
-  return [controls(back, toggle, button('Ahead »', 'ahead'), ...speeds, button('Stop', 'stop', undefined, 'danger'))];
+  if (status === 'stopped' || status === 'failed') return [];
+  const toggle = {
+    playing: button('Pause', 'pause'),
+    paused: button('Resume', 'resume', undefined, 'primary'),
+    ended: button('Play again', 'restart', undefined, 'primary'),
+  }[status];
+  // The one whose label changes would push along any that followed it.
+  if (isHiddenGame(replay)) return [controls(button('Skip ahead »', 'ahead'), ...(status === 'ended' ? [] : [toggle]))];
+  const moves = [
+    button('« Back', 'back'),
+    button('Ahead »', 'ahead'),
+    button('Slower', 'slower'),
+    button('Faster', 'faster'),
+  ];
+  return [controls(...moves, toggle, STOP)];
 }
 
 function viewButtons({ status }: Replay, views: readonly ViewName[], crashTest: boolean): Block[] {
@@ -66,8 +90,17 @@ function viewButtons({ status }: Replay, views: readonly ViewName[], crashTest: 
   return status === 'failed' ? [] : [controls(...buttons, ...(crashTest ? [button('Crash test', 'crash')] : []))];
 }
 
+/** Places that nobody holds are shown too, so that the message keeps its height when the scores start again. */
+function engineBlocks({ progress, incident }: Replay): Block[] {
+  const who = progress && progress.cursor >= incident.end ? 'The engine' : 'The engine, so far';
+  return [
+    paragraph(`${who}: ${progress?.verdict ?? 'Working it out.'}`),
+    ...standings(progress?.leaders ?? [], STANDINGS),
+  ];
+}
+
 function replayBlocks(replay: Replay): Block[] {
-  const { incident, progress, host, reveal, status } = replay;
+  const { incident, host, reveal, status } = replay;
   const day = new Date(incident.start).toISOString().slice(0, 10);
   const revealNote =
     reveal === 'hidden' ? `React with :${REVEAL_EMOJI}: to reveal the answer.` : 'The answer is in the thread.';
@@ -76,12 +109,9 @@ function replayBlocks(replay: Replay): Block[] {
     smallPrint(code(incident.name), incident.synthetic ? 'Synthetic data' : day, `started by ${mention(host)}`),
     ...(incident.alert ? [paragraph(`📟 ${incident.alert.slice(0, 500)}`)] : []),
     position(replay),
-    ...(progress
-      ? [paragraph(`${progress.cursor < incident.end ? 'The engine, so far' : 'The engine'}: ${progress.verdict}`)]
-      : []),
-    ...standings(progress?.leaders ?? []),
     ...transport(replay),
     ...viewButtons(replay, VIEW_NAMES, true),
+    ...(status === 'failed' ? [] : engineBlocks(replay)),
     ...(status === 'failed' ? [] : [smallPrint(revealNote)]),
   ];
 }
@@ -105,13 +135,13 @@ function gameBlocks(replay: Replay, players: Player[]): Block[] {
     ...(symptom ? [paragraph(`📟 ${symptom.slice(0, 500)}`)] : []),
     position(replay),
     ...(open ? [controls(...(menus.length === 1 ? menus : []), button(`Hint (−${HINT_COST})`, 'hint'))] : []),
+    ...transport(replay),
+    ...viewButtons(replay, NEUTRAL_VIEWS, false),
     markdown(
       guessed.length > 0
         ? `Guessed: ${guessed.slice(0, MAX_PLAYERS_NAMED).join(', ')}${more}`
         : 'Nobody has guessed yet.',
     ),
-    ...transport(replay),
-    ...viewButtons(replay, NEUTRAL_VIEWS, false),
     smallPrint(
       `Evidence${menus.length > 1 ? ' and the menus to guess from are' : ' arrives'} in the thread. Guesses are private and can be changed; an earlier right one earns more. The engine plays too. :${REVEAL_EMOJI}: from the host or most of the players reveals the answer.`,
     ),
