@@ -70,6 +70,23 @@ test('logs counts by service, takes a last word as a service only if it is one, 
   expect(await answerTo('logs "out stock"')).toMatch(/^No log line/);
 });
 
+test('logs tells a wrong service from no match, and a length in the text from a window', async () => {
+  expect(await answerTo('logs "timed out" stok')).toMatch(/^No service called "stok" has logged.*Did you mean stock\?/);
+  expect(await answerTo('logs timed out stok')).toMatch(/^No log line.*Did you mean stock\?/);
+  expect(await answerTo('logs "nothing" stock')).toMatch(/^No log line from stock/);
+  const messages = ['timeout after 30s', 'timeout after 5s', 'slow query 45s'];
+  const lines = messages.map((message) => ({ time: Date.now() - 150_000, service: 'web', level: 'info', message }));
+  await post(`${served.url}/v1/events`, jsonLines(lines));
+  for (const text of ['timeout after 30s', 'slow query 45s', '30s']) {
+    expect(await answerTo(`logs ${text}`)).toContain(`1 log line in the last 1 h has "${text}"`);
+  }
+  expect(await answerTo('logs timeout after 9s')).toContain('No log line in the last 1 h has "timeout after 9s"');
+  for (const window of ['20m', 'in 20m', 'in the last 20m']) {
+    expect(await answerTo(`logs timeout ${window}`)).toContain('2 log lines in the last 20 min have "timeout"');
+  }
+  expect(await answerTo('logs slow query 40s')).toContain('No log line in the last 40 s has "slow query"');
+});
+
 test('crashes reach the exception tables, and the window that was replayed does not count them again', async () => {
   await vi.waitFor(
     async () => expect(await served.bot.db.query('select from exception_counts')).not.toEqual([]),

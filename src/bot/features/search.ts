@@ -3,6 +3,7 @@
 import { counted, formatClock, formatList } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import { HOUR_MS } from '../../common/time-units.js';
+import { didYouMean } from '../../incident/catalogue.js';
 import { describeWindow, takeWindow } from '../../incident/typed-window.js';
 import type { LogsInput, LogsOutput } from '../../jobs/tasks/logs.js';
 import type { PlotInput, PlotOutput } from '../../jobs/tasks/plot.js';
@@ -13,6 +14,10 @@ import { recordingFor } from '../recording/access.js';
 
 const WINDOW_MS = HOUR_MS;
 const QUOTED = /^["'`“‘](.+)["'`”’](?: (\S+))?$/;
+/** A length of time after one of these is what a log line says, and not how far back to look. */
+const LENGTH_AS_TEXT = /(?:^|\b(?:after|took|takes|than|within|every|of|exceeded|waited) )[\d.]+ ?[a-z\d]+$/i;
+/** Any word this short is within a slip of some short name. */
+const SHORT_WORD = 3;
 /** Ten of them fit in one section. */
 const LONGEST_LINE = 280;
 
@@ -38,10 +43,21 @@ async function plot(request: Request): Promise<void> {
 
 const logsTask: Task<LogsInput, LogsOutput> = {
   name: 'logs',
-  done({ bot, input, place, output: { text, service, counts, latest } }) {
+  done({ bot, input, place, output: { text, service, from = input.from, counts, latest, services = [] } }) {
     const total = counts.reduce((sum, [, count]) => sum + count, 0);
-    const what = `${service ? ` from ${service}` : ''} in ${describeWindow(input)}`;
-    if (total === 0) return bot.outbox.post(place, sentence(`No log line${what} has "${text}".`));
+    const what = `${service ? ` from ${service}` : ''} in ${describeWindow({ from, to: input.to })}`;
+    if (services.length === 0 && total === 0)
+      throw new InputError(`No logs were recorded in ${describeWindow(input)}.`);
+    if (service && !services.some((name) => name.toLowerCase() === service.toLowerCase())) {
+      const advice = didYouMean(service, services) || ` There are logs from ${formatList(services, 8)}.`;
+      throw new InputError(`No service called "${service}" has logged in ${describeWindow(input)}.${advice}`);
+    }
+    if (total === 0) {
+      const lastWord = input.questions.find((each) => each.service && !service)?.service ?? '';
+      const advice = lastWord.length > SHORT_WORD ? didYouMean(lastWord, services) : '';
+      const aside = advice && ` No service is called "${lastWord}" either.${advice}`;
+      return bot.outbox.post(place, sentence(`No log line${what} has "${text}".${aside}`));
+    }
     const summary = `${counted(total, 'log line')}${what} ha${total > 1 ? 've' : 's'} "${text}".`;
     const shares = counts.map(([name, count]) => `${name} (${count.toLocaleString('en')})`);
     const lines = latest.map((line) =>
@@ -69,10 +85,22 @@ function questionsIn(typed: string): LogsInput['questions'] {
   return [...(space > 0 ? [{ text: typed.slice(0, space), service: typed.slice(space + 1) }] : []), { text: typed }];
 }
 
+/** A length at the end is the window, unless the recording has lines that end that way. Quotes or "last" settle it. */
 async function logs(request: Request): Promise<void> {
-  const [rest, ms] = takeWindow(request.text, WINDOW_MS);
+  const typed = request.text.trim();
+  const [rest, ms] = LENGTH_AS_TEXT.test(typed) ? [typed, WINDOW_MS] : takeWindow(typed, WINDOW_MS);
   if (!rest) throw new InputError('Give some text to look for, as in: /faultline logs "timed out" cart 30m');
-  return request.run(logsTask, { ...(await recordingFor(request)).last(ms), questions: questionsIn(rest) });
+  const cutOff = typed.replace(/\s+/g, ' ').slice(rest.length);
+  const mayBeText = cutOff !== '' && !/last|past/i.test(cutOff) && !QUOTED.test(rest);
+  const window = (await recordingFor(request)).last(mayBeText ? Math.max(ms, WINDOW_MS) : ms);
+  const questions = [
+    ...(mayBeText ? [{ text: typed, from: window.to - WINDOW_MS, needsMatch: true }] : []),
+    ...questionsIn(cutOff ? rest.replace(/ (?:in|for|over)$/i, '') : rest).map((each) => ({
+      ...each,
+      from: window.to - ms,
+    })),
+  ];
+  return request.run(logsTask, { ...window, questions });
 }
 
 export const feature: Feature = {
