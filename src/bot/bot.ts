@@ -2,10 +2,12 @@
 import { join } from 'node:path';
 import type { AuthTestResponse, WebClient } from '@slack/web-api';
 import { InputError } from '../common/input-error.js';
+import { repeat } from '../common/repeat.js';
 import { Dispatcher } from '../jobs/dispatcher.js';
 import { LANES } from '../jobs/task.js';
 import { Outbox } from '../store/outbox.js';
 import { webhookOf } from '../watch/webhook.js';
+import { ChannelPrivacy } from './channel-privacy.js';
 import { Delivery } from './delivery.js';
 import type { Bot } from './feature.js';
 import { healthCheck } from './health.js';
@@ -17,6 +19,7 @@ import { refusalOf, type SlackSettings, slackClient } from './slack-client.js';
 import { botTaskProcessor, commitFor } from './task-handlers.js';
 
 const BOT_TASKS_AT_ONCE = 4;
+const PRIVACY_CHECK_MS = 20_000;
 
 export interface BotOptions
   extends Pick<Bot, 'db' | 'catalogue' | 'queues' | 'config' | 'dataDir' | 'scorer' | 'capacity' | 'log' | 'features'> {
@@ -66,12 +69,17 @@ export async function startBot(options: BotOptions): Promise<RunningBot> {
     userId: String(identity.user_id),
     slack,
     outbox: new Outbox(db),
+    checkChannelPrivacy: (asker) => privacy.refresh(asker),
     hasRequestsWaiting: (channel, threadTs) => waiting.hasAnyFrom(channel, threadTs),
     run: (task, input, place, due = Date.now()) => {
       const lane = 'work' in task ? botLane : (task.lane ?? 'general');
       return dispatcher.add({ name: task.name, lane, place, input, due });
     },
   };
+  const privacy = new ChannelPrivacy(bot);
+  onStop(repeat('check on channels', PRIVACY_CHECK_MS, log, () => privacy.refresh()).stop);
+  // Before any replay carries on.
+  await privacy.refresh();
   if (alone) await bot.outbox.releaseLeases();
   const delivery = new Delivery(bot, paced, webhookOf(bot));
   onStop(() => delivery.stop());

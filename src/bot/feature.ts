@@ -34,6 +34,8 @@ export interface Bot {
   features: Feature[];
   /** Set once the recorder has started. It gives null where another process is the one that records. */
   recorderStatus?(): Promise<RecorderStatus | null>;
+  /** Brings the catalogue up to date with channels that have turned private, before `asker` is shown anything. */
+  checkChannelPrivacy(asker: string): Promise<void>;
   /** Whether something that a person did in this thread has been acknowledged and has yet to take effect. */
   hasRequestsWaiting(channel: string, threadTs: string): Promise<boolean>;
   /** Queues a task whose result belongs at `place`. It joins the current transaction, if there is one. */

@@ -1,7 +1,7 @@
 /** How features get at incidents: through the catalogue, and past the guard that keeps games fair. */
 
 import { InputError } from '../common/input-error.js';
-import type { Entry, Viewer, Visibility } from '../incident/catalogue.js';
+import { type Entry, GONE, type Viewer, type Visibility } from '../incident/catalogue.js';
 import type { Moment } from '../replay/playbacks.js';
 import type { Place } from '../store/message.js';
 import { channelHistory, type Replay, replayAt } from '../store/replays.js';
@@ -12,8 +12,15 @@ import { unquoted } from './verbs.js';
 export const UNTIL_THE_REVEAL =
   'That could give away the answer to a game in this channel. It can wait for the reveal.';
 
-/** Ask this before showing anything about an incident. */
+/** A replay, or a task that is under way, holds its incident's folder from before a channel turned private. */
+async function refuseIfRestricted(bot: Bot, { workspace, channel }: Viewer, incidentDir: string): Promise<void> {
+  const audience = (await bot.catalogue.restrictedIn(workspace)).get(incidentDir);
+  if (audience && !audience.includes(channel)) throw new InputError(GONE);
+}
+
+/** Ask this before showing anything about an incident. It also refuses one that this channel has lost sight of. */
 export async function refuseIfInGame(bot: Bot, viewer: Viewer, incidentDir: string): Promise<void> {
+  await refuseIfRestricted(bot, viewer, incidentDir);
   if ((await channelHistory(bot.db, viewer)).get(incidentDir)?.inGame) throw new InputError(UNTIL_THE_REVEAL);
 }
 
@@ -24,9 +31,11 @@ export async function findIncident({ bot, place }: Request, name: string): Promi
   return entry;
 }
 
-/** The replay or game whose thread this is. It has not been past the guard. */
+/** The replay or game whose thread this is. It has not been past the guard of games. */
 export async function threadReplay(bot: Bot, place: Place): Promise<Replay | undefined> {
-  return place.threadTs === undefined ? undefined : replayAt(bot.db, place, place.threadTs);
+  const replay = place.threadTs === undefined ? undefined : await replayAt(bot.db, place, place.threadTs);
+  if (replay) await refuseIfRestricted(bot, place, replay.incident.dir);
+  return replay;
 }
 
 export function momentOf(bot: Bot, { incident, cursor }: Replay): Moment & { cursor: number } {
@@ -43,6 +52,7 @@ export async function subjectOf(request: Request, name = ''): Promise<(Moment & 
   const replay = await threadReplay(bot, place);
   if (!replay) {
     const link = await threadLink(bot.db, place);
+    if (link) await refuseIfRestricted(bot, place, link.incidentDir);
     return link && subjectOf(request, link.incidentId);
   }
   await refuseIfInGame(bot, place, replay.incident.dir);

@@ -10,6 +10,7 @@ import { sentence } from './blocks.js';
 import { withDetails } from './download.js';
 import type { Bot, Feature, Handler, Request } from './feature.js';
 import { refuseOtherWorkspace } from './permissions.js';
+import { withoutServerPaths } from './server-paths.js';
 import { respondTo } from './slack-client.js';
 import { runVerb } from './verbs.js';
 
@@ -123,7 +124,7 @@ async function once(bot: Bot, arrival: Arrival, handler: Handler, signal: AbortS
   try {
     if (!(await repeatsLastClick(bot, arrival))) await handler(request);
   } catch (error) {
-    if (error instanceof InputError) await request.tell(error.message);
+    if (error instanceof InputError) await request.tell(withoutServerPaths(bot, error.message));
     else if (!(error instanceof AlreadyDone)) throw error;
   }
   // For a request that committed nothing.
@@ -157,6 +158,7 @@ const APOLOGIES: Handler[] = Array(TRIES).fill(({ tell }: Request) => tell(OUR_F
 export function carryOut(bot: Bot, arrival: Arrival, signal: AbortSignal): Promise<void> {
   const handler: Handler = async (request) => {
     if (arrival.team) await refuseOtherWorkspace(request, arrival.team);
+    await bot.checkChannelPrivacy(arrival.channel);
     const files = await Promise.all(request.files.map((file) => withDetails(bot.slack, file)));
     await handlerOf(bot, arrival)?.({ ...request, files });
   };

@@ -4,6 +4,7 @@ import type { Commit } from '../jobs/dispatcher.js';
 import { type JobData, outcomeOf } from '../jobs/task.js';
 import { sentence } from './blocks.js';
 import type { AnyTask, Bot, BotTask } from './feature.js';
+import { withoutServerPaths } from './server-paths.js';
 
 function taskNamed({ features }: Bot, name: string): AnyTask<unknown> | undefined {
   return features.flatMap(({ tasks = [] }) => tasks as AnyTask<unknown>[]).find((task) => task.name === name);
@@ -19,9 +20,9 @@ export function botTaskProcessor(bot: Bot): Processor<JobData> {
 export function commitFor(bot: Bot): Commit {
   return async ({ name, input, place }, outcome) => {
     const task = taskNamed(bot, name);
-    if (!task) bot.log.error({ task: name }, 'No feature lists this task, so its result is dropped');
-    else if ('output' in outcome) await task.done({ bot, input, place, output: outcome.output });
-    else if (task.failed) await task.failed({ bot, input, place, reason: outcome.refused });
-    else await bot.outbox.post(place, sentence(outcome.refused));
+    if (!task) return bot.log.error({ task: name }, 'No feature lists this task, so its result is dropped');
+    if ('output' in outcome) return void (await task.done({ bot, input, place, output: outcome.output }));
+    const reason = withoutServerPaths(bot, outcome.refused);
+    await (task.failed ? task.failed({ bot, input, place, reason }) : bot.outbox.post(place, sentence(reason)));
   };
 }

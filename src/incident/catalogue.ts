@@ -7,6 +7,7 @@ import { distance } from 'fastest-levenshtein';
 import { InputError } from '../common/input-error.js';
 import { TABLE_NAMES } from '../engine/tables.js';
 import { type Manifest, readManifest } from './manifest.js';
+import { Origins } from './origins.js';
 
 export const SHIPPED_INCIDENTS = fileURLToPath(new URL('../../incidents', import.meta.url));
 
@@ -86,10 +87,11 @@ export function didYouMean(typed: string, names: readonly string[]): string {
 /**
  * The one way from a name to an incident. An imported incident's place on disk is its visibility:
  * `DATA/incidents/WORKSPACE/everyone/NAME` or `DATA/incidents/WORKSPACE/only-CHANNEL/NAME`. A lookup lists only the
- * viewer's folders and never joins a typed name to a path, so it cannot reach anyone else's.
+ * viewer's folders and never joins a typed name to a path, so it cannot reach anyone else's. `Origins` can
+ * narrow one of everyone's to its channel; moving its folder would lose the rows that name it.
  */
 export class Catalogue {
-  private readonly folders: string[];
+  readonly folders: string[];
   /** Every list would otherwise read every manifest, on the thread that answers Slack. */
   private readonly manifests = new Map<string, { stamp: string; manifest: Manifest }>();
 
@@ -108,6 +110,17 @@ export class Catalogue {
     return resolve(this.dataDir, 'incidents', workspace, visibility === 'workspace' ? 'everyone' : `only-${channel}`);
   }
 
+  originsIn(workspace: string): Origins {
+    return new Origins(dirname(this.home({ workspace, channel: '' }, 'workspace')));
+  }
+
+  /** By folder, the incidents whose channel has turned private, with the channels that may still see them. */
+  async restrictedIn(workspace: string): Promise<Map<string, string[]>> {
+    const home = this.home({ workspace, channel: '' }, 'workspace');
+    const restricted = await this.originsIn(workspace).restricted();
+    return new Map([...restricted].map(([name, channels]) => [join(home, name), channels]));
+  }
+
   private async visibleTo(viewer: Viewer): Promise<Folder[]> {
     const roots: [root: string, visibility: Visibility, imported: boolean][] = [
       [this.home(viewer, 'channel'), 'channel', true],
@@ -116,13 +129,15 @@ export class Catalogue {
     for (const folder of this.folders) roots.push([folder, 'workspace', false]);
     const byName = new Map<string, Folder>();
     const seen = new Set<string>();
+    const restricted = await this.restrictedIn(viewer.workspace);
     for (const [root, visibility, imported] of roots) {
       for (const dir of await incidentsIn(root)) {
-        if (seen.has(dir)) continue;
+        const audience = restricted.get(dir);
+        if (seen.has(dir) || audience?.includes(viewer.channel) === false) continue;
         seen.add(dir);
         let name = basename(dir);
         for (let copy = 2; byName.has(name.toLowerCase()); copy++) name = `${basename(dir)}-${copy}`;
-        byName.set(name.toLowerCase(), { name, dir, visibility, imported });
+        byName.set(name.toLowerCase(), { name, dir, visibility: audience ? 'channel' : visibility, imported });
       }
     }
     return [...byName.values()];
@@ -182,22 +197,28 @@ export class Catalogue {
 
   /**
    * The way to add an incident: gives a free name like `wanted`, and the folder to write it to. `IncidentWriter` makes
-   * that folder appear whole and never overwrites, and from then on the incident is in the catalogue.
+   * that folder appear whole and never overwrites, and from then on the incident is in the catalogue. `reserved` are folders that
+   * are still being written, and `channels` those that it is made for.
    */
   async placeFor(
     viewer: Viewer,
     visibility: Visibility,
     wanted: string,
-    { reserved = [] }: { reserved?: string[] } = {},
+    { reserved = [], channels = [viewer.channel] }: { reserved?: string[]; channels?: string[] } = {},
   ): Promise<{ name: string; dir: string }> {
     const words = wanted.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ['incident'];
     const letters = [...words.join('-')].slice(0, LONGEST_NAME);
     while (Buffer.byteLength(letters.join('')) > MAX_NAME_BYTES) letters.pop();
     const stem = letters.join('');
+    const origins = visibility === 'workspace' ? this.originsIn(viewer.workspace) : undefined;
+    const claimed = await origins?.channels();
     for (let copy = 1; ; copy++) {
       const name = copy === 1 ? stem : `${stem}-${copy}`;
       const dir = join(this.home(viewer, visibility), name);
-      if (!reserved.includes(dir) && !(await this.has(viewer, name))) return { name, dir };
+      const isAnothers = claimed?.get(name)?.some((channel) => !channels.includes(channel));
+      if (isAnothers || reserved.includes(dir) || (await this.has(viewer, name))) continue;
+      await origins?.add(name, channels);
+      return { name, dir };
     }
   }
 
@@ -209,6 +230,7 @@ export class Catalogue {
     const bin = await mkdtemp(join(dirname(dir), '.removed-'));
     await rename(dir, join(bin, 'incident'));
     await rm(bin, { recursive: true });
+    if (dirname(dir) === this.home(viewer, 'workspace')) await this.originsIn(viewer.workspace).forget(basename(dir));
     this.manifests.delete(dir);
     return dir;
   }

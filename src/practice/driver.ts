@@ -2,7 +2,7 @@
 import type { Ack, AppLink } from './app-link.js';
 import { optionsOf, shownFileIds, textsOf } from './block-kit.js';
 import { CHANNELS, USERS } from './directory.js';
-import type { Block, Control, Message, StoredFile } from './model.js';
+import type { Block, Channel, Control, Message, StoredFile } from './model.js';
 import { type As, controlsIn, People } from './people.js';
 import type { ResponseUrls } from './response-urls.js';
 import type { ApiCall, Fault, WebApi } from './web-api.js';
@@ -139,6 +139,11 @@ export class Driver extends People {
   /** Makes the next calls of a Web API method fail. */
   fail(method: string, fault: Fault, times = 1): void {
     for (let count = 0; count < times; count++) this.api.failNext(method, fault);
+  }
+
+  /** Makes a channel private, archives it or changes who is in it. As in Slack, the app is not told. */
+  changeChannel(id: string, change: Partial<Channel>): void {
+    this.site.workspace.changeChannel(id, change);
   }
 
   dropSockets(): void {

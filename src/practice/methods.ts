@@ -3,7 +3,7 @@
 import { shownFileIds } from './block-kit.js';
 import { readContent } from './content.js';
 import { BOT_ID, directChannel, TEAM, USERS } from './directory.js';
-import type { Message } from './model.js';
+import type { Channel, Message } from './model.js';
 import type { Tier } from './rate-limits.js';
 import { Refusal } from './refusal.js';
 import { type Json, permalink, type Site, wireChannel, wireMessage, wireUser } from './wire.js';
@@ -27,6 +27,17 @@ export function conversationMethods(site: Site): Record<string, Method> {
     return workspace.joinedChannel(id.startsWith('U') ? directChannel(id) : id, USERS.bot).id;
   }
 
+  function channelsOfTypes({ types = 'public_channel' }: Json): Channel[] {
+    const wanted = String(types).split(',');
+    return [...workspace.channels.values()].filter(({ kind }) =>
+      wanted.includes(kind === 'im' ? kind : `${kind}_channel`),
+    );
+  }
+
+  function refuseIfArchived(args: Json, error: string): void {
+    if (workspace.channels.get(channelOf(args))?.archived) throw new Refusal(error);
+  }
+
   function messageOf(args: Json, key = 'ts'): Message {
     return workspace.message(channelOf(args), String(args[key]));
   }
@@ -38,6 +49,7 @@ export function conversationMethods(site: Site): Record<string, Method> {
   }
 
   function post(args: Json, visibleTo?: string): Message {
+    refuseIfArchived(args, 'is_archived');
     const place = { channel: channelOf(args), thread_ts: optionalText(args.thread_ts) };
     const content = readContent(workspace, visibleTo ? { ...args, metadata: undefined } : args);
     return workspace.post({ ...place, user: USERS.bot, ...content, visibleTo });
@@ -100,6 +112,7 @@ export function conversationMethods(site: Site): Record<string, Method> {
     'chat.update': {
       tier: 3,
       run(args) {
+        refuseIfArchived(args, 'is_inactive');
         const before = ownMessage(args, 'cant_update_message');
         const content = readContent(workspace, args);
         if (content.text.length > MAX_UPDATE_TEXT) throw new Refusal('msg_too_long');
@@ -137,14 +150,17 @@ export function conversationMethods(site: Site): Record<string, Method> {
     },
     'conversations.list': {
       tier: 2,
-      run: ({ types = 'public_channel' }) => ({
-        channels: [...workspace.channels.values()]
-          .filter(({ kind }) =>
-            String(types)
-              .split(',')
-              .includes(kind === 'im' ? kind : `${kind}_channel`),
-          )
+      run: (args) => ({
+        channels: channelsOfTypes(args)
           .filter(({ kind, members }) => kind === 'public' || members.includes(USERS.bot))
+          .map(wireChannel),
+      }),
+    },
+    'users.conversations': {
+      tier: 3,
+      run: (args) => ({
+        channels: channelsOfTypes(args)
+          .filter(({ members }) => members.includes(USERS.bot))
           .map(wireChannel),
       }),
     },

@@ -18,6 +18,7 @@ export interface Channel {
   kind: 'public' | 'private' | 'im';
   topic: string;
   members: string[];
+  archived?: boolean;
 }
 
 export interface TextObject {

@@ -85,7 +85,7 @@ export function wireChannel(channel: Channel): Json {
     is_channel: true,
     is_im: false,
     is_private: channel.kind === 'private',
-    is_archived: false,
+    is_archived: channel.archived === true,
     is_member: channel.members.includes(USERS.bot),
     topic: { value: channel.topic },
   };

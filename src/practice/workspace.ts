@@ -124,6 +124,10 @@ export class Workspace extends EventEmitter<{ change: [Change] }> {
     if (!channel.members.includes(user)) this.commit({ channel: { ...channel, members: [...channel.members, user] } });
   }
 
+  changeChannel(id: string, change: Partial<Channel>): void {
+    this.commit({ channel: { ...(this.channels.get(id) as Channel), ...change } });
+  }
+
   addFile(file: Omit<StoredFile, 'mimetype' | 'size'>, bytes: Uint8Array): StoredFile {
     const mimetype = MIME_TYPES[extname(file.name).toLowerCase()] ?? 'application/octet-stream';
     const stored = { ...file, mimetype, size: bytes.length };

@@ -6,14 +6,15 @@ import type { Place } from './message.js';
 export interface ThreadLink {
   /** The catalogue's id. Look it up there, which checks that this channel may still see it. */
   incidentId: string;
+  incidentDir: string;
   culprit: string | null;
   confirmedBy: string | null;
 }
 
 export function threadLink(db: Database, { workspace, channel, threadTs }: Place): Promise<ThreadLink | undefined> {
   return db.first(
-    `select incident_id as "incidentId", culprit, confirmed_by as "confirmedBy" from thread_links
-     where workspace = $1 and channel = $2 and thread_ts = $3`,
+    `select incident_id as "incidentId", incident_dir as "incidentDir", culprit, confirmed_by as "confirmedBy"
+     from thread_links where workspace = $1 and channel = $2 and thread_ts = $3`,
     [workspace, channel, threadTs],
   );
 }

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { cpSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { pack } from 'tar-stream';
@@ -10,7 +10,7 @@ import { USERS } from '../../src/practice/directory.js';
 import { textOf } from '../../src/practice/driver.js';
 import { startPractice } from '../../src/practice/server.js';
 import { standIn } from '../ingest/servers/support.js';
-import { ask, dataFolder, launch, type Served, serveHere, slackEnv } from '../support/bot.js';
+import { ask, dataFolder, GUIDED, launch, type Served, serveHere, slackEnv } from '../support/bot.js';
 import { scratch } from '../support/paths.js';
 import { end } from '../support/servers.js';
 
@@ -56,6 +56,23 @@ test('no title, file name or archive entry leaves the folder of its channel', as
   expect(names.filter((name) => /^[\p{L}\d-]+$/u.test(name))).toHaveLength(uploads.length);
   for (const name of ['..', '../everyone', outside])
     expect(textOf(await ask(slack, `delete ${name}`))).toContain('no incident');
+});
+
+test('an incident that breaks or vanishes is named by its name, and never by its path', async () => {
+  const { slack, data } = served;
+  const home = join(data, 'incidents', 'T0PRACTICE', 'everyone');
+  for (const name of ['vanishing', 'unlisted', 'unranked']) cpSync(GUIDED, join(home, name), { recursive: true });
+  writeFileSync(join(home, 'unlisted', 'incident.json'), '{');
+  writeFileSync(join(home, 'unranked', 'logs.parquet'), 'no');
+  for (const command of ['list', 'rank unlisted', 'rank unranked']) {
+    expect(textOf(await ask(slack, command))).toMatch(/(?<!\/)un(listed|ranked)\//);
+  }
+  const root = await ask(slack, 'replay vanishing 1x');
+  await slack.waitFor(() => textOf(slack.current(root)).includes('Playing'));
+  renameSync(join(home, 'vanishing'), join(data, 'elsewhere'));
+  await slack.waitForMessage('The incident folder vanishing no longer exists', { thread: root.ts });
+  expect(JSON.stringify(slack.calls)).not.toContain(basename(data));
+  for (const name of ['unlisted', 'unranked']) rmSync(join(home, name), { recursive: true });
 });
 
 test('a token in a thread, a command or an incident reaches no message or file', async () => {

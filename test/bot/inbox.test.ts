@@ -30,7 +30,9 @@ function press(text: string, threadTs = '1.0'): Arrival {
 function workspaceWith(handler: Handler) {
   const { db } = store;
   const [workspace, dataDir, features] = [randomUUID(), scratch(), [{ actions: { press: handler } }]];
-  const bot = { workspace, dataDir, db, features, outbox: new Outbox(db), log: testLog } as unknown as Bot;
+  const [catalogue, checkChannelPrivacy] = [{ folders: [] }, async () => {}];
+  const parts = { workspace, dataDir, db, features, catalogue, checkChannelPrivacy };
+  const bot = { ...parts, outbox: new Outbox(db), log: testLog } as unknown as Bot;
   const path = join(dataDir, 'inbox', workspace);
   const said = async () => {
     const rows = await db.query<any>('select message from outbox where workspace = $1 order by seq', [workspace]);

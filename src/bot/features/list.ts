@@ -3,6 +3,7 @@ import { counted, formatDuration } from '../../common/format.js';
 import type { Entry } from '../../incident/catalogue.js';
 import { type Block, MAX_MESSAGE, markdown, paragraph, runsOf, smallPrint } from '../blocks.js';
 import type { Feature } from '../feature.js';
+import { withoutServerPaths } from '../server-paths.js';
 
 const LINES_PER_SECTION = 15;
 const MAX_BROKEN = 5;
@@ -33,7 +34,9 @@ export const feature: Feature = {
           ...runsOf(shown, () => 1, LINES_PER_SECTION).map((run) => paragraph(...run)),
         ];
         if (broken.length > 0) {
-          const reasons = broken.slice(0, MAX_BROKEN).map(({ name, reason }) => `• ${name}: ${reason}`);
+          const reasons = broken
+            .slice(0, MAX_BROKEN)
+            .map(({ name, reason }) => `• ${name}: ${withoutServerPaths(bot, reason)}`);
           blocks.push(markdown(`*${broken.length} that cannot be read*`), paragraph(...reasons));
         }
         const rest = lines.length - shown.length;

@@ -52,6 +52,7 @@ export async function freeze(bot: Bot, outage: Outage, watches: Watch[], now: nu
   for (const group of shared.length > 0 ? [shared, ...own] : own) {
     const [{ channel, visibility }] = group;
     const place = threadPlace(outage, { channel });
+    const channels = group.map((watch) => watch.channel);
     const title = `Outage ${formatMinute(outage.openedAt)}`;
     // Nothing is in the catalogue until its task has run, so the names of copies that are asked for together must differ.
     const wanted = [title.replace(':', ''), isWhole && 'whole', visibility === 'channel' && 'private'].filter(Boolean);
@@ -59,17 +60,13 @@ export async function freeze(bot: Bot, outage: Outage, watches: Watch[], now: nu
       workspace: outage.workspace,
       from: outage.from - 1,
       to: now,
-      ...(await bot.catalogue.placeFor(place, visibility, wanted.join(' '))),
+      ...(await bot.catalogue.placeFor(place, visibility, wanted.join(' '), { channels })),
       title,
       alert: outage.alerts[0],
       baseline: 0,
       scorer: bot.scorer,
     };
-    await bot.run(
-      freezeTask,
-      { ...input, outage: outage.id, channels: group.map((watch) => watch.channel), isWhole },
-      place,
-    );
+    await bot.run(freezeTask, { ...input, outage: outage.id, channels, isWhole }, place);
   }
 }
 
