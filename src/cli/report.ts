@@ -10,35 +10,53 @@ import { serviceNamed } from '../incident/service-name.js';
 import { linkSettings } from '../snapshot/links.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { summaryMarkdown } from '../summary/markdown.js';
-import type { Summary } from '../summary/model.js';
+import type { Summary, SummaryInput } from '../summary/model.js';
 import { summarize } from '../summary/summarize.js';
+import { readThreadFile } from './thread-file.js';
 
 export interface ReportOptions {
   out: string;
+  thread?: string;
   at?: string;
   culprit?: string;
 }
 
-export async function writeReport(dir: string, { out, at, culprit }: ReportOptions): Promise<Summary> {
+/** The incident at each of the times that `stops` picks between its start and the cursor. */
+async function play(
+  dir: string,
+  { at, culprit }: ReportOptions,
+  stops: (start: number, cursor: number) => number[],
+): Promise<SummaryInput & { snapshots: Snapshot[] }> {
   const links = loadConfig().section('links', linkSettings);
   const incident = await openIncident(dir);
   const { manifest } = incident;
   const cursor = parseCursor(at, manifest);
-  // Markdown has no charts, so it does not wait for their libraries to load.
-  const page = /\.html?$/i.test(out) ? await import('../render/report/page.js') : null;
-
   const playback = await Playback.open(incident);
   const snapshots: Snapshot[] = [];
-  for (const stop of page?.sliderStops(manifest.start, cursor) ?? [cursor]) {
+  for (const stop of stops(manifest.start, cursor)) {
     await playback.advanceTo(stop);
     snapshots.push(playback.snapshot());
   }
   const snapshot = snapshots.at(-1) as Snapshot;
-  const summary = summarize({
+  return {
+    snapshots,
     telemetry: { ...manifest, snapshot, links },
     confirmation: culprit ? { service: serviceNamed(culprit, snapshot), by: null, url: null } : undefined,
+  };
+}
+
+export async function writeReport(dir: string | undefined, options: ReportOptions): Promise<Summary> {
+  const { out, at } = options;
+  const thread = options.thread === undefined ? undefined : await readThreadFile(options.thread);
+  // Markdown has no charts, so it does not wait for their libraries to load.
+  const page = /\.html?$/i.test(out) ? await import('../render/report/page.js') : null;
+  const played = dir ? await play(dir, options, page?.sliderStops ?? ((_, cursor) => [cursor])) : undefined;
+  const knownBy = (at && played?.telemetry?.snapshot.cursor) || Number.POSITIVE_INFINITY;
+  const summary = summarize({
+    ...played,
+    thread: thread && { ...thread, messages: thread.messages.filter(({ time }) => time <= knownBy) },
   });
   await mkdir(dirname(out), { recursive: true });
-  await writeFileAtomic(out, page ? await page.reportHtml(summary, snapshots) : summaryMarkdown(summary));
+  await writeFileAtomic(out, page ? await page.reportHtml(summary, played?.snapshots ?? []) : summaryMarkdown(summary));
   return summary;
 }

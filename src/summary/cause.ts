@@ -1,38 +1,71 @@
 /** The postmortem's cause, and how sure it is, from what a person confirmed, the engine found and the thread said. */
 import { formatList } from '../common/format.js';
-import type { Cause, Confirmation, Entry, Line } from './model.js';
+import type { Cause, Confirmation, Entry, Line, OwnWords } from './model.js';
 import type { Observed } from './observed.js';
-import { excerpt } from './wording.js';
+import { excerpt, quoted } from './wording.js';
 
-/** A person's confirmation outranks the engine, and the engine outranks a remark in the thread. None hides another. */
-export function causeOf(observed: Observed | null, said: Entry | null, confirmation?: Confirmation): Cause {
-  const remark: Line[] = said ? [{ text: `Said in the thread: ${said.text}`, sources: said.sources }] : [];
-  if (confirmation) return confirmedCause(confirmation, observed, remark);
-  const verdict = observed?.snapshot.verdict;
-  if (observed && verdict && verdict.contenders.length > 0) {
-    const isClear = verdict.kind === 'culprit';
-    const contenders = verdict.contenders.slice(0, 4);
-    return {
-      text: excerpt(verdict.summary, 700),
-      sources: observed.rankingSources(),
-      confidence: isClear ? 'likely' : 'uncertain',
-      basis: sentences('This is the engine’s verdict, and nobody has confirmed it.', verdict.reason),
-      support: [...contenders.flatMap((service) => observed.factsAbout(service, isClear ? undefined : 2)), ...remark],
-    };
-  }
-  const engine = verdict ? sentences(verdict.summary, verdict.reason) : 'No telemetry is linked.';
-  if (!said) return { text: 'Unknown', sources: [], confidence: 'unknown', basis: engine, support: [] };
-  const basis = sentences('This was said in the thread, and nothing here bears it out.', engine);
-  return { text: said.text, sources: said.sources, confidence: 'uncertain', basis, support: [] };
+/** What people have said of the cause. */
+interface Testimony {
+  /** The messages that name it. Undefined when no thread was read. */
+  said?: Entry[];
+  written?: OwnWords['cause'];
+  confirmation?: Confirmation;
 }
 
-function confirmedCause({ service, by, url }: Confirmation, observed: Observed | null, remark: Line[]): Cause {
+/** A person's word outranks the engine, and the engine outranks a message that nobody marked. None hides another. */
+export function causeOf(observed: Observed | null, testimony: Testimony): Cause {
+  const { said = [], written, confirmation } = testimony;
+  const verdict = observed?.snapshot.verdict;
+  const suspects = confirmation ? [confirmation.service] : (verdict?.contenders.slice(0, 4) ?? []);
+  const facts = suspects.flatMap((service) => observed?.factsAbout(service, suspects.length > 1 ? 2 : undefined) ?? []);
+  const finding = findingOf(observed, confirmation, facts);
+  const remarks = said.map(({ text, sources }) => ({ text: `Said in the thread: ${text}`, sources }));
+  const own = written && { text: quoted(written.text, 2000), sources: [] };
+  const markers = [...new Set(said.flatMap(({ markedBy }) => markedBy ?? []))];
+  const inOrder = markers.length > 0 && !confirmation ? [...remarks, finding] : [finding, ...remarks];
+  const lines = [own, ...inOrder].filter((line) => !!line);
+  const cause = {
+    text: lines.map(({ text }, at) => (at < lines.length - 1 ? withStop(text) : text)).join(' '),
+    sources: lines.flatMap(({ sources }) => sources),
+    support: facts,
+  };
+
+  const confirmations = [
+    written && `Written by ${written.by}`,
+    confirmation && `Confirmed by ${confirmation.by ?? 'a person'}`,
+    markers.length > 0 && `Marked as the cause by ${formatList(markers)}`,
+  ];
+  if (confirmations.some(Boolean)) {
+    const engine = confirmation
+      ? observed && agreement(confirmation.service, observed)
+      : finding && 'The engine’s finding stands beside it';
+    return { ...cause, confidence: 'confirmed', basis: sentences(...confirmations, engine) };
+  }
+  if (verdict && finding) {
+    const basis = sentences('This is the engine’s verdict, and nobody has confirmed it.', verdict.reason);
+    return { ...cause, confidence: verdict.kind === 'culprit' ? 'likely' : 'uncertain', basis };
+  }
+  const engine = verdict ? sentences(verdict.summary, verdict.reason) : 'No telemetry is linked.';
+  if (said.length > 0) {
+    const basis = sentences('I took this message for the cause, and nobody has confirmed it.', engine);
+    return { ...cause, confidence: 'uncertain', basis };
+  }
+  const basis = sentences(testimony.said && 'I did not find it in the thread.', engine);
+  return { ...cause, text: 'Unknown', confidence: 'unknown', basis };
+}
+
+/** What the telemetry says went wrong: at the confirmed service if there is one, and otherwise where the engine looks. */
+function findingOf(observed: Observed | null, confirmation: Confirmation | undefined, facts: Line[]): Line | null {
+  const verdict = observed?.snapshot.verdict;
+  if (!confirmation) {
+    return observed && verdict?.contenders.length
+      ? { text: excerpt(verdict.summary, 700), sources: observed.rankingSources() }
+      : null;
+  }
+  const { service, url } = confirmation;
   return {
-    text: excerpt(service),
-    sources: url ? [{ label: 'message', url }] : [],
-    confidence: 'confirmed',
-    basis: sentences(by ? `Confirmed by ${by}.` : 'Confirmed by a person.', observed && agreement(service, observed)),
-    support: [...(observed?.factsAbout(service) ?? []), ...remark],
+    text: facts[0] ? `${excerpt(service)}: ${facts[0].text}` : excerpt(service),
+    sources: [...(url ? [{ label: 'message', url }] : []), ...(facts[0]?.sources ?? [])],
   };
 }
 
@@ -48,6 +81,10 @@ function agreement(service: string, { snapshot: { verdict, ranking } }: Observed
   return `The engine was wrong: it named ${formatList(verdict.contenders)}${ranked}.`;
 }
 
-function sentences(...parts: (string | null)[]): string {
-  return parts.flatMap((part) => (part ? [excerpt(part, 700).replace(/[^.!?]$/, '$&.')] : [])).join(' ');
+function withStop(text: string): string {
+  return text.replace(/[^.!?]$/, '$&.');
+}
+
+function sentences(...parts: (string | false | null | undefined)[]): string {
+  return parts.flatMap((part) => (part ? [withStop(excerpt(part, 700))] : [])).join(' ');
 }

@@ -1,115 +1,131 @@
-/** Turns a thread into the events of a timeline. It only ever quotes, so that a reader can check each one. */
-import type { Entry, Thread, ThreadMessage } from './model.js';
-import { type Act, actsOf } from './phrases.js';
-import { isBlame, splitMessage } from './sentences.js';
+/**
+ * Turns a thread into the lines of a postmortem. The classifier drafts, and people's marks overrule it. It only ever
+ * quotes, so that a reader can check each line.
+ */
+import { groupBy } from '../common/group-by.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
+import { type Choice, chooseRoles } from './classifier/choose.js';
+import { scoreThread } from './classifier/classifier.js';
+import { LABELS, type Label, type Scores } from './classifier/labels.js';
+import { weighedByTelemetry } from './classifier/telemetry-context.js';
+import { type Entry, ROLES, type Role, type Thread, type ThreadMessage } from './model.js';
+import { headedRoles, splitActionItems, withoutBlame } from './sentences.js';
 import { excerpt, quoted } from './wording.js';
 
-/** Past this a sentence is pasted output, and only its start is judged. */
-const LONGEST_SENTENCE = 600;
+/** Slack cuts a message at this length, so nothing is lost to it. */
+const LONGEST_MESSAGE = 40_000;
+const LONGEST_QUOTE = 700;
+/** There is one of each of these, so a mark takes the place of the draft's choice. */
+const SINGLE_ROLES: Label[] = ['first_report', 'impact', 'cause', 'all_clear'];
+const NO_SCORES = Object.fromEntries(LABELS.map((label) => [label, 0])) as Scores;
 
-/** How each act is named in the timeline, and how many are kept: forty people saying "same here" is one fact. */
-const ACTS: Record<Act, { kind: string; most: number }> = {
-  noticed: { kind: 'Noticed', most: 1 },
-  investigating: { kind: 'Investigating', most: 1 },
-  impact: { kind: 'Impact reported', most: 3 },
-  suspected: { kind: 'Suspected', most: 5 },
-  cause: { kind: 'Cause named', most: 5 },
-  decided: { kind: 'Decided', most: Infinity },
-  'rolling-back': { kind: 'Rolling back', most: Infinity },
-  'rolled-back': { kind: 'Rolled back', most: Infinity },
-  mitigation: { kind: 'Mitigation', most: Infinity },
-  recovering: { kind: 'Recovering', most: 1 },
-  resolved: { kind: 'Resolved', most: Infinity },
-  ongoing: { kind: 'Not over', most: Infinity },
+const KINDS: Record<Label, string> = {
+  first_report: 'Noticed',
+  impact: 'Impact reported',
+  cause: 'Cause named',
+  mitigation: 'Mitigation',
+  all_clear: 'Resolved',
+  action_items: 'Action item',
+  setback: 'Not over',
 };
-
-const SIGNS_OF_TROUBLE: Act[] = ['noticed', 'investigating', 'impact', 'ongoing'];
-const TOO_LATE: Act[] = ['rolled-back', 'recovering', 'resolved'];
-
-interface Statement {
-  acts: Act[];
-  sentence: string;
-  message: ThreadMessage;
-}
 
 /** What a thread says happened. */
 export interface Conversation {
+  /** The `ts` of the messages shown in each role. */
+  roles: Record<Role, string[]>;
   timeline: Entry[];
   actionItems: Entry[];
-  /** The first sign that anyone knew. */
+  /** Every message that is not quoted in full elsewhere. */
+  rest: Entry[];
   noticed: Entry | null;
   /** The all-clear that nobody took back. */
   resolved: Entry | null;
-  /** The last word on each. */
   impact: Entry | null;
-  cause: Entry | null;
+  cause: Entry[];
+  hasOmissions: boolean;
 }
 
-function entryOf({ time, author, url }: ThreadMessage, kind: string, text: string): Entry {
-  return { time, kind, who: excerpt(author, 80), text, sources: [{ label: 'message', url }] };
+/** A message, with what must not be shown taken out of it. */
+interface Remark extends ThreadMessage {
+  headedItems: string[];
+  /** Its words apart from those items. */
+  prose: string;
+  markedBy: Partial<Record<Label, string>>;
+  isStruck: boolean;
 }
 
-function quote(statement: Statement | undefined, act?: Act): Entry | null {
-  if (!statement) return null;
-  return entryOf(statement.message, ACTS[act ?? statement.acts[0]].kind, quoted(statement.sentence));
+function remarksOf({ messages, marks = [] }: Thread): Remark[] {
+  const marksOn = groupBy(marks, ({ id }) => id);
+  return messages.map((message) => {
+    const text = withoutBlame(message.text.slice(0, LONGEST_MESSAGE));
+    const { actionItems, rest } = splitActionItems(text);
+    const own = marksOn.get(message.ts) ?? [];
+    const isStruck = own.some(({ as }) => as === 'struck');
+    const markedBy = isStruck ? {} : Object.fromEntries(own.map(({ as, by }) => [as, excerpt(by, 80)]));
+    return { ...message, text, headedItems: actionItems, prose: rest, markedBy, isStruck };
+  });
 }
 
-export function readConversation(thread: Thread): Conversation {
-  const statements: Statement[] = [];
-  const actionItems = new Map<string, Entry>();
-  for (const message of thread.messages) {
-    const parts = splitMessage(message.text);
-    for (const item of parts.actionItems.map((each) => excerpt(each, LONGEST_SENTENCE))) {
-      const key = item.toLowerCase();
-      if (!isBlame(item) && !actionItems.has(key)) actionItems.set(key, entryOf(message, 'Action item', item));
-    }
-    for (const sentence of parts.sentences.map((each) => each.slice(0, LONGEST_SENTENCE))) {
-      const acts = isBlame(sentence) ? [] : actsOf(sentence);
-      if (acts.length > 0) statements.push({ acts, sentence, message });
-    }
-  }
+function draftOf(remarks: Remark[], { complete }: Thread, snapshot: Snapshot | undefined): Choice {
+  const scores = scoreThread(remarks.map((remark) => ({ ...remark, text: remark.prose || remark.text }))).map(
+    (own, at): Scores => {
+      const remark = remarks[at];
+      if (remark.isStruck || Object.keys(remark.markedBy).length > 0) return NO_SCORES;
+      const weighed = snapshot ? weighedByTelemetry(own, remark, snapshot) : own;
+      return {
+        ...(remark.prose ? weighed : NO_SCORES),
+        ...Object.fromEntries(headedRoles(remark.prose).map((role) => [role, 1])),
+        ...(remark.headedItems.length > 0 && { action_items: 1 }),
+        // What was not read may have taken it back.
+        ...(!complete && { all_clear: 0 }),
+      };
+    },
+  );
+  return chooseRoles(scores);
+}
 
-  const does = (act: Act) => (statement: Statement) => statement.acts.includes(act);
-  // A report of trouble that comes after the response began is not when it was noticed.
-  const noticed = statements.find(({ acts }) => acts[0] !== 'suspected' || acts.length > 1);
-  const isReport =
-    noticed?.acts.some((act) => SIGNS_OF_TROUBLE.includes(act)) && !noticed.acts.some((act) => TOO_LATE.includes(act));
-  const sinceLastSetback = statements.slice(statements.findLastIndex(does('ongoing')) + 1);
+function withMarks(draft: Choice, remarks: Remark[]): Record<Label, Remark[]> {
+  const entries = LABELS.map((label) => {
+    const isMarked = ({ markedBy }: Remark): boolean => label in markedBy;
+    const drafted = new Set(SINGLE_ROLES.includes(label) && remarks.some(isMarked) ? [] : draft[label]);
+    return [label, remarks.filter((remark, at) => isMarked(remark) || drafted.has(at))];
+  });
+  return Object.fromEntries(entries);
+}
+
+function entryOf({ ts, time, author, url }: Remark, kind: string, text: string): Entry {
+  return { id: ts, time, kind, who: excerpt(author, 80), text, sources: [{ label: 'message', url }] };
+}
+
+function quote(remark: Remark, label: Label, text = quoted(remark.text, LONGEST_QUOTE)): Entry {
+  return { ...entryOf(remark, KINDS[label], text), markedBy: remark.markedBy[label] };
+}
+
+/** `snapshot` is the telemetry, if it is on the thread's clock. */
+export function readConversation(thread: Thread, snapshot?: Snapshot): Conversation {
+  const remarks = remarksOf(thread);
+  const shown = withMarks(draftOf(remarks, thread, snapshot), remarks);
+  const quotes = (label: Label): Entry[] => shown[label].map((remark) => quote(remark, label));
+  const events = LABELS.filter((label) => label !== 'action_items');
+  const quotedWhole = new Set([
+    ...events.flatMap((label) => shown[label]),
+    ...shown.action_items.filter(({ headedItems, prose }) => headedItems.length === 0 || !prose),
+  ]);
   return {
-    timeline: withOpening(thread, timelineOf(statements, isReport ? noticed : undefined)),
-    actionItems: [...actionItems.values()],
-    noticed: isReport ? quote(noticed, 'noticed') : null,
-    resolved: thread.complete ? quote(sinceLastSetback.find(does('resolved')), 'resolved') : null,
-    impact: quote(statements.findLast(does('impact')), 'impact'),
-    cause: quote(statements.findLast(does('cause')), 'cause'),
+    roles: Object.fromEntries(ROLES.map((role) => [role, shown[role].map(({ ts }) => ts)])) as Conversation['roles'],
+    timeline: events.flatMap(quotes),
+    actionItems: shown.action_items.flatMap((remark) =>
+      remark.headedItems.length > 0
+        ? remark.headedItems.map((item) => quote(remark, 'action_items', excerpt(item, LONGEST_QUOTE)))
+        : quote(remark, 'action_items'),
+    ),
+    rest: remarks
+      .filter((remark) => !quotedWhole.has(remark) || remark.text.length > LONGEST_QUOTE)
+      .map((remark) => entryOf(remark, 'Message', excerpt(remark.text, LONGEST_MESSAGE) || '(no text)')),
+    noticed: quotes('first_report')[0] ?? null,
+    resolved: quotes('all_clear').at(-1) ?? null,
+    impact: quotes('impact').at(-1) ?? null,
+    cause: quotes('cause'),
+    hasOmissions: remarks.some(({ text }, at) => text !== thread.messages[at].text),
   };
-}
-
-/** How a thread began always belongs in its story, whether or not its words were understood. */
-function withOpening({ messages: [first], isReplay }: Thread, timeline: Entry[]): Entry[] {
-  if (!first || isReplay || timeline[0]?.time === first.time) return timeline;
-  const text = first.text.trim() && !isBlame(first.text) ? quoted(first.text) : 'The first message';
-  return [entryOf(first, 'Thread opened', text), ...timeline];
-}
-
-function timelineOf(statements: Statement[], noticed: Statement | undefined): Entry[] {
-  const entries: Entry[] = [];
-  const counts = new Map<Act, number>();
-  const said = new Set<string>();
-  let state: Act | undefined;
-  for (const statement of statements) {
-    const act = statement === noticed ? 'noticed' : statement.acts[0];
-    const words = statement.sentence.toLowerCase();
-    const isState = act === 'resolved' || act === 'ongoing';
-    // "Still down" and "all clear" are news only when the thread last said the other, or tried something since.
-    const isRepeat = isState ? state === act : said.has(words) || (act === 'noticed' && statement !== noticed);
-    if (isRepeat || (counts.get(act) ?? 0) >= ACTS[act].most) continue;
-    if (isState || (state === 'ongoing' && ACTS[act].most === Infinity)) state = act;
-    said.add(words);
-    counts.set(act, (counts.get(act) ?? 0) + 1);
-    const alsoRolledBack = act !== 'rolled-back' && statement.acts.includes('rolled-back');
-    if (alsoRolledBack) entries.push(quote(statement, 'rolled-back') as Entry);
-    entries.push(quote(statement, act) as Entry);
-  }
-  return entries;
 }

@@ -1,6 +1,6 @@
 /** Writes a summary as Markdown, the form that teams paste into a wiki or a repository. */
 import type { Line, Summary } from './model.js';
-import { addressOf, type Section, sectionsOf } from './outline.js';
+import { addressOf, restOfThread, type Section, sectionsOf } from './outline.js';
 
 /** Text that Markdown shows as it is: no markup, HTML, table cell or list starts in it. */
 function literal(text: string): string {
@@ -24,17 +24,22 @@ function bodyOf(section: Section): string[] {
   return [section.columns, section.columns.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`);
 }
 
+function paragraphsOf(section: Section): string[] {
+  return [`## ${section.heading}`, bodyOf(section).join('\n')];
+}
+
 /** The postmortem, in GitHub's dialect of Markdown. */
 export function summaryMarkdown(summary: Summary): string {
   const paragraphs = [
     `# Postmortem: ${literal(summary.title)}`,
-    ...sectionsOf(summary).flatMap((section) => [`## ${section.heading}`, bodyOf(section).join('\n')]),
+    ...sectionsOf(summary).flatMap(paragraphsOf),
     ...(summary.evidence.length > 0 ? ['## Evidence'] : []),
     ...summary.evidence.flatMap(({ id, details, ...line }) => [
       `### ${id}`,
       cited(line),
       details.map(([name, value]) => `- ${literal(name)}: ${literal(value)}`).join('\n'),
     ]),
+    ...restOfThread(summary).flatMap(paragraphsOf),
   ];
   return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
 }

@@ -1,4 +1,5 @@
 /** The postmortem's sections and their order, shared by Markdown and HTML. */
+import { createHash } from 'node:crypto';
 import { formatClock } from '../common/format.js';
 import type { Citation, Entry, Line, Summary } from './model.js';
 import { formatMoment } from './wording.js';
@@ -30,6 +31,11 @@ export function headlines({ impact, onset, timeToDetect, timeToRecover, cause }:
   ];
 }
 
+/** What a mark knows an entry by. It stays the same from one draft to the next. */
+export function idOf({ id, time, kind, text }: Entry): string {
+  return id ?? createHash('sha256').update(`${time} ${kind} ${text}`).digest('hex').slice(0, 16);
+}
+
 /** Times of day where every entry is of one day, and dates too where not. */
 export function clockFor(entries: Entry[]): (time: number) => string {
   const days = new Set(entries.map(({ time }) => formatMoment(time).slice(0, 10)));
@@ -43,6 +49,10 @@ export function addressOf({ url }: Citation): string | null {
   return new URL(url).href.replace(/[()|\\]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`);
 }
 
+export function kindOf({ kind, markedBy }: Entry): string {
+  return markedBy ? `${kind} (marked by ${markedBy})` : kind;
+}
+
 function table(heading: string, entries: Entry[] | null, none: string, noData: string): Section {
   if (!entries?.length) return { heading, sentence: entries ? none : `Unknown: ${noData}.` };
   const clock = clockFor(entries);
@@ -52,7 +62,7 @@ function table(heading: string, entries: Entry[] | null, none: string, noData: s
     columns: ['Time (UTC)', 'Event', ...(hasPeople ? ['From'] : []), 'Detail'],
     rows: entries.map((entry) => ({
       ...entry,
-      cells: [clock(entry.time), entry.kind, ...(hasPeople ? [entry.who ?? 'telemetry'] : [])],
+      cells: [clock(entry.time), kindOf(entry), ...(hasPeople ? [entry.who ?? 'telemetry'] : [])],
     })),
   };
 }
@@ -60,8 +70,7 @@ function table(heading: string, entries: Entry[] | null, none: string, noData: s
 function actionItems(entries: Entry[] | null): Section {
   const heading = 'Action items';
   if (!entries) return { heading, sentence: 'Unknown: they come from the incident’s thread, and none was read.' };
-  if (entries.length === 0)
-    return { heading, sentence: 'None found. Lines that start with “TODO” or “Action item:” are collected.' };
+  if (entries.length === 0) return { heading, sentence: 'I did not find any.' };
   return {
     heading,
     checklist: true,
@@ -80,29 +89,42 @@ export function sectionsOf(summary: Summary): Section[] {
         ...cause.support,
       ],
     },
-    table('Timeline', summary.timeline, 'Nothing was found to put in it.', ''),
-    table('Deploys', summary.deploys, 'None in this period.', 'there is no record of deploys'),
-    table(
-      'New log messages',
-      summary.newLogs,
-      'None: every message is of a kind seen in normal times.',
-      'there are no logs',
-    ),
+    table('Timeline', summary.timeline, 'I did not find anything to put in it.', ''),
+    ...(summary.thread && !summary.deploys && !summary.newLogs
+      ? []
+      : [
+          table('Deploys', summary.deploys, 'None in this period.', 'there is no record of deploys'),
+          table(
+            'New log messages',
+            summary.newLogs,
+            'None: every message is of a kind seen in normal times.',
+            'there are no logs',
+          ),
+        ]),
     actionItems(summary.actionItems),
     { heading: 'About this summary', items: summary.notes.map((text) => ({ text, sources: [] })) },
   ];
 }
 
-/** One entry for each turning point: the last deploy before the onset, the last word, and the first of the rest. */
+/** What closes a postmortem, so that a message which the draft passed over is still there to be read. */
+export function restOfThread({ rest }: Summary): Section[] {
+  const clock = clockFor(rest);
+  const rows = rest.map((entry) => ({ ...entry, cells: [clock(entry.time), entry.who ?? ''] }));
+  return rest.length > 0
+    ? [{ heading: 'The rest of the thread', columns: ['Time (UTC)', 'From', 'Message'], rows }]
+    : [];
+}
+
+/** One entry for each turning point: the last deploy before the onset, the last fix and word, and the first of the rest. */
 export function keyMoments({ timeline, onset }: Summary): Entry[] {
   const all = (kind: string): Entry[] => timeline.filter((entry) => entry.kind === kind);
   const picks = [
     all('Deploy').findLast(({ time }) => time <= (onset.value ?? Number.POSITIVE_INFINITY)),
     all('Anomaly').find(({ time }) => time >= (onset.value ?? 0)),
     all('Impact begins')[0],
-    all('Noticed')[0] ?? all('Thread opened')[0],
-    all('Decided')[0],
-    all('Rolled back')[0] ?? all('Rolling back')[0] ?? all('Mitigation')[0],
+    all('Noticed')[0],
+    all('Mitigation')[0],
+    all('Mitigation').at(-1),
     all('Impact ends')[0],
     timeline.findLast(({ kind }) => kind === 'Resolved' || kind === 'Not over'),
   ];

@@ -1,50 +1,51 @@
 /** Merges a thread and its telemetry into one account: the impact, the durations, the cause and the timeline. */
 import { counted, formatDuration, formatList } from '../common/format.js';
-import { HOUR_MS } from '../common/time-units.js';
-import type { Snapshot } from '../snapshot/snapshot.js';
 import { causeOf } from './cause.js';
 import { type Conversation, readConversation } from './conversation.js';
+import { timeToDetect, timeToRecover, unknown } from './durations.js';
 import type { Entry, Line, Measured, Summary, SummaryInput, Telemetry, Thread } from './model.js';
 import { Observed } from './observed.js';
-import { excerpt, formatMoment } from './wording.js';
+import { idOf } from './outline.js';
+import { excerpt, formatMoment, quoted } from './wording.js';
 
 /** A thread that starts later than this after the telemetry ends is a review of the incident, not the response to it. */
-const RESPONSE_GRACE_MS = HOUR_MS;
-const RECOVERY_LAG_MS = 120_000;
-
-function unknown(why: string): Measured {
-  return { value: null, text: `Unknown: ${why}`, sources: [] };
-}
+const RESPONSE_GRACE_MS = 3_600_000;
 
 /** One account of an incident, from its telemetry, its thread, or both. The same input gives the same summary. */
 export function summarize({ thread, telemetry, confirmation }: SummaryInput): Summary {
   const observed = telemetry ? new Observed(telemetry.snapshot, telemetry.links) : null;
-  const conversation = thread ? readConversation(thread) : null;
   const sharesClock = !thread || !telemetry || isResponse(thread, telemetry);
+  const conversation = thread ? readConversation(thread, sharesClock ? telemetry?.snapshot : undefined) : null;
   const response = sharesClock ? conversation : null;
+  const struck = new Set(thread?.marks?.filter(({ as }) => as === 'struck').map(({ id }) => id));
+  const stands = (entry: Entry): boolean => !struck.has(idOf(entry));
 
   // In the order of reading, so that the evidence is numbered that way too.
-  const impact = impactOf(observed, conversation);
+  const impact = impactOf(observed, conversation, thread);
   const onset = onsetOf(observed);
-  const timeToDetect = detectionOf(onset, response?.noticed, whyUndetected(thread, sharesClock));
-  const timeToRecover = recoveryOf(onset, observed, response);
-  const cause = causeOf(observed, conversation?.cause ?? null, confirmation);
-  const timeline = [...(observed?.timeline() ?? []), ...(conversation?.timeline ?? [])].sort((a, b) => a.time - b.time);
+  const detection = timeToDetect(onset, response?.noticed, whyUndetected(thread, sharesClock));
+  const recovery = timeToRecover(onset, observed, response);
+  const cause = causeOf(observed, { said: conversation?.cause, written: thread?.ownWords?.cause, confirmation });
+  const timeline = [...(observed?.timeline() ?? []), ...(conversation?.timeline ?? [])];
   const [deploys, newLogs] = [observed?.deploys() ?? null, observed?.newLogs() ?? null];
-  const notes = [...threadNotes(thread, sharesClock), ...telemetryNotes(telemetry, newLogs)];
   return {
     title: titleOf(telemetry, thread),
-    notes,
+    notes: [
+      ...(thread && conversation ? threadNotes(thread, conversation, sharesClock) : []),
+      ...telemetryNotes(telemetry, newLogs),
+    ],
     impact,
     onset,
-    timeToDetect,
-    timeToRecover,
+    timeToDetect: detection,
+    timeToRecover: recovery,
     cause,
-    timeline,
+    timeline: timeline.filter(stands).sort((a, b) => a.time - b.time),
     deploys,
     newLogs,
     actionItems: conversation?.actionItems ?? null,
     evidence: observed?.evidence() ?? [],
+    thread: conversation?.roles ?? null,
+    rest: conversation?.rest ?? [],
   };
 }
 
@@ -55,16 +56,25 @@ function isResponse({ messages, isReplay }: Thread, { snapshot, end }: Telemetry
 
 function titleOf(telemetry?: Telemetry, thread?: Thread): string {
   const first = thread?.messages[0];
-  return telemetry ? excerpt(telemetry.title, 120) : first ? `Incident of ${formatMoment(first.time)}` : 'Incident';
+  const given = thread?.ownWords?.title?.text ?? telemetry?.title;
+  return given ? excerpt(given, 120) : first ? `Incident of ${formatMoment(first.time)}` : 'Incident';
 }
 
-function impactOf(observed: Observed | null, conversation: Conversation | null): Line {
-  const [measured, said] = [observed?.impact(), conversation?.impact];
+function impactOf(observed: Observed | null, conversation: Conversation | null, thread?: Thread): Line {
+  const [measured, said, written] = [observed?.impact(), conversation?.impact, thread?.ownWords?.impact];
+  if (written) {
+    const text = `${quoted(written.text, 2000)} (written by ${excerpt(written.by, 80)})`;
+    return { text: measured ? `${text}. Measured: ${measured.text}` : text, sources: measured?.sources ?? [] };
+  }
   if (measured && said) {
     return { text: `${measured.text}. Reported: ${said.text}`, sources: [...measured.sources, ...said.sources] };
   }
   if (said) return { text: `Reported, not measured: ${said.text}`, sources: said.sources };
-  return measured ?? unknown(observed ? 'the engine measured none where users call' : 'nobody described it');
+  const reasons = [
+    observed && 'the engine measured none where users call',
+    thread && 'I did not find it in the thread',
+  ];
+  return measured ?? { text: `Unknown: ${reasons.filter(Boolean).join(', and ')}`, sources: [] };
 }
 
 function onsetOf(observed: Observed | null): Measured {
@@ -77,74 +87,29 @@ function onsetOf(observed: Observed | null): Measured {
 function whyUndetected(thread: Thread | undefined, sharesClock: boolean): string {
   if (!thread) return 'telemetry does not show when people noticed';
   return sharesClock
-    ? 'the thread does not open with a report of trouble'
+    ? 'I did not find the first report of trouble'
     : 'this thread is not from the time of the incident';
 }
 
-function detectionOf(onset: Measured, noticed: Entry | null | undefined, otherwise: string): Measured {
-  if (!noticed) return unknown(otherwise);
-  const report = `the first report, by ${noticed.who} at ${formatMoment(noticed.time)}`;
-  if (onset.value === null)
-    return { ...unknown(`there is no onset to set against ${report}`), sources: noticed.sources };
-  const value = noticed.time - onset.value;
-  if (value < 0) {
-    return {
-      ...unknown(`${report}, is ${formatDuration(-value)} before the measured onset`),
-      sources: noticed.sources,
-    };
-  }
-  return { value, text: `${formatDuration(value)}, from the onset to ${report}`, sources: noticed.sources };
-}
-
-function recoveryOf(onset: Measured, observed: Observed | null, response: Conversation | null): Measured {
-  const recoveredAt = observed?.snapshot.impact?.recoveredAt ?? null;
-  const { noticed, resolved } = response ?? {};
-  const allClear = resolved && `the all-clear from ${resolved.who} at ${formatMoment(resolved.time)}`;
-  if (observed && onset.value !== null && recoveredAt !== null && recoveredAt >= onset.value) {
-    const value = recoveredAt - onset.value;
-    return {
-      value,
-      text: `${formatDuration(value)}, from the onset until the telemetry was back to usual${allClear ? `; see also ${allClear}` : ''}`,
-      sources: [...(observed.impact()?.sources ?? []), ...(resolved?.sources ?? [])],
-    };
-  }
-  if (!resolved) {
-    const { impact } = observed?.snapshot ?? {};
-    const reasons = [
-      observed && (impact ? 'the telemetry ends before any recovery' : 'no impact was measured'),
-      response && 'no lasting all-clear was found in the thread',
-    ];
-    return unknown(reasons.filter(Boolean).join(', and '));
-  }
-  if (observed && outlasts(observed.snapshot, resolved.time)) {
-    return { ...unknown(`the telemetry still shows the impact after ${allClear}`), sources: resolved.sources };
-  }
-  if (onset.value !== null && resolved.time >= onset.value) {
-    const value = resolved.time - onset.value;
-    return { value, text: `${formatDuration(value)}, from the onset to ${allClear}`, sources: resolved.sources };
-  }
-  if (!noticed) return { ...unknown(`there is no onset to set against ${allClear}`), sources: resolved.sources };
-  const text = `At least ${formatDuration(resolved.time - noticed.time)}, from the first report to ${allClear}`;
-  return { value: null, text, sources: [...noticed.sources, ...resolved.sources] };
-}
-
-/** The engine calls a recovery only once it has held, so the last stretch of the data contradicts nobody. */
-function outlasts({ impact, start, cursor }: Snapshot, allClear: number): boolean {
-  return impact?.recoveredAt === null && allClear < cursor - Math.min(RECOVERY_LAG_MS, (cursor - start) / 10);
-}
-
-function threadNotes(thread: Thread | undefined, sharesClock: boolean): string[] {
-  if (!thread) return [];
-  const { messages, complete } = thread;
+function threadNotes(thread: Thread, conversation: Conversation, sharesClock: boolean): string[] {
+  const { messages, complete, period } = thread;
   const count = counted(messages.length, 'message');
+  const whole = period
+    ? `the channel from ${formatMoment(period.from)} to ${formatMoment(period.to)}`
+    : 'the whole thread';
   const notes = [
     complete
-      ? `Read the whole thread: ${count}, not counting those from or to faultline.`
-      : `Read only the start of the thread, ${count}. Whatever was said later is missing here.`,
+      ? `Read ${whole}: ${count}, not counting those from or to faultline.`
+      : period
+        ? `Read only part of ${whole}, ${count}. The others are missing here.`
+        : `Read only the start of the thread, ${count}. Whatever was said later is missing here.`,
   ];
-  if (!sharesClock && messages.length > 0) {
+  if (messages.length === 0) return notes;
+  notes.push('This is a draft: unless a line says who marked it, I chose its message and may be wrong.');
+  if (!sharesClock) {
     notes.push('The thread is not from the time of the incident, so its messages give no time to detect or recover.');
   }
+  if (conversation.hasOmissions) notes.push('Words that blame a person are left out, and shown as […].');
   return notes;
 }
 

@@ -12,6 +12,6 @@ export function excerpt(text: string, most = 300): string {
   return line.length <= most ? line : `${line.slice(0, most - 1).replace(/\p{Cs}$/u, '')}…`;
 }
 
-export function quoted(text: string): string {
-  return `“${excerpt(text)}”`;
+export function quoted(text: string, most?: number): string {
+  return `“${excerpt(text, most)}”`;
 }

@@ -44,7 +44,7 @@ async function postmortemAfter(message: Message) {
 }
 
 test('a thread alone is summarised by shortcut, and linking an incident adds its telemetry', async () => {
-  const root = threadOf(['Checkout is timing out', "Let's roll back", 'All clear. TODO: ask @owner for a canary']);
+  const root = threadOf(['Checkout is timing out', 'Rolling back now', 'All clear. TODO: ask @owner for a canary']);
   await slack.shortcut(slack.replies(root)[0], 'summarize');
   const alone = await slack.waitForMessage(/Summary:/, { thread: root.ts });
   expect(textOf(alone)).toContain('Unknown: no telemetry is linked');
@@ -53,14 +53,14 @@ test('a thread alone is summarised by shortcut, and linking an incident adds its
     message_ts: slack.replies(root)[0].ts,
   });
   expect(await postmortemAfter(alone)).toContain(
-    `| Decided | Incident lead | “Let's roll back” ([message](${permalink})) |`,
+    `| Mitigation | Incident lead | “Rolling back now” ([message](${permalink})) |`,
   );
 
   const offer = await slack.waitForMessage(/Link an incident/, { thread: root.ts });
   await slack.choose(offer, 'outage');
   const linked = await slack.waitForMessage(/Summary:/, { thread: root.ts, after: offer.ts });
   expect(textOf(linked)).toMatch(/Cause \(likely\).*\n.*inventory/);
-  expect(textOf(linked)).toMatch(/\d s, from the onset to the first report, by On-call engineer/);
+  expect(textOf(linked)).toMatch(/\d s \(unconfirmed\), from the onset to the first report, by On-call engineer/);
   const postmortem = await postmortemAfter(linked);
   expect(postmortem).toContain('- [ ] ask @Service owner for a canary');
   expect(await postmortemAfter(await say(root, 'summarise this please', /Summary:/))).toBe(postmortem);

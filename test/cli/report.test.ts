@@ -48,10 +48,51 @@ test('evidence links to the tools that faultline.yaml names', async () => {
 
 test('another kind of file is bad usage, and a missing folder is bad input', async () => {
   expect((await faultline(['report', GUIDED, '--out', join(scratch(), 'report.pdf')])).status).toBe(2);
+  expect((await faultline(['report', '--out', join(scratch(), 'report.md')])).status).toBe(2);
   expect(await report(join(scratch(), 'none'))).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('does not exist'),
   });
+});
+
+const EXPORT = [
+  { ts: '1772445600.000100', user: 'U1', user_profile: { real_name: 'On-call engineer' }, text: 'Checkout is down' },
+  { ts: '1772445660.000100', user: 'U2', subtype: 'channel_join', text: '<@U2> has joined the channel' },
+  { ts: '1772445720.000100', user: 'U2', text: 'rolled back &amp; told <@U1>, password=hunter2hunter2' },
+  { ts: '1772445780.000100', user: 'U2', text: 'hm', reactions: [{ name: 'jigsaw', users: ['U1'] }] },
+];
+
+async function reportOn(content: string, name = 'report.md') {
+  const cwd = scratch();
+  writeFileSync(join(cwd, 'thread.json'), content);
+  const result = await faultline(['report', '--thread', 'thread.json', '--out', name, '--json'], { cwd });
+  return { ...result, written: result.status === 0 ? readFileSync(join(cwd, name), 'utf8') : '' };
+}
+
+test('--thread reads Slack’s export or its API’s answer, with names and reactions and without secrets', async () => {
+  const { stdout, written } = await reportOn(JSON.stringify(EXPORT));
+  expect(JSON.parse(stdout).thread).toEqual({
+    first_report: [EXPORT[0].ts],
+    impact: [],
+    cause: [EXPORT[3].ts],
+    mitigation: [EXPORT[2].ts],
+    all_clear: [],
+    action_items: [],
+  });
+  expect(written).toContain('told @On-call engineer');
+  expect(written).toContain('Marked as the cause by On-call engineer');
+  expect(written + stdout).not.toMatch(/hunter2|has joined/);
+  const page = await reportOn(`\uFEFF${JSON.stringify({ messages: [...EXPORT, EXPORT[0]].reverse() })}`, 'report.html');
+  expect(page.stdout).toBe(stdout);
+  expect(page.written).not.toMatch(/<script|data-seek="/);
+});
+
+test.each([
+  ['[{"ts": "1"', 'is not JSON'],
+  ['{}', 'holds no list'],
+  ['[{"ts": "1"}, {"text": "hello"}]', 'message 2, "ts"'],
+])('a thread of %s is refused', async (content, why) => {
+  expect(await reportOn(content)).toMatchObject({ status: 1, stderr: expect.stringContaining(why) });
 });
 
 test('in the HTML, names stay text', async () => {

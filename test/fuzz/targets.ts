@@ -140,7 +140,7 @@ export const TARGETS: Record<string, (folder: string) => Promise<Target>> = {
     const { summaryMarkdown } = await import('../../src/summary/markdown.js');
     const { summarize } = await import('../../src/summary/summarize.js');
     function parse(input: Buffer) {
-      const messages = [{ time: T, author: 'On-call', text: String(input), url: null }];
+      const messages = [{ ts: '1', isApp: false, time: T, author: 'On-call', text: String(input), url: null }];
       return summaryMarkdown(summarize({ thread: { messages, complete: true, isReplay: false } }));
     }
     return { examples: MESSAGES, parse, runs: 500 };

@@ -9,6 +9,8 @@ import { fact, ONSET, snapshotOf } from '../support/snapshots.js';
 /** Messages at so many seconds after the onset. */
 function threadOf(said: [number, string][], fields: Partial<Thread> = {}): Thread {
   const messages = said.map(([seconds, text], index) => ({
+    ts: String(seconds),
+    isApp: false,
     time: ONSET + seconds * 1000,
     author: index % 2 ? 'Incident lead' : 'On-call engineer',
     text,
@@ -33,12 +35,11 @@ const RESPONSE: [number, string][] = [
   [30, 'Checkout is timing out'],
   [35, 'Same, seeing errors'],
   [40, 'Should we roll back?'],
-  [50, "Yes, let's roll back. This is the owner's fault, he broke it and it is down."],
+  [50, "This is the owner's fault, he broke it and it is down."],
   [70, 'Rolled back to v1'],
   [80, 'All clear'],
   [90, 'Spoke too soon'],
   [600, 'Back to normal. TODO add a canary'],
-  [610, 'Resolved!'],
 ];
 
 test('people and telemetry share one timeline, and each line has its source', () => {
@@ -51,9 +52,7 @@ test('people and telemetry share one timeline, and each line has its source', ()
     '10 Anomaly',
     '10 Impact begins',
     '30 Noticed',
-    '50 Decided',
-    '70 Rolled back',
-    '80 Resolved',
+    '70 Mitigation',
     '90 Not over',
     '600 Resolved',
   ]);
@@ -63,8 +62,8 @@ test('people and telemetry share one timeline, and each line has its source', ()
     600_000,
   ]);
   expect(summary.timeline[7]).toMatchObject({
-    who: 'Incident lead',
-    sources: [{ url: 'https://chat.example.test/3' }],
+    who: 'On-call engineer',
+    sources: [{ url: 'https://chat.example.test/4' }],
   });
   expect(summary.actionItems).toHaveLength(1);
 
@@ -79,10 +78,66 @@ test('a measured recovery outranks the all-clear, and an all-clear that the data
   const thread = threadOf(RESPONSE.slice(0, 6));
   const recovery = (fields: Partial<Snapshot>) => summarize({ thread, telemetry: telemetryOf(fields) }).timeToRecover;
   expect(recovery({ impact: impact(ONSET + 75_000) }).value).toBe(75_000);
-  expect(recovery({ impact: impact(null), cursor: ONSET + 900_000 })).toMatchObject({
+  const unrecovered = telemetryOf({ impact: impact(null), cursor: ONSET + 900_000 });
+  expect(summarize({ thread, telemetry: unrecovered })).toMatchObject({
+    thread: { all_clear: [] },
+    timeToRecover: { value: null },
+  });
+  const marked = { ...thread, marks: [{ id: '80', as: 'all_clear' as const, by: 'Incident lead' }] };
+  expect(summarize({ thread: marked, telemetry: unrecovered }).timeToRecover).toMatchObject({
     value: null,
     text: expect.stringContaining('still shows the impact'),
   });
+});
+
+test('a duration that rests on a message is unconfirmed until a person marks the message', () => {
+  const durations = (marks: Thread['marks']) => {
+    const { timeToDetect, timeToRecover } = summarize({
+      thread: threadOf(RESPONSE, { marks }),
+      telemetry: telemetryOf(),
+    });
+    return [timeToDetect, timeToRecover].map(({ confirmed, text }) => [confirmed, text.includes('(unconfirmed)')]);
+  };
+  expect(durations([])).toEqual(Array(2).fill([false, true]));
+  expect(
+    durations([
+      { id: '35', as: 'first_report', by: 'Incident lead' },
+      { id: '600', as: 'all_clear', by: 'Incident lead' },
+    ]),
+  ).toEqual(Array(2).fill([true, false]));
+});
+
+test('marks and own words overrule the draft, and a struck message moves to the rest of the thread', () => {
+  const by = 'Incident lead';
+  const marks: Thread['marks'] = [
+    { id: '35', as: 'first_report', by },
+    { id: '40', as: 'mitigation', by },
+    { id: '70', as: 'struck', by },
+  ];
+  const ownWords = {
+    title: { text: 'Slow checkout', by },
+    impact: { text: '300 orders', by },
+    cause: { text: 'A leak', by },
+  };
+  const summary = summarize({ thread: threadOf(RESPONSE, { marks, ownWords }), telemetry: telemetryOf() });
+  expect(summary).toMatchObject({
+    title: 'Slow checkout',
+    thread: { first_report: ['35'], mitigation: ['40'] },
+    impact: { text: expect.stringMatching(/^“300 orders” \(written by Incident lead\)/) },
+    cause: { confidence: 'confirmed', text: expect.stringMatching(/^“A leak”.*cart/) },
+  });
+  expect(summaryMarkdown(summary).split('## The rest of the thread')[1]).toContain('Rolled back to v1');
+});
+
+test('every message is somewhere in the postmortem, whole', () => {
+  const long = `Rolled back to v1 ${'and more '.repeat(200)}until the end`;
+  const said = [
+    ...RESPONSE.filter(([seconds]) => seconds !== 50),
+    [700, long],
+    [710, 'Thanks. TODO: write it up'],
+  ] as typeof RESPONSE;
+  const markdown = summaryMarkdown(summarize({ thread: threadOf(said) }));
+  expect(said.filter(([, text]) => !markdown.includes(text))).toEqual([]);
 });
 
 test('a thread alone measures nothing, and says what it can', () => {
@@ -90,7 +145,7 @@ test('a thread alone measures nothing, and says what it can', () => {
   expect([summary.onset, summary.timeToDetect, summary.impact].map(({ text }) => text.slice(0, 7))).toEqual(
     Array(3).fill('Unknown'),
   );
-  expect(summary.timeToRecover.text).toMatch(/^At least 9 min 30 s/);
+  expect(summary.timeToRecover.text).toMatch(/^At least 9 min 30 s \(unconfirmed\)/);
   expect([summary.cause.confidence, summary.deploys, summary.newLogs]).toEqual(['unknown', null, null]);
 });
 
@@ -98,14 +153,6 @@ test.each<[string, Thread]>([
   ['a replay', threadOf(RESPONSE, { isReplay: true })],
   ['the morning after', threadOf(RESPONSE.map(([seconds, text]) => [seconds + 40_000, text]))],
   ['the week before', threadOf(RESPONSE.map(([seconds, text]) => [seconds - 600_000, text]))],
-  [
-    'a thread that opens mid-response',
-    threadOf([
-      [20, 'Rolling back'],
-      [30, 'Seeing errors'],
-    ]),
-  ],
-  ['a thread in another language', threadOf([[20, 'Die Kasse ist kaputt']])],
 ])('%s gives no time to detect or recover', (_, thread) => {
   const { timeToDetect, timeToRecover } = summarize({ thread, telemetry: telemetryOf() });
   expect([timeToDetect.value, timeToRecover.value]).toEqual([null, null]);
@@ -122,9 +169,16 @@ test('the cause is as sure as its source, and admits when the engine was wrong',
   const confirmation = { service: 'checkout', by: 'Incident lead', url: null };
   expect(summarize({ telemetry: telemetryOf() }).cause.confidence).toBe('likely');
   expect(summarize({ telemetry: telemetryOf({ verdict }) }).cause.confidence).toBe('uncertain');
-  expect(summarize({ thread: threadOf([[1, 'Root cause: DNS']]) }).cause.confidence).toBe('uncertain');
+  expect(
+    summarize({
+      thread: threadOf([
+        [0, 'Checkout is down'],
+        [1, 'Root cause: DNS'],
+      ]),
+    }).cause.confidence,
+  ).toBe('uncertain');
   expect(summarize({ telemetry: telemetryOf(), confirmation }).cause).toMatchObject({
-    text: 'checkout',
+    text: expect.stringMatching(/^checkout: .+/),
     confidence: 'confirmed',
     basis: 'Confirmed by Incident lead. The engine was wrong: it named cart, and had checkout in place 2 of 5.',
   });

@@ -2,20 +2,13 @@
 import type { ThreadLink } from '../../store/thread-links.js';
 import type { Confirmation, ThreadMessage } from '../../summary/model.js';
 import { unescapeText } from '../blocks.js';
-import type { Reading, ReadMessage } from './thread-reader.js';
+import { type ReadMessage, toThreadMessage } from './slack-messages.js';
+import type { Reading } from './thread-reader.js';
 
 /** Every message's permalink follows from the first one's, which saves a call for each. */
 function permalinkOf({ url, place }: Reading, ts: string): string | null {
   if (!url || ts === place.threadTs) return url ?? null;
   return `${url.replace(/p\d+(\?.*)?$/, `p${ts.replace('.', '')}`)}?thread_ts=${place.threadTs}&cid=${place.channel}`;
-}
-
-function plainText(text: string, names: Reading['names']): string {
-  const named = text.replace(/<([@#!])([^<>|]*)(?:\|([^<>]*))?>/g, (_, sigil: string, id: string, label?: string) => {
-    if (sigil === '!') return label ?? `@${id}`;
-    return sigil + (Object.hasOwn(names, id) ? names[id] : label || id);
-  });
-  return unescapeText(named);
 }
 
 function isRequest({ text }: ReadMessage, botUser: string): boolean {
@@ -26,12 +19,7 @@ function isRequest({ text }: ReadMessage, botUser: string): boolean {
 export function spokenIn(reading: Reading, botUser: string): ThreadMessage[] {
   return reading.messages
     .filter((message) => !isRequest(message, botUser))
-    .map(({ ts, user = '', app, text }) => ({
-      time: Math.round(Number(ts) * 1000),
-      author: app ?? reading.names[user] ?? user,
-      text: plainText(text, reading.names),
-      url: permalinkOf(reading, ts),
-    }))
+    .map((message) => toThreadMessage(message, reading.names, permalinkOf(reading, message.ts)))
     .sort((a, b) => a.time - b.time);
 }
 

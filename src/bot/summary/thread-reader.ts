@@ -4,21 +4,13 @@
  *
  *     pages → the permalink → people's names → finished
  */
-import { type ConversationsRepliesResponse, WebAPIRateLimitedError } from '@slack/web-api';
+import { WebAPIRateLimitedError } from '@slack/web-api';
 import { InputError } from '../../common/input-error.js';
 import type { Place } from '../../store/message.js';
 import { sentence } from '../blocks.js';
 import type { Bot, BotTask } from '../feature.js';
 import { isRetryable, refusalOf } from '../slack-client.js';
-
-/** A message with its text still in Slack's markup. */
-export interface ReadMessage {
-  ts: string;
-  /** A person's id, or else an app's name. */
-  user?: string;
-  app?: string;
-  text: string;
-}
+import { isSpoken, type ReadMessage, type SlackMessage, toReadMessage } from './slack-messages.js';
 
 export interface Reading {
   place: Place & { threadTs: string };
@@ -37,26 +29,10 @@ export interface Reading {
 type Progress = { learnt?: Partial<Reading>; waitSeconds?: number } | null;
 
 const MAX_MESSAGES = 5000;
-const LONGEST_TEXT = 4000;
 const NAMES_AT_ONCE = 10;
 /** Enough for 600 messages at the 15 a minute that Slack allows some apps. */
 const PATIENCE_MS = 45 * 60_000;
 const NOTICEABLE_WAIT_S = 20;
-const UNSPOKEN = ['channel_join', 'channel_leave', 'tombstone'];
-
-type SlackMessage = NonNullable<ConversationsRepliesResponse['messages']>[number] & {
-  subtype?: string;
-  username?: string;
-};
-
-/** Alerting apps often leave `text` empty and say everything in attachments or blocks. */
-function toReadMessage({ ts = '', user, bot_id, bot_profile, username, text, ...rest }: SlackMessage): ReadMessage {
-  if (user && !bot_id) return { ts, user, text: (text ?? '').slice(0, LONGEST_TEXT) };
-  const attached = (rest.attachments ?? []).map((each) => each.title ?? each.fallback ?? each.text);
-  const words = text ? [text] : (rest.blocks ?? []).map((block) => block.text?.text);
-  const said = [...words, ...attached].filter(Boolean).join('\n');
-  return { ts, app: username ?? bot_profile?.name ?? 'An app', text: said.slice(0, LONGEST_TEXT) };
-}
 
 async function readPage(bot: Bot, reading: Reading): Promise<Partial<Reading>> {
   const { channel, threadTs: ts } = reading.place;
@@ -64,8 +40,7 @@ async function readPage(bot: Bot, reading: Reading): Promise<Partial<Reading>> {
   // Slack may repeat the thread's first message on every page.
   const known = new Set(reading.messages.map((message) => message.ts));
   const fresh = ((page.messages ?? []) as SlackMessage[]).filter(
-    (message) =>
-      message.user !== bot.userId && !known.has(message.ts ?? '') && !UNSPOKEN.includes(message.subtype ?? ''),
+    (message) => message.user !== bot.userId && !known.has(message.ts ?? '') && isSpoken(message),
   );
   const messages = [...reading.messages, ...fresh.map(toReadMessage)];
   const next = page.response_metadata?.next_cursor;

@@ -10,7 +10,8 @@ function reportFile(path: string): string {
 export function define(command: Command): void {
   command
     .description('write a postmortem, as Markdown or as one offline HTML file with a time slider')
-    .argument('<dir>', 'an incident folder')
+    .argument('[dir]', 'an incident folder')
+    .option('--thread <file>', 'the incident’s thread, as Slack exports it')
     .requiredOption('--out <file>', 'a .md or .html file', reportFile)
     .option(
       '--at <time>',
@@ -19,7 +20,9 @@ export function define(command: Command): void {
     )
     .option('--culprit <service>', 'the confirmed answer, to set beside the verdict')
     .option('--json', 'also print the summary as JSON')
-    .action(async (dir: string, options: ReportOptions & { json?: boolean }) => {
+    .action(async (dir: string | undefined, options: ReportOptions & { json?: boolean }) => {
+      if (!dir && !options.thread) command.error('error: give an incident folder, --thread, or both');
+      if (!dir && (options.at || options.culprit)) command.error('error: --at and --culprit need an incident folder');
       (await import('../settings.js')).loadDotEnv();
       const { writeReport } = await import('../report.js');
       const summary = await writeReport(dir, options);

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import type { Snapshot } from '../../snapshot/snapshot.js';
 import type { Evidence, Line, Summary } from '../../summary/model.js';
-import { addressOf, type Section, sectionsOf } from '../../summary/outline.js';
+import { addressOf, restOfThread, type Section, sectionsOf } from '../../summary/outline.js';
 import { drawFrame } from './frames.js';
 import { Html, html } from './html.js';
 
@@ -32,7 +32,7 @@ function cited({ text, sources }: Line): Html {
   return html`${text}${links}`;
 }
 
-function bodyOf(section: Section): Html {
+function bodyOf(section: Section, canRewind: boolean): Html {
   if ('sentence' in section) return html`<p>${section.sentence}</p>`;
   if ('items' in section) {
     const items = section.items.map(
@@ -42,7 +42,7 @@ function bodyOf(section: Section): Html {
   }
   const rows = section.rows.map(({ time, cells: [clock, ...cells], ...line }) => {
     const rewind = html`<button type="button" data-seek="${time}" title="Rewind to here">${clock}</button>`;
-    return html`<tr><td>${rewind}</td>${cells.map((cell) => html`<td>${cell}</td>`)}<td>${cited(line)}</td></tr>`;
+    return html`<tr><td>${canRewind ? rewind : clock}</td>${cells.map((cell) => html`<td>${cell}</td>`)}<td>${cited(line)}</td></tr>`;
   });
   const head = section.columns.map((column) => html`<th>${column}</th>`);
   return html`<table><thead><tr>${head}</tr></thead><tbody>${rows}</tbody></table>`;
@@ -53,16 +53,21 @@ function evidenceOf({ id, details, ...line }: Evidence): Html {
   return html`<article id="${id.toLowerCase()}"><h3>${id}. ${cited(line)}</h3><dl>${terms}</dl></article>`;
 }
 
-/** `snapshots` are the slider's stops, oldest first. */
+/** `snapshots` are the slider's stops, oldest first. With none, the page has no slider. */
 export async function reportHtml(summary: Summary, snapshots: Snapshot[]): Promise<string> {
   const [style, script] = await Promise.all([asset('report.css'), asset('report.js')]);
   const frames: Html[] = [];
   for (const snapshot of snapshots) frames.push(await drawFrame(snapshot, snapshot === snapshots.at(-1)));
-  const [headlines, ...sections] = sectionsOf(summary).map(
-    (section) => html`<section><h2>${section.heading}</h2>${bodyOf(section)}</section>\n`,
-  );
+  const canRewind = frames.length > 0;
+  const draw = (section: Section): Html =>
+    html`<section><h2>${section.heading}</h2>${bodyOf(section, canRewind)}</section>\n`;
+  const [headlines, ...sections] = sectionsOf(summary).map(draw);
   const policy = `default-src 'none'; img-src data:; style-src ${allowed(style)}; script-src ${allowed(script)}`;
   const last = frames.length - 1;
+  const rewind = html`<section id="rewind"><h2>Rewind</h2>
+<div class="slider"><button type="button" id="play">Play</button>
+<input type="range" min="0" max="${last}" value="${last}" aria-label="Time" autocomplete="off"><output></output></div>
+${frames}</section>`;
   return html`<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
@@ -72,13 +77,11 @@ export async function reportHtml(summary: Summary, snapshots: Snapshot[]): Promi
 <style>${new Html(style)}</style>
 <h1>Postmortem: ${summary.title}</h1>
 ${headlines}
-<section id="rewind"><h2>Rewind</h2>
-<div class="slider"><button type="button" id="play">Play</button>
-<input type="range" min="0" max="${last}" value="${last}" aria-label="Time" autocomplete="off"><output></output></div>
-${frames}</section>
+${canRewind && rewind}
 ${sections}
-<section><h2>Evidence</h2>${summary.evidence.map(evidenceOf)}</section>
-<script type="module">${new Html(script)}</script>
+${summary.evidence.length > 0 && html`<section><h2>Evidence</h2>${summary.evidence.map(evidenceOf)}</section>`}
+${restOfThread(summary).map(draw)}
+${canRewind && html`<script type="module">${new Html(script)}</script>`}
 </html>
 `.markup;
 }
