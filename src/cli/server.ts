@@ -35,6 +35,7 @@ const SERVICES: (() => Promise<{ start(context: ServiceContext): Promise<Service
 export interface ServeOptions {
   port: number;
   host: string;
+  grpcPort?: number;
   slackPort: number;
   slackHost: string;
   data: string;
@@ -145,7 +146,13 @@ export async function startServer(
   async function prepare(bot: Bot): Promise<void> {
     if (options.worker) await startWorkers(queues, options.concurrency);
     for (const load of SERVICES) {
-      const service = await (await load()).start({ bot, store, host: options.host, port });
+      const service = await (await load()).start({
+        bot,
+        store,
+        server,
+        host: options.host,
+        grpcPort: options.grpcPort,
+      });
       services.push(service);
       shutdown.add(() => service.stop());
     }

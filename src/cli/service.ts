@@ -1,6 +1,6 @@
 /** What `serve` runs beside the bot: each service starts, may answer requests, and stops. */
 
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, Server } from 'node:http';
 import type { Bot } from '../bot/feature.js';
 import type { Router } from '../common/router.js';
 import type { Store } from '../store/store.js';
@@ -9,9 +9,10 @@ export interface ServiceContext {
   /** With the store, the catalogue, the outbox, the settings file and the log. Push to `bot.features` to add verbs. */
   bot: Bot;
   store: Store;
-  /** Where `--port` listens. */
+  /** What listens on `--port`, and where. */
+  server: Server;
   host: string;
-  port: number;
+  grpcPort?: number;
 }
 
 export interface Service {

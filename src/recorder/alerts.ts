@@ -1,5 +1,5 @@
 /** Reads the webhooks of alerting systems. An alert opens an outage's thread, and is not recorded. */
-import { isObject, objectOf, objectsOf, parseJson, textOf } from '../ingest/json.js';
+import { type Json, objectOf, objectsOf, parseJson, textOf } from '../ingest/json.js';
 import { redact } from '../ingest/redact.js';
 import { splitLabels } from '../ingest/services.js';
 import { Refusal } from './refusal.js';
@@ -14,20 +14,42 @@ export interface Alert {
 const MAX_ALERTS = 100;
 const LONGEST_TEXT = 300;
 
-/** The alerts of a webhook from Alertmanager, or from Grafana, which sends the same. */
-export function parseAlerts(body: Uint8Array): Alert[] {
-  const webhook = parseJson(new TextDecoder().decode(body));
-  if (!isObject(webhook) || !Array.isArray(webhook.alerts))
-    throw new Refusal('invalid', "It is not Alertmanager's webhook, which is JSON with a list called alerts.");
-  return objectsOf(webhook.alerts.slice(0, MAX_ALERTS)).map((alert) => {
+/** Its other events, such as an acknowledgement or a ping, change nothing. */
+const FIRING_BY_PAGERDUTY_EVENT = new Map([
+  ['incident.triggered', true],
+  ['incident.reopened', true],
+  ['incident.resolved', false],
+]);
+
+function alertText(name: string, service: string | undefined, summary?: string): string {
+  return redact(`${name}${service ? ` on ${service}` : ''}${summary ? `: ${summary}` : ''}`).slice(0, LONGEST_TEXT);
+}
+
+/** Grafana sends the same. */
+function fromAlertmanager(webhook: Json, alerts: unknown[]): Alert[] {
+  return objectsOf(alerts.slice(0, MAX_ALERTS)).map((alert) => {
     const [labels, annotations] = [objectOf(alert.labels), objectOf(alert.annotations)];
-    const { service } = splitLabels(labels).origin;
-    const name = `${textOf(labels.alertname) ?? 'An alert'}${service ? ` on ${service}` : ''}`;
-    const summary = textOf(annotations.summary ?? annotations.description);
+    const summary = textOf(annotations.summary) ?? textOf(annotations.description);
     return {
       key: JSON.stringify([textOf(alert.fingerprint) ?? labels, textOf(alert.startsAt)]),
-      text: redact(summary ? `${name}: ${summary}` : name).slice(0, LONGEST_TEXT),
+      text: alertText(textOf(labels.alertname) ?? 'An alert', splitLabels(labels).origin.service, summary),
       firing: (alert.status ?? webhook.status) !== 'resolved',
     };
   });
+}
+
+function fromPagerDuty({ event_type: type, data }: Json): Alert[] {
+  const { id, title, service, incident_key: incidentKey, reopened_at: reopened } = objectOf(data);
+  const firing = FIRING_BY_PAGERDUTY_EVENT.get(String(type));
+  // An outage lasts while an alert fires, so one that paged someone would keep itself open.
+  if (firing === undefined || textOf(incidentKey)?.startsWith('faultline-')) return [];
+  const text = alertText(textOf(title) ?? 'An incident', textOf(objectOf(service).summary));
+  return [{ key: JSON.stringify(['PagerDuty', id, reopened]), text, firing }];
+}
+
+export function parseAlerts(body: Uint8Array): Alert[] {
+  const webhook = objectOf(parseJson(new TextDecoder().decode(body)));
+  if (Array.isArray(webhook.alerts)) return fromAlertmanager(webhook, webhook.alerts);
+  if ('event_type' in objectOf(webhook.event)) return fromPagerDuty(objectOf(webhook.event));
+  throw new Refusal('invalid', "It is not a webhook of Alertmanager, Grafana or PagerDuty's version 3.");
 }

@@ -8,6 +8,8 @@ import { Refusal } from './refusal.js';
 /** Kafka's Java client cuts snappy into blocks, each after its length, behind a header that begins so. */
 const XERIAL_MAGIC = Buffer.from('\x82SNAPPY\0', 'latin1');
 const XERIAL_HEADER_BYTES = 16;
+/** Loki's protocol takes any other content type to be snappy. */
+const JSON_ADVICE = ' If it is JSON, send it as application/json.';
 
 function tooLarge(max: number): Refusal {
   return new Refusal('size', `The body unpacks to more than ${max} bytes. Send smaller batches.`);
@@ -62,7 +64,7 @@ export function decompress(codec: Codec, packed: Uint8Array, max: number): Buffe
     if (error instanceof Refusal) throw error;
     const { code, message } = error as NodeJS.ErrnoException;
     if (code === 'ERR_BUFFER_TOO_LARGE' || message.includes('too big')) throw tooLarge(max);
-    throw new Refusal('invalid', `The ${codec} is damaged or cut off.`);
+    throw new Refusal('invalid', `The ${codec} is damaged or cut off.${codec === 'snappy' ? JSON_ADVICE : ''}`);
   }
 }
 

@@ -4,6 +4,8 @@ import type { Codec } from './compression.js';
 const OTLP_KINDS = ['traces', 'metrics', 'logs'] as const;
 export const PAYLOAD_KINDS = [...OTLP_KINDS, 'events', 'bulk', 'changes', 'crashes'] as const;
 export type PayloadKind = (typeof PAYLOAD_KINDS)[number];
+/** The push protocols of other stores. */
+export type PushKind = 'prometheus' | 'zipkin' | 'loki';
 export type OtlpKind = (typeof OTLP_KINDS)[number];
 
 /** The service under which the recorder records itself. */
@@ -11,7 +13,7 @@ export const SELF = 'faultline';
 
 export interface Payload {
   /** A snapshot is JSON whose every number is a sample, whatever else it looks like. */
-  kind: PayloadKind | 'snapshot';
+  kind: PayloadKind | PushKind | 'snapshot';
   /** It has its buffer to itself, since taking the payload moves that to another thread. */
   body: Uint8Array<ArrayBuffer>;
   codec?: Codec;
@@ -19,6 +21,8 @@ export interface Payload {
   protobuf?: boolean;
   /** The name of the token, topic or poller. */
   source: string;
+  /** What `status` calls its sender, if not `source`. */
+  sender?: string;
   /** The only services that the source may speak for. */
   allowed?: string[];
   /** For rows that name no service, no zone, no time or no version. */
@@ -28,6 +32,8 @@ export interface Payload {
   version?: string;
   /** Of a `_bulk` request. */
   index?: string;
+  /** Of a webhook from GitHub. */
+  event?: string;
   userAgent?: string;
   include?: string[];
   exclude?: string[];
@@ -48,6 +54,8 @@ export interface Outcome {
   /** How many events were not stored, by reason. */
   rejected: Record<string, number>;
   items?: BulkItem[];
+  /** Why a sound request held nothing to store. */
+  ignored?: string;
   /** It had been stored already. */
   repeated?: boolean;
 }

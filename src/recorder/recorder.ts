@@ -1,5 +1,5 @@
 /** Live telemetry onto disk. A payload is acknowledged once it is in the synced log, and compacted later. */
-import type { Socket } from 'node:net';
+import type { EventEmitter } from 'node:events';
 import { hostname } from 'node:os';
 import type { Logger } from 'pino';
 import { Thread } from '../common/thread.js';
@@ -7,6 +7,7 @@ import type { ImportSettings } from '../ingest/settings.js';
 import type { Intake, IntakeOptions, IntakeStatus } from './intake/intake.js';
 import { type Outcome, type Payload, SELF } from './payload.js';
 import { Refusal } from './refusal.js';
+import { type Coverage, Senders } from './senders.js';
 import type { RecorderSettings } from './settings.js';
 import type { DiskUse, Retention } from './storage/compactor.js';
 import { createRecording } from './storage/layout.js';
@@ -22,7 +23,7 @@ export interface RecorderOptions {
   mayWrite?(): boolean;
 }
 
-export interface RecorderStatus extends IntakeStatus {
+export interface RecorderStatus extends IntakeStatus, Coverage {
   levels: Levels;
   recent: Activity;
   oldest: number | null;
@@ -46,11 +47,12 @@ function ignore(): void {}
  */
 export class Recorder {
   readonly vitals = new Vitals(() => this.levels());
-  /** What is wrong with each poller or Kafka, by its name. */
+  readonly senders = new Senders();
+  /** What is wrong with each poller, Kafka or gRPC, by its name. */
   readonly troubles = new Map<string, string>();
   private readonly intake: Thread<Intake>;
   private readonly upkeep: Thread<Upkeep>;
-  private readonly sockets = new Set<Socket>();
+  private readonly sockets = new Set<EventEmitter>();
   private readonly quietUntil = new Map<string, number>();
   private queuedBytes = 0;
   private disk: DiskUse = { bytes: 0, backlog: 0, oldest: null, full: false, problems: [] };
@@ -100,7 +102,9 @@ export class Recorder {
     });
     // If another took over meanwhile, these rows may be in a segment that it has already compacted.
     this.refuseUnlessWriter();
-    if (payload.source !== SELF) this.vitals.took(payload.kind, bytes, taken, performance.now() - began);
+    if (payload.source === SELF) return taken;
+    this.vitals.took(payload.kind, bytes, taken, performance.now() - began);
+    this.senders.hear(payload.sender ?? payload.source, taken.heard ?? {});
     return taken;
   }
 
@@ -109,7 +113,7 @@ export class Recorder {
       throw new Refusal('unavailable', 'Another faultline may be recording now.');
   }
 
-  noteConnection(socket: Socket): void {
+  noteConnection(socket: EventEmitter & { destroyed: boolean }): void {
     if (this.sockets.has(socket) || socket.destroyed) return;
     this.sockets.add(socket.once('close', () => this.sockets.delete(socket)));
     this.vitals.connected();
@@ -150,7 +154,15 @@ export class Recorder {
       adviceOn(recent, levels),
       ...[...this.troubles].map(([source, trouble]) => `${source}: ${trouble}`),
     ].filter((warning) => typeof warning === 'string');
-    return { ...this.heard, levels, recent, warnings, oldest: this.disk.oldest, lastRefusal: this.vitals.lastRefusal };
+    return {
+      ...this.heard,
+      ...this.senders.coverage(),
+      levels,
+      recent,
+      warnings,
+      oldest: this.disk.oldest,
+      lastRefusal: this.vitals.lastRefusal,
+    };
   }
 
   noteTrouble(source: string, trouble: string): void {

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
@@ -7,6 +6,7 @@ import { afterEach, expect, onTestFinished, test } from 'vitest';
 import { listen } from '../../src/recorder/http/listener.js';
 import { faultline } from '../support/cli.js';
 import { scratch } from '../support/paths.js';
+import { certificateFor } from './certificates.js';
 import { post, recorded, type Started, startRecorder } from './support.js';
 
 const [CART, PAGE, READER] = ['cart', 'page', 'reader'].map((name) => `${name}-0123456789abcdef`);
@@ -68,15 +68,7 @@ test('a token is good for its own scopes and services', async () => {
 
 test('its own port speaks TLS, asks for a client certificate, and has nothing but the recorder', async () => {
   on = await startRecorder(scratch(), { tokens });
-  const folder = scratch();
-  const [server, client, stranger] = ['server', 'client', 'stranger'].map((name) => {
-    const [cert, key] = ['crt', 'key'].map((ending) => join(folder, `${name}.${ending}`));
-    const how = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -addext subjectAltName=IP:127.0.0.1';
-    execFileSync('openssl', [...how.split(' '), '-subj', `/CN=${name}`, '-out', cert, '-keyout', key], {
-      stdio: 'ignore',
-    });
-    return { cert, key };
-  });
+  const [server, client, stranger] = ['server', 'client', 'stranger'].map(certificateFor);
   const port = await listen({ host: '127.0.0.1', port: 0, tls: { ...server, clientCa: client.cert } }, on.routes);
   onTestFinished(() => port.close().closeAllConnections());
   const send = async (path: string, identity?: typeof client) => {

@@ -5,7 +5,7 @@ import { textOf } from '../../src/practice/driver.js';
 import { fixture } from '../exceptions/support.js';
 import { ask, type Served, serveHere } from '../support/bot.js';
 import { sendSeconds } from './fleet.js';
-import { jsonLines, nanos, otlpMetrics, post } from './support.js';
+import { jsonLines, nanos, otlpMetrics, otlpSpans, post } from './support.js';
 
 let served: Served;
 const answerTo = async (command: string) => textOf(await ask(served.slack, command));
@@ -122,6 +122,17 @@ test('status tells what is held, and the recorder can be replayed itself', async
   // The recorder takes its own first sample a few seconds after it starts.
   const replaysItself = async () => expect(await answerTo('replay last 5m faultline')).toMatch(/The recorder itself/);
   await vi.waitFor(replaysItself, { timeout: 60_000, interval: 2000 });
+});
+
+test('status names each sender, and what a good verdict lacks', async () => {
+  const spans = otlpSpans('web', [{ id: 1, start: Date.now() - 5, end: Date.now() }]);
+  await post(`${served.url}/v1/traces`, spans, {
+    'user-agent': 'OpenTelemetry Collector Contrib/0.120.0 (linux/amd64)',
+  });
+  const text = await answerTo('status');
+  expect(text).toContain('OpenTelemetry Collector Contrib (OTLP over HTTP): traces from web, last heard');
+  expect(text).toMatch(/No traces from cart, mail and stock\..*No logs from mail\..*No deploys since/s);
+  expect(text).not.toContain('No metrics');
 });
 
 test('a path that nothing answers gets 404, though the practice channel is on the same port, and status says so', async () => {

@@ -2,15 +2,22 @@ import { gzipSync } from 'node:zlib';
 import { OTLPLogExporter } from '@opentelemetry/exporter-logs-otlp-proto';
 import { OTLPMetricExporter } from '@opentelemetry/exporter-metrics-otlp-proto';
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
-import { resourceFromAttributes } from '@opentelemetry/resources';
-import { BatchLogRecordProcessor, LoggerProvider } from '@opentelemetry/sdk-logs';
-import { MeterProvider, PeriodicExportingMetricReader } from '@opentelemetry/sdk-metrics';
-import { BatchSpanProcessor, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import protobuf from 'protobufjs';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { otlpRequestType } from '../../src/ingest/formats/otlp-protobuf.js';
 import { scratch } from '../support/paths.js';
-import { gauge, nanos, otlpMetrics, otlpSpans, post, recorded, type Started, startRecorder } from './support.js';
+import { exportOneOfEach } from './sdk.js';
+import {
+  captured,
+  gauge,
+  nanos,
+  otlpMetrics,
+  otlpSpans,
+  post,
+  recorded,
+  type Started,
+  startRecorder,
+} from './support.js';
 
 const T = Date.UTC(2026, 2, 2, 10);
 const PROTOBUF = { 'content-type': 'application/x-protobuf' };
@@ -21,24 +28,12 @@ beforeEach(async () => {
 afterEach(() => on.stop());
 
 test("takes all three signals from OpenTelemetry's own SDK, gzipped, and redacts them", async () => {
-  const resource = resourceFromAttributes({ 'service.name': 'cart', 'service.instance.id': 'cart-1' });
   const to = (signal: string) => ({ url: `${on.url}/v1/${signal}`, compression: 'gzip' as any });
-  const traces = new NodeTracerProvider({
-    resource,
-    spanProcessors: [new BatchSpanProcessor(new OTLPTraceExporter(to('traces')))],
-  });
-  const metrics = new MeterProvider({
-    resource,
-    readers: [new PeriodicExportingMetricReader({ exporter: new OTLPMetricExporter(to('metrics')) })],
-  });
-  const logs = new LoggerProvider({
-    resource,
-    processors: [new BatchLogRecordProcessor({ exporter: new OTLPLogExporter(to('logs')) })],
-  });
-  traces.getTracer('test').startSpan('GET /cart').setStatus({ code: 2 }).end();
-  metrics.getMeter('test').createCounter('orders').add(3);
-  logs.getLogger('test').emit({ body: 'login with password=hunter2', severityNumber: 17 });
-  await Promise.all([traces, metrics, logs].map((provider) => provider.shutdown()));
+  await exportOneOfEach(
+    new OTLPTraceExporter(to('traces')),
+    new OTLPMetricExporter(to('metrics')),
+    new OTLPLogExporter(to('logs')),
+  );
 
   expect(await recorded(on.dir, 'spans')).toMatchObject([{ service: 'cart', operation: 'GET /cart', error: 1 }]);
   expect(await recorded(on.dir, 'metrics')).toMatchObject([{ name: 'orders', kind: 'counter', value: 3 }]);
@@ -109,4 +104,55 @@ test('a histogram becomes the percentiles of each interval, and its first readin
   expect(idle.json).toEqual({});
   const medians = (await recorded(on.dir, 'metrics')).filter(({ name }) => name === 'latency_p50');
   expect(medians.map(({ value }) => value)).toEqual([55]);
+});
+
+test("a resource and a span's links reach an incident, and two environments' counters stay apart", async () => {
+  const now = Date.now() - 30_000;
+  const place = {
+    'k8s.namespace.name': 'shop',
+    'k8s.node.name': 'node-1',
+    'host.name': 'host-1',
+    'service.version': '2.1',
+  };
+  const send = async (signal: 'traces' | 'metrics' | 'logs', environment: string, items: object) => {
+    const given = {
+      'service.name': 'cart',
+      'service.instance.id': 'cart-0',
+      'deployment.environment.name': environment,
+      ...place,
+    };
+    const resource = {
+      attributes: Object.entries(given).map(([key, stringValue]) => ({ key, value: { stringValue } })),
+    };
+    const name = { traces: 'Spans', metrics: 'Metrics', logs: 'Logs' }[signal];
+    const type = otlpRequestType(signal);
+    const request = type.fromObject({ [`resource${name}`]: [{ resource, [`scope${name}`]: [items] }] });
+    expect((await post(`${on.url}/v1/${signal}`, type.encode(request).finish(), PROTOBUF)).bytes).toHaveLength(0);
+  };
+  const ids = (byte: number) => ({ traceId: Buffer.alloc(16, byte), spanId: Buffer.alloc(8, byte) });
+  const times = { startTimeUnixNano: nanos(now), endTimeUnixNano: nanos(now + 5) };
+  await send('traces', 'production', { spans: [{ ...ids(1), ...times, name: 'consume', links: [ids(0xab)] }] });
+  await send('logs', 'production', { logRecords: [{ timeUnixNano: nanos(now), body: { stringValue: 'hello' } }] });
+  for (const step of [0, 1]) {
+    for (const [environment, asDouble] of [
+      ['production', 9000 + 100 * step],
+      ['staging', 10 * step],
+    ] as const) {
+      const dataPoints = [{ timeUnixNano: nanos(now + 10_000 * step), asDouble }];
+      await send('metrics', environment, { metrics: [{ name: 'orders', sum: { isMonotonic: true, dataPoints } }] });
+    }
+  }
+  const [[span], [line], rates] = await Promise.all(
+    (['spans', 'logs', 'metrics'] as const).map((table) => captured(on.dir, table)),
+  );
+  expect(rates).toMatchObject([
+    { service: 'cart', value: 10 },
+    { service: 'cart (staging)', value: 1 },
+  ]);
+  for (const row of [span, line, rates[0]])
+    expect({ 'service.version': row.version, ...JSON.parse(row.attributes) }).toMatchObject({
+      ...place,
+      'deployment.environment.name': 'production',
+    });
+  expect(span.attributes).toContain('ab'.repeat(16));
 });

@@ -37,7 +37,9 @@ export function slackEnv({ botToken, appToken, apiUrl }: RunningPractice) {
 
 /** Starts `faultline serve` or `faultline worker` as a process, with only these settings, and waits until it is ready. */
 export async function launchIn(cwd: string, args: string[], env: Record<string, string>) {
-  const child = spawn(process.execPath, [BIN, ...args], {
+  // The usual port for gRPC may be a Collector's, or another test's.
+  const ports = args[0] === 'serve' && !args.includes('--grpc-port') ? ['--grpc-port', '0'] : [];
+  const child = spawn(process.execPath, [BIN, ...args, ...ports], {
     cwd,
     env: { PATH: process.env.PATH, HOME: process.env.HOME, ...env },
   });

@@ -1,11 +1,19 @@
 /** `status`: what the recorder is doing, for someone who wonders whether their telemetry arrives. */
-import { formatClock, formatDuration, formatMinute, formatValue } from '../../common/format.js';
+import { formatClock, formatDuration, formatList, formatMinute, formatValue } from '../../common/format.js';
 import type { RecorderStatus } from '../../recorder/recorder.js';
 import { watchesOf } from '../../store/outages.js';
 import { missingData } from '../../watch/wording.js';
 import { notice, paragraph, smallPrint } from '../blocks.js';
 import type { Feature, Request } from '../feature.js';
 import { recordingFor } from '../recording/access.js';
+
+const MAX_SENDERS_SHOWN = 12;
+const SIGNAL_NAMES = { spans: 'traces', metrics: 'metrics', logs: 'logs', deployments: 'deploys', alerts: 'alerts' };
+const USES = {
+  spans: 'Traces tell a cause from its victims.',
+  metrics: 'Metrics show what ran out.',
+  logs: 'Logs give the error.',
+};
 
 const bytes = (value: number): string => formatValue(value, 'bytes');
 const whole = (value: number): string => value.toLocaleString('en');
@@ -29,6 +37,32 @@ function describe({ levels, recent, oldest, services, lastRefusal }: RecorderSta
   ];
 }
 
+function describeSenders({ senders }: RecorderStatus): string[] {
+  const lines = senders.slice(0, MAX_SENDERS_SHOWN).map(({ name, signals, services, agoMs }) => {
+    const what =
+      formatList(
+        signals.map((signal) => SIGNAL_NAMES[signal]),
+        5,
+      ) || 'nothing to store';
+    const when = agoMs < 1000 ? 'just now' : `${formatDuration(Math.round(agoMs / 1000) * 1000)} ago`;
+    return `• ${name}: ${what}${services.length > 0 ? ` from ${formatList(services)}` : ''}, last heard ${when}.`;
+  });
+  if (senders.length > lines.length) lines.push(`• And ${senders.length - lines.length} more.`);
+  return lines.length > 0
+    ? ['Senders:', ...lines]
+    : ['No sender has been heard yet. docs/integrations.md has recipes.'];
+}
+
+function describeGaps({ senders, lacking }: RecorderStatus): string[] {
+  const lines = Object.entries(lacking).flatMap(([signal, services]) => {
+    const table = signal as keyof typeof lacking;
+    return services.length > 0 ? `• No ${SIGNAL_NAMES[table]} from ${formatList(services, 8)}. ${USES[table]}` : [];
+  });
+  if (senders.length > 0 && !senders.some(({ signals }) => signals.includes('deployments')))
+    lines.push('• No deploys since faultline started. Send them to /v1/changes, so that a verdict can name a release.');
+  return lines.length > 0 ? ['Missing for a good verdict:', ...lines] : [];
+}
+
 async function status(request: Request): Promise<void> {
   const { bot, place } = request;
   const found = await (await recordingFor(request)).status();
@@ -39,8 +73,9 @@ async function status(request: Request): Promise<void> {
   await request.post({
     text: notice(troubles[0] ?? lines[0]),
     blocks: [
-      ...(troubles.length > 0 ? [paragraph(...troubles)] : []),
-      paragraph(...lines),
+      ...[troubles, describeSenders(found), describeGaps(found), lines]
+        .filter(({ length }) => length > 0)
+        .map((group) => paragraph(...group)),
       smallPrint(
         `Over the last ${formatDuration(Math.round(found.recent.ms / 1000) * 1000)}`,
         isWatching ? 'this channel is watching' : '`/faultline watch` posts outages here',

@@ -12,6 +12,7 @@ export function define(command: Command): void {
     .description('run the bot and a worker; with no Slack tokens, in a practice channel in the browser')
     .option('--port <n>', 'for /healthz, telemetry and the practice channel', port, 3000)
     .option('--host <address>', 'where --port listens', '127.0.0.1')
+    .option('--grpc-port <n>', 'for OTLP over gRPC', port, 4317)
     .option('--slack-port <n>', 'for /slack/events, in HTTP mode', port, 3001)
     .option('--slack-host <address>', 'where --slack-port listens', '127.0.0.1')
     .addOption(new Option('--scorer <name>', 'how to rank').choices(SCORER_NAMES).default('default'))

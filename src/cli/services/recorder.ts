@@ -6,7 +6,8 @@ import type { AddressInfo } from 'node:net';
 import { takeAlerts } from '../../bot/recording/watcher.js';
 import { repeat } from '../../common/repeat.js';
 import { importSettings } from '../../ingest/settings.js';
-import { listen } from '../../recorder/http/listener.js';
+import { listenForGrpc } from '../../recorder/http/grpc.js';
+import { listen, noticeGrpc } from '../../recorder/http/listener.js';
 import { Routes } from '../../recorder/http/routes.js';
 import { RecordingLock } from '../../recorder/lock.js';
 import { Recorder } from '../../recorder/recorder.js';
@@ -18,7 +19,7 @@ import type { Service, ServiceContext } from '../service.js';
 
 const CLAIM_MS = 1000;
 
-export async function start({ bot, store, host }: ServiceContext): Promise<Service> {
+export async function start({ bot, store, server: mainServer, host, grpcPort }: ServiceContext): Promise<Service> {
   const settings = bot.config.section('recorder', recorderSettings);
   if (!settings.enabled) return { stop: async () => {} };
   const { log } = bot;
@@ -38,7 +39,8 @@ export async function start({ bot, store, host }: ServiceContext): Promise<Servi
     },
     async alert(alerts) {
       const watching = await takeAlerts(bot, alerts);
-      if (watching === 0) recorder.warn('alerts', 'An alert came, and no channel is watching. Type /faultline watch.');
+      if (watching === 0 && alerts.length > 0)
+        recorder.warn('alerts', 'An alert came, and no channel is watching. Type /faultline watch.');
       duties?.lookNow();
       return watching;
     },
@@ -47,12 +49,23 @@ export async function start({ bot, store, host }: ServiceContext): Promise<Servi
   if (server) log.info({ recorderPort: (server.address() as AddressInfo).port }, 'The recorder has a port of its own');
   const objection = routes.access.objectionTo(host, false);
   if (objection && !server) log.warn(objection);
+  noticeGrpc(mainServer, routes);
+  // A Collector on the same machine has the usual port, and that is no reason not to start.
+  const grpc =
+    grpcPort === undefined
+      ? undefined
+      : await listenForGrpc({ host, ...settings.listen, port: grpcPort }, routes).catch(({ message }: Error) =>
+          recorder.noteTrouble('OTLP over gRPC', message),
+        );
+  if (grpc) log.info({ grpcPort: grpc.port }, 'Listening for OTLP over gRPC');
 
   async function claim(): Promise<void> {
     if (duties && !lock.isHeld) {
       // What it knows of the recording is out of date, and its open segment may have been compacted by another.
       await Promise.allSettled([duties.stop(), recorder.stop()]);
+      const { troubles } = recorder;
       recorder = await Recorder.open(options);
+      for (const [source, trouble] of troubles) recorder.troubles.set(source, trouble);
       duties = undefined;
     }
     if (!lock.isHeld) {
@@ -72,6 +85,7 @@ export async function start({ bot, store, host }: ServiceContext): Promise<Servi
       await claiming.stop();
       await Promise.all([duties?.stop(), recorder.stop()]);
       server?.close().closeAllConnections();
+      grpc?.close();
       await lock.release();
     },
   };

@@ -1,4 +1,6 @@
 /** Deployments, from a table's rows, plain JSON and GitHub's payloads. */
+
+import { isProduction } from '../../engine/resource.js';
 import type { Feed } from '../feed.js';
 import { FIELD_NAMES, FieldPicker, names, ORIGIN_NAMES } from '../fields.js';
 import { type Json, objectOf, textOf } from '../json.js';
@@ -36,9 +38,24 @@ export function isGithubDeployment(payload: Json): boolean {
   );
 }
 
+/** The end of a sentence about a deployment of GitHub's that did not change production. */
+export function whyNoDeploy(payload: Json): string | undefined {
+  const {
+    environment,
+    production_environment: isLive,
+    transient_environment: isTransient,
+  } = objectOf(payload.deployment ?? payload);
+  if (['failure', 'error'].includes(String(objectOf(payload.deployment_status).state))) return 'failed';
+  // Many senders leave `production_environment` false even for production.
+  const isElsewhere = isLive !== true && (isTransient === true || !isProduction(textOf(environment) ?? null));
+  return isElsewhere ? 'is not to production' : undefined;
+}
+
 /** Every event of one deployment gives the same row, dated when it was created: its effects can start from then. */
 export function decodeGithubDeployment(payload: Json, feed: Feed): void {
   const deployment = objectOf(payload.deployment ?? payload);
+  const reason = whyNoDeploy(payload);
+  if (reason) return void feed.skip(`deployment that ${reason}`);
   const repository = objectOf(payload.repository);
   const sha = textOf(deployment.sha) ?? 'unknown';
   feed.deployment({

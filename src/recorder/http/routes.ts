@@ -4,11 +4,14 @@ import { InputError } from '../../common/input-error.js';
 import { type Exchange, type Router, router } from '../../common/router.js';
 import { redact } from '../../ingest/redact.js';
 import { type Alert, parseAlerts } from '../alerts.js';
-import { isOtlpKind, type Payload, type PayloadKind } from '../payload.js';
+import { unpacked } from '../compression.js';
+import type { Payload, PayloadKind, PushKind } from '../payload.js';
 import type { Recorder } from '../recorder.js';
 import { asRefusal, Refusal } from '../refusal.js';
 import type { RecorderSettings, Scope } from '../settings.js';
 import { Access, type Sender } from './access.js';
+import { withBody } from './body.js';
+import { formatOf } from './formats.js';
 import { ELASTIC_HEADERS, sendJson, sendOutcome, sendRefusal } from './replies.js';
 import { sendWindow } from './transfer.js';
 
@@ -20,24 +23,33 @@ export interface Destination {
   alert(alerts: Alert[]): Promise<number>;
 }
 
-type Route = Scope | 'handshake';
+interface Route {
+  scope: Scope;
+  /** What is done with it, or what its body is, if not what the scope says. */
+  kind?: PushKind | 'handshake';
+  /** For `status`. */
+  protocol?: string;
+}
 
 const ROUTES: Record<string, Route> = {
-  '/v1/traces': 'traces',
-  '/v1/metrics': 'metrics',
-  '/v1/logs': 'logs',
-  '/v1/events': 'events',
-  '/v1/changes': 'changes',
-  '/v1/deployments': 'changes',
-  '/v1/crashes': 'crashes',
-  '/v1/alerts': 'alerts',
-  '/v1/recording': 'read',
-  '/metrics': 'status',
-  '/es{/_license}': 'handshake',
-  '{/es}{/:index}/_bulk': 'bulk',
+  '/v1/traces': { scope: 'traces', protocol: 'OTLP over HTTP' },
+  '/v1/metrics': { scope: 'metrics', protocol: 'OTLP over HTTP' },
+  '/v1/logs': { scope: 'logs', protocol: 'OTLP over HTTP' },
+  '/api/v1/write': { scope: 'metrics', kind: 'prometheus', protocol: 'remote write' },
+  '/api/v2/spans': { scope: 'traces', kind: 'zipkin', protocol: 'Zipkin' },
+  '/loki/api/v1/push': { scope: 'logs', kind: 'loki', protocol: 'Loki' },
+  '/v1/events': { scope: 'events' },
+  '/v1/changes': { scope: 'changes' },
+  '/v1/deployments': { scope: 'changes' },
+  '/v1/crashes': { scope: 'crashes' },
+  '/v1/alerts': { scope: 'alerts' },
+  '/v1/recording': { scope: 'read' },
+  '/metrics': { scope: 'status' },
+  '/es{/_license}': { scope: 'bulk', kind: 'handshake' },
+  '{/es}{/:index}/_bulk': { scope: 'bulk', protocol: 'Elasticsearch' },
 };
-const PROTOBUF_TYPE = /^application\/(?:x-)?protobuf\b/i;
-const MAX_ALERT_BYTES = 2 ** 20;
+/** Of an alert, and of any body that must be read before its sender is known. */
+const MAX_WEBHOOK_BYTES = 2 ** 20;
 const LONGEST_PATH = 100;
 const CORS = new Map([
   ['access-control-allow-origin', '*'],
@@ -50,56 +62,26 @@ const HANDSHAKE = {
   license: { status: 'active', type: 'basic' },
 };
 
-type Call = Exchange & { route: Route };
+type Call = Exchange & { scope: Scope; kind: Scope | NonNullable<Route['kind']>; protocol: string };
 
-function isProtobuf({ request, route }: Call): boolean {
-  return isOtlpKind(route) && PROTOBUF_TYPE.test(request.headers['content-type'] ?? '');
-}
-
-function checkHeaders(call: Call): void {
-  const { 'content-encoding': encoding = 'identity', 'content-type': type = '' } = call.request.headers;
-  if (!/^(?:identity|gzip)$/i.test(encoding)) throw new Refusal('encoding', 'The only Content-Encoding is gzip.');
-  if (isOtlpKind(call.route) && !isProtobuf(call) && !/^application\/json\b/i.test(type))
-    throw new Refusal('encoding', 'OTLP is application/x-protobuf or application/json. Other logs go to /v1/events.');
-}
-
-/** Stops keeping the body as soon as `count` throws. The rest is read and dropped, so that the sender hears why. */
-function readBody(request: IncomingMessage, count: (bytes: number) => void): Promise<Payload['body']> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    const onData = (chunk: Buffer): void => {
-      try {
-        count(chunk.length);
-        chunks.push(chunk);
-      } catch (error) {
-        request.off('data', onData).off('end', onEnd);
-        chunks.length = 0;
-        reject(error);
-      }
-    };
-    // The request outlives its body, and a small Buffer shares its memory with others.
-    const onEnd = (): void => resolve(new Uint8Array(Buffer.concat(chunks.splice(0))));
-    request.on('data', onData).on('end', onEnd);
-    request.on('error', () => reject(new Refusal('invalid', 'The request was cut off.')));
-  });
-}
-
-function payloadOf(call: Call, { name, token }: Sender, body: Payload['body']): Payload {
-  const { request, route, query, params } = call;
-  const userAgent = route === 'crashes' ? request.headers['user-agent'] : undefined;
+function payloadOf(call: Call, sender: Sender, body: Payload['body']): Payload {
+  const { request, kind, query, params, protocol } = call;
+  const { headers } = request;
+  const userAgent = kind === 'crashes' ? headers['user-agent'] : undefined;
+  const origin = sender.origin(request, protocol);
   return {
-    kind: route as PayloadKind,
+    ...origin,
+    ...formatOf(kind, headers),
+    kind: kind as PayloadKind | PushKind,
     body,
-    protobuf: isProtobuf(call),
-    source: `token ${name}`,
     index: params.index,
+    event: headers['x-github-event']?.toString(),
     userAgent,
-    allowed: token?.services,
-    service: query.get('service') ?? (token?.services?.length === 1 ? token.services[0] : undefined),
+    service: query.get('service') ?? origin.service,
     zone: query.get('tz') ?? undefined,
     version: query.get('version') ?? undefined,
     // One bug gives many people the very same report.
-    occasion: userAgent && `${request.headers['x-forwarded-for'] ?? request.socket.remoteAddress} ${userAgent}`,
+    occasion: userAgent && `${headers['x-forwarded-for'] ?? request.socket.remoteAddress} ${userAgent}`,
   };
 }
 
@@ -108,24 +90,30 @@ export class Routes {
   readonly access: Access;
 
   constructor(
-    private readonly settings: RecorderSettings,
-    private readonly destination: Destination,
+    readonly settings: RecorderSettings,
+    readonly destination: Destination,
   ) {
     this.access = new Access(settings);
   }
 
   handlerOn(host: string, encrypted: boolean): Router {
     const objection = this.access.objectionTo(host, encrypted);
-    const handlerOf = (route: Route) => (exchange: Exchange) => this.answer({ ...exchange, route }, objection);
+    const handlerOf =
+      ({ scope, kind, protocol = scope }: Route) =>
+      (exchange: Exchange) =>
+        this.answer({ ...exchange, scope, kind: kind ?? scope, protocol }, objection);
     return router(Object.fromEntries(Object.entries(ROUTES).map(([path, route]) => [path, handlerOf(route)])));
   }
 
+  nothingAt({ method, url = '' }: Pick<IncomingMessage, 'method' | 'url'>): Refusal {
+    const path = redact(url.split('?')[0]).slice(0, LONGEST_PATH);
+    return new Refusal('path', `Nothing is at ${method} ${path}. docs/recording.md lists the paths.`);
+  }
+
   /** Counts a request for a path that nothing answers, since its sender may believe that its data has a home. */
-  unknownPath({ method, url = '' }: Pick<IncomingMessage, 'method' | 'url'>): Refusal {
-    const [path] = url.split('?');
-    const shown = redact(path).slice(0, LONGEST_PATH);
-    const refusal = new Refusal('path', `Nothing is at ${method} ${shown}. docs/recording.md lists the paths.`);
-    return path === '/favicon.ico' ? refusal : this.refused(refusal);
+  unknownPath(request: IncomingMessage): Refusal {
+    const refusal = this.nothingAt(request);
+    return request.url === '/favicon.ico' ? refusal : this.refused(refusal);
   }
 
   /** Counts and logs an error, and gives what the sender is to be told. */
@@ -142,53 +130,47 @@ export class Routes {
   }
 
   private async answer(call: Call, objection: string | null): Promise<void> {
-    const { request, response, route, query } = call;
+    const { request, response, scope, kind, query } = call;
     try {
       if (objection) throw new Refusal('forbidden', objection);
-      if (route === 'crashes') response.setHeaders(CORS);
-      if (route === 'crashes' && request.method === 'OPTIONS') return void response.writeHead(204).end();
+      if (kind === 'crashes') response.setHeaders(CORS);
+      if (kind === 'crashes' && request.method === 'OPTIONS') return void response.writeHead(204).end();
       const recorder = this.destination.recorder();
-      const sender = this.access.admit(request, query, route === 'handshake' ? 'bulk' : route);
-      const methods = ['read', 'status', 'handshake'].includes(route) ? ['GET', 'HEAD'] : ['POST', 'PUT'];
+      const isSigned = (kind === 'alerts' || kind === 'changes') && this.access.needsBody(request);
+      const sender = isSigned ? null : this.access.admit(request, query, scope);
+      const methods = ['read', 'status', 'handshake'].includes(kind) ? ['GET', 'HEAD'] : ['POST', 'PUT'];
       if (!methods.includes(request.method ?? '')) {
         response.setHeader('allow', methods.join(', '));
         throw new Refusal('method', `Use ${methods[0]} here.`);
       }
-      if (route === 'handshake') sendJson(response, 200, HANDSHAKE, ELASTIC_HEADERS);
-      else if (route === 'read') await sendWindow(recorder.options.dir, query, response);
-      else if (route === 'status') {
+      if (kind === 'handshake') sendJson(response, 200, HANDSHAKE, ELASTIC_HEADERS);
+      else if (kind === 'read') await sendWindow(recorder.options.dir, query, response);
+      else if (kind === 'status') {
         const { registry } = recorder.vitals;
         response.setHeader('content-type', registry.contentType).end(await registry.metrics());
       } else await this.receive(call, sender, recorder);
     } catch (error) {
       if (response.headersSent) return void response.destroy();
-      sendRefusal(response, this.refused(error), isProtobuf(call));
+      sendRefusal(response, this.refused(error), kind);
     }
   }
 
-  private async receive(call: Call, sender: Sender, recorder: Recorder): Promise<void> {
-    const { request, response, route } = call;
-    const most = route === 'alerts' ? MAX_ALERT_BYTES : this.settings.limits.body;
-    const checkSize = (bytes: number): void => {
-      if (bytes > most) throw new Refusal('size', `A body may be ${most} bytes at most. Send smaller batches.`);
-    };
-    checkHeaders(call);
-    checkSize(Number(request.headers['content-length']));
-    recorder.noteConnection(request.socket);
-    let held = 0;
-    try {
-      const body = await readBody(request, (bytes) => {
-        checkSize(held + bytes);
-        recorder.reserve(bytes);
-        held += bytes;
-      });
+  /** With no `known` sender, the body's signature says who it is. */
+  private receive(call: Call, known: Sender | null, recorder: Recorder): Promise<void> {
+    const { request, response, scope, kind, protocol } = call;
+    const maxBytes = kind === 'alerts' || !known ? MAX_WEBHOOK_BYTES : this.settings.limits.body;
+    const { codec } = formatOf(kind, request.headers);
+    if (known) recorder.noteConnection(request.socket);
+    return withBody(request, maxBytes, known && recorder, async (body) => {
+      const sender = known ?? this.access.admitSigned(request, body, scope);
       sender.spend(body.length);
-      if (route === 'alerts')
-        return sendJson(response, 200, { watching: await this.destination.alert(parseAlerts(body)) });
+      if (kind === 'alerts') {
+        const watching = await this.destination.alert(parseAlerts(unpacked(body, codec, maxBytes)));
+        recorder.senders.hear(sender.origin(request, protocol).sender, { alerts: [] });
+        return sendJson(response, 200, { watching });
+      }
       const payload = payloadOf(call, sender, body);
       sendOutcome(response, payload, await recorder.take(payload));
-    } finally {
-      recorder.release(held);
-    }
+    });
   }
 }

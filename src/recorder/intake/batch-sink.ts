@@ -44,13 +44,13 @@ export function forSenders(message: string): string {
 export class BatchSink implements RowSink {
   readonly rows: Rows = { metrics: [], spans: [], logs: [], deployments: [] };
   readonly rejected: Record<string, number> = {};
-  /** The services that it tells of, their deploys apart. */
-  readonly services = new Set<string>();
   stored = 0;
   /** How many of those had no time of their own. */
   undated = 0;
   rejections = 0;
   lastReason = '';
+  /** See {@link Outcome.ignored}. */
+  ignored: string | undefined;
   newest = 0;
   /** The time for decoders to give a row that has none. */
   readonly defaultTime: number;
@@ -77,7 +77,6 @@ export class BatchSink implements RowSink {
       // The order of changes matters, and two with one time and version would be taken for one.
       row.time += this.rows.deployments.length * MICROSECOND - UNDATED_MARK;
     } else if (this.options.isResend) return;
-    if (table !== 'deployments') this.services.add(row.service);
     if (row.time > this.newest) this.newest = row.time;
     this.rows[table].push(given);
   }

@@ -1,13 +1,10 @@
 /** Deploys, feature flags and changes of configuration. */
 import type { Feed } from '../../ingest/feed.js';
 import { FIELD_NAMES, FieldPicker, names } from '../../ingest/fields.js';
-import {
-  decodeDeploymentRecord,
-  decodeGithubDeployment,
-  isGithubDeployment,
-} from '../../ingest/formats/deployments.js';
+import { decodeDeploymentRecord, isGithubDeployment } from '../../ingest/formats/deployments.js';
 import { type Json, textOf } from '../../ingest/json.js';
 import { redactedJson } from '../../ingest/redact.js';
+import { decodeGithubEvent } from './github.js';
 
 const LONGEST_VALUE = 100;
 
@@ -33,8 +30,7 @@ function describeSetting(kind: string, key: string, value: unknown, feed: Feed):
 }
 
 /** A flag or a setting changes a service as a deploy does, so it is a deployment whose version says what changed. */
-export function decodeChange(record: Json, feed: Feed): void {
-  if (isGithubDeployment(record)) return void decodeGithubDeployment(record, feed);
+function decodeOwnChange(record: Json, feed: Feed): void {
   const fields = picker.pick(record);
   const kind = (['flag', 'config'] as const).find(
     (name) => fields[name] !== undefined || String(fields.kind).toLowerCase().includes(name),
@@ -44,4 +40,10 @@ export function decodeChange(record: Json, feed: Feed): void {
   if (key === undefined) return void feed.skip(`${kind} change with no name`);
   const version = describeSetting(kind, key, fields.value ?? record.value ?? undefined, feed);
   decodeDeploymentRecord({ ...fields.rest(), time: fields.time, version }, feed);
+}
+
+/** `event` is GitHub's name for its webhook. Gives the reason if the record is sound, but no change. */
+export function decodeChange(record: Json, event: string | undefined, feed: Feed): string | undefined {
+  if (event !== undefined || isGithubDeployment(record)) return decodeGithubEvent(record, event, feed);
+  return void decodeOwnChange(record, feed);
 }

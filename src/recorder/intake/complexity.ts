@@ -3,6 +3,7 @@
  * once parsed. They are counted first, since running out of memory would end every request under way.
  */
 import protobuf from 'protobufjs';
+import { InputError } from '../../common/input-error.js';
 import { checkNesting } from '../../ingest/json.js';
 import { textOfHead } from '../../ingest/text.js';
 import { Refusal } from '../refusal.js';
@@ -28,7 +29,7 @@ export function checkedText(bytes: Buffer): string {
   throw tooManyParts(MAX_TEXT_PARTS);
 }
 
-export function checkProtobufParts(bytes: Uint8Array, request: protobuf.Type): void {
+function checkProtobufParts(bytes: Uint8Array, request: protobuf.Type): void {
   if (bytes.length <= MAX_PROTOBUF_PARTS) return;
   const reader = protobuf.Reader.create(bytes);
   let parts = 0;
@@ -54,4 +55,14 @@ export function checkProtobufParts(bytes: Uint8Array, request: protobuf.Type): v
 
   count(request, bytes.length, 0);
   if (parts > MAX_PROTOBUF_PARTS) throw tooManyParts(MAX_PROTOBUF_PARTS);
+}
+
+export function parseProtobuf<Message>(bytes: Uint8Array, type: protobuf.Type): Message {
+  try {
+    checkProtobufParts(bytes, type);
+    return type.decode(bytes) as Message;
+  } catch (cause) {
+    if (cause instanceof Refusal) throw cause;
+    throw new InputError(`its protobuf is damaged or cut off (${(cause as Error).message})`, { cause });
+  }
 }

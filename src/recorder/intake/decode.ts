@@ -4,8 +4,9 @@ import { Feed } from '../../ingest/feed.js';
 import { DocumentDecoder } from '../../ingest/formats/documents.js';
 import { startsAsJson } from '../../ingest/formats/json-file.js';
 import { decodeOtlp } from '../../ingest/formats/otlp.js';
-import { otlpRequestType, parseOtlpProtobuf } from '../../ingest/formats/otlp-protobuf.js';
+import { otlpRequestType } from '../../ingest/formats/otlp-protobuf.js';
 import { Snapshots } from '../../ingest/formats/snapshots.js';
+import { decodeZipkinSpan, isZipkinSpan } from '../../ingest/formats/zipkin.js';
 import { isObject, type Json, objectOf, parseJson } from '../../ingest/json.js';
 import type { ImportSettings } from '../../ingest/settings.js';
 import { checkZone } from '../../ingest/zone.js';
@@ -13,8 +14,12 @@ import { type BulkItem, isOtlpKind, type OtlpKind, type Payload } from '../paylo
 import type { BatchSink } from './batch-sink.js';
 import { decodeBulk } from './bulk.js';
 import { decodeChange } from './changes.js';
-import { checkedText, checkProtobufParts, tooManyParts } from './complexity.js';
+import { checkedText, parseProtobuf, tooManyParts } from './complexity.js';
 import { decodeCrashRecord, decodeCrashText } from './crashes.js';
+import { withoutForm } from './github.js';
+import { lokiStreams } from './loki-push.js';
+import { decodeRemoteWrite, MetricTypes } from './remote-write.js';
+import { zipkinSpans } from './zipkin-push.js';
 
 /** In `_bulk` an event takes two. */
 const MAX_LINES = 1_000_000;
@@ -22,10 +27,7 @@ const OTLP_FIELDS = { traces: 'resourceSpans', metrics: 'resourceMetrics', logs:
 
 function otlpRequest(bytes: Buffer, kind: OtlpKind, protobuf: boolean | undefined): Json {
   // Kafka has no content type. A request in protobuf begins with a line feed's byte, and one in JSON does not.
-  if (protobuf ?? bytes[0] === 0x0a) {
-    checkProtobufParts(bytes, otlpRequestType(kind));
-    return parseOtlpProtobuf(bytes, kind);
-  }
+  if (protobuf ?? bytes[0] === 0x0a) return parseProtobuf(bytes, otlpRequestType(kind));
   const request = parseJson(checkedText(bytes));
   if (!isObject(request)) throw new InputError('it is not a JSON object');
   const field = OTLP_FIELDS[kind];
@@ -64,12 +66,20 @@ function decodeEvents(text: string, feed: Feed, documents: DocumentDecoder): voi
   documents.end();
 }
 
+function decodeZipkin(spans: Json[], feed: Feed): void {
+  for (const span of spans) {
+    if (isZipkinSpan(span)) decodeZipkinSpan(span, feed);
+    else feed.skip('span with no traceId or id');
+  }
+}
+
 /** Gives `_bulk` its items. Throws an `InputError` if the payload as a whole is of no use. */
 export function decodePayload(
   bytes: Buffer,
   payload: Payload,
   sink: BatchSink,
   defaults: ImportSettings,
+  metricTypes?: MetricTypes,
 ): BulkItem[] | undefined {
   const { kind, service, time = sink.defaultTime, include = defaults.include, exclude = defaults.exclude } = payload;
   if (payload.zone !== undefined) checkZone(payload.zone);
@@ -77,15 +87,22 @@ export function decodePayload(
   const zone = payload.zone ?? (kind === 'bulk' ? 'UTC' : defaults.tz);
   const feed = new Feed(sink, kind, { ...defaults, service, zone, time, include, exclude });
   if (isOtlpKind(kind)) return void decodeOtlp(otlpRequest(bytes, kind, payload.protobuf), feed);
-  const text = checkedText(bytes);
+  if (kind === 'prometheus') return void decodeRemoteWrite(bytes, feed, metricTypes ?? new MetricTypes());
+  if (kind === 'zipkin') return void decodeZipkin(zipkinSpans(bytes, payload.protobuf === true), feed);
   const snapshots = new Snapshots();
   const documents = new DocumentDecoder(feed, snapshots);
+  if (kind === 'loki') {
+    documents.add({ streams: lokiStreams(bytes, payload.protobuf === true) });
+    return void documents.end();
+  }
+  const text = checkedText(bytes);
   if (kind === 'bulk')
     return decodeBulk(linesOf(text), payload.index ?? feed.fallbackService, { feed, sink, documents });
   if (text.trim() === '') throw new InputError('it is empty');
   if (kind === 'events') decodeEvents(text, feed, documents);
   else if (kind === 'snapshot') snapshots.add(objectOf(parseJson(text)), feed);
-  else if (kind === 'changes') for (const record of recordsOf(text, feed)) decodeChange(record, feed);
+  else if (kind === 'changes')
+    for (const record of recordsOf(withoutForm(text), feed)) sink.ignored = decodeChange(record, payload.event, feed);
   // Apple's reports are JSON too, but not a list of crashes.
   else if (!startsAsJson(text) || text.includes('"bug_type"')) decodeCrashText(text, payload, feed);
   else for (const record of recordsOf(text, feed)) decodeCrashRecord(record, payload, feed);

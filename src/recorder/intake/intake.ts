@@ -9,6 +9,7 @@ import type { ImportSettings } from '../../ingest/settings.js';
 import { unpacked } from '../compression.js';
 import { type Outcome, type Payload, SELF } from '../payload.js';
 import { Refusal } from '../refusal.js';
+import type { Heard } from '../senders.js';
 import type { RecorderSettings } from '../settings.js';
 import type { Tables } from '../storage/frames.js';
 import { readTail } from '../storage/reader.js';
@@ -18,6 +19,7 @@ import { decodePayload } from './decode.js';
 import { GroupCommit } from './group-commit.js';
 import { LastReadings } from './last-readings.js';
 import { REMEMBER_BATCHES_MS, RecentBatches } from './recent-batches.js';
+import { MetricTypes } from './remote-write.js';
 import { type Quiet, SenderActivity } from './sender-activity.js';
 
 export interface IntakeOptions {
@@ -32,8 +34,8 @@ export interface IntakeStatus {
   quiet: Quiet[];
 }
 
-/** An outcome, and how old the payload's newest event was. */
-export type Taken = Outcome & { lagMs: number };
+/** An outcome, how old the payload's newest event was, and whom it told of. */
+export type Taken = Outcome & { lagMs: number; heard?: Heard };
 
 function digestOf(bytes: Buffer, { kind, source, service, zone, version, index, occasion }: Payload): string {
   const context = JSON.stringify([kind, source, service, version, index, occasion, ...(zone ? [zone] : [])]);
@@ -44,6 +46,7 @@ function digestOf(bytes: Buffer, { kind, source, service, zone, version, index, 
 export class Intake {
   private readonly series: LastReadings;
   private readonly services = new SenderActivity();
+  private readonly metricTypes = new MetricTypes();
   private readonly recent = new RecentBatches();
   /** By digest, so that a resend waits for the first. */
   private readonly writing = new Map<string, { outcome: Outcome; written: Promise<unknown> }>();
@@ -107,7 +110,7 @@ export class Intake {
       isClockInDoubt: this.clock.isInDoubt,
       isResend: earlier !== undefined,
     };
-    const { tables, outcome, newest } = this.decode(bytes, payload, how);
+    const { tables, outcome, newest, heard } = this.decode(bytes, payload, how);
     if (outcome.stored === 0) return { ...outcome, lagMs: 0 };
     // Only a `_bulk` request with errors needs its items kept.
     const kept = outcome.items?.some(({ error }) => error) ? outcome : { ...outcome, items: undefined };
@@ -115,7 +118,7 @@ export class Intake {
       .then(() => this.recent.add(digest, kept))
       .finally(() => this.writing.delete(digest));
     this.writing.set(digest, { outcome: kept, written });
-    return written.then(() => ({ ...outcome, lagMs: Math.max(0, now - newest) }));
+    return written.then(() => ({ ...outcome, heard, lagMs: Math.max(0, now - newest) }));
   }
 
   /** No two requests of changes get one time, so that the last stays the last. */
@@ -129,11 +132,11 @@ export class Intake {
     bytes: Buffer,
     payload: Payload,
     how: SinkOptions,
-  ): { tables: Tables; outcome: Outcome; newest: number } {
+  ): { tables: Tables; outcome: Outcome; newest: number; heard: Heard } {
     const sink = new BatchSink(this.series, how);
     let items: Outcome['items'];
     try {
-      items = decodePayload(bytes, payload, sink, this.options.importing);
+      items = decodePayload(bytes, payload, sink, this.options.importing, this.metricTypes);
       sink.end();
     } catch (error) {
       if (error instanceof Refusal) throw error;
@@ -141,12 +144,16 @@ export class Intake {
       const reason = error instanceof InputError ? forSenders(error.message) : `it cannot be read (${error})`;
       throw new Refusal('invalid', `Nothing was stored: ${redact(reason).replace(/\.?$/, '.')}`);
     }
-    for (const service of sink.services)
-      if (service !== SELF) this.services.hear(service, Math.floor(sink.defaultTime));
     const tables: Tables = {};
-    for (const table of TABLE_NAMES)
-      if (sink.rows[table].length > 0) tables[table] = blockOf(sink.rows[table], columnsOf(table));
-    const { stored, undated, rejected, newest } = sink;
-    return { tables, outcome: { stored, rejected, items, ...(undated > 0 && { undated }) }, newest };
+    const heard: Heard = {};
+    for (const table of TABLE_NAMES.filter((name) => sink.rows[name].length > 0)) {
+      const block = blockOf(sink.rows[table], columnsOf(table));
+      tables[table] = block;
+      heard[table] = [...new Set(block.columns.service as string[])].filter((service) => service !== SELF);
+    }
+    for (const service of new Set([heard.metrics, heard.spans, heard.logs].flatMap((services) => services ?? [])))
+      this.services.hear(service, Math.floor(sink.defaultTime));
+    const { stored, undated, rejected, ignored, newest } = sink;
+    return { tables, heard, newest, outcome: { stored, rejected, items, ignored, ...(undated > 0 && { undated }) } };
   }
 }
