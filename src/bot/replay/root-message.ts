@@ -31,7 +31,7 @@ const BAR_CELLS = 12;
 const STANDINGS = 3;
 const MAX_PLAYERS_NAMED = 30;
 
-/** It asks first, because it cannot be undone and takes its own row away. */
+/** It asks first, because it cannot be undone and takes a row of buttons away. */
 const STOP = {
   ...button('Stop', 'stop', undefined, 'danger'),
   confirm: {
@@ -82,12 +82,13 @@ function transport(replay: Replay): Block[] {
     button('Slower', 'slower'),
     button('Faster', 'faster'),
   ];
-  return [controls(...moves, toggle, STOP)];
+  return [controls(...moves, toggle)];
 }
 
-function viewButtons({ status }: Replay, views: readonly ViewName[], crashTest: boolean): Block[] {
+function viewButtons({ status }: Replay, views: readonly ViewName[], isReplay: boolean): Block[] {
   const buttons = views.map((view) => button(capitalised(view), `view:${view}`, view));
-  return status === 'failed' ? [] : [controls(...buttons, ...(crashTest ? [button('Crash test', 'crash')] : []))];
+  const more = isReplay ? [button('Crash test', 'crash'), ...(status === 'stopped' ? [] : [STOP])] : [];
+  return status === 'failed' ? [] : [controls(...buttons, ...more)];
 }
 
 /** Places that nobody holds are shown too, so that the message keeps its height when the scores start again. */

@@ -2,11 +2,21 @@
 import { find, h } from './dom.js';
 import { act, state, upload } from './state.js';
 
-/** A message box, with hints for what can be typed and files waiting to be sent. */
+interface Draft {
+  text: string;
+  files: File[];
+}
+
+/**
+ * A message box, with hints for what can be typed and files waiting to be sent. A draft stays with the person and the
+ * conversation that it was begun in, so that nothing meant for a private channel is one Enter away from a public one.
+ */
 export class Composer {
   readonly input: HTMLTextAreaElement;
   private readonly form: HTMLFormElement;
   private files: File[] = [];
+  private readonly drafts = new Map<string, Draft>();
+  private conversation = '';
   private offered: string[] = [];
   private highlighted = -1;
 
@@ -21,6 +31,7 @@ export class Composer {
     this.input = find('textarea', this.form);
     this.input.ariaLabel = inThread ? 'Reply' : 'Message';
     this.input.placeholder = inThread ? 'Reply, or @ to ask faultline' : 'Message, or / for commands';
+    addEventListener('rendered', () => this.swapDraft());
     this.input.addEventListener('input', () => this.offerHints());
     this.input.addEventListener('keydown', (event) => this.onKey(event));
     this.input.addEventListener('blur', () => this.showHints([]));
@@ -46,6 +57,19 @@ export class Composer {
     });
   }
 
+  private swapDraft(): void {
+    const conversation = [state.me, state.channel, this.inThread ? state.thread : ''].join(' ');
+    const previous = this.conversation;
+    this.conversation = conversation;
+    // What was typed before the page had loaded belongs to the first conversation.
+    if (conversation === previous || !previous) return;
+    this.drafts.set(previous, { text: this.input.value, files: this.files });
+    const { text = '', files = [] } = this.drafts.get(conversation) ?? {};
+    this.input.value = text;
+    this.showFiles(files);
+    this.showHints([]);
+  }
+
   /** Puts a hint in the box, without its placeholders such as `[incident]` or `SERVICE`. */
   fill(hint: string): void {
     this.input.value = `${hint.replace(/\s+(\[|<|[A-Z]{2}).*/, '')} `;
@@ -66,12 +90,15 @@ export class Composer {
 
   private async deliver(text: string, files: File[]): Promise<void> {
     const place = { channel: state.channel, thread: this.inThread ? state.thread : undefined };
+    const [sender, conversation] = [state.me, this.conversation];
     try {
       const fileIds = (await Promise.all(files.map(upload))).map((file) => file.id);
-      await act({ kind: 'type', ...place, text, fileIds });
+      await act({ kind: 'type', ...place, text, fileIds }, sender);
     } catch (error) {
-      this.input.value ||= text;
-      this.showFiles([...files, ...this.files]);
+      if (conversation === this.conversation) {
+        this.input.value ||= text;
+        this.showFiles([...files, ...this.files]);
+      } else this.drafts.set(conversation, { text, files });
       throw error;
     }
   }

@@ -48,3 +48,34 @@ export function patch(node: ChildNode, wanted: Node): void {
   patchChildren(node, [...wanted.childNodes]);
   if (node instanceof HTMLSelectElement && chosen !== undefined) node.value = chosen;
 }
+
+const FOCUSABLE = 'button, select, a[href]';
+
+/** What a control does, which stays the same when an edit moves it. */
+function purposeOf(control: HTMLElement): string {
+  const { action, do: deed, name } = control.dataset;
+  return [action, deed, name, control.getAttribute('href')].join(' ');
+}
+
+/** After `change`, the keyboard is on the control that does the same or, if that is gone, the one that took its place. */
+export function keepingFocus(container: HTMLElement, change: () => void): void {
+  const controls = (): HTMLElement[] => [...container.querySelectorAll<HTMLElement>(FOCUSABLE)];
+  const before = controls().map(purposeOf);
+  const index = controls().indexOf(document.activeElement as HTMLElement);
+  change();
+  if (index < 0) return;
+  const same = controls().find((control) => purposeOf(control) === before[index]);
+  // Resume takes the place of Pause. A button that only slid along, such as the reveal, must not get the next Enter.
+  const successor = controls()[index];
+  const isNew = successor && !before.includes(purposeOf(successor));
+  (same ?? (isNew ? successor : container)).focus({ preventScroll: true });
+}
+
+/** A list hangs from its newest end, so a change of height would move the buttons of a message that is in use. */
+export function holdingStill(element: HTMLElement, change: () => void): void {
+  const before = element.matches(':hover, :focus-within') && element.getBoundingClientRect();
+  change();
+  if (!before) return;
+  element.style.minHeight = `${before.height}px`;
+  element.closest('.scroller')?.scrollBy(0, element.getBoundingClientRect().top - before.top);
+}

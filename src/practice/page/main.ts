@@ -3,8 +3,9 @@ import type { Change, Message, PageState } from '../model.js';
 import { Composer } from './composer.js';
 import { find, h } from './dom.js';
 import { drawMoreMenu } from './message.js';
+import { enlarge, follow, look, refresh } from './navigation.js';
 import { act, apply, load, state, user } from './state.js';
-import { render } from './view.js';
+import { drawUnseen, elementOf, noteUnseen, takeUnseen } from './unseen.js';
 
 const RECONNECT_MS = 1000;
 const NOTICE_MS = 6000;
@@ -12,7 +13,6 @@ const NOTICE_MS = 6000;
 const FOLLOW_MS = 60_000;
 
 const menu = find('#more');
-const zoom = find<HTMLDialogElement>('#zoom');
 const composer = new Composer(find('#channel'), false, watch);
 const replyComposer = new Composer(find('#thread'), true, watch);
 let lastActedAt = 0;
@@ -35,22 +35,6 @@ function useControl(control: HTMLElement, value?: string): void {
   if (control.dataset.confirm && !confirm(control.dataset.confirm)) return;
   const blockId = control.closest<HTMLElement>('[data-block]')?.dataset.block as string;
   watch(act({ kind: 'use', ts: messageAt(control).ts, blockId, actionId: control.dataset.action as string, value }));
-}
-
-function look(channel: string, thread?: string): void {
-  Object.assign(state, { channel, thread });
-  render();
-}
-
-/** Opens what a permalink points at. */
-function follow({ pathname, search }: { pathname: string; search: string }): void {
-  const [, channel = '', digits] = /^\/archives\/(\w+)(?:\/p(\d+))?/.exec(pathname) ?? [];
-  const ts = digits?.replace(/(\d{6})$/, '.$1');
-  look(channel, new URLSearchParams(search).get('thread_ts') ?? ts);
-  if (!search) return;
-  const target = document.querySelector<HTMLElement>(`#thread [data-ts="${ts}"]`);
-  target?.scrollIntoView({ block: 'center' });
-  target?.focus();
 }
 
 const DEEDS: Record<string, (element: HTMLElement, name: string) => void> = {
@@ -82,9 +66,15 @@ const DEEDS: Record<string, (element: HTMLElement, name: string) => void> = {
     menu.style.left = `${Math.max(8, right - menu.offsetWidth)}px`;
     menu.style.top = `${Math.min(bottom + 4, innerHeight - menu.offsetHeight - 8)}px`;
   },
-  zoom(element) {
-    zoom.replaceChildren(find('img', element).cloneNode());
-    zoom.showModal();
+  zoom: (element) => enlarge(find('img', element)),
+  unseen() {
+    const message = takeUnseen();
+    if (!message) return;
+    // Where both fit, a thread stays open beside the channel.
+    look(state.channel, message.thread_ts ?? (find('#channel').offsetParent ? state.thread : undefined));
+    elementOf(message)?.scrollIntoView({ block: 'start' });
+    elementOf(message)?.focus({ preventScroll: true });
+    drawUnseen();
   },
 };
 
@@ -98,7 +88,7 @@ document.addEventListener('click', (event) => {
   } else if (element) {
     DEEDS[element.dataset.do as string](element, element.dataset.name as string);
     if (menu.contains(element)) menu.hidePopover();
-  } else if (zoom.open) zoom.close();
+  }
 });
 
 document.addEventListener('change', ({ target }) => {
@@ -111,15 +101,21 @@ document.addEventListener('change', ({ target }) => {
   }
   state.me = target.value;
   sessionStorage.setItem('me', state.me);
-  render();
+  refresh();
 });
 
-/** Newcomers miss replies that hide behind a link, so show the thread that their action has just started. */
-function openFreshThread({ user: sender, channel, thread_ts: thread, visibleTo }: Message): void {
-  const isAnswer = user(sender)?.is_bot && channel === state.channel && (visibleTo ?? state.me) === state.me;
-  if (!isAnswer || !thread || Date.now() - lastActedAt > FOLLOW_MS || replyComposer.input.value) return;
-  const startedSince = Number(thread) * 1000 >= lastActedAt;
-  if (startedSince || !state.thread) state.thread = thread;
+addEventListener('popstate', () => {
+  lastActedAt = 0;
+});
+
+/** Newcomers miss replies that hide behind a link, so a thread that their action has just started opens by itself. */
+function onNewMessage(message: Message): void {
+  const { user: sender, channel, thread_ts: thread, visibleTo } = message;
+  if (sender === state.me || channel !== state.channel) return;
+  const isAnswer = user(sender)?.is_bot && Date.now() - lastActedAt < FOLLOW_MS;
+  const isFresh = isAnswer && !visibleTo && Number(thread) * 1000 >= lastActedAt;
+  if (isFresh && thread !== state.thread && !replyComposer.input.value) look(channel, thread);
+  if (isAnswer || visibleTo || !thread || thread === state.thread) noteUnseen(message);
 }
 
 /** A chart that was on its way when the server stopped would otherwise stay broken. */
@@ -140,10 +136,11 @@ function connect(): void {
       reloadBrokenImages();
       return;
     }
-    if ('message' in update && !state.messages.has(update.message.ts)) openFreshThread(update.message);
+    const isNew = 'message' in update && !state.messages.has(update.message.ts);
     apply(update);
+    if (isNew) onNewMessage(update.message);
     cancelAnimationFrame(frame);
-    frame = requestAnimationFrame(render);
+    frame = requestAnimationFrame(refresh);
   });
   socket.addEventListener('close', () => {
     find('#offline').hidden = false;

@@ -1,7 +1,7 @@
 /** Draws messages as Slack does. */
 import type { Message, StoredFile } from '../model.js';
 import { drawBlock, drawPicture } from './blocks.js';
-import { type Child, h, patch } from './dom.js';
+import { type Child, h, holdingStill, keepingFocus, patch } from './dom.js';
 import { emoji, PICKER } from './emoji.js';
 import { mrkdwn } from './mrkdwn.js';
 import { state, user } from './state.js';
@@ -26,6 +26,7 @@ export class MessageList {
     const wanted = new Set(entries.map(({ message }) => message.ts));
     for (const [ts, { element }] of this.drawn) {
       if (wanted.has(ts)) continue;
+      if (element.contains(document.activeElement)) this.list.closest('.pane')?.querySelector('textarea')?.focus();
       element.remove();
       this.drawn.delete(ts);
     }
@@ -43,7 +44,7 @@ export class MessageList {
     const before = this.drawn.get(message.ts);
     if (before?.message === message && before.context === context) return before.element;
     const fresh = drawMessage(entry, continued);
-    if (before) patch(before.element, fresh);
+    if (before) holdingStill(before.element, () => keepingFocus(before.element, () => patch(before.element, fresh)));
     const element = before?.element ?? fresh;
     this.drawn.set(message.ts, { element, message, context });
     return element;

@@ -60,8 +60,8 @@ async function post(path: string, query: Record<string, string>, body: BodyInit)
   return response;
 }
 
-export async function act(action: PageAction): Promise<void> {
-  await post('act', {}, JSON.stringify(action));
+export async function act(action: PageAction, sender = state.me): Promise<void> {
+  await post('act', { user: sender }, JSON.stringify(action));
 }
 
 export async function upload(file: File): Promise<StoredFile> {

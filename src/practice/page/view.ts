@@ -3,6 +3,7 @@ import type { Channel } from '../model.js';
 import { find, h, patchChildren } from './dom.js';
 import { drawAvatar, MessageList } from './message.js';
 import { myChannels, state, user, visibleByThread } from './state.js';
+import { drawUnseen } from './unseen.js';
 
 const channelList = new MessageList(find('#channel .messages'));
 const threadList = new MessageList(find('#thread .messages'));
@@ -11,7 +12,7 @@ function label({ kind, name }: Channel): string {
   return `${{ public: '#', private: '🔒', im: '@' }[kind]} ${name}`;
 }
 
-/** Brings the whole page in line with `state`. */
+/** Brings the whole page in line with `state`, and then announces `rendered`. */
 export function render(): void {
   const channels = myChannels();
   const channel = channels.find(({ id }) => id === state.channel) ?? channels[0];
@@ -33,9 +34,8 @@ export function render(): void {
     })),
   );
   threadList.show(root ? [root, ...(threads.get(root.ts) ?? [])].map((message) => ({ message })) : []);
-
-  const path = `/archives/${channel.id}${root ? `/p${root.ts.replace('.', '')}` : ''}`;
-  if (location.pathname !== path) history.replaceState(null, '', path);
+  drawUnseen();
+  dispatchEvent(new Event('rendered'));
 }
 
 function drawSidebar(channels: Channel[]): void {
