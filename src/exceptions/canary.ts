@@ -155,7 +155,7 @@ export function canaryOf<Subject extends UniqueException>(
     `${service} ${newVersion} ${verdict}.`,
     result !== 'pass' && muted.length > 0 && `That leaves out ${leftOut}.`,
     isKnown &&
-      `It had ${formatValue(traffic.new, traffic.unit)}, against ${formatValue(traffic.old, '')} in version ${oldVersion}.`,
+      `It had ${formatValue(traffic.new, traffic.new === 1 ? traffic.unit.slice(0, -1) : traffic.unit)}, against ${formatValue(traffic.old, '')} in version ${oldVersion}.`,
     !isKnown && result !== 'inconclusive' && 'The traffic is unknown, so it was taken to be equal.',
   ];
   return { result, summary: sentences.filter(Boolean).join(' '), traffic, findings, muted };
