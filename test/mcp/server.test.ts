@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { Catalogue } from '../../src/incident/catalogue.js';
 import { IncidentWriter } from '../../src/incident/writer.js';
 import { sendSeconds } from '../recorder/fleet.js';
 import { post } from '../recorder/support.js';
@@ -41,6 +42,14 @@ describe('on incidents', () => {
     const writer = await IncidentWriter.create(join(home, 'only-C0SECURITY', 'breach-night'));
     writer.add('logs', { time: Date.now(), service: 'zanzibar', level: 'error', message: javaTrace('zanzibar') });
     await writer.commit({ title: 'Zanzibar' });
+    const catalogue = new Catalogue([], data);
+    const { dir } = await catalogue.placeFor(
+      { workspace: 'T0SHOP', channel: 'C0WASOPEN' },
+      'workspace',
+      'closed-since',
+    );
+    cpSync(join(home, 'only-C0SECURITY', 'breach-night'), dir, { recursive: true });
+    await catalogue.originsIn('T0SHOP').setPrivate('C0WASOPEN', true);
     mkdirSync(join(data, 'incidents', 'T0PRACTICE'));
     before = everyFile();
     mcp = await connect('--data', data);
@@ -115,7 +124,13 @@ describe('on incidents', () => {
     const said = [await mcp.ask('list_incidents'), await mcp.ask('list_incidents', { match: 'rel' })];
     expect(said[1].incidents).toContainEqual(expect.objectContaining({ name: 'release' }));
     for (const { name } of (await mcp.client.listTools()).tools) {
-      for (const incident of ['release', 'breach-night', 'braech-night', '../only-C0SECURITY/breach-night'])
+      for (const incident of [
+        'release',
+        'breach-night',
+        'braech-night',
+        'closed-since',
+        '../only-C0SECURITY/breach-night',
+      ])
         said.push(await mcp.ask(name, { incident, query: 'select * from incidents' }));
     }
     expect(JSON.stringify(said)).not.toMatch(/zanzibar|quokka|mean breach|T0SHOP/i);
