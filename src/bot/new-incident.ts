@@ -1,7 +1,8 @@
 /** What importing and capturing in Slack share. */
+
+import { redact } from '../common/redact.js';
 import type { Entry } from '../incident/catalogue.js';
 import type { Destination } from '../ingest/receipt-lines.js';
-import { redact } from '../ingest/redact.js';
 import { incidentOwnerOf, saveIncidentOwner } from '../store/incident-owners.js';
 import type { Place } from '../store/message.js';
 import { dirsBeingMade } from '../store/tasks.js';

@@ -8,6 +8,7 @@ import {
   WebClient,
 } from '@slack/web-api';
 import type { Logger } from 'pino';
+import { withoutSlackTokens } from '../common/redact.js';
 import type { Database } from '../store/database.js';
 
 export const SLACK_TIMEOUT_MS = 15_000;
@@ -21,19 +22,12 @@ export interface SlackSettings {
   apiUrl?: string;
 }
 
-const SLACK_TOKEN = /(?<=(?:xox[a-z]|xapp)-)[A-Za-z\d-]{10,}/g;
-
-/** A token may be quoted from a thread or a log. Lengths are kept, since limits are checked and uploads announced. */
-function withoutTokens(text: string): string {
-  return text.replace(SLACK_TOKEN, (secret) => '#'.repeat(secret.length));
-}
-
 class DiscreetClient extends WebClient {
   db?: Database;
 
   override apiCall(method: string, options: Record<string, unknown> = {}): Promise<WebAPICallResult> {
     this.db?.refuseInTransaction(`Slack's ${method}`);
-    return super.apiCall(method, JSON.parse(withoutTokens(JSON.stringify(options))));
+    return super.apiCall(method, JSON.parse(withoutSlackTokens(JSON.stringify(options))));
   }
 }
 
@@ -88,7 +82,7 @@ export function isRetryable(error: unknown): boolean {
 
 export async function postTo(url: string, content: string | Uint8Array, type: string): Promise<void> {
   // Latin-1 maps each byte to itself, so a picture passes unchanged.
-  const body = Buffer.from(withoutTokens(Buffer.from(content).toString('latin1')), 'latin1');
+  const body = Buffer.from(withoutSlackTokens(Buffer.from(content).toString('latin1')), 'latin1');
   const signal = AbortSignal.timeout(4 * SLACK_TIMEOUT_MS);
   const response = await fetch(url, { method: 'POST', body, headers: { 'content-type': type }, signal });
   await response.arrayBuffer();

@@ -1,5 +1,7 @@
 /** The log of `serve` and `worker`, which never shows a secret. */
 import { type DestinationStream, type Logger, pino } from 'pino';
+import { z } from 'zod';
+import { loadConfig } from '../common/config.js';
 import type { Settings } from './settings.js';
 
 /** Slack's tokens and response URLs, and the password in any address. */
@@ -7,15 +9,35 @@ const SECRETS =
   /\b(?:xox[a-z]|xapp)-[\w-]+|(?<=hooks\.slack\.com\/)[\w/-]+|(?<=:\/\/[^\s:/@"]{0,100}:)[^\s@"\\]+(?=@)|(?<=sentinelPassword=)[^\s&"\\]+/g;
 
 const SECRET_VARIABLE = /TOKEN|SECRET|PASSWORD|_KEY$/;
+const SECRET_SETTING = /token|password|secret|authorization|.key$/i;
 /** A shorter value is likely to be a switch or a number, and removing it would shred the text. */
 const SHORTEST_SECRET = 8;
 
-/** It also knows the variables that the settings file takes its secrets from, by their names. */
+function secretsIn(value: unknown, name: string): string[] {
+  // A header's value may be quoted without its scheme, such as Bearer.
+  if (typeof value === 'string') return SECRET_SETTING.test(name) ? [value, value.replace(/^\w+ /, '')] : [];
+  return Object.entries(value ?? {}).flatMap(([key, each]) => secretsIn(each, key));
+}
+
+function secretsInSettings(): string[] {
+  try {
+    const config = loadConfig();
+    return config.names.flatMap((name) => secretsIn(config.section(name, z.unknown()), name));
+  } catch {
+    // Whoever needs the file says what is wrong with it, and then uses none of its secrets.
+    return [];
+  }
+}
+
+/** It knows secrets by their shapes, and by the names of the variables and the settings that hold them. */
 export function secretRemover(settings: Partial<Settings> = {}): (text: string) => string {
   const variables = Object.entries(process.env).flatMap(([name, value = '']) =>
-    SECRET_VARIABLE.test(name) && value.trim().length >= SHORTEST_SECRET ? [value.trim()] : [],
+    SECRET_VARIABLE.test(name) ? [value] : [],
   );
-  const known = [settings.botToken, settings.appToken, settings.signingSecret, ...variables]
+  const named = [...variables, ...secretsInSettings()]
+    .map((value) => value.trim())
+    .filter(({ length }) => length >= SHORTEST_SECRET);
+  const known = [settings.botToken, settings.appToken, settings.signingSecret, ...named]
     .filter((secret) => secret !== undefined)
     .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
   return (text) =>

@@ -3,7 +3,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { z } from 'zod';
 import { isSpoken, nameOf, type SlackMessage, toReadMessage, toThreadMessage } from '../bot/summary/slack-messages.js';
 import { InputError } from '../common/input-error.js';
-import { redact } from '../ingest/redact.js';
+import { redact } from '../common/redact.js';
 import type { Thread } from '../summary/model.js';
 
 const MAX_BYTES = 50 * 2 ** 20;

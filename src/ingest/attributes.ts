@@ -2,9 +2,10 @@
  * Writes the `attributes` column. What a row says of its environment, namespace, host and version comes first, under
  * OpenTelemetry's current keys, so that a row's placement can be read back without parsing all of its JSON.
  */
+
+import { redactedJson } from '../common/redact.js';
 import { isResourceKey, RESOURCE_SPELLINGS } from '../engine/resource.js';
 import { type Json, textOf } from './json.js';
-import { redactedJson } from './redact.js';
 
 const SPELLINGS = Object.entries(RESOURCE_SPELLINGS);
 const MAX_REMEMBERED = 10_000;

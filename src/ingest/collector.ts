@@ -4,6 +4,7 @@
  */
 import { join } from 'node:path';
 import { InputError } from '../common/input-error.js';
+import { redact } from '../common/redact.js';
 import type { Block } from '../engine/columns/block.js';
 import type { Row, TableName } from '../engine/tables.js';
 import { TimeSorter } from '../incident/time-sorter.js';
@@ -12,7 +13,6 @@ import { UNKNOWN_SERVICE } from './feed.js';
 import { Placements } from './placements.js';
 import { type RateConverter, type RateOutput, rateConverter } from './rates.js';
 import { nothingStored, type Receipt } from './receipt.js';
-import { redact } from './redact.js';
 import { deploymentOf } from './services.js';
 import type { AddSample, RowSink, Series } from './sink.js';
 import { SpanSet } from './span-set.js';

@@ -1,12 +1,12 @@
 /** What lies between a decoder and a sink, so that no format has its own rules for services, times or secrets. */
 import { InputError } from '../common/input-error.js';
+import { redact } from '../common/redact.js';
 import { remembering } from '../common/remembering.js';
 import { AttributeWriter } from './attributes.js';
 import { type Bucket, NO_OBSERVATIONS, percentilesOf } from './histogram.js';
 import type { Json } from './json.js';
 import type { LogEvent } from './logs/event.js';
 import { quoted } from './quoted.js';
-import { redact } from './redact.js';
 import { deploymentOf, type Origin } from './services.js';
 import type { AddSample, RowSink, Series } from './sink.js';
 import { type TimeOptions, TimeReader } from './time.js';

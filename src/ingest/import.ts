@@ -1,6 +1,7 @@
 /** `faultline import`: files in, a new incident folder and its receipt out. */
 import { basename, resolve } from 'node:path';
 import { InputError } from '../common/input-error.js';
+import { redact } from '../common/redact.js';
 import { DAY_MS } from '../common/time-units.js';
 import { Collector, type SourceTally } from './collector.js';
 import { decodeFile } from './decode.js';
@@ -9,7 +10,6 @@ import { forEachFile, type InputFile, type WalkOptions } from './files.js';
 import { injectedFault } from './formats/benchmarks.js';
 import { Snapshots } from './formats/snapshots.js';
 import type { Receipt } from './receipt.js';
-import { redact } from './redact.js';
 import type { MergeOptions } from './spellings.js';
 import { textOfHead } from './text.js';
 import { checkZone } from './zone.js';

@@ -1,10 +1,10 @@
 /** Keeps the receipt of a queued import or capture with its incident, so that the job is safe to run twice. */
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { redact } from '../common/redact.js';
 import { readJsonObject } from '../incident/manifest.js';
 import type { ImportOptions } from './import.js';
 import { describeReceipt, type Receipt } from './receipt.js';
-import { redact } from './redact.js';
 
 /** Where a new incident goes. */
 export interface Destination {

@@ -1,6 +1,7 @@
 /** Reads the webhooks of alerting systems. An alert opens an outage's thread, and is not recorded. */
+
+import { redact } from '../common/redact.js';
 import { type Json, objectOf, objectsOf, parseJson, textOf } from '../ingest/json.js';
-import { redact } from '../ingest/redact.js';
 import { splitLabels } from '../ingest/services.js';
 import { Refusal } from './refusal.js';
 

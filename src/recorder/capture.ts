@@ -1,11 +1,11 @@
 /** Makes an incident of a window of the recording. */
 import { join } from 'node:path';
 import { InputError } from '../common/input-error.js';
+import { redact } from '../common/redact.js';
 import type { Block } from '../engine/columns/block.js';
 import type { Row, TableName } from '../engine/tables.js';
 import { Collector, type SourceTally } from '../ingest/collector.js';
 import type { Receipt } from '../ingest/receipt.js';
-import { redact } from '../ingest/redact.js';
 import { type CaptureOptions, periodsOf, pullServers } from '../ingest/servers/capture.js';
 import { gapSentences, gapsForReceipt } from '../ingest/servers/gaps.js';
 import { Overlap } from '../ingest/servers/overlap.js';

@@ -1,4 +1,5 @@
 /** Text as a picture needs it: printable, measured, and cut or wrapped to a width in pixels. */
+import { withoutSlackTokens } from '../common/redact.js';
 
 export interface Font {
   size: number;
@@ -24,10 +25,9 @@ const FIRST_SYMBOL = 0x2000;
 const LONGEST_TEXT = 2000;
 const SPACE_BUT_NOT_BEFORE_UNIT = / (?!(?<=\d )(?:ms|s|min|h|[KMGT]iB|B)\b)/;
 
-/** One line with nothing that XML forbids, and no direction override that could reorder the words around it. */
+/** One line with no Slack token, nothing that XML forbids, and no direction override that could reorder the words around it. */
 export function printable(text: string): string {
-  return text
-    .slice(0, LONGEST_TEXT)
+  return withoutSlackTokens(text.slice(0, LONGEST_TEXT))
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .replace(/[\p{Cs}\p{Noncharacter_Code_Point}\p{Bidi_Control}]/gu, '')
     .trim();

@@ -5,6 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { clamp } from '../common/clamp.js';
 import { type Incident, openIncident } from '../incident/incident.js';
 import { Playback } from '../incident/playback.js';
+import { redactedIncident } from '../incident/redacted.js';
 import type { ScorerName } from '../ranking/result.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { derivedName } from '../store/data-folder.js';
@@ -85,7 +86,7 @@ async function playTo(
 /** The snapshot at a moment. The engine is deterministic, so one that was taken for another replay will do. */
 export async function frameAt(dataDir: string, { dir, cursor, scorer = 'default' }: Moment): Promise<Frame> {
   const name = derivedName(dir);
-  const shared = incidents.get(name) ?? new SharedIncident(await openIncident(dir));
+  const shared = incidents.get(name) ?? new SharedIncident(redactedIncident(await openIncident(dir)));
   incidents.set(name, shared);
   const { incident } = shared;
   const target = cursor ?? incident.manifest.end;

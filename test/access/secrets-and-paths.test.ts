@@ -3,12 +3,14 @@ import { basename, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { pack } from 'tar-stream';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { createLog } from '../../src/cli/log.js';
+import { createLog, secretRemover } from '../../src/cli/log.js';
 import { Jira } from '../../src/exceptions/tickets/jira.js';
 import { IncidentWriter } from '../../src/incident/writer.js';
 import { USERS } from '../../src/practice/directory.js';
 import { textOf } from '../../src/practice/driver.js';
 import { startPractice } from '../../src/practice/server.js';
+import { specToSvg } from '../../src/render/image.js';
+import { seriesChart } from '../../src/render/series.js';
 import { standIn } from '../ingest/servers/support.js';
 import { ask, dataFolder, GUIDED, launch, type Served, serveHere, slackEnv } from '../support/bot.js';
 import { scratch } from '../support/paths.js';
@@ -23,6 +25,12 @@ beforeAll(async () => {
   const writer = await IncidentWriter.create(dir);
   for (let row = 0; row < 30; row++)
     writer.add('logs', { time: 1e12 + row * 1000, service: 'bot', message: `using ${TOKEN}` });
+  for (let row = 0; row < 30; row++) {
+    const [time, attributes] = [1e12 + row * 1000, '{"password":"hunter2","card":{"cvv":123}}'];
+    const ids = { trace_id: `t${row}`, span_id: 's', duration_ms: 5 };
+    writer.add('spans', { time, service: 'bot', ...ids, operation: 'GET /?token=hunter2', attributes });
+    writer.add('logs', { time, service: 'bot', level: 'error', message: 'login failed, password=hunter2' });
+  }
   await writer.commit({ title: 'Written by the operator' });
   served = await serveHere({ incidents: [dir] });
 });
@@ -55,7 +63,7 @@ test('no title, file name or archive entry leaves the folder of its channel', as
   const names = readdirSync(join(data, 'incidents', 'T0PRACTICE', 'everyone'));
   expect(names.filter((name) => /^[\p{L}\d-]+$/u.test(name))).toHaveLength(uploads.length);
   for (const name of ['..', '../everyone', outside])
-    expect(textOf(await ask(slack, `delete ${name}`))).toContain('no incident');
+    expect(textOf(await ask(slack, `delete ${name}`))).toMatch(/no incident|Name the incident/);
 });
 
 test('an incident that breaks or vanishes is named by its name, and never by its path', async () => {
@@ -92,6 +100,36 @@ test('a token in a thread, a command or an incident reaches no message or file',
   const sent = JSON.stringify(slack.calls) + files.map(({ bytes }) => bytes).join();
   expect(sent).toContain('we rotated');
   expect(sent).not.toMatch(/notarealtoken|hunter2/);
+});
+
+test('sql and charts see an operator’s incident without its secrets, however the text is cut', async () => {
+  const { slack } = served;
+  const queries = [
+    'select distinct upper(message), substr(message, 12) from logs',
+    'select distinct operation, attributes from spans',
+  ];
+  for (const query of queries) {
+    const answer = textOf(await ask(slack, `sql unredacted ${query}`));
+    expect(answer).toContain('[redacted]');
+    expect(answer).not.toMatch(/hunter2|notarealtoken|123}/i);
+  }
+  const guess = textOf(await ask(slack, "sql unredacted select count(*) as n from logs where message like '%hunter%'"));
+  expect(guess).toMatch(/-\s+0```/);
+  const waterfall = textOf(await ask(slack, 'waterfall unredacted'));
+  expect(waterfall).toContain('token=[redacted]');
+  const chart = seriesChart({
+    measure: TOKEN,
+    lines: [TOKEN, 'b'].map((name) => ({ name, points: [{ time: 0, value: 1 }] })),
+  });
+  expect(await specToSvg(chart.spec)).not.toMatch(/realtoken|xoxb-1234/);
+});
+
+test('a secret in the settings file stays out of the log, whatever its variable is called', () => {
+  const config = join(scratch(), 'faultline.yaml');
+  writeFileSync(config, `webhook: { headers: { Authorization: "Bearer \${HOOK}" }, routingKey: written-in-the-file }`);
+  vi.stubEnv('FAULTLINE_CONFIG', config).stubEnv('HOOK', 'plainly-named');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(secretRemover()('plainly-named, written-in-the-file')).toBe('[secret], [secret]');
 });
 
 test('a server that quotes the credentials does not get them into a message', async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { redact, redactedJson } from '../../src/ingest/redact.js';
+import { redact, redactedJson } from '../../src/common/redact.js';
 
 const X = 'Zq7hunter2Zq7';
 

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
 import { InputError } from '../../common/input-error.js';
+import { redact } from '../../common/redact.js';
 import { forEachFile } from '../../ingest/files.js';
-import { redact } from '../../ingest/redact.js';
 import { checkZone } from '../../ingest/zone.js';
 import { WILDCARD } from '../../templates/pattern.js';
 import type { ExceptionTables } from '../tables.js';

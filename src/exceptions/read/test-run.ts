@@ -1,7 +1,8 @@
 /** Collects one test's spans and logs in two passes: first the traces that mention its id, then their rows. */
+
+import { redact } from '../../common/redact.js';
 import { isErrorLine } from '../../engine/logs/error-line.js';
 import { readTable } from '../../incident/table-reader.js';
-import { redact } from '../../ingest/redact.js';
 import { withTraceFields } from './log-file.js';
 import { type TestFailure, type TestLog, type TestSpan, testFailures } from './test-failures.js';
 

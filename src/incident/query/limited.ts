@@ -15,6 +15,8 @@ export interface QueryRequest {
   scorer?: ScorerName;
   maxRows?: number;
   threads: number;
+  /** Masks secrets before the query sees them. It then runs on one thread. */
+  redacted?: boolean;
 }
 
 export interface Limits {

@@ -7,12 +7,21 @@ import type { QueryResult } from '../../sql/result.js';
 import { type Table, type TableProvider, tableOfRows } from '../../sql/table-provider.js';
 import { openIncident } from '../incident.js';
 import { readManifest } from '../manifest.js';
+import { redactedIncident } from '../redacted.js';
 import { Decoders } from './decoders.js';
 import type { QueryApi, QueryRequest } from './limited.js';
 import { incidentRow, incidentSource } from './source.js';
 
-async function sourceFor({ dir, listed, cursor, scorer }: QueryRequest, decoders: Decoders): Promise<TableProvider> {
-  const source = dir === undefined ? undefined : incidentSource(await openIncident(dir), { cursor, scorer, decoders });
+async function sourceFor(
+  { dir, listed, cursor, scorer, redacted }: QueryRequest,
+  decoders: Decoders,
+): Promise<TableProvider> {
+  const incident = dir === undefined ? undefined : await openIncident(dir);
+  const source =
+    incident &&
+    (redacted
+      ? incidentSource(redactedIncident(incident), { cursor, scorer })
+      : incidentSource(incident, { cursor, scorer, decoders }));
   return {
     now: source?.now ?? Date.now(),
     period: source?.period,

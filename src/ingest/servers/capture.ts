@@ -1,5 +1,6 @@
 /** `faultline capture`: a window of time from the configured servers into a new incident folder. */
 import { InputError } from '../../common/input-error.js';
+import { redact } from '../../common/redact.js';
 import { DAY_MS } from '../../common/time-units.js';
 import type { Row } from '../../engine/tables.js';
 import { Collector } from '../collector.js';
@@ -8,7 +9,6 @@ import { DocumentDecoder } from '../formats/documents.js';
 import { Snapshots } from '../formats/snapshots.js';
 import type { ImportOptions } from '../import.js';
 import type { Receipt } from '../receipt.js';
-import { redact } from '../redact.js';
 import type { RowSink } from '../sink.js';
 import { Client } from './client.js';
 import { pullElasticsearch } from './elasticsearch.js';

@@ -1,10 +1,10 @@
 /** Makes an incident from files that were shared in Slack, with the flags of `faultline import`. */
 import { loadConfig } from '../../common/config.js';
 import { InputError } from '../../common/input-error.js';
+import { redact } from '../../common/redact.js';
 import { importOptions } from '../../ingest/flags.js';
 import { importFiles } from '../../ingest/import.js';
 import { type Destination, receiptLines } from '../../ingest/receipt-lines.js';
-import { redact } from '../../ingest/redact.js';
 import { importSettings } from '../../ingest/settings.js';
 import { parseFlags } from '../../ingest/typed-flags.js';
 import type { TaskContext } from '../task.js';

@@ -88,7 +88,7 @@ async function chartOf(result: QueryResult, { attachChart }: TaskContext): Promi
 
 export async function run({ limits, ...request }: SqlInput, context: TaskContext): Promise<SqlOutput> {
   // One thread leaves the other cores to the replays.
-  const result = await runLimited({ ...request, threads: 1, maxRows: MAX_ROWS + 1 }, limits);
+  const result = await runLimited({ ...request, threads: 1, redacted: true, maxRows: MAX_ROWS + 1 }, limits);
   const { isCut, ...preview } = previewOf(result);
   const output = {
     ...preview,

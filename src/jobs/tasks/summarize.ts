@@ -1,6 +1,6 @@
 /** Writes a postmortem from a thread that has been read and from its incident's telemetry. */
 import { formatList } from '../../common/format.js';
-import { redact } from '../../ingest/redact.js';
+import { redact } from '../../common/redact.js';
 import { draw } from '../../replay/pictures.js';
 import { frameAt, type Moment } from '../../replay/playbacks.js';
 import type { LinkTemplates } from '../../snapshot/links.js';

@@ -1,7 +1,7 @@
 /** Who may do what over HTTP. */
 import { createHash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import { redact } from '../../ingest/redact.js';
+import { redact } from '../../common/redact.js';
 import type { Payload } from '../payload.js';
 import { Refusal } from '../refusal.js';
 import type { RecorderSettings, Scope, Token } from '../settings.js';

@@ -1,8 +1,8 @@
 /** Takes a request through the checks in order of cost: address, token, method, headers, size and rate. */
 import type { IncomingMessage } from 'node:http';
 import { InputError } from '../../common/input-error.js';
+import { redact } from '../../common/redact.js';
 import { type Exchange, type Router, router } from '../../common/router.js';
-import { redact } from '../../ingest/redact.js';
 import { type Alert, parseAlerts } from '../alerts.js';
 import { unpacked } from '../compression.js';
 import type { Payload, PayloadKind, PushKind } from '../payload.js';

@@ -1,9 +1,10 @@
 /** Deploys, feature flags and changes of configuration. */
+
+import { redactedJson } from '../../common/redact.js';
 import type { Feed } from '../../ingest/feed.js';
 import { FIELD_NAMES, FieldPicker, names } from '../../ingest/fields.js';
 import { decodeDeploymentRecord, isGithubDeployment } from '../../ingest/formats/deployments.js';
 import { type Json, textOf } from '../../ingest/json.js';
-import { redactedJson } from '../../ingest/redact.js';
 import { decodeGithubEvent } from './github.js';
 
 const LONGEST_VALUE = 100;

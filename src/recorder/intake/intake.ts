@@ -1,10 +1,10 @@
 /** A payload's way in: wait for room, unpack, check for a resend, decode, and wait for the sync. */
 import { createHash } from 'node:crypto';
 import { InputError } from '../../common/input-error.js';
+import { redact } from '../../common/redact.js';
 import { SteadyClock } from '../../common/steady-clock.js';
 import { blockOf } from '../../engine/columns/block.js';
 import { columnsOf, TABLE_NAMES } from '../../engine/tables.js';
-import { redact } from '../../ingest/redact.js';
 import type { ImportSettings } from '../../ingest/settings.js';
 import { unpacked } from '../compression.js';
 import { type Outcome, type Payload, SELF } from '../payload.js';

@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { counted } from '../../common/format.js';
 import { namesIn, unlessGone } from '../../common/listing.js';
+import { redact } from '../../common/redact.js';
 import { SteadyClock } from '../../common/steady-clock.js';
 import { syncFolder } from '../../common/sync-folder.js';
 import { DAY_MS } from '../../common/time-units.js';
-import { redact } from '../../ingest/redact.js';
 import type { Recorder } from '../recorder.js';
 import { Refusal } from '../refusal.js';
 

@@ -1,7 +1,9 @@
 /** Masks secrets and e-mail addresses by pattern, before anything is stored or shown. */
-import { checkDepth, isObject, type Json } from './json.js';
 
 const MASK = '[redacted]';
+/** What lies deeper is masked whole. */
+const MAX_DEPTH = 64;
+const SLACK_TOKEN = /(?<=(?:xox[a-z]|xapp)-)[A-Za-z\d-]{10,}/g;
 
 /** How a field's name ends when its value is a secret. */
 const SECRET_NAME =
@@ -70,10 +72,10 @@ export function redact(text: string): string {
 }
 
 function redactValue(value: unknown, depth: number): unknown {
-  checkDepth(depth);
+  if (depth > MAX_DEPTH) return MASK;
   if (typeof value === 'string') return redact(value);
   if (Array.isArray(value)) return value.map((item) => redactValue(item, depth + 1));
-  if (!isObject(value)) return value;
+  if (typeof value !== 'object' || value === null) return value;
   return Object.fromEntries(
     Object.entries(value).map(([name, item]) => [
       redact(name),
@@ -83,6 +85,21 @@ function redactValue(value: unknown, depth: number): unknown {
 }
 
 /** Attributes as JSON text, masked both by their names and by what they hold. */
-export function redactedJson(attributes: Json, text = JSON.stringify(attributes)): string {
+export function redactedJson(attributes: object, text = JSON.stringify(attributes)): string {
   return MAY_HOLD_SECRET.test(text) ? JSON.stringify(redactValue(attributes, 0)) : text;
+}
+
+/** The same for attributes that are stored as text, which need not be JSON. */
+export function redactAttributes(text: string): string {
+  if (!MAY_HOLD_SECRET.test(text)) return text;
+  try {
+    return redactedJson(JSON.parse(text), text);
+  } catch {
+    return redact(text);
+  }
+}
+
+/** The last guard on all that goes to Slack. Lengths are kept, since limits are checked and uploads announced. */
+export function withoutSlackTokens(text: string): string {
+  return text.replace(SLACK_TOKEN, (secret) => '#'.repeat(secret.length));
 }
