@@ -209,6 +209,15 @@ describe('.NET, Ruby, PHP and Rust', () => {
     expect(printOf(after)).toBe(printOf(before));
   });
 
+  it('masks what Monolog quotes', () => {
+    const missing = (key: string) =>
+      printOf(
+        `{"exception":"[object] (ErrorException(code: 0): Undefined array key \\"${key}\\" in the basket at /a/Pay.php:3)"}`,
+      );
+    expect(missing('ann')).toBe(missing('bob'));
+    expect(tracesIn('(Error(code: 0): no \\"a\\" at /a/Pay.php:3)')[0].chain[0].message).toBe('no "a"');
+  });
+
   it('tells two missing methods apart', () => {
     const missing = (name: string) =>
       printOf(`/a/pay.rb:3:in 'charge': undefined method '${name}' for nil (NoMethodError)`);

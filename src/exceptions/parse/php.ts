@@ -55,9 +55,12 @@ function thrownOf({ type, message, places, calls }: Stack): Thrown {
   return { type, message, frames: sites.filter(({ name, file }) => name || file).map((site) => frameAt('php', site)) };
 }
 
-/** Monolog doubles backslashes, since it writes an exception inside JSON. */
+/** Monolog escapes backslashes and quotes, since it writes an exception inside JSON. */
 const lineAt = (passage: Passage, at: number): string =>
-  (passage.read(at) ?? '').slice(0, LONGEST_LINE).replaceAll('\\\\', '\\').trimEnd();
+  (passage.read(at) ?? '')
+    .slice(0, LONGEST_LINE)
+    .replace(/\\([\\"])/g, '$1')
+    .trimEnd();
 
 function headingAbove(passage: Passage, at: number): number | undefined {
   for (const [index] of passage.above(at, MAX_MESSAGE_LINES))
