@@ -1,7 +1,7 @@
 /** Writes our tables as Parquet, a row group at a time. */
 import { open } from 'node:fs/promises';
 import { ByteWriter, type ColumnSource, ParquetWriter } from 'hyparquet-writer';
-import { type Block, bytesOf, type Column, emptyColumn, joinBlocks } from '../engine/columns/block.js';
+import { type Block, bytesOf, type Column, emptyColumn, joinBlocks, repeats } from '../engine/columns/block.js';
 import { type ColumnType, columnsOf, TABLES, type TableName } from '../engine/tables.js';
 
 /** The writer brings its own version of hyparquet, whose types differ a little from ours. */
@@ -27,12 +27,33 @@ const TO_STORED = {
   flag: Boolean,
 };
 
+/** A span's id is random, so there is nothing in it to compress. */
+const RANDOM_COLUMNS = ['span_id', 'parent_id'];
+
+/** As views of one buffer. The library would allocate one for each text. */
+function encoded(texts: (string | null)[]): (Uint8Array | null)[] {
+  const joined = texts.join('');
+  const bytes = new TextEncoder().encode(joined);
+  if (bytes.length !== joined.length) return texts.map((text) => (text === null ? null : Buffer.from(text)));
+  let at = 0;
+  return texts.map((text) => {
+    if (text === null) return null;
+    at += text.length;
+    return bytes.subarray(at - text.length, at);
+  });
+}
+
 /** NaN is a missing cell, except in a required column of numbers. */
 function sourceOf(name: string, type: ColumnType, isRequired: boolean, column: Column): ColumnSource {
-  if (type === 'text') return { name, data: column, statistics: false };
+  if (Array.isArray(column)) {
+    if (repeats(column)) return { name, data: column, statistics: false, encoding: 'RLE_DICTIONARY' };
+    const codec = RANDOM_COLUMNS.includes(name) ? 'UNCOMPRESSED' : undefined;
+    return { name, data: encoded(column), statistics: false, encoding: 'PLAIN', codec };
+  }
   const data = new Array(column.length);
   for (let row = 0; row < column.length; row++)
-    data[row] = !isRequired && Number.isNaN(column[row]) ? null : TO_STORED[type](column[row] as number);
+    data[row] =
+      !isRequired && Number.isNaN(column[row]) ? null : TO_STORED[type as keyof typeof TO_STORED](column[row]);
   return { name, data, encoding: 'PLAIN' };
 }
 
