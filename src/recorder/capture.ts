@@ -13,7 +13,7 @@ import { describePeriod, type Period } from '../ingest/servers/pull.js';
 import type { TelemetryServer } from '../ingest/servers/settings.js';
 import { fetchWindow } from './http/transfer.js';
 import { SELF } from './payload.js';
-import { readRecording, type Selection } from './storage/reader.js';
+import { batchOf, readRecording, type Selection } from './storage/reader.js';
 
 export interface WindowOptions extends CaptureOptions {
   /** How much of the time before the window counts as normal. By default as much as the window, up to 15 minutes. */
@@ -59,11 +59,30 @@ export async function surveyWindow(
   return rows === 0 ? null : { first, rows, live: lag / rows <= (last - first) * LIVE_LAG_SHARE };
 }
 
+/**
+ * Prometheus says what type a metric has up to a minute after its first samples, so the kind that came last holds for
+ * them all. Otherwise one series would be totals at first and then rates.
+ */
+async function lastKinds(dir: string, selection: Selection): Promise<(row: Row<'metrics'>) => Row<'metrics'>['kind']> {
+  const byService = new Map<string, Map<string, Row<'metrics'>['kind']>>();
+  for await (const { blocks } of readRecording(dir, { ...selection, tables: ['metrics'], columns: ['name', 'kind'] })) {
+    for (const [, block] of blocks) {
+      const { service, name, kind } = batchOf<'metrics'>(block);
+      for (let row = 0; row < block.length; row++) {
+        if (!byService.has(service[row])) byService.set(service[row], new Map());
+        byService.get(service[row])?.set(name[row], kind?.[row]);
+      }
+    }
+  }
+  return ({ service, name, kind }) => byService.get(service)?.get(name) ?? kind;
+}
+
 function collect(
   tally: SourceTally,
   table: TableName,
   block: Block,
   keepsArrival: (row: Row<TableName>) => boolean,
+  kindOf: Awaited<ReturnType<typeof lastKinds>>,
   overlap: Overlap | undefined,
 ): void {
   const columns = Object.entries(block.columns);
@@ -72,6 +91,7 @@ function collect(
     for (const [name, column] of columns) cells[name] = name === 'error' ? column[index] === 1 : column[index];
     const row = cells as Row<'metrics'>;
     if (!keepsArrival(row)) row.arrival_time = null;
+    if (table === 'metrics') row.kind = kindOf(row);
     overlap?.note(table, row);
     if (table === 'metrics' && row.kind === 'counter') tally.series({ ...row, kind: 'counter' })(row.time, row.value);
     else tally.add(table, row);
@@ -102,10 +122,11 @@ export async function captureRecording(
     // A row that came after the window would otherwise be in the incident, and yet not known at its end.
     const keepsArrival = ({ time, arrival_time: arrival }: Row<TableName>): boolean =>
       found?.live === true && time >= from && Number(arrival) >= time && Number(arrival) <= to;
+    const kindOf = await lastKinds(dir, { from, to, service });
     const tally = collector.tallyOf('recording');
     for await (const { blocks } of readRecording(dir, { from: earliest, to, service })) {
       for (const [table, block] of blocks) {
-        collect(tally, table, block, keepsArrival, overlap);
+        collect(tally, table, block, keepsArrival, kindOf, overlap);
         await tally.flush();
       }
       options.onProgress?.(tally.taken);

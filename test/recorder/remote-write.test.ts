@@ -128,6 +128,15 @@ test('a running total is known by its type or its family, also from another requ
   expect(counters.map(({ name }) => name)).toEqual(['wait_sum', 'hits', 'wait_count']);
 });
 
+test('a counter whose type is told only after its first samples is rates throughout an incident', async () => {
+  for (const step of [0, 1, 2, 3])
+    await write(
+      [sample('hits', T + 10_000 * step, 9000 + 100 * step)],
+      step === 2 ? [{ type: 1, family: 'hits' }] : [],
+    );
+  expect(valuesOf(await captured(on.dir, 'metrics'), 'hits')).toEqual([10, 10, 10]);
+});
+
 test("two environments' counters stay apart, up to the rates of an incident", async () => {
   for (const step of [0, 1, 2]) {
     const time = T + 10_000 * step;
