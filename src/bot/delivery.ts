@@ -24,6 +24,7 @@ const EDIT_RETRY_MS = 2000;
 
 /** The operator can mend the token, and then what waits should still go. */
 const TOKEN_REFUSALS = ['invalid_auth', 'token_revoked', 'token_expired', 'account_inactive'];
+const CHANNEL_CLOSED = ['is_archived', 'is_inactive', 'channel_not_found'];
 const NOT_A_MEMBER = ['not_in_channel', 'channel_not_found'];
 
 /** Whether it is about the message, its file or its channel, so that trying again would not help. */
@@ -132,6 +133,7 @@ export class Delivery {
       log.warn({ err, channel: row.channel }, isFinal(err) ? 'Gave up on a message' : 'Will try a message again');
       if (!isFinal(err)) return void (await outbox.keep(row, Math.min(LONGEST_RETRY_MS, 500 * 2 ** row.attempts)));
       await outbox.markFailed(row.key);
+      await this.noteIfClosed(row.channel, err);
       if (!row.responseUrl) return;
       const text = NOT_A_MEMBER.includes(refusalOf(err) ?? '')
         ? 'I cannot post here. Invite me with `/invite @faultline`, or use a channel that I am in.'
@@ -149,7 +151,13 @@ export class Delivery {
       else log.warn({ err, channel: edit.channel }, 'Could not edit a message');
       if (!isFinal(err)) return void (await outbox.keep(edit, EDIT_RETRY_MS));
       await outbox.markShown(edit.seq, edit.ts, edit.version);
+      await this.noteIfClosed(edit.channel, err);
     }
+  }
+
+  private async noteIfClosed(channel: string, error: unknown): Promise<void> {
+    const { outbox, workspace } = this.bot;
+    if (CHANNEL_CLOSED.includes(String(refusalOf(error)))) await outbox.endReplaysIn(workspace, channel);
   }
 
   /** Lets calls that are under way finish. What has not gone stays in the outbox. */

@@ -19,11 +19,14 @@ export interface Slot {
   line: string;
   /** How many times a bot has taken it over from another. */
   takeovers: number;
+  /** Whom to tell if it cannot be read. */
+  from?: { channel: string; user: string };
 }
 
 function slotOf(name: string): Slot {
-  const [, , line, , takeovers] = NAME.exec(name) ?? [];
-  return { name, line, takeovers: Number(takeovers) };
+  const [, , line, unique = '', takeovers] = NAME.exec(name) ?? [];
+  const [, channel, user] = unique.split('_');
+  return { name, line, takeovers: Number(takeovers), from: user ? { channel, user } : undefined };
 }
 
 /**
@@ -49,9 +52,10 @@ export class InboxFolder<Content> {
   }
 
   /** `thread` is a root message's `ts` or, for what is not in a thread, the person who did it. */
-  newSlot(channel: string, thread: string): Slot {
+  newSlot(channel: string, thread: string, user = ''): Slot {
     this.lastArrival = Math.max(Date.now() * 1000, this.lastArrival + 1);
-    return slotOf(`${this.lastArrival}-${shortHash(channel, thread)}-${randomBytes(6).toString('hex')}-0`);
+    const unique = [randomBytes(6).toString('hex'), channel, user].join('_').replace(/\W/g, '');
+    return slotOf(`${this.lastArrival}-${shortHash(channel, thread)}-${unique}-0`);
   }
 
   async slots(): Promise<Slot[]> {

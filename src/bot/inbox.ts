@@ -1,18 +1,18 @@
-import { setTimeout } from 'node:timers/promises';
 import { unlessGone } from '../common/listing.js';
 import { type Repeating, repeat } from '../common/repeat.js';
+import { sentence } from './blocks.js';
 import type { Bot } from './feature.js';
 import type { InboxFolder, Slot } from './inbox-folder.js';
 import { type Arrival, carryOut, giveUp } from './requests.js';
 
 /** How soon a request follows one that another bot had. Within one bot it follows at once. */
 const POLL_MS = 200;
-/** A written file outlives its bot, and the sync is only against a power cut. A slow disk must not make Slack give up. */
-const LONGEST_SYNC_MS = 25;
 /** A bot that dies holds its requests for this long. */
 const LEASE_MS = 5000;
 /** A request that has outlived this many bots may be what ends them. */
 const MAX_TAKEOVERS = 5;
+
+const UNREADABLE = 'I was restarted before I could do something that you asked for here. Please ask again.';
 
 interface Held extends Slot {
   arrival: Arrival;
@@ -48,20 +48,19 @@ export class Inbox {
   async accept(arrival: Arrival): Promise<void> {
     const { channel, threadTs, messageTs, user } = arrival;
     const held: Held = {
-      ...this.folder.newSlot(channel, threadTs ?? messageTs ?? user),
+      ...this.folder.newSlot(channel, threadTs ?? messageTs ?? user, user),
       arrival: { ...arrival, at: Date.now() },
     };
     const settled = new Promise<void>((resolve) => {
       held.onSettled = resolve;
     });
-    const written = this.folder.write(held, held.arrival).then(
-      () => true,
-      (err) => this.bot.log.warn({ err }, 'Could not keep a request, so it is acknowledged only once it is done'),
-    );
-    const isKept = await Promise.race([written, setTimeout(LONGEST_SYNC_MS, true)]);
+    const written = this.folder.write(held, held.arrival).catch((err) => {
+      this.bot.log.warn({ err }, 'Could not keep a request, so it is acknowledged only once it is done');
+      return settled;
+    });
     this.held.set(held.name, held);
     this.pump.wake();
-    if (!isKept) await settled;
+    await Promise.race([written, settled]);
   }
 
   private async takeUp(): Promise<void> {
@@ -81,6 +80,10 @@ export class Inbox {
     const arrival = await this.folder.read(taken);
     if (!arrival) {
       this.bot.log.warn('Dropped a request that was only half written, or was kept under an earlier SLACK_BOT_TOKEN');
+      if (taken.from) {
+        const place = { workspace: this.bot.workspace, channel: taken.from.channel, onlyFor: taken.from.user };
+        await this.bot.outbox.post(place, sentence(UNREADABLE));
+      }
       await this.folder.remove(taken);
       return undefined;
     }

@@ -18,6 +18,7 @@ import { startWorkers } from '../jobs/workers.js';
 import type { Practice } from '../practice/server.js';
 import type { ScorerName } from '../ranking/result.js';
 import { KEEP_ALIVE_MS } from '../recorder/http/listener.js';
+import { followDataFolder } from '../store/moved-folder.js';
 import { openStore } from '../store/store.js';
 import { checkSections } from './sections.js';
 import type { Service, ServiceContext } from './service.js';
@@ -131,6 +132,7 @@ export async function startServer(
   });
   if (store.pglite) shutdown.addLocal(store.close);
   else shutdown.add(store.close);
+  await followDataFolder(store.db, dataDir);
   const queues = await Queues.open({ ...settings, pglite: store.pglite }, log);
   shutdown.add(() => queues.close());
 

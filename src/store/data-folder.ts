@@ -53,8 +53,9 @@ export async function removeDerived(dataDir: string, incidentDir: string): Promi
   }
 }
 
-export async function removeOlderThan(dataDir: string, time: number): Promise<void> {
+export async function removeOlderThan(dataDir: string, time: number, inUse: string[] = []): Promise<void> {
   for (const kind of ['checkpoints', 'charts', 'attachments']) {
-    await removeWhere(join(dataDir, kind), (_, modified) => modified < time);
+    const isInUse = (name: string): boolean => inUse.some((path) => path.startsWith(join(dataDir, kind, name)));
+    await removeWhere(join(dataDir, kind), (name, modified) => modified < time && !isInUse(name));
   }
 }

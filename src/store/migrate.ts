@@ -13,6 +13,7 @@ const MIGRATIONS: Record<string, () => Promise<{ sql: string }>> = {
   '050-sharing': () => import('./migrations/050-sharing.js'),
   '060-adders': () => import('./migrations/060-adders.js'),
   '070-requests': () => import('./migrations/070-requests.js'),
+  '071-data-folder': () => import('./migrations/071-data-folder.js'),
   '080-exception-sources': () => import('./migrations/080-exception-sources.js'),
 };
 

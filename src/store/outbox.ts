@@ -203,10 +203,26 @@ export class Outbox extends EventEmitter<{ post: []; edit: [urgent: boolean] }> 
     });
   }
 
-  /** Drops old rows, apart from the root messages of replays and outages, which may still be replied to. */
+  /** Nobody can watch them, and they would keep others from their turn. */
+  async endReplaysIn(workspace: string, channel: string): Promise<void> {
+    await this.db.query(
+      `update replays set status = 'failed', generation = generation + 1
+       where workspace = $1 and channel = $2 and status in ('playing', 'paused')`,
+      [workspace, channel],
+    );
+  }
+
+  /** The files of the messages that have yet to go. */
+  async waitingFiles(): Promise<string[]> {
+    const rows = await this.db.query<Pick<Outgoing, 'message'>>(`select message from outbox where state = 'waiting'`);
+    return rows.flatMap(({ message }) => ('file' in message ? message.file : message.picture)?.path ?? []);
+  }
+
+  /** Drops old rows, apart from what has yet to go and the root messages that may still be replied to. */
   async prune(olderThanMs: number): Promise<void> {
     await this.db.query(
-      `delete from outbox where created_at < ${fromNow('$1')} and key not in (select id from replays)
+      `delete from outbox where created_at < ${fromNow('$1')} and state <> 'waiting'
+         and key not in (select id from replays union all select under from outbox where state = 'waiting' and under is not null)
          and not exists (select from outages where key = 'outage-' || outages.id || '-' || channel)`,
       [-olderThanMs],
     );

@@ -136,18 +136,23 @@ export async function channelHistory(
   return new Map(rows.map(({ dir, ...use }) => [dir, use]));
 }
 
-/** The most recently touched replays whose answer is still hidden, with the `ts` of their root messages. */
+/**
+ * The most recently touched replays whose answer is still hidden, with the `ts` of their root messages.
+ * `sinceLastMove` counts back from the last touch of any, which leaves out a time for which no bot ran.
+ */
 export function awaitingReveal(
   db: Database,
   workspace: string,
-  { withinMs, most }: { withinMs: number; most: number },
+  { withinMs, sinceLastMove = false, most }: { withinMs: number; sinceLastMove?: boolean; most?: number },
 ): Promise<(Replay & { ts: string })[]> {
   return db.query(
     `select ${COLUMNS}, o.ts from replays r join outbox o on o.key = r.id
      where r.workspace = $1 and reveal = 'hidden' and status <> 'failed' and o.ts is not null
-       and touched_at > now() - $2 * interval '1 millisecond'
+       and touched_at + $2 * interval '1 millisecond' > (
+         select case when $4 then max(touched_at) else now() end from replays where workspace = $1
+       )
      order by touched_at desc limit $3`,
-    [workspace, withinMs, most],
+    [workspace, withinMs, most ?? null, sinceLastMove],
   );
 }
 

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import type { Bot, Handler } from '../../src/bot/feature.js';
 import { Inbox } from '../../src/bot/inbox.js';
@@ -52,9 +53,9 @@ function workspaceWith(handler: Handler) {
       return inbox;
     },
     /** As a bot that died long ago would have left it. */
-    async leave(arrival: Arrival, { secret = 'secret', takeovers = 0 } = {}) {
+    async leave(arrival: Arrival, { secret = 'secret', takeovers = 0, user = '' } = {}) {
       const folder = new InboxFolder(path, secret);
-      const slot = folder.newSlot('C1', arrival.id);
+      const slot = folder.newSlot('C1', arrival.id, user);
       slot.name = slot.name.replace(/0$/, String(takeovers));
       await folder.write(slot, arrival);
       utimesSync(join(path, slot.name), 0, 0);
@@ -118,6 +119,27 @@ test('what a dead bot left is taken over, unless it is unreadable or has outlive
   startInbox();
   startInbox();
   expect((await saidInTheEnd()).sort()).toEqual([OUR_FAULT, 'password=hunter2']);
+});
+
+test('whoever made a request that was kept under an earlier token is asked to make it again', async () => {
+  const { startInbox, leave, saidInTheEnd } = workspaceWith(echo);
+  await leave(press('rotated'), { secret: 'another', user: 'U1' });
+  startInbox();
+  expect(await saidInTheEnd()).toEqual([expect.stringContaining('Please ask again')]);
+});
+
+test('on a slow disk, a request that has yet to take effect is accepted only once it is synced', async () => {
+  const events: string[] = [];
+  const { startInbox } = workspaceWith(() => vi.waitFor(() => expect(events).toContain('accepted'), PATIENCE));
+  const { write } = InboxFolder.prototype;
+  const slow = vi.spyOn(InboxFolder.prototype, 'write').mockImplementation(async function (this: any, ...args) {
+    await Promise.all([write.apply(this, args), setTimeout(200)]);
+    events.push('synced');
+  });
+  onTestFinished(() => slow.mockRestore());
+  await startInbox().accept(press('careful'));
+  events.push('accepted');
+  expect(events).toEqual(['synced', 'accepted']);
 });
 
 test('a request that cannot be kept is accepted only once it has taken effect', async () => {

@@ -1,14 +1,16 @@
-import { renameSync, rmSync } from 'node:fs';
+import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { threadPlace } from '../../src/bot/recording/threads.js';
 import { slackClient } from '../../src/bot/slack-client.js';
+import { removeOlderThan, saveAttachment } from '../../src/store/data-folder.js';
 import { migrate } from '../../src/store/migrate.js';
 import { type Outage, saveOutage } from '../../src/store/outages.js';
 import { Outbox } from '../../src/store/outbox.js';
 import { markSeen, wasSeen } from '../../src/store/seen-events.js';
 import { openStore, type Store } from '../../src/store/store.js';
 import { dataFolder, testLog } from '../support/bot.js';
+import { scratch } from '../support/paths.js';
 import { hasPostgres, startPostgres } from '../support/servers.js';
 
 const onError = () => {};
@@ -103,10 +105,32 @@ describe.each(['PGlite', ...(hasPostgres() ? ['PostgreSQL'] : [])])('the store o
     await saveOutage(store.db, outage);
     await outbox.post({ workspace: 'T6', channel: 'C1' }, { text: 'outage' }, thread.under);
     const other = await outbox.post({ workspace: 'T6', channel: 'C1' }, { text: 'other' });
-    await store.db.query(`update outbox set created_at = now() - interval '4 days' where workspace = 'T6'`);
+    await store.db.query(
+      `update outbox set state = 'sent', created_at = now() - interval '4 days' where workspace = 'T6'`,
+    );
     await outbox.prune(3 * 86_400_000);
     expect(await outbox.status(other)).toBeUndefined();
     expect(await outbox.status(await outbox.post(thread, { text: 'acknowledged' }))).toBeDefined();
+  });
+
+  test('a message that has yet to go is kept however old it is, with its thread and its file', async () => {
+    const [place, dataDir] = [{ workspace: 'T7', channel: 'C1' }, scratch()];
+    const [sent, waiting] = [await saveAttachment(dataDir, 'sent'), await saveAttachment(dataDir, 'waiting')];
+    const under = await outbox.post(place, { text: 'root' });
+    const [root] = await outbox.claimPosts('T7', 1);
+    await outbox.markShown(root.seq, '1.0', 1);
+    const reply = await outbox.post(
+      { ...place, under },
+      { text: '', files: [{ path: waiting, name: 'a', title: 'a' }] },
+    );
+    await store.db.query(`update outbox set created_at = now() - interval '4 days' where workspace = 'T7'`);
+    await removeOlderThan(dataDir, Number.POSITIVE_INFINITY, await outbox.waitingFiles());
+    await outbox.prune(3 * 86_400_000);
+    expect([(await outbox.status(reply))?.state, existsSync(waiting), existsSync(sent)]).toEqual([
+      'waiting',
+      true,
+      false,
+    ]);
   });
 
   test('channels take turns at being posted to', async () => {

@@ -25,8 +25,8 @@ import { isRetryable } from '../slack-client.js';
 const FORGOTTEN_MS = 10 * 60_000;
 const REACTIONS_RETRY_MS = 5000;
 const REACTIONS_REVIEW_MS = 60_000;
-/** Slack allows 50 reads a minute. */
-const AT_START = { withinMs: DAY_MS, most: 40 };
+/** Slack allows 50 reads a minute, so with many this takes a while. */
+const AT_START = { withinMs: DAY_MS, sinceLastMove: true };
 const AT_REVIEW = { withinMs: 15 * 60_000, most: 10 };
 const FORGOTTEN_CHECK_MS = 15_000;
 
@@ -89,7 +89,7 @@ async function countReaction(bot: Bot, id: string, user: string, added: boolean)
 
 /**
  * Slack gives up on an event when no bot takes it for some minutes, as while we are down or cut off from it. So the
- * reactions on replays that await their reveal are read too: the past day's at a start, and the most recent now and then.
+ * reactions on replays that await their reveal are read too: the last day's at a start, and the most recent now and then.
  * A root message stays in `unchecked`, by its replay's id, until Slack has answered about it.
  */
 async function countMissedReactions(bot: Bot, unchecked: Map<string, { channel: string; ts: string }>): Promise<void> {
@@ -139,7 +139,7 @@ export const feature: Feature = {
   tasks: [revealTask],
   async start(bot) {
     const unchecked = new Map<string, { channel: string; ts: string }>();
-    const note = async (which: typeof AT_START): Promise<void> => {
+    const note = async (which: Parameters<typeof awaitingReveal>[2]): Promise<void> => {
       for (const root of await awaitingReveal(bot.db, bot.workspace, which)) unchecked.set(root.id, root);
     };
     await note(AT_START);

@@ -6,6 +6,7 @@ import { missingData } from '../../watch/wording.js';
 import { notice, paragraph, smallPrint } from '../blocks.js';
 import type { Feature, Request } from '../feature.js';
 import { recordingFor } from '../recording/access.js';
+import { withoutServerPaths } from '../server-paths.js';
 
 const MAX_SENDERS_SHOWN = 12;
 const SIGNAL_NAMES = { spans: 'traces', metrics: 'metrics', logs: 'logs', deployments: 'deploys', alerts: 'alerts' };
@@ -69,7 +70,9 @@ async function status(request: Request): Promise<void> {
   if (!found) return request.tell('Another faultline process is the one that records. Its /metrics has the figures.');
   const isWatching = (await watchesOf(bot.db, place.workspace)).some(({ channel }) => channel === place.channel);
   const lines = describe(found);
-  const troubles = [...found.warnings.slice(0, 10), ...missingData(found.quiet)].map((line) => `⚠️ ${line}`);
+  const troubles = [...found.warnings.slice(0, 10), ...missingData(found.quiet)].map(
+    (line) => `⚠️ ${withoutServerPaths(bot, line)}`,
+  );
   await request.post({
     text: notice(troubles[0] ?? lines[0]),
     blocks: [

@@ -17,7 +17,7 @@ export async function start({ bot, store }: ServiceContext): Promise<Service> {
     const now = clock.now();
     if (clock.isInDoubt) return;
     // First, since on a full disk the rest would fail before it could make room.
-    await removeOlderThan(bot.dataDir, now - KEEP_MS);
+    await removeOlderThan(bot.dataDir, now - KEEP_MS, await bot.outbox.waitingFiles());
     await bot.outbox.prune(KEEP_MS);
     await pruneSeenEvents(bot.db);
     await store.maintain();

@@ -1,0 +1,3 @@
+export const sql = `
+create table data_folder (path text not null);
+`;
