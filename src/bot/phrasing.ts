@@ -25,11 +25,11 @@ const COURTESY = anyOf(
 );
 const OPENING = anyOf(
   COURTESY,
-  'hi|hey|hello|ok|okay|so|and|then|just|also|go ahead and|go',
-  '(?:can|could|would|will) (?:you|u|we|i)',
-  "i(?:'d| would) like(?: you)?(?: to)?|(?:i|we) (?:want|need)(?: you)?(?: to)?|let'?s|time to|help (?:me|us)(?: to)?",
-  '(?:show|give|tell|draw|get|send)(?: me| us)?|see|have|run|do|make|start|set|write(?: up)?|draft',
-  "what(?:'s| is| are)|the|an?|another",
+  'hi|hey|hello|ok|okay|so|and|then|just|also|actually|go ahead and|go',
+  '(?:can|could|would|will|do) (?:you|u|we|i|someone|somebody)(?: mind)?|hold on|wait(?=,)',
+  "i(?:'d| would) like(?: you)?(?: to)?|(?:(?:i|we) )?(?:want|need)(?: you)?(?: to)?|let'?s|time to|help (?:me|us)(?: to)?",
+  '(?:show|give|tell|draw|get|send)(?: me| us)?|see|have|run|do|make(?: it)?|start|set|write(?: up)?|draft|create|generate|post',
+  "what(?:'s| is| are)|a (?:bit|little)|the|an?|another|any|new|quick|short",
 );
 /** What points at the thread or its incident, which the bot knows already. */
 const POINTER = anyOf(
@@ -43,7 +43,7 @@ const starting = (pattern: string): RegExp => new RegExp(`^${pattern}(?:[\\s,!.:
 const ending = (pattern: string): RegExp => new RegExp(`(?:^|[\\s,]+)${pattern}$`, 'i');
 
 const OPENS = starting(OPENING);
-const STARTS_IDLY = starting(anyOf(COURTESY, POINTER, CONNECTIVE));
+const STARTS_IDLY = starting(anyOf(COURTESY, POINTER, CONNECTIVE, '=|(?:incident|service)(?= \\S)'));
 const ENDS_POLITELY = ending(COURTESY);
 const ENDS_IDLY = ending(anyOf(COURTESY, POINTER));
 /** The full stop of "3 p.m." is part of its word. */
@@ -54,25 +54,37 @@ const CULPRIT = '(?:the )?(?:culprit|root cause)';
 /** Each is a whole request, and what it means. The first that fits is taken. */
 const PARAPHRASES = Object.entries({
   [`(?:what|who|which service)(?:'s| is| was) ${CULPRIT}(.*)`]: 'rank $1',
-  '(?:what|who|which service) (?:broke|is broken|went wrong)(.*)|(?:the )?verdict\\b(.*)': 'rank $1$2',
+  '(?:what|who|which service) (?:broke|is broken|went wrong|did it)(.*)|(?:the )?verdict\\b(.*)': 'rank $1$2',
   // A question must not be recorded as the answer.
   [`(?:is|was) (\\S+) ${CULPRIT}\\??|(?:is|was) ${CULPRIT} (\\S+?)\\??`]: 'why $1$2',
   'culprit(?: is| was|:)? (\\S+)\\?|(\\S+) (?:is|was) the culprit\\?': 'why $1$2',
   '(\\S+) (?:is|was) the culprit': 'culprit $1',
-  'explain\\b(.*)': 'why $1',
-  'sum (?:(?:this|it|things) )?up\\b(.*)|(?:tl;?dr|recap|post-mortem|post mortem)\\b(.*)': 'summarize $1$2',
-  'what can you do\\??|how do (?:i use you|you work)\\??|commands\\??': 'help',
+  '(?:mark|confirm|record) (\\S+) as the culprit\\??|culprit turned out to be (\\S+)': 'culprit $1$2',
+  "why do you (?:think|say) (?:it's|it is|it was) (.+)|explain\\b(.*)": 'why $1$2',
+  '(?:this|it)(?: thread)? is about (.+)|(?:attach|connect) (.+)': 'link $1$2',
+  'summari[sz]ing\\b(.*)': 'summarize $1',
+  '(?:service|dependency|call) (?:map|graph)\\b(.*)': 'map $1',
+  'heat map\\b(.*)': 'heatmap $1',
+  '(?:what|which) incidents (?:are there|do (?:you|we) have)\\??|incidents\\??': 'list',
+  "what(?:'s| is) (?:going on|happening|broken)(?: right)? now\\??": 'now',
+  "who(?:'s| is) winning\\??|standings\\??": 'leaderboard',
+  '(?:end|cancel) (?:the|this) replay\\??': 'stop',
+  '(\\d[\\d.]*[x×])': 'speed $1',
+  '(?:sum(?: this| it| things)?|write (?:this|it)) up\\b(.*)|(?:tl;?dr|recap|post-mortem|post mortem)\\b(.*)':
+    'summarize $1$2',
+  'what can you do\\??|how do (?:i use you|you work)\\??|commands\\??|help (?:me|us)': 'help',
   '(?:play a (?:game|round)|drill)\\b(.*)': 'game $1',
   'stop watching\\??': 'watch off',
   '(?:re)?play (?:it )?again\\??|start (?:over|again)\\??': 'restart',
-  '(?:play|continue|unpause|carry on|keep going)\\??': 'resume',
+  '(?:play|continue|unpause|resume playing|carry on|keep going)\\??': 'resume',
+  '(?:re)?play (.+) at (\\S+)': 'replay $1 $2',
   'play (.+)': 'replay $1',
   '(?:go|jump|skip|rewind|(?:go )?back) to (.+)': 'seek $1',
-  '(?:(?:seek|jump|skip) back|rewind)\\b(.*)': 'back $1',
-  '(?:(?:seek|jump|skip) (?:ahead|forwards?)|(?:fast[ -])?forwards?|skip)\\b(.*)': 'ahead $1',
+  '(?:(?:seek|jump|skip|step) back|back up|rewind)\\b(.*)': 'back $1',
+  '(?:(?:seek|jump|skip|step) (?:ahead|forwards?)|(?:fast[ -])?forwards?|skip)\\b(.*)': 'ahead $1',
   'speed (?:it )?up\\??': 'faster',
   'slow (?:it )?down\\??': 'slower',
-  "(?:reveal(?: the)? |the |what(?:'s| is| was) the )?answer\\??|reveal the culprit\\??|:mag:|🔍": 'reveal',
+  "(?:reveal(?: the)? |the |what(?:'s| is| was) the )?answer(?: now)?\\??|reveal the culprit\\??|:mag:|🔍": 'reveal',
 }).map(([pattern, meaning]): [RegExp, string] => [new RegExp(`^${anyOf(pattern)}$`, 'iu'), meaning]);
 
 function withoutEnding(text: string, pattern: RegExp): string {

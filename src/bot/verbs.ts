@@ -1,6 +1,6 @@
 /** From what someone typed to the verb that they meant. */
 import { InputError } from '../common/input-error.js';
-import { didYouMean } from '../incident/catalogue.js';
+import { suggest } from '../sql/errors.js';
 import type { Feature, Request, Verb } from './feature.js';
 import { isPicture } from './import-draft.js';
 import { asksNothing, essenceOf, readingsOf } from './phrasing.js';
@@ -10,6 +10,10 @@ const FIRST = ['replay', 'game', 'rank', 'list', 'why'];
 /** A verb with one of these in its usage gets what was typed, untouched. */
 const VERBATIM = /\b(?:TEXT|QUERY|WORDS)\b|--/;
 const LONGEST_QUOTE = 80;
+const MAX_WORDS_SEARCHED = 20;
+/** Short words and the first words of sentences resemble verbs by chance. */
+const SHORTEST_TYPO = 4;
+const MAX_WORDS_WITH_TYPO = 3;
 
 interface Match {
   name: string;
@@ -72,16 +76,17 @@ async function runMatch(request: Request, { name, verb, rest }: Match): Promise<
   return verb.run({ ...request, text });
 }
 
+/** Says how to ask, if the request has a verb further in or starts with a misspelt one. */
 function notUnderstood(verbs: Map<string, Verb>, text: string): InputError {
-  const [word] = (readingsOf(text).findLast(Boolean) as string).split(/\s/, 1);
-  const named = text
-    .split(/\s+/, 20)
-    .map((each) => verbAtStart(verbs, each))
-    .find((match) => match?.verb.help);
+  const words = (readingsOf(text).findLast(Boolean) as string).split(/\s+/, MAX_WORDS_SEARCHED);
+  const named = words.map((word) => verbAtStart(verbs, word)).find((match) => match?.verb.help);
+  const typo =
+    words[0].length >= SHORTEST_TYPO && words.length <= MAX_WORDS_WITH_TYPO ? suggest(words[0], verbs.keys()) : '';
+  if (typo) return new InputError(`I don't know "${words[0].slice(0, LONGEST_QUOTE)}".${typo}`);
   const advice = named
-    ? ` To use ${named.name}, start with it: ${[named.name, named.verb.usage].filter(Boolean).join(' ')}`
-    : didYouMean(word, [...verbs.keys()]) || ' /faultline help lists what I can do.';
-  return new InputError(`I don't know "${(named ? text : word).slice(0, LONGEST_QUOTE)}".${advice}`);
+    ? `To use ${named.name}, start with it: ${[named.name, named.verb.usage].filter(Boolean).join(' ')}`
+    : '/faultline help lists what I can do.';
+  return new InputError(`I don't know "${text.slice(0, LONGEST_QUOTE)}", so I did nothing. ${advice}`);
 }
 
 /** Runs the verb that a request asks for. No word of it is dropped unless it is one of those that ask nothing. */

@@ -63,7 +63,7 @@ export function jump(replay: Replay, direction: 1 | -1, length = ''): Change {
 }
 
 function spelledShort(length: string): string {
-  return length.replace(/(?<=\d\s?)([smh])(?:ec(?:ond)?|in(?:ute)?|our|r)s?\b/gi, '$1');
+  return length.replace(/^(?:an?|one) /i, '1 ').replace(/(?<=\d\s?)([smh])(?:ec(?:ond)?|in(?:ute)?|our|r)s?\b/gi, '$1');
 }
 
 /** The thread shows times of day, so `14:03:27` is taken as well as what the command line takes. */

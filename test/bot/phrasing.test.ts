@@ -70,6 +70,20 @@ test.each([
   ['schedule friday 3 p.m.', 'schedule: friday 3 p.m.'],
   ['please sql select 1 as "it"\n-- please', 'sql: select 1 as "it"\n-- please'],
   ['logs the pool is full now', 'logs: the pool is full now'],
+  ['would you mind summarizing this thread?', 'summarize:'],
+  ['generate a quick post-mortem for incident cedar', 'summarize: cedar'],
+  ['this is about cedar', 'link: cedar'],
+  ['mark search as the culprit', 'culprit: search'],
+  ["why do you think it's search?", 'why: search'],
+  ['hold on, back up', 'back:'],
+  ['a bit faster', 'faster:'],
+  ['go 5x', 'speed: 5x'],
+  ['can we see the service map?', 'map:'],
+  ['any exceptions in cart?', 'exceptions: cart'],
+  ['write this up', 'summarize:'],
+  ['actually the culprit is cart', 'culprit: cart'],
+  ['replay oak at 30x', 'replay: oak 30x'],
+  ['can you reveal the answer now?', 'reveal:'],
   ['hi!', 'help:'],
   ['what can you do?', 'help:'],
 ])('%s is %s', async (text, expected) => {
@@ -85,6 +99,7 @@ test.each([
   ['stop at 90s', 'I did nothing.*"90s"'],
   ['reveal in five minutes', 'I did nothing'],
   ['leaderboard for last week', 'I did nothing.*"last week"'],
+  ['it was a long night', 'did nothing. /faultline help'],
   ['can you sumarize', '"sumarize". Did you mean summarize'],
 ])('%s does nothing, and says so', async (text, expected) => {
   expect(await understood(text)).toMatch(new RegExp(`^(?!\\w+:).*(${expected})`));
