@@ -10,6 +10,7 @@ import type { Row, TableName } from '../engine/tables.js';
 import { TimeSorter } from '../incident/time-sorter.js';
 import { type IncidentDetails, IncidentWriter } from '../incident/writer.js';
 import { UNKNOWN_SERVICE } from './feed.js';
+import { KubernetesState } from './kubernetes-state.js';
 import { Placements } from './placements.js';
 import { type RateConverter, type RateOutput, rateConverter } from './rates.js';
 import { nothingStored, type Receipt } from './receipt.js';
@@ -55,7 +56,8 @@ export class Collector {
   private readonly placements = new Placements();
   private readonly calls = new Map<string, [string, string]>();
   private readonly spans = new SpanSet();
-  private readonly deployments = new Set<string>();
+  private readonly deployments = new Map<string, Row<'deployments'>>();
+  private readonly kubernetes = new KubernetesState();
   private repeatFailed = false;
   private flushed = Promise.resolve();
   /** Running totals can come in any order and from several files, so they wait here, sorted, until the end. */
@@ -109,6 +111,8 @@ export class Collector {
   /** Completes the rows and the receipt. Nothing is visible until {@link commit}. */
   async close(gaps: Pick<Receipt, 'missing' | 'complete'> = {}): Promise<Receipt> {
     await this.convertTotals();
+    for (const rollout of this.kubernetes.rollouts(this.writer.start, [...this.deployments.values()]))
+      this.store('deployments', rollout);
     const tallies = [...this.tallies.values()];
     const skipped = tallies.flatMap(({ file, skipped }) =>
       [...skipped].map(([reason, count]) => ({ file, reason, count })),
@@ -149,6 +153,7 @@ export class Collector {
     await this.writer.commit({ ...details, ...(calls.length > 0 && { calls }) }, (table, block) => {
       if (table === 'spans' && this.repeatFailed) this.markFailures(block);
       this.placements.revise(block);
+      this.kubernetes.addNodes(block);
     });
   }
 
@@ -173,7 +178,7 @@ export class Collector {
       const { time, service, version, instance, attributes } = row as Row<'deployments'>;
       const key = [time, service, version, instance, attributes].join('\0');
       if (this.deployments.has(key)) return void tally.skip('duplicate deployment', 1);
-      this.deployments.add(key);
+      this.deployments.set(key, row as Row<'deployments'>);
     }
     this.store(table, row);
   }
@@ -189,6 +194,7 @@ export class Collector {
     }
     if (instance && instances.size < 100) instances.add(instance);
     this.placements.note(table, service, attributes);
+    if (table === 'metrics') this.kubernetes.note(row as Row<'metrics'>);
     if (time < (this.options.baselineBefore ?? 0)) {
       this.baselineCounts[table]++;
       this.writer.addBaseline(table, row);

@@ -8,7 +8,10 @@ import { decodeJsonText, startsAsJson } from './formats/json-file.js';
 import { decodeOtlp } from './formats/otlp.js';
 import { isPrometheusText, prometheusTextReader } from './formats/prometheus-text.js';
 import type { Snapshots } from './formats/snapshots.js';
+import { isW3cLog, w3cLogReader } from './formats/w3c-log.js';
+import { readHeader, timeWithin } from './logs/headers.js';
 import { decodeText, forEachLine, takeHead, textOfHead } from './text.js';
+import { TimeReader } from './time.js';
 import { TIME_PATTERN } from './time-spellings.js';
 
 /** Enough for a title, a header and some rows of a table, even one with a hundred thousand columns. */
@@ -69,12 +72,23 @@ async function decodeTextFile(text: AsyncGenerator<string>, feed: Feed, document
     return feed.skip('JSON below a comment or a code fence. Remove those lines');
   const lines = head.split('\n', HEAD_LINES).filter((line) => line.trim() !== '');
   if (isPrometheusText(lines)) return forEachLine(text, prometheusTextReader(feed), head);
+  if (isW3cLog(head)) return forEachLine(text, w3cLogReader({ feed, logs: documents.logs }), head);
   const layout = findCsvLayout(head);
   if (layout) return decodeCsv(head, text, layout, feed, documents.logs);
   if (lines.slice(0, 5).every(isBareRow)) return feed.skip('a table with no header. Add a row that names its columns');
   if (/^[ \t]*\d\d?[-/]\d\d?[-/]|^\[\d\d?[-/]/m.test(head))
     feed.times.study(Array.from(head.matchAll(TIMES), (match) => match[1]));
+  documents.logs.hasTimesWithin = hasTimesWithin(lines);
+  if (documents.logs.hasTimesWithin) feed.times.study(lines.flatMap((line) => timeWithin(line) ?? []));
   return forEachLine(text, (line) => documents.logs.line(line), head);
+}
+
+/** Whether no line starts with a header, and yet most have a time. Indented ones are parts of stack traces. */
+function hasTimesWithin(lines: readonly string[]): boolean {
+  const times = new TimeReader({ zone: 'UTC', dateOrder: 'dmy' });
+  if (lines.some((line) => readHeader(line, times))) return false;
+  const starts = lines.filter((line) => /^\S/.test(line));
+  return starts.filter(timeWithin).length * 2 >= starts.length;
 }
 
 async function* paced(text: AsyncIterable<string>, feed: Feed): AsyncGenerator<string> {

@@ -4,12 +4,13 @@ import { redact } from '../common/redact.js';
 import { remembering } from '../common/remembering.js';
 import { AttributeWriter } from './attributes.js';
 import { type Bucket, NO_OBSERVATIONS, percentilesOf } from './histogram.js';
-import type { Json } from './json.js';
+import { type Json, textOf } from './json.js';
 import type { LogEvent } from './logs/event.js';
 import { quoted } from './quoted.js';
 import { deploymentOf, type Origin } from './services.js';
 import type { AddSample, RowSink, Series } from './sink.js';
 import { type TimeOptions, TimeReader } from './time.js';
+import { describePaths, timePaths } from './unknown-times.js';
 
 export interface DecodeOptions extends TimeOptions {
   /** The service of rows that name none. */
@@ -20,6 +21,8 @@ export interface DecodeOptions extends TimeOptions {
   exclude?: string[];
   /** True unless set. */
   redact?: boolean;
+  /** `time` is for a file that has none. Live rows may also take it when they hold times of other things. */
+  isFile?: boolean;
 }
 
 export interface SpanEvent extends Origin {
@@ -64,6 +67,17 @@ interface RowOwner {
   isFallback?: boolean;
 }
 
+/** Why an event with no time must not be given another's. */
+export function unreadTimeIn({
+  unreadTime,
+  attributes,
+}: Pick<LogEvent, 'unreadTime' | 'attributes'>): string | undefined {
+  if (unreadTime !== undefined) return `unreadable time, in the form ${quoted(unreadTime.replace(/\d/g, '0'))}`;
+  const paths = timePaths(attributes);
+  if (paths.size === 0) return undefined;
+  return `record with times only at ${describePaths(paths.keys())}. Rename the one that dates it to "time"`;
+}
+
 /**
  * What a decoder writes into: one file's or one request's way to a sink. It holds the rules that are the same for
  * every format: the fallbacks for service and time, what is skipped, and redaction.
@@ -92,6 +106,8 @@ export class Feed {
   }
 
   log(event: LogEvent): void {
+    const problem = Number.isNaN(event.time) && this.options.isFile ? unreadTimeIn(event) : undefined;
+    if (problem) return void this.skip(problem);
     const source = this.ownerOf(event);
     const time = this.admit(event.time, source);
     if (time === undefined) return;
@@ -163,6 +179,13 @@ export class Feed {
       const time = this.admit(given, source);
       if (time !== undefined) add(time, value, bound, since);
     };
+  }
+
+  /** Adds a sample whose time and value are as an API wrote them. */
+  sample(add: AddSample, time: unknown, value: unknown): void {
+    const at = this.times.read(time);
+    if (Number.isNaN(at)) this.skip('unreadable time');
+    else add(at, Number(textOf(value) ?? Number.NaN));
   }
 
   /** For a histogram of one interval, which needs no earlier reading. */

@@ -7,7 +7,7 @@ const MAX_REMEMBERED = 10_000;
 /** `Service Name`, `service.name` and `serviceName` are one name. */
 export function plainName(name: string): string {
   // Serilog's `@m` means the message, where a bare `m` could mean anything.
-  if (/^@(?:[lmx]|mt)$/.test(name)) return name;
+  if (/^@(?:[lmx]|mt|tr|sp)$/.test(name)) return name;
   return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 }
 
@@ -23,11 +23,11 @@ const ofResource = (list: string): string[] =>
 export const ORIGIN_NAMES = {
   service: names(`servicename resourceservicename resourceattributesservicename processservicename
     localendpointservicename service labelsservice app labelsapp kuberneteslabelsapp container containername
-    kubernetescontainername resourcelabelscontainername fieldsapp job`),
+    kubernetescontainername resourcelabelsservicename resourcelabelscontainername cloudrolename approlename fieldsapp job`),
   /** Probably the service, but less certainly than `--service`. */
-  guess: names('appname application svc syslogidentifier'),
+  guess: names('appname application propertiesapplication svc syslogidentifier'),
   pod: [...names('pod podname kubernetespodname resourcelabelspodname'), ...ofResource('k8spodname')],
-  instance: names('instance serviceinstanceid instanceid'),
+  instance: names('instance serviceinstanceid instanceid cloudroleinstance approleinstance resourcelabelsinstanceid'),
   host: [...ofResource('hostname'), ...names('machinename host')],
   node: [
     ...ofResource('k8snodename'),
@@ -48,11 +48,12 @@ export const ORIGIN_NAMES = {
 /** The plain names that each kind of field goes by, the most trusted first. */
 export const FIELD_NAMES = {
   time: names(`timeunixnano timestamp time ts datetime eventtime timeutc timestamputc timestampms timems timemillis
-    asctime realtimetimestamp instantepochsecond t tdate date epoch unixtime createdat`),
+    asctime realtimetimestamp instantepochsecond t tdate date epoch unixtime timegenerated timegeneratedutc createdat`),
   ...ORIGIN_NAMES,
-  traceId: names('traceid oteltraceid ddtraceid'),
-  spanId: names('spanid otelspanid ddspanid'),
-  message: names(`message msg log body shortmessage textpayload jsonpayloadmessage fieldsmessage logmessage logline text
+  traceId: names('traceid oteltraceid ddtraceid @tr'),
+  spanId: names('spanid otelspanid ddspanid @sp'),
+  message:
+    names(`message msg log body shortmessage textpayload jsonpayloadmessage jsonpayloadmsg fieldsmessage logmessage logline text
     renderedmessage messagetemplate @m @mt line raw content`),
   level: names('level loglevel severity severitytext levelname lvl detectedlevel @l'),
 };

@@ -51,7 +51,7 @@ export async function importFiles(
 
   async function visit(file: InputFile): Promise<void> {
     const tally = collector.tallyOf(file.name);
-    const feed = new Feed(tally, file.name, options);
+    const feed = new Feed(tally, file.name, { ...options, isFile: true });
     if (basename(file.name) === 'inject_time.txt') {
       return void injections.push({ file: file.name, onset: feed.times.read(textOfHead(file.head)) });
     }

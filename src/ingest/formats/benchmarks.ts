@@ -33,11 +33,7 @@ export function decodeSeriesMap(document: Json, feed: Feed): void {
   const context = { origin: {}, labels: {}, isMetric: false, holdsMetric: namesHoldMetrics(Object.keys(document)) };
   for (const [name, samples] of Object.entries(document)) {
     const add = feed.series(seriesNamed(name, context, feed));
-    for (const sample of samples as (unknown[] | null)[]) {
-      const time = feed.times.read(sample?.[0]);
-      if (Number.isNaN(time)) feed.skip('unreadable time');
-      else add(time, Number(sample?.[1] ?? Number.NaN));
-    }
+    for (const sample of samples as (unknown[] | null)[]) feed.sample(add, sample?.[0], sample?.[1]);
   }
 }
 

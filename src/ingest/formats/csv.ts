@@ -8,14 +8,13 @@ import { FIELD_NAMES, plainName } from '../fields.js';
 import type { LogReader } from '../logs/reader.js';
 import { isQuantity } from '../numbers.js';
 import { isDate, isEpoch } from '../time.js';
-import { isCallTable, tableDecoder } from './table.js';
+import { isCallTable, SAMPLE_ROWS, tableDecoder } from './table.js';
 import { isTimeName } from './time-column.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const HEADER_SEARCH_LINES = 30;
 const HEADER_SEARCH_CHARS = 100_000;
 const WIDE_ROW_CELLS = 20;
-const SAMPLE_ROWS = 500;
 /** A line with nothing in it, or with a time of day near its start. Parsing is slow, and logs are full of these. */
 const NO_HEADER = /^[\s,;|"]*$|^[^{]{0,40}?\d:\d\d:\d\d/;
 const OPTIONS: Options = {

@@ -1,7 +1,7 @@
 /** Deployments, from a table's rows, plain JSON and GitHub's payloads. */
 
 import { isProduction } from '../../engine/resource.js';
-import type { Feed } from '../feed.js';
+import { type Feed, unreadTimeIn } from '../feed.js';
 import { FIELD_NAMES, FieldPicker, names, ORIGIN_NAMES } from '../fields.js';
 import { type Json, objectOf, textOf } from '../json.js';
 import { originOf } from '../services.js';
@@ -25,7 +25,9 @@ export function decodeDeploymentRecord(record: Json, feed: Feed): void {
   const fields = picker.pick(record);
   const version = textOf(fields.version)?.trim();
   const time = feed.times.read(fields.time);
-  if (!version) feed.skip('deployment with no version');
+  const problem = fields.time === undefined && feed.options.isFile ? unreadTimeIn({ attributes: record }) : undefined;
+  if (problem) feed.skip(problem);
+  else if (!version) feed.skip('deployment with no version');
   else if (fields.time !== undefined && Number.isNaN(time)) feed.skip('unreadable time');
   else feed.deployment({ ...originOf(fields), time, version, author: textOf(fields.author), url: textOf(fields.url) });
 }

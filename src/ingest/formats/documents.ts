@@ -4,10 +4,15 @@ import { Feed } from '../feed.js';
 import { checkDepth, isObject, type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
 import { LogReader } from '../logs/reader.js';
 import { quoted } from '../quoted.js';
+import { decodeApplicationInsights, isApplicationInsights } from './application-insights.js';
 import { decodeSeriesMap, isSeriesMap } from './benchmarks.js';
+import { CLOUDWATCH } from './cloudwatch.js';
+import { DATADOG } from './datadog.js';
 import { decodeDeploymentRecord, decodeGithubDeployment, isGithubDeployment } from './deployments.js';
 import { decodeAggregations, documentOfHit, isSearchResponse, noteShortfall } from './elasticsearch.js';
+import type { ExportFormat, Output } from './export-format.js';
 import { decodeJaegerSpan, decodeJaegerTrace, isJaegerSpan, isJaegerTrace } from './jaeger.js';
+import { KUBERNETES } from './kubernetes.js';
 import { decodeLokiStreams } from './loki.js';
 import { isMetricRecord } from './metric-table.js';
 import { decodeOtlp, isOtlp } from './otlp.js';
@@ -15,16 +20,46 @@ import { decodePrometheusResult, isPrometheusSeries } from './prometheus-json.js
 import { kindOfRecord } from './record-kind.js';
 import type { Snapshots } from './snapshots.js';
 import { decodeSpanRecord } from './span-record.js';
-import { type DecodeRow, tableDecoder } from './table.js';
+import { SPLUNK } from './splunk.js';
+import { type DecodeRow, decodeRows, tableDecoder } from './table.js';
+import { XRAY } from './xray.js';
 import { decodeZipkinSpan, isZipkinSpan } from './zipkin.js';
 
 /** Fields in which APIs and scripts wrap what they return. */
-const WRAPPERS = 'data responses items results records events logs spans traces metrics deployments deploys'.split(' ');
+const WRAPPERS =
+  'data responses items results records events logs entries spans traces metrics deployments deploys tables Traces'.split(
+    ' ',
+  );
 const EMPTY = 'empty result';
+
+const EXPORT_FORMATS: readonly ExportFormat[] = [
+  ...CLOUDWATCH,
+  ...DATADOG,
+  ...SPLUNK,
+  ...XRAY,
+  ...KUBERNETES,
+  // Azure's query API, and Splunk's `json_rows`.
+  {
+    recognises: ({ columns, fields, rows }) => Array.isArray(rows) && Array.isArray(columns ?? fields),
+    decode: ({ columns, fields, rows }, output) => {
+      const header = listOf(columns ?? fields).map((column) => String(objectOf(column).name ?? column));
+      decodeRows(header, listOf(rows).map(listOf), output);
+    },
+  },
+  {
+    recognises: (record) =>
+      ('AppRoleName' in record || 'cloud_RoleName' in record) && isApplicationInsights(Object.keys(record)),
+    decode: decodeApplicationInsights,
+  },
+];
+
+export function formatOf(document: Json): ExportFormat | undefined {
+  return EXPORT_FORMATS.find((format) => format.recognises(document));
+}
 
 /** Why a document is of no use, for those that people often mistake for an export. */
 function refusalOf(document: Json): string | undefined {
-  if (document.status === 'error' && 'errorType' in document) {
+  if (document.status === 'error' && ('errorType' in document || 'res_type' in document)) {
     const message = textOf(document.error) ?? '';
     const advice = /points|samples|resolution/i.test(message)
       ? '. Ask again with a larger step or a shorter range'
@@ -34,7 +69,10 @@ function refusalOf(document: Json): string | undefined {
   const error = objectOf(document.error).reason ?? (!document.data && objectsOf(document.errors)[0]?.msg);
   if (typeof error === 'string' && Object.keys(document).length <= 5)
     return `the server's error ${quoted(error, 300)} instead of data`;
-  if (objectsOf(document.traces).some((trace) => 'traceID' in trace && !('spans' in trace))) {
+  if (
+    Array.isArray(document.TraceSummaries) ||
+    objectsOf(document.traces).some((trace) => 'traceID' in trace && !('spans' in trace))
+  ) {
     return 'search summaries, not whole traces. Fetch each trace by its id';
   }
   if (Array.isArray(document.alerts)) return 'alerts, which are not telemetry. Export the metrics behind them';
@@ -45,8 +83,7 @@ function refusalOf(document: Json): string | undefined {
 export class DocumentDecoder {
   readonly logs: LogReader;
   private readonly tables = new Map<string, DecodeRow>();
-  private searchFeed: Feed | undefined;
-  private searchLogs: LogReader | undefined;
+  private utcOutput: Output | undefined;
 
   constructor(
     private readonly feed: Feed,
@@ -67,8 +104,8 @@ export class DocumentDecoder {
   /** Gives out the log events that were held in case more of their lines came. */
   end(): void {
     this.logs.end();
-    this.searchLogs?.end();
-    const joined = this.logs.joined + (this.searchLogs?.joined ?? 0);
+    this.utcOutput?.logs.end();
+    const joined = this.logs.joined + (this.utcOutput?.logs.joined ?? 0);
     if (joined > 0) this.feed.sink.note(`${joined} lines are stored as part of the event that they continue.`);
     if (this.logs.damaged > 0) {
       const lines = counted(this.logs.damaged, 'line');
@@ -78,14 +115,19 @@ export class DocumentDecoder {
 
   /** One hit of an Elasticsearch or OpenSearch search. Those servers take a time with no zone to be UTC. */
   addHit(hit: Json): void {
-    this.searchFeed ??= new Feed(this.feed.sink, this.feed.name, { ...this.feed.options, zone: 'UTC' });
-    const feed = this.searchFeed;
-    this.searchLogs ??= new LogReader((event) => feed.log(event), feed.times);
+    const { feed, logs } = this.inUtc();
     const record = documentOfHit(hit);
     if (isJaegerSpan(record)) decodeJaegerSpan(record, feed);
     else if (isZipkinSpan(record)) decodeZipkinSpan(record, feed);
     else if (kindOfRecord(record, '') === 'span') decodeSpanRecord(record, feed);
-    else this.searchLogs.record(record);
+    else logs.record(record);
+  }
+
+  private inUtc(): Output {
+    if (this.utcOutput) return this.utcOutput;
+    const feed = new Feed(this.feed.sink, this.feed.name, { ...this.feed.options, zone: 'UTC' });
+    this.utcOutput = { feed, logs: new LogReader((event) => feed.log(event), feed.times) };
+    return this.utcOutput;
   }
 
   private addObject(document: Json, depth: number): void {
@@ -100,7 +142,6 @@ export class DocumentDecoder {
     else if (isSearchResponse(document)) this.addSearchResponse(document);
     else if ('_source' in document) this.addHit(document);
     else if (isGithubDeployment(document)) decodeGithubDeployment(document, feed);
-    else if (isSeriesMap(document)) decodeSeriesMap(document, feed);
     else this.addOther(document, depth);
   }
 
@@ -121,6 +162,9 @@ export class DocumentDecoder {
   }
 
   private addOther(document: Json, depth: number): void {
+    const format = formatOf(document);
+    if (format) return void format.decode(document, format.isUtc ? this.inUtc() : { feed: this.feed, logs: this.logs });
+    if (isSeriesMap(document)) return void decodeSeriesMap(document, this.feed);
     const refusal = refusalOf(document);
     if (refusal) return void this.feed.skip(refusal);
     const kind = kindOfRecord(document, this.feed.stem);

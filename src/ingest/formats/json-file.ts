@@ -4,7 +4,7 @@ import type { Feed } from '../feed.js';
 import { FIELD_NAMES, FieldPicker } from '../fields.js';
 import { isObject, parseJson } from '../json.js';
 import { checkDocumentSize, forEachLine, MAX_DOCUMENT_CHARS, takeHead } from '../text.js';
-import type { DocumentDecoder } from './documents.js';
+import { type DocumentDecoder, formatOf } from './documents.js';
 import { kindOfRecord } from './record-kind.js';
 
 const timePicker = new FieldPicker({ time: FIELD_NAMES.time });
@@ -40,7 +40,10 @@ export async function decodeJsonText(
 
 function lineDecoder(example: unknown, feed: Feed, documents: DocumentDecoder): (line: string) => void {
   const isLog =
-    isObject(example) && kindOfRecord(example, feed.stem) === 'log' && timePicker.pick(example).time !== undefined;
+    isObject(example) &&
+    !formatOf(example) &&
+    kindOfRecord(example, feed.stem) === 'log' &&
+    timePicker.pick(example).time !== undefined;
   // Among log lines, one that is not JSON is the application's too: a crash, most often.
   if (isLog) return (line) => documents.logs.line(line);
   return (line) => {

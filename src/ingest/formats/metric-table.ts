@@ -26,7 +26,7 @@ const MAX_OPEN = 250_000;
 const MAX_LABELS_PER_ROW = 250_000;
 
 export function isMetricRecord(record: Json): boolean {
-  return 'value' in record && !isObject(record.value);
+  return 'value' in record && (record.value === null || typeof record.value !== 'object');
 }
 
 interface OpenSeries {

@@ -1,9 +1,10 @@
 /** OpenTelemetry's export requests: spans and logs here, and metrics in a module of their own. */
 import type { Feed } from '../feed.js';
-import { type Json, objectOf, objectsOf, textOf } from '../json.js';
+import { isObject, type Json, objectOf, objectsOf, textOf } from '../json.js';
 import { LEVELS, levelOf } from '../logs/event.js';
 import { withStack } from '../logs/record.js';
-import { attributesOf, forEachItem, otlpTime, plainValue, serviceOf } from './otlp-common.js';
+import { addKubernetesEvents, eventObjectIn, eventOf, type KubernetesEvent } from './kubernetes.js';
+import { attributesOf, forEachItem, otlpTime, plainValue, type Resource, serviceOf } from './otlp-common.js';
 import { decodeOtlpMetrics } from './otlp-metrics.js';
 import { addLinks, idOf, spanKind } from './spans.js';
 
@@ -61,12 +62,19 @@ function levelOfRecord({ severityNumber: number, severityText }: Json): string |
 }
 
 function decodeLogs(resources: unknown, feed: Feed): void {
+  const events: KubernetesEvent[] = [];
   forEachItem(resources, 'Logs', (record, resource) => {
     const { 'exception.stacktrace': stack, ...attributes } = attributesOf(record.attributes);
     const body = plainValue(record.body) ?? record.eventName ?? '';
     const text = typeof body === 'string' ? body : JSON.stringify(body);
+    const time = otlpTime(record.timeUnixNano) || otlpTime(record.observedTimeUnixNano);
+    // The Collector's `k8sobjects` receiver sends a whole Event, and its `k8s_events` receiver the parts of one.
+    const object = isObject(body) ? eventObjectIn(body) : undefined;
+    if (object) return void events.push({ ...eventOf(object, feed), resource: resource.origin.resource });
+    if (attributes['k8s.event.reason'] !== undefined && resource.rest['k8s.object.name'] !== undefined)
+      return void events.push(receivedEvent(time, text, levelOfRecord(record), attributes, resource));
     feed.log({
-      time: otlpTime(record.timeUnixNano) || otlpTime(record.observedTimeUnixNano),
+      time,
       message: withStack(text, stack, attributes['exception.type'], attributes['exception.message']),
       service: serviceOf(resource, attributes),
       guess: resource.origin.guess,
@@ -79,4 +87,26 @@ function decodeLogs(resources: unknown, feed: Feed): void {
       attributes,
     });
   });
+  addKubernetesEvents(events, feed);
+}
+
+function receivedEvent(
+  time: number,
+  message: string,
+  level: string | undefined,
+  attributes: Json,
+  { origin, rest }: Resource,
+): KubernetesEvent {
+  return {
+    time,
+    kind: String(rest['k8s.object.kind']),
+    name: String(rest['k8s.object.name']),
+    namespace: textOf(attributes['k8s.namespace.name'] ?? origin.resource?.['k8s.namespace.name']),
+    node: textOf(origin.resource?.['k8s.node.name']),
+    reason: String(attributes['k8s.event.reason']),
+    message,
+    isWarning: level !== undefined && level !== 'info',
+    count: Number(attributes['k8s.event.count']) || undefined,
+    resource: origin.resource,
+  };
 }

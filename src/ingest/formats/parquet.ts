@@ -4,10 +4,9 @@ import { InputError } from '../../common/input-error.js';
 import { isTimestamp, openParquet, type RowGroup } from '../../parquet/reader.js';
 import type { Feed } from '../feed.js';
 import type { LogReader } from '../logs/reader.js';
-import { tableDecoder } from './table.js';
+import { SAMPLE_ROWS, tableDecoder } from './table.js';
 import { findTimeColumn } from './time-column.js';
 
-const SAMPLE_ROWS = 500;
 const ROWS_PER_FLUSH = 8192;
 
 function isWallClock({ logical_type: type }: SchemaElement): boolean {

@@ -14,7 +14,9 @@ const picker = new FieldPicker({
   length: SPAN_LENGTH_NAMES,
   message: FIELD_NAMES.message,
   level: FIELD_NAMES.level,
-  request: names('request requesturi uri httpmethod method'),
+  request: names('request requesturi uri httpmethod method requestmethod httprequestrequestmethod clientrequestmethod'),
+  // journald's and Google Cloud Logging's, whose entries may have no text.
+  logId: names('realtimetimestamp insertid'),
   version: VERSION_NAMES,
   deployed: [...DEPLOYMENT_TIME_NAMES, ...AUTHOR_NAMES.slice(0, 4)],
   value: ['value', 'metricvalue'],
@@ -35,6 +37,7 @@ export function kindOfRecord(record: Json, fileName: string): RecordKind {
   const hasMessage = isText(fields.message);
   if (fields.traceId !== undefined && fields.spanId !== undefined && fields.length !== undefined && !hasMessage)
     return 'span';
+  if (fields.logId !== undefined) return 'log';
   if (fields.value !== undefined && !hasMessage) return 'metrics';
   if (fields.version !== undefined && fields.level === undefined) {
     if (fields.deployed !== undefined || /deploy|release|change/i.test(fileName)) return 'deployment';

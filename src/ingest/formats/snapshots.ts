@@ -5,6 +5,7 @@ import { FIELD_NAMES, FieldPicker, ORIGIN_NAMES } from '../fields.js';
 import { forEachLeaf, isObject, type Json, objectOf, textOf } from '../json.js';
 import { type Origin, originOf } from '../services.js';
 import type { AddSample } from '../sink.js';
+import { describePaths, timePaths } from '../unknown-times.js';
 import { isCounterName, unitOfName } from './prometheus-series.js';
 
 interface Preset {
@@ -73,7 +74,10 @@ export class Snapshots {
     } else {
       const fields = picker.pick(document);
       const origin = isElasticsearch ? { guess } : originOf(fields);
-      this.date({ feed, origin, values: fields.rest() ?? {}, isElasticsearch }, fields.time);
+      const values = fields.rest() ?? {};
+      const refusal = feed.options.isFile && !isElasticsearch && refusalOf(values, fields.time !== undefined, feed);
+      if (refusal) feed.skip(refusal);
+      else this.date({ feed, origin, values, isElasticsearch }, fields.time);
     }
   }
 
@@ -129,6 +133,22 @@ export class Snapshots {
     });
     if (numbers === 0) feed.skip('JSON that holds no telemetry');
   }
+}
+
+/** A document with a time of its own may hold others, such as when a process started, but not a list of them. */
+function refusalOf(
+  values: Json,
+  isDated: boolean,
+  { options: { include = [], exclude = [] } }: Feed,
+): string | undefined {
+  const isWanted = (name: string): boolean =>
+    (include.length === 0 || matcher(include)(name)) && !matcher(exclude)(name);
+  const paths = [...timePaths(values, isWanted)].filter(([, count]) => !isDated || count > 1).map(([path]) => path);
+  if (paths.length === 0) return undefined;
+  return (
+    `JSON of a shape that faultline does not know, with times at ${describePaths(paths)}. Convert it to rows ` +
+    'with a time, a service, a name and a value. If those times do not date its numbers, leave them out with --exclude'
+  );
 }
 
 function folderOf(feed: Feed): string {

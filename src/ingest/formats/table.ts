@@ -1,11 +1,14 @@
 /** What CSV and Parquet share: from a header and rows of cells to the decoder of what they hold. */
+import { InputError } from '../../common/input-error.js';
 import type { Feed } from '../feed.js';
 import { plainName } from '../fields.js';
 import type { Json } from '../json.js';
 import type { LogReader } from '../logs/reader.js';
 import { NumberReader } from '../numbers.js';
+import { decodeApplicationInsights, isApplicationInsights } from './application-insights.js';
 import { benchmarkHeadings } from './benchmarks.js';
 import { decodeDeploymentRecord } from './deployments.js';
+import type { Output } from './export-format.js';
 import { MetricTable } from './metric-table.js';
 import { kindOfRecord } from './record-kind.js';
 import { decodeSpanRecord } from './span-record.js';
@@ -23,6 +26,8 @@ export interface Table {
 
 export type DecodeRow = (cells: readonly unknown[]) => void;
 
+export const SAMPLE_ROWS = 500;
+const MAX_COLUMNS = 2000;
 const ROW_NUMBERS = /^(?:|Unnamed: \d+|__index_level_\d+__)$/;
 
 export function isCallTable(header: readonly string[]): boolean {
@@ -47,6 +52,8 @@ export function tableDecoder(table: Table, feed: Feed, logs: LogReader): DecodeR
     }
     return record;
   };
+  if (isApplicationInsights(table.header))
+    return (cells) => decodeApplicationInsights(trimmed(recordOf(cells)), { feed, logs });
   const typical = header.map((_, column) => sample.find((row) => row[column] != null && row[column] !== '')?.[column]);
   const kind = kindOfRecord(recordOf(typical), feed.stem);
   if (kind === 'span') return (cells) => decodeSpanRecord(trimmed(recordOf(cells)), feed);
@@ -62,6 +69,24 @@ export function tableDecoder(table: Table, feed: Feed, logs: LogReader): DecodeR
     if (Number.isNaN(at)) feed.skip('unreadable time');
     else metrics.add(at, cells);
   };
+}
+
+/** A table that JSON gives as a header and a list of rows. */
+export function decodeRows(header: readonly string[], rows: readonly unknown[][], { feed, logs }: Output): void {
+  if (rows.length === 0) return void feed.skip('empty result');
+  const decode = tableDecoder({ header, sample: rows.slice(0, SAMPLE_ROWS) }, feed, logs);
+  for (const row of rows) decode(row);
+}
+
+/** The same with an object for each row, which may leave out its empty cells. */
+export function decodeRecordTable(records: readonly Json[], output: Output): void {
+  const header = [...new Set(records.flatMap(Object.keys))];
+  if (header.length > MAX_COLUMNS) throw new InputError('its rows have more than 2,000 different fields');
+  decodeRows(
+    header,
+    records.map((record) => header.map((name) => record[name])),
+    output,
+  );
 }
 
 function trimmed(record: Json): Json {

@@ -5,6 +5,7 @@ import { FIELD_NAMES, names, plainName } from '../fields.js';
 import { quoted } from '../quoted.js';
 import { isDate, isEpoch } from '../time.js';
 import { offsetOf, timeParts } from '../time-spellings.js';
+import { suggestsTime } from '../unknown-times.js';
 import { DEPLOYMENT_TIME_NAMES } from './deployments.js';
 import { START_NAMES } from './span-record.js';
 
@@ -63,9 +64,14 @@ export function findTimeColumn(
       .filter((cell) => cell != null && cell !== '');
     const named = isTimeName(heading);
     const found = typed.has(column) ? 3 : Math.max(0, ...cells.map(timeCertainty));
-    // Any large number looks like an epoch time, so under another heading it must come first and be of our time.
+    // Any large number looks like an epoch time, so under another heading it must be of our time, and come first or
+    // have a telling heading.
     const usable =
-      found > 0 && (named || found !== 2 || (column === 0 && cells.every((cell) => RECENT_EPOCH.test(String(cell)))));
+      found > 0 &&
+      (named ||
+        found !== 2 ||
+        ((column === 0 || suggestsTime(heading.slice(-LONGEST_HEADING))) &&
+          cells.every((cell) => RECENT_EPOCH.test(String(cell)))));
     const rank = TIME_NAMES.indexOf(plainName(heading));
     const tier = rank >= (ofSpans ? 0 : START_NAMES.length) && rank < BEST.length ? 3 : named ? 2 : 1;
     return { column, cells, named, score: usable ? tier * 1000 + found * 100 - (rank < 0 ? 99 : rank) : 0 };

@@ -6,6 +6,8 @@ import type { Origin } from '../services.js';
 export interface LogEvent extends Origin {
   /** NaN where neither the event nor any before it gave one. */
   time: number;
+  /** What stood in its field for the time, if that could not be read. */
+  unreadTime?: string;
   message: string;
   level?: string;
   version?: string;
@@ -44,6 +46,6 @@ export function levelNamed(word: string): string | undefined {
 export function levelOf(value: unknown): string | undefined {
   if (typeof value === 'number' && value >= 100) return LEVELS[Math.min(5, Math.floor(value / 100))];
   if (typeof value === 'number') return SYSLOG_LEVELS[value] ?? LEVELS[Math.min(5, Math.floor(value / 10) - 1)];
-  if (typeof value !== 'string' || value === '' || value === 'unknown') return undefined;
+  if (typeof value !== 'string' || value === '' || value === 'unknown' || value === 'DEFAULT') return undefined;
   return levelNamed(value) ?? (/^\d+$/.test(value) ? levelOf(Number(value)) : value.trim().toLowerCase());
 }

@@ -4,6 +4,7 @@ import { originOf } from '../services.js';
 import type { TimeReader } from '../time.js';
 import { TIME_PATTERN, YEAR_FIRST_PATTERN } from '../time-spellings.js';
 import { type LogEvent, levelNamed, levelOf } from './event.js';
+import { loadBalancerEvent } from './load-balancer.js';
 
 /** A line whose header the application wrote, or one that something else put around the application's line. */
 export interface HeaderLine {
@@ -163,7 +164,18 @@ const accessLog: Reader = (line, times) => {
 export function readHeader(line: string, times: TimeReader): HeaderLine | undefined {
   // Most lines without a header are told by this alone, which spares them the long patterns.
   if (!CLOCK_OR_EPOCH.test(line)) return undefined;
+  const balanced = loadBalancerEvent(line, times);
+  if (balanced) return { event: balanced, wrapper: false };
   return leadingTime(line, times) ?? glog(line, times) ?? syslog(line, times) ?? accessLog(line, times);
+}
+
+const TIME_ANYWHERE = `^\\S.{0,150}?(?<!\\d)(${TIME_PATTERN})`;
+let timeAnywhere: RegExp | undefined;
+
+/** The first time near the start of a line in no known layout. The pattern is slow to compile, and seldom needed. */
+export function timeWithin(line: string): string | undefined {
+  timeAnywhere ??= new RegExp(TIME_ANYWHERE);
+  return timeAnywhere.exec(line)?.[1];
 }
 
 const UNDATED_LEVEL =

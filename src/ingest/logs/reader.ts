@@ -5,7 +5,7 @@ import { isObject, type Json, parseJson, textOf } from '../json.js';
 import { TimeReader } from '../time.js';
 import { continuesEvent } from './continuation.js';
 import type { LogEvent } from './event.js';
-import { levelWithin, readHeader, undatedLevel } from './headers.js';
+import { levelWithin, readHeader, timeWithin, undatedLevel } from './headers.js';
 import { parseLogfmt } from './logfmt.js';
 import { eventOfRecord } from './record.js';
 
@@ -40,6 +40,8 @@ export class LogReader {
   joined = 0;
   /** How many lines began as JSON does but could not be parsed. */
   damaged = 0;
+  /** Set for a log whose lines have their times after something else, in no known layout. */
+  hasTimesWithin = false;
   private readonly open = new Map<string, OpenEvent>();
   private current: OpenEvent | undefined;
   private source = '  ';
@@ -56,7 +58,7 @@ export class LogReader {
   ) {}
 
   line(raw: string): void {
-    const line = withoutColour(raw);
+    const line = withPlainSpaces(withoutColour(raw));
     const record = recordIn(line);
     if (record) return void this.record(record);
     if (line.charCodeAt(0) === 123 && line.charCodeAt(1) === 34) this.damaged++;
@@ -67,11 +69,16 @@ export class LogReader {
     if (this.current) this.current.headed = true;
   }
 
+  eventOf(record: Json): LogEvent {
+    return eventOfRecord(record, this.times);
+  }
+
   record(record: Json): void {
     const event = eventOfRecord(record, this.times);
     // Docker ends each whole line with a line break, and cuts longer ones into pieces without.
     const cut = typeof record.log === 'string' && 'stream' in record && record.log.length >= 16_000;
-    if (event.level === undefined || 'log' in record) this.wrapped(event, cut && !event.message.endsWith('\n'));
+    if (event.level === undefined || 'log' in record || '__REALTIME_TIMESTAMP' in record)
+      this.wrapped(event, cut && !event.message.endsWith('\n'));
     else this.start(event);
   }
 
@@ -112,6 +119,9 @@ export class LogReader {
     const prefix = SOURCE_PREFIX.exec(line);
     if (prefix) return void this.prefixed(line.slice(prefix[0].length), prefix[2] ?? prefix[3], prefix[1] ?? prefix[3]);
     const level = undatedLevel(line);
+    const within = this.hasTimesWithin ? this.times.read(timeWithin(line)) : Number.NaN;
+    if (!Number.isNaN(within))
+      return void this.startHeaded({ time: within, message: line, level: level ?? levelWithin(line) });
     const clock = TIME_OF_DAY.exec(line)?.[1];
     if (level === undefined && !clock && this.join(line, true)) return;
     if (line.trim() === '') return;
@@ -158,6 +168,11 @@ export class LogReader {
     this.current = { event, tail: '', headed: false, partial, undated: false };
   }
 
+  private startHeaded(event: LogEvent): void {
+    this.start(event);
+    if (this.current) this.current.headed = true;
+  }
+
   private close({ event, tail, undated }: OpenEvent): void {
     if (tail !== '') event.message = event.message.trimEnd();
     if (undated && this.preamble && this.preambleChars < MAX_PREAMBLE_CHARS) {
@@ -197,6 +212,11 @@ export class LogReader {
   }
 }
 
+/** Text that went through a web page or a chat has no-break spaces, alone or before an ordinary one. */
+function withPlainSpaces(line: string): string {
+  return line.includes('\u00a0') && line[0] !== '{' ? line.replace(/(?<=\S)\u00a0 |\u00a0/g, ' ') : line;
+}
+
 function recordIn(line: string): Json | undefined {
   const first = line.charCodeAt(0);
   if (first !== 123) return first >= 64 ? parseLogfmt(line) : undefined;
@@ -208,6 +228,7 @@ function recordIn(line: string): Json | undefined {
 function merged(outer: LogEvent, inner: LogEvent): LogEvent {
   return {
     time: Number.isNaN(outer.time) ? inner.time : outer.time,
+    unreadTime: outer.unreadTime,
     message: inner.message,
     service: outer.service ?? inner.service,
     guess: outer.guess ?? inner.guess,

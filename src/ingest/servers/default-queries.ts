@@ -28,7 +28,7 @@ const OF_PLACE = [
   ...names('container pod k8s_pod_name exported_container exported_pod'),
   ...Object.values(RESOURCE_SPELLINGS).flat().map(legacyName),
 ];
-const OF_WORKLOAD = [...OF_PLACE, ...names('deployment reason condition image')];
+const OF_WORKLOAD = [...OF_PLACE, ...names('deployment replicaset reason condition image')];
 const OF_SERVICE = [
   ...OF_PLACE,
   ...names(`service_name service app job instance service_instance_id exported_job exported_instance exported_service

@@ -16,6 +16,7 @@ export const OF_KUBERNETES: Readonly<Record<string, string>> = {
   kube_pod_status_reason: 'reason="Evicted"',
   kube_deployment_status_replicas_available: '',
   kube_node_status_condition: 'status="true"',
+  kube_replicaset_created: '',
   kube_pod_info: '',
   kube_pod_container_info: '',
 };
