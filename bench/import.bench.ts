@@ -14,6 +14,7 @@ import { otlpRequestType } from '../src/ingest/formats/otlp-protobuf.js';
 import { isTimestamp, openParquet } from '../src/parquet/reader.js';
 import { alternate, type Result, ratioResult } from './compare.js';
 import { contentOf, FORMATS, type Format } from './import/corpus.js';
+import { EXPORTS } from './import/exports.js';
 
 const MB = 1e6;
 const RATIO_BYTES = Number(process.env.IMPORT_MB ?? 4) * MB;
@@ -101,7 +102,7 @@ async function measureLarge(
 
 export async function run(report: (result: Result) => void): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), 'faultline-bench-'));
-  const formats = Object.entries(FORMATS).filter(([name]) => ONLY.test(name));
+  const formats = Object.entries({ ...FORMATS, ...EXPORTS }).filter(([name]) => ONLY.test(name));
   try {
     for (const [name, format] of formats) {
       const input = join(folder, 'input');

@@ -7,33 +7,33 @@ const SERVICES = 'storefront cart checkout pricing stock search mailer billing'.
 const ROUTES = ['/cart', '/cart/items', '/checkout', '/search', '/price', '/stock/reserve'];
 
 /** A number from 0 to 2^32 that depends only on its arguments, so every run reads the same files. */
-function noise(index: number, salt = 0): number {
+export function noise(index: number, salt = 0): number {
   const mixed = Math.imul(index ^ (index >>> 13) ^ Math.imul(salt + 1, 0x632be5ab), 0x9e3779b1);
   return Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> 0;
 }
 
-const hex = (index: number, words: number): string =>
+export const hex = (index: number, words: number): string =>
   Array.from({ length: words }, (_, word) =>
     noise(index, word + words)
       .toString(16)
       .padStart(8, '0'),
   ).join('');
-const service = (index: number): string => SERVICES[noise(index) % SERVICES.length];
-const route = (index: number): string => ROUTES[(noise(index, 1) >>> 8) % ROUTES.length];
-const value = (index: number): number => (noise(index, 2) % 100_000) / 100;
-const time = (index: number): number => START + index * 3;
-const iso = (index: number): string => new Date(time(index)).toISOString();
-const level = (index: number): string => (noise(index, 3) % 20 === 0 ? 'error' : 'info');
-const range = <Item>(batch: number, make: (index: number) => Item): Item[] =>
+export const service = (index: number): string => SERVICES[noise(index) % SERVICES.length];
+export const route = (index: number): string => ROUTES[(noise(index, 1) >>> 8) % ROUTES.length];
+export const value = (index: number): number => (noise(index, 2) % 100_000) / 100;
+export const time = (index: number): number => START + index * 3;
+export const iso = (index: number): string => new Date(time(index)).toISOString();
+export const level = (index: number): string => (noise(index, 3) % 20 === 0 ? 'error' : 'info');
+export const range = <Item>(batch: number, make: (index: number) => Item): Item[] =>
   Array.from({ length: ROWS_PER_BATCH }, (_, offset) => make(batch * ROWS_PER_BATCH + offset));
-const lines =
+export const lines =
   (make: (index: number) => string) =>
   (batch: number): string =>
     `${range(batch, make).join('\n')}\n`;
 const pairs = (attributes: object): object[] =>
   Object.entries(attributes).map(([key, stringValue]) => ({ key, value: { stringValue } }));
 
-function message(index: number): string {
+export function message(index: number): string {
   if (index % 200 === 0) return `sent receipt to buyer${noise(index) % 999}@example.com`;
   return `handled GET ${route(index)} for order ${noise(index, 4) % 1e6} in ${value(index)} ms with status 200`;
 }
@@ -147,7 +147,7 @@ export interface Format {
   around?: [string, string, string];
 }
 
-const json =
+export const json =
   (make: (batch: number) => unknown) =>
   (batch: number): string =>
     JSON.stringify(make(batch));

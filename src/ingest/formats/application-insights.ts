@@ -88,7 +88,7 @@ export function decodeApplicationInsights(record: Json, { feed, logs }: Output):
   if (fields.time !== undefined && Number.isNaN(time)) return void feed.skip('unreadable time');
   if (/pageview|browsertiming|availability/.test(item)) return void feed.skip('page view or availability test');
 
-  if (fields.duration !== undefined) {
+  if (fields.duration !== undefined || fields.success !== undefined) {
     const isDependency = item.includes('dependenc') || (item === '' && fields.target !== undefined);
     const kind = !isDependency ? 'server' : type?.startsWith('InProc') ? 'internal' : 'client';
     // Application Insights counts a 404 as the server's failure.

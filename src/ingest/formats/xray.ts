@@ -1,7 +1,7 @@
 /** AWS X-Ray's segments, bare or in the answer of `batch-get-traces`. A segment is a service's span, and holds the others. */
 import { pathOf } from '../../engine/logs/request.js';
 import type { Feed } from '../feed.js';
-import { checkDepth, type Json, objectOf, objectsOf, parseJson, textOf } from '../json.js';
+import { checkDepth, isObject, type Json, objectOf, objectsOf, parseJson, textOf } from '../json.js';
 import { type Origin, splitLabels } from '../services.js';
 import type { ExportFormat } from './export-format.js';
 
@@ -93,7 +93,9 @@ function decodeTrace({ Segments }: Json, feed: Feed): void {
   const documents = objectsOf(Segments).map(({ Document }) =>
     typeof Document === 'string' ? parseJson(Document) : Document,
   );
-  decodeSegments(objectsOf(documents), feed);
+  const segments = documents.filter(isObject);
+  feed.skip('segment that is not valid JSON', documents.length - segments.length);
+  decodeSegments(segments, feed);
 }
 
 export const XRAY: readonly ExportFormat[] = [
