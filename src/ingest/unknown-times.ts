@@ -3,8 +3,8 @@
  * as measurements and everything at one moment, so it is refused with the places where they are.
  */
 import { formatList } from '../common/format.js';
+import { redact } from '../common/redact.js';
 import { checkDepth } from './json.js';
-import { redact } from './redact.js';
 import { epochUnit, isDate } from './time.js';
 
 /** From 2010 to 2040. A count of bytes can be as large, so a number also needs a telling name or place. */

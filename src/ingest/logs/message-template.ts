@@ -1,6 +1,7 @@
 /** Fills in Serilog's message templates, which its compact format stores apart from their values. */
+
+import { redactedJson } from '../../common/redact.js';
 import type { Json } from '../json.js';
-import { redactedJson } from '../redact.js';
 
 const HOLE = /\{\{|\}\}|\{[@$]?(\w{1,100})(?:[,:][^{}]{0,40})?\}/g;
 
