@@ -1,5 +1,14 @@
 /** What lets the practice channel outlive the process. */
-import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
@@ -37,11 +46,22 @@ export function folderArchive(dir: string): Archive {
   return {
     load: () => (existsSync(journal) ? readJournal(journal) : []),
     compact: (changes) => writeFileAtomic.sync(journal, [{ format: FORMAT }, ...changes].map(toLine).join('')),
-    append: (change) => appendFileSync(journal, toLine(change)),
+    append: (change) => appendWhole(journal, toLine(change)),
     writeFile: (id, bytes) => writeFileSync(join(dir, 'files', id), bytes),
     readFile: (id) => readFile(join(dir, 'files', id)),
     removeFile: (id) => rmSync(join(dir, 'files', id), { force: true }),
   };
+}
+
+/** A full disk takes half a line, and the next would be joined to it, so that the file could not be read again. */
+function appendWhole(path: string, line: string): void {
+  const { size } = statSync(path);
+  try {
+    appendFileSync(path, line);
+  } catch (error) {
+    truncateSync(path, size);
+    throw error;
+  }
 }
 
 function toLine(value: object): string {
