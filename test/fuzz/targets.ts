@@ -176,7 +176,18 @@ export const TARGETS: Record<string, (folder: string) => Promise<Target>> = {
     const bot = { ...served.bot, run: async () => {} };
     const nothing = async () => {};
     const place = { workspace: bot.workspace, channel: 'C0INCIDENTS' };
-    const request = { bot, user: 'U0ONCALL', place, files: [], tell: nothing, dismiss: nothing };
+    const request = {
+      bot,
+      user: 'U0ONCALL',
+      place,
+      privatePlace: place,
+      files: [],
+      tell: nothing,
+      dismiss: nothing,
+      commit: (work: any) => bot.db.transaction(work),
+      run: nothing,
+      post: nothing,
+    };
     await runVerb({ ...request, text: 'replay guided' }, 'command');
     const threadTs = (await slack.waitForMessage(({ reactions }) => reactions)).ts;
     const verbs = bot.features.flatMap(({ commands, mentions }) => Object.keys({ ...commands, ...mentions }));
