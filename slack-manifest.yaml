@@ -15,6 +15,10 @@ features:
       type: message
       callback_id: summarize
       description: Turn the thread into a postmortem
+    - name: Mark for the postmortem
+      type: message
+      callback_id: mark
+      description: Say that this is the cause, the fix or the all-clear
   slash_commands:
     - command: /faultline
       description: Replay an incident, or guess its culprit

@@ -7,6 +7,7 @@ const FEATURES = [
   () => import('./features/capture.js'),
   () => import('./features/controls.js'),
   () => import('./features/crash-test.js'),
+  () => import('./features/corrections.js'),
   () => import('./features/culprit.js'),
   () => import('./features/delete.js'),
   () => import('./features/exceptions.js'),

@@ -50,6 +50,8 @@ export interface Request {
   place: Place;
   /** Where this person is looking, for an answer that only they see. Under a channel's message it would be hidden. */
   privatePlace: Place;
+  /** The message that was reacted to, or on which a shortcut was used. */
+  messageTs?: string;
   /** What followed the verb, unescaped; a button's or option's value; or the text of a shortcut's message. */
   text: string;
   /** Files on the message that mentioned the bot, or that the shortcut was used on. */

@@ -86,6 +86,7 @@ export function requestOf(
     files,
     place,
     privatePlace,
+    messageTs,
     commit,
     run: (task, input) => commit(() => bot.run(task, input, place)),
     post: (message) => commit(async () => void (await outbox.post(place, message))),

@@ -37,6 +37,7 @@ export class Sender {
     const { message, channel, onlyFor, seq, version } = row;
     if ('file' in message) {
       await this.upload(row, message.file, { channel_id: channel, thread_ts: row.threadTs ?? undefined }, turn);
+      if (message.file.replaces) await this.deleteFile(message.file.replaces);
       return this.outbox.markShown(seq, null, version);
     }
     if (onlyFor) {
@@ -170,6 +171,16 @@ export class Sender {
       ...share,
     });
     return id;
+  }
+
+  /** A workspace may forbid it, or a person may have got there first. The newer file stands either way. */
+  private async deleteFile(key: string): Promise<void> {
+    const file = await this.outbox.fileIdOf(key);
+    if (!file) return;
+    await this.slack.files.delete({ file }).catch((err) => {
+      if (!refusalOf(err)) throw err;
+      this.log.warn({ err }, 'Could not delete a file that has been replaced');
+    });
   }
 
   private isComplete(file: string): Promise<boolean> {

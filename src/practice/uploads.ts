@@ -15,6 +15,7 @@ export class Uploads {
     return {
       'files.getUploadURLExternal': { tier: 4, run: (args) => this.start(args) },
       'files.completeUploadExternal': { tier: 4, run: (args) => this.complete(args) },
+      'files.delete': { tier: 3, run: (args) => this.unshare(String(args.file)) },
       'files.info': {
         tier: 4,
         run: (args) => ({ file: wireFile(this.site, this.site.workspace.file(String(args.file))) }),
@@ -26,6 +27,18 @@ export class Uploads {
     const upload = this.started.get(id);
     if (!upload) throw new Refusal('file_not_found');
     upload.bytes = bytes;
+  }
+
+  /** A message that was only there to share the file goes too. The bytes go when the workspace is next tidied. */
+  private unshare(id: string): Json {
+    const { workspace } = this.site;
+    if (workspace.file(id).user !== USERS.bot) throw new Refusal('cant_delete_file');
+    for (const message of [...workspace.messages.values()].filter(({ fileIds }) => fileIds?.includes(id))) {
+      const fileIds = message.fileIds?.filter((each) => each !== id);
+      if (message.text || fileIds?.length) workspace.put({ ...message, fileIds });
+      else workspace.delete(message.ts);
+    }
+    return {};
   }
 
   private start(args: Json): Json {

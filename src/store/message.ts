@@ -18,6 +18,8 @@ export interface Attachment {
   /** The file's name in Slack. */
   name: string;
   title: string;
+  /** The outbox's key of an earlier file, which is deleted once this one is shared. Slack cannot change a file. */
+  replaces?: string;
 }
 
 export interface Picture extends Attachment {

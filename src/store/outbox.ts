@@ -66,6 +66,20 @@ export class Outbox extends EventEmitter<{ post: []; edit: [urgent: boolean] }> 
     return key;
   }
 
+  /** Shares a file with no message of its own. */
+  async postFile(place: Place, file: Attachment, key: string): Promise<void> {
+    await this.insert(place, { file }, key);
+    this.db.afterCommit(() => this.emit('post'));
+  }
+
+  /** Slack's id for a file that has been shared. */
+  async fileIdOf(key: string): Promise<string | undefined> {
+    return (
+      (await this.db.first<{ id: string | null }>('select file_id as id from outbox where key = $1', [key]))?.id ??
+      undefined
+    );
+  }
+
   private async insert(place: Place, message: Outgoing['message'], key: string, foldable = false): Promise<void> {
     const { workspace, channel, threadTs, under, onlyFor, responseUrl } = place;
     await this.db.query(

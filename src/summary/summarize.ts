@@ -105,7 +105,7 @@ function threadNotes(thread: Thread, conversation: Conversation, sharesClock: bo
         : `Read only the start of the thread, ${count}. Whatever was said later is missing here.`,
   ];
   if (messages.length === 0) return notes;
-  notes.push('This is a draft: unless a line says who marked it, I chose its message and may be wrong.');
+  notes.push('This is a draft. I chose the messages that nobody has marked, and may have chosen wrongly.');
   if (!sharesClock) {
     notes.push('The thread is not from the time of the incident, so its messages give no time to detect or recover.');
   }

@@ -157,3 +157,59 @@ test('a replay’s thread is summarised up to its cursor, with the answer only a
   await slack.waitForMessage(/The culprit was/, { thread: root.ts });
   expect(textOf(await say(root, 'summarize', /Summary:/))).toContain('Confirmed by the incident’s recorded answer');
 });
+
+/** The summary's message, once it has been edited to match. */
+function updated(summary: Message, pattern: RegExp) {
+  return slack.waitFor(() => {
+    const now = slack.current(summary);
+    return pattern.test(textOf(now)) && now;
+  });
+}
+
+test('marks, strikes and own words update the summary and its file in place', async () => {
+  const root = threadOf(['Checkout is down', 'hmm', 'Rolled back to v1', 'right then']);
+  const [hmm, , rightThen] = slack.replies(root);
+  const summary = await say(root, 'summarize', /Summary:/);
+  expect(textOf(summary)).toMatch(/did not find a lasting all-clear.*Rolled back to v1/s);
+
+  slack.react(hmm, 'jigsaw');
+  await updated(summary, /Cause \(confirmed\).*“hmm”.*Marked as the cause by On-call engineer/s);
+  slack.react(root, 'mega');
+  await slack.shortcut(rightThen, 'mark');
+  await slack.click(await slack.waitForMessage(/What is this message/, { thread: root.ts }), /All-clear/);
+  await slack.choose(await updated(summary, /At least 3 s, from the first report/), /Rolled back/);
+  slack.post('@faultline title: Checkout down for <all>', { thread: root.ts });
+  slack.post('@faultline set the impact to 300 orders, password=hunter2hunter2', { thread: root.ts });
+  const last = textOf(await updated(summary, /Checkout down for.*“300 orders, password=/s));
+  expect(last).not.toMatch(/Rolled back|hunter2/);
+
+  const files = async () => (await Promise.all(slack.replies(root).map((each) => slack.filesOf(each)))).flat();
+  await expect
+    .poll(async () => (await files()).map(({ bytes }) => String(bytes)), { timeout: 60_000 })
+    .toEqual([
+      expect.stringMatching(/300 orders.*Resolved \(marked by On-call engineer\).*rest of the thread.*Rolled back/s),
+    ]);
+  expect(slack.replies(root).filter((each) => /Summary:/.test(textOf(each)))).toHaveLength(1);
+
+  await slack.click(await slack.waitForMessage(/Struck\./, { thread: root.ts }), /Undo/);
+  slack.react(hmm, 'jigsaw', { on: false });
+  slack.post('@faultline title reset', { thread: root.ts });
+  await updated(summary, /Summary: Incident of.*\*Cause\*.*Rolled back to v1/s);
+  await say(root, 'what is the impact of this?', /To see the impact/);
+});
+
+test('a channel is read over a period, with its threads and nothing from outside it', async () => {
+  const at = (minute: number) => ({ channel: CHANNELS.private, at: Date.UTC(2026, 4, 4, 10, minute) });
+  slack.post('Search is down', at(-30));
+  const root = slack.post('Checkout is down', at(1));
+  const reply = slack.post('Rolled back to v1', { ...at(5), thread: root.ts });
+  slack.post('TODO: add a canary', at(9));
+  slack.post('TODO: too late', { ...at(50), thread: root.ts });
+  const asked = slack.post('@faultline summarize this channel from 2026-05-04T10:00:00Z to 30m', {
+    channel: CHANNELS.private,
+  });
+  const summary = await slack.waitForMessage(/Summary:/, { thread: asked.ts });
+  expect(textOf(summary)).toMatch(/Checkout is down.*Rolled back.*add a canary.*Read the channel from .*: 3 messages/s);
+  slack.react(reply, 'jigsaw');
+  await updated(summary, /Cause \(confirmed\)/);
+});

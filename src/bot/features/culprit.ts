@@ -6,6 +6,7 @@ import { dropAnswersOtherThan, linkThread } from '../../store/thread-links.js';
 import { button, code, controls, markdown, mention, notice } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
 import { refuseIfInGame, visibilityIn } from '../incidents.js';
+import { reviseAround } from '../summary/drafting.js';
 import { threadSubject } from '../summary/subject.js';
 
 const confirmTask: Task<ConfirmInput & { user: string }, ConfirmOutput> = {
@@ -32,6 +33,7 @@ const confirmTask: Task<ConfirmInput & { user: string }, ConfirmOutput> = {
       text: notice(`The culprit is confirmed: ${service}`),
       blocks: [markdown(lines.filter(Boolean).join(' ')), controls(button('Summarize', 'summarize'))],
     });
+    await reviseAround(bot, place);
   },
 };
 

@@ -1,73 +1,32 @@
-/** `summarize` and `link`: reads a thread, then has a worker write its postmortem. */
+/** `summarize` and `link`: a postmortem of a thread, or of a channel over a period. */
 import { InputError } from '../../common/input-error.js';
-import type { Entry } from '../../incident/catalogue.js';
-import type { SummarizeInput, SummarizeOutput } from '../../jobs/tasks/summarize.js';
-import { linkSettings } from '../../snapshot/links.js';
-import type { Place } from '../../store/message.js';
-import { unfinishedTasks } from '../../store/tasks.js';
+import type { Draft } from '../../store/summary-drafts.js';
 import { linkThread } from '../../store/thread-links.js';
-import { controls, markdown, menu, menuRuns } from '../blocks.js';
-import type { Bot, Feature, Handler, Request, Task, Verb } from '../feature.js';
-import { findIncident, momentOf, refuseIfInGame, threadReplay } from '../incidents.js';
-import { confirmationIn, spokenIn } from '../summary/plain-thread.js';
-import { shortVersion } from '../summary/short-version.js';
+import type { Feature, Handler, Request, Verb } from '../feature.js';
+import { findIncident, threadReplay } from '../incidents.js';
+import { zoneOf } from '../new-incident.js';
+import { readTask, startSummary, summarizeTask } from '../summary/drafting.js';
+import { offerLink } from '../summary/link-offer.js';
+import { parsePeriod } from '../summary/period.js';
 import { threadSubject } from '../summary/subject.js';
-import { newReading, type Reading, readingTask } from '../summary/thread-reader.js';
+import type { Reading } from '../summary/thread-reader.js';
 
-const MENU_ROOM = 8000;
 /** Words that people put after the verb without meaning an incident's name. */
 const FILLER = /^(?:(?:this|the|it|thread|incident|outage|please|pls|for|me|us|again|now|thanks)\b[\s,.!?]*)*$/i;
 
-/** Those nearest in time to the thread come first. */
-async function offerLink(bot: Bot, place: Place): Promise<void> {
-  const began = Number(place.threadTs) * 1000;
-  const distance = ({ manifest }: Entry): number => Math.max(0, manifest.start - began, began - manifest.end);
-  const entries = (await bot.catalogue.list(place)).entries.sort((a, b) => distance(a) - distance(b));
-  const [choices] = menuRuns(
-    entries.map(({ name, handle }) => ({ label: name, value: handle })),
-    MENU_ROOM,
-  );
-  const text =
-    'Link an incident to add its telemetry: choose one, or type `@faultline link NAME`. ' +
-    'To bring in a new one, drop its files here and mention me.';
-  const blocks = [markdown(text), ...(choices ? [controls(menu('Link an incident', 'link-incident', choices))] : [])];
-  await bot.outbox.post(place, { text: 'Link an incident to add its telemetry.', blocks });
-}
-
-const summarizeTask: Task<SummarizeInput, SummarizeOutput> = {
-  name: 'summarize',
-  async done({ bot, input, place, output: { summary, postmortem, picture } }) {
-    if (input.moment) await refuseIfInGame(bot, place, input.moment.dir);
-    await bot.outbox.post(place, { ...shortVersion(summary), picture, files: [postmortem] });
-    if (!input.moment) await offerLink(bot, place);
-  },
-};
-
-async function summarizeReading(bot: Bot, reading: Reading): Promise<void> {
-  const { place, complete } = reading;
-  const { replay, entry, link } = await threadSubject(bot, place);
-  const moment = replay ? momentOf(bot, replay) : entry && { dir: entry.dir, scorer: bot.scorer };
-  const thread = { messages: spokenIn(reading, bot.userId), complete, isReplay: replay !== undefined };
-  if (!moment && thread.messages.length === 0) {
-    throw new InputError('There is nothing here to summarize. Ask in the thread of an incident or of a replay.');
-  }
-  const confirmation = confirmationIn(reading, bot.userId, link);
-  const links = bot.config.section('links', linkSettings);
-  await bot.run(summarizeTask, { thread, moment, confirmation, links, revealed: replay?.reveal === 'shown' }, place);
-}
-
-const readTask = readingTask(summarizeReading);
-
-async function startReading({ bot, place, tell }: Request): Promise<void> {
+async function startReading({ bot, place, tell }: Request, period?: Draft['period']): Promise<void> {
   const { threadTs } = place;
   if (!threadTs) throw new InputError('Ask for a summary in a thread.');
   // Only for its refusal, which is better given now and in private than after the reading.
   await threadSubject(bot, place);
-  // A thread's requests take effect one after another, so two cannot both find none.
-  const readings = await unfinishedTasks(bot.db, bot.workspace, readTask.name);
-  if (readings.some((each) => each.place.channel === place.channel && each.place.threadTs === threadTs)) {
+  if (!(await startSummary(bot, { ...place, threadTs }, period))) {
     await tell('I am reading this thread already. One summary will follow.');
-  } else await bot.run(readTask, newReading({ ...place, threadTs }), place);
+  }
+}
+
+async function summarizeChannel(request: Request): Promise<void> {
+  const period = parsePeriod(request.text, await zoneOf(request), Date.now());
+  await request.commit(() => startReading(request, period));
 }
 
 const summarize: Handler = (request) => request.commit(() => startReading(request));
@@ -94,6 +53,12 @@ const alias: Verb = {
 export const feature: Feature = {
   mentions: {
     summarize: { ...alias, usage: '[incident]', help: 'Turn this thread and its telemetry into a postmortem' },
+    'summarize channel': {
+      usage: '[last 3h | FROM to TO]',
+      help: 'The same for the whole channel over a period',
+      run: summarizeChannel,
+    },
+    'summarise channel': { run: summarizeChannel },
     summarise: alias,
     summary: alias,
     postmortem: alias,

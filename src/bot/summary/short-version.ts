@@ -1,7 +1,21 @@
 /** The part of a summary that fits in a message. People's words go in plain text, and only our links in mrkdwn. */
+import { formatClock } from '../../common/format.js';
 import type { Citation, Entry, Summary } from '../../summary/model.js';
-import { addressOf, clockFor, headlines, keyMoments } from '../../summary/outline.js';
-import { type Block, escapeText, header, notice, plain, smallPrint } from '../blocks.js';
+import { addressOf, clockFor, headlines, idOf, keyMoments } from '../../summary/outline.js';
+import { excerpt } from '../../summary/wording.js';
+import {
+  type Block,
+  controls,
+  escapeText,
+  header,
+  MAX_MESSAGE,
+  menu,
+  menuRuns,
+  notice,
+  plain,
+  smallPrint,
+} from '../blocks.js';
+import { MARK_KINDS, MARKS } from './slack-messages.js';
 
 const MAX_ACTION_ITEMS = 3;
 /** With a link on every line, longer ones could take the message past Slack's limit. */
@@ -48,6 +62,22 @@ function heading(title: string, shown: number, all: number): Block[] {
   ];
 }
 
+/** How to correct the draft, and a menu of as many of its lines as there is room for. */
+function corrections({ timeline, actionItems }: Summary, room: number): Block[] {
+  const legend = MARK_KINDS.map((as) => `:${MARKS[as].emoji}: ${MARKS[as].name.toLowerCase()}`).join('  ');
+  const help = smallPrint(
+    `To correct this, react to a message: ${legend}`,
+    'or tell me the `title`, `impact` or `cause`',
+  );
+  const lines = new Map([...timeline, ...(actionItems ?? [])].map((entry) => [idOf(entry), entry]));
+  const choices = [...lines].map(([id, { time, kind, text }]) => ({
+    label: excerpt(`${formatClock(time)} ${kind}: ${text}`, 60),
+    value: `struck ${id}`,
+  }));
+  const [fitting] = menuRuns(choices, room - JSON.stringify(help).length);
+  return fitting ? [help, controls(menu('Strike a line', 'mark:line', fitting))] : [help];
+}
+
 export function shortVersion(summary: Summary): { text: string; blocks: Block[] } {
   const { title, cause, timeline, notes } = summary;
   const moments = keyMoments(summary);
@@ -58,15 +88,18 @@ export function shortVersion(summary: Summary): { text: string; blocks: Block[] 
     header(`Summary: ${title}`),
     ...headlines(summary).flatMap(({ label, text, sources }) => [
       smallPrint(`*${label}*`, ...citations(summary, sources).slice(0, 2)),
-      words(text, 360),
+      words(text, label.startsWith('Cause') ? 900 : 450),
     ]),
     { type: 'context', elements: [plain(cause.basis, 300)] },
     ...(moments.length > 0 ? heading('Timeline (UTC)', moments.length, timeline.length) : []),
-    ...moments.map((entry) => entryLine(summary, `${clock(entry.time)} *${entry.kind}*`, entry)),
+    ...moments.map((entry) =>
+      entryLine(summary, `${clock(entry.time)} *${entry.kind}*${entry.markedBy ? ' ✓' : ''}`, entry),
+    ),
     ...(actionItems.length > 0 ? heading('Action items', shownItems.length, actionItems.length) : []),
     ...shownItems.map((entry) => entryLine(summary, '•', entry)),
     { type: 'divider' },
     { type: 'context', elements: [plain(notes.join(' '), 600)] },
   ];
+  if (summary.thread) blocks.push(...corrections(summary, MAX_MESSAGE - JSON.stringify(blocks).length));
   return { text: notice(`Summary: ${title}`), blocks };
 }

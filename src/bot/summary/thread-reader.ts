@@ -1,12 +1,13 @@
 /**
- * Reads a thread for its summary. Slack may allow one page a minute, so each page, or each few names, is a task of its
+ * Reads a thread, or a channel and its threads, for a summary. Slack may allow one page a minute, so each page, or each few names, is a task of its
  * own that carries the reading so far. A rate limit or a restart then loses nothing.
  *
- *     pages → the permalink → people's names → finished
+ *     the channel's pages → each thread's pages → the permalink → people's names → finished
  */
 import { WebAPIRateLimitedError } from '@slack/web-api';
 import { InputError } from '../../common/input-error.js';
 import type { Place } from '../../store/message.js';
+import type { Mark, OwnWords, Thread } from '../../summary/model.js';
 import { sentence } from '../blocks.js';
 import type { Bot, BotTask } from '../feature.js';
 import { isRetryable, refusalOf } from '../slack-client.js';
@@ -15,6 +16,16 @@ import { isSpoken, type ReadMessage, type SlackMessage, toReadMessage } from './
 export interface Reading {
   place: Place & { threadTs: string };
   startedAt: number;
+  /** The draft as it was when the reading began. */
+  revision?: number;
+  period?: Thread['period'];
+  ownWords?: OwnWords;
+  marks?: Mark[];
+  /** It is for an edit of the latest summary, and not for a new one. */
+  isUpdate?: boolean;
+  /** In a channel: the thread whose pages are being read, and those that are still to come. */
+  within?: string;
+  unread?: string[];
   /** Slack's cursor for the next page: empty before the first, and null after the last that will be read. */
   cursor: string | null;
   complete: boolean;
@@ -35,16 +46,32 @@ const PATIENCE_MS = 45 * 60_000;
 const NOTICEABLE_WAIT_S = 20;
 
 async function readPage(bot: Bot, reading: Reading): Promise<Partial<Reading>> {
-  const { channel, threadTs: ts } = reading.place;
-  const page = await bot.slack.conversations.replies({ channel, ts, limit: 1000, cursor: reading.cursor || undefined });
+  const { place, period, within, unread = [] } = reading;
+  const range = period && {
+    oldest: (period.from / 1000).toFixed(6),
+    latest: (period.to / 1000).toFixed(6),
+    inclusive: true,
+  };
+  const query = { channel: place.channel, limit: 1000, cursor: reading.cursor || undefined, ...range };
+  const ts = period ? within : place.threadTs;
+  const page = await (ts ? bot.slack.conversations.replies({ ...query, ts }) : bot.slack.conversations.history(query));
+  const all = (page.messages ?? []) as SlackMessage[];
   // Slack may repeat the thread's first message on every page.
   const known = new Set(reading.messages.map((message) => message.ts));
-  const fresh = ((page.messages ?? []) as SlackMessage[]).filter(
+  const fresh = all.filter(
     (message) => message.user !== bot.userId && !known.has(message.ts ?? '') && isSpoken(message),
   );
   const messages = [...reading.messages, ...fresh.map(toReadMessage)];
+  const threads = [
+    ...unread,
+    ...(ts ? [] : all.filter(({ reply_count }) => reply_count).map((root) => String(root.ts))),
+  ];
   const next = page.response_metadata?.next_cursor;
-  return { messages, complete: !next, cursor: next && messages.length < MAX_MESSAGES ? next : null };
+  const complete = !next && threads.length === 0;
+  if (complete || messages.length >= MAX_MESSAGES) return { messages, complete, cursor: null };
+  return next
+    ? { messages, cursor: next, unread: threads }
+    : { messages, cursor: '', within: threads[0], unread: threads.slice(1) };
 }
 
 /** A name or a link is worth waiting out a rate limit for, and no other failure. */
@@ -53,9 +80,11 @@ function unlessLimited(error: unknown): undefined {
   return undefined;
 }
 
-function strangersIn({ messages, names }: Reading): string[] {
-  const authors = messages.flatMap(({ user }) => user ?? []);
-  const mentioned = messages.flatMap(({ text }) => [...text.matchAll(/<@(\w+)/g)].map(([, id]) => id));
+function strangersIn({ messages, names, marks = [], ownWords = {} }: Reading): string[] {
+  const written = Object.values(ownWords);
+  const corrections = [...marks, ...messages.flatMap((message) => message.marks ?? []), ...written];
+  const authors = [...messages.flatMap(({ user }) => user ?? []), ...corrections.map(({ by }) => by)];
+  const mentioned = [...messages, ...written].flatMap(({ text }) => [...text.matchAll(/<@(\w+)/g)].map(([, id]) => id));
   return [...new Set([...authors, ...mentioned])].filter((id) => !Object.hasOwn(names, id));
 }
 
@@ -84,14 +113,19 @@ async function step(bot: Bot, reading: Reading): Promise<Partial<Reading> | null
   return strangers.length > 0 ? { names: { ...reading.names, ...(await readNames(bot, strangers)) } } : null;
 }
 
-async function recover(bot: Bot, { place, cursor }: Reading, error: unknown, isLastTry: boolean): Promise<Progress> {
+async function recover(
+  bot: Bot,
+  { place, cursor, within }: Reading,
+  error: unknown,
+  isLastTry: boolean,
+): Promise<Progress> {
   if (error instanceof WebAPIRateLimitedError) return { waitSeconds: error.retryAfter };
   const refusal = refusalOf(error);
   const joined =
     refusal === 'not_in_channel' && (await bot.slack.conversations.join({ channel: place.channel }).catch(() => null));
   if ((joined || isRetryable(error)) && !isLastTry) throw error;
   bot.log.warn({ err: error, channel: place.channel }, 'Could not read a thread to its end');
-  if (cursor) return { learnt: { cursor: null } };
+  if (cursor || within) return { learnt: { cursor: null } };
   throw new InputError(`I could not read this thread: ${refusal ? `Slack said ${refusal}` : 'Slack did not answer'}.`);
 }
 
@@ -111,7 +145,7 @@ export function readingTask(finish: (bot: Bot, reading: Reading) => Promise<void
     async done({ bot, input, place, output }) {
       if (!output) return finish(bot, input);
       const { learnt, waitSeconds = 0 } = output;
-      if (waitSeconds >= NOTICEABLE_WAIT_S) {
+      if (waitSeconds >= NOTICEABLE_WAIT_S && !input.isUpdate) {
         const slow = sentence('Slack lets me read this thread only slowly. The summary will follow when I have.');
         await bot.outbox.post(place, slow, `reading-${place.channel}-${place.threadTs}-${input.startedAt}`);
       }

@@ -9,6 +9,13 @@ const EMOJI = new Map(
     fire: '🔥',
     thinking_face: '🤔',
     rotating_light: '🚨',
+    mega: '📣',
+    busts_in_silhouette: '👥',
+    jigsaw: '🧩',
+    wrench: '🔧',
+    checkered_flag: '🏁',
+    clipboard: '📋',
+    wastebasket: '🗑️',
     warning: '⚠️',
     x: '❌',
     bulb: '💡',
@@ -24,7 +31,6 @@ const EMOJI = new Map(
     game_die: '🎲',
     robot_face: '🤖',
     crown: '👑',
-    checkered_flag: '🏁',
     chart_with_upwards_trend: '📈',
     hourglass_flowing_sand: '⏳',
     arrow_forward: '▶️',
@@ -41,7 +47,7 @@ const EMOJI = new Map(
   }),
 );
 
-export const PICKER = [...EMOJI.keys()].slice(0, 8);
+export const PICKER = [...EMOJI.keys()].slice(0, 15);
 
 export function emoji(name: string): string {
   return EMOJI.get(name.split('::')[0]) ?? `:${name}:`;
