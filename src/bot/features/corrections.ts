@@ -1,6 +1,6 @@
 /** People have the last word on a summary: they mark messages, strike lines, and write its title, impact and cause. */
 import { InputError } from '../../common/input-error.js';
-import { redact } from '../../ingest/redact.js';
+import { redact } from '../../common/redact.js';
 import { clearMarks, draftsIn, saveMark } from '../../store/summary-drafts.js';
 import type { Mark, OwnWords } from '../../summary/model.js';
 import { button, controls, markdown } from '../blocks.js';
