@@ -10,20 +10,27 @@ const filesOf = (name: string) => readdirSync(dirOf(name)).map((file) => join(di
 const jsonOf = (name: string, file: string) => JSON.parse(readFileSync(join(dirOf(name), file), 'utf8'));
 
 const thrown = ['logs', "count(*) filter (message like '%TypeError%')"];
+const calls = ['spans', "avg(duration_ms) filter (kind = 'client')", 'server.address'];
 
-/** For each fault, a table, and a measure of the culprit's rows in it that the fault must raise. */
+/** For each fault: a table, a measure that the fault must raise, and the attribute that names the culprit, if any. */
 const SIGNS = {
   cpu: ['metrics', "avg(value) filter (name = 'process.cpu.utilization')"],
   'memory leak': ['metrics', "max(value) filter (name = 'v8js.memory.heap.used')"],
-  'network delay': ['spans', "median(duration_ms) filter (kind = 'client')", 'called'],
+  'network delay': calls,
   exception: thrown,
   'early return': ['spans', "count(*) filter (kind = 'server') - count(*) filter (kind = 'internal')"],
   'crash loop': ['logs', "count(*) filter (level = 'fatal')"],
   'exception after a deploy': thrown,
   'slow responses after a deploy': ['spans', "median(duration_ms) filter (kind = 'server')"],
+  'pool-leak': ['spans', "count(*) filter (operation = 'pg-pool.connect' and error)"],
+  'crash-loop': ['logs', "count(*) filter (message like '%SyntaxError%')"],
+  'outside-timeouts': calls,
+  'table-lock': calls,
+  'slow-host': ['spans', "avg(duration_ms) filter (kind = 'server' and service = 'catalog')", 'host.name'],
 };
 
-const TREES = 'alder birch cedar elm fir hazel juniper larch maple oak pine rowan spruce willow yew'.split(' ');
+const TREES = `alder birch cedar elm fir hawthorn hazel juniper larch linden maple oak pine poplar rowan spruce sycamore
+  walnut willow yew`.split(/\s+/);
 
 it('the recorded incidents take under 10 MB', () => {
   expect(TREES.flatMap(filesOf).reduce((sum, file) => sum + statSync(file).size, 0)).toBeLessThan(10e6);
@@ -42,8 +49,8 @@ it.each(TREES)('%s gives nothing away', async (name) => {
 
 it.each(TREES)('%s shows its fault from the onset', async (name) => {
   const { culprits, fault, onset } = jsonOf(name, 'labels.json');
-  const [table, measure, called] = SIGNS[fault];
-  const rows = called ? `attributes like '%"server.address":"${culprits[0]}"%'` : `service = '${culprits[0]}'`;
+  const [table, measure, key] = SIGNS[fault];
+  const rows = key ? `attributes like '%"${key}":"${culprits[0]}"%'` : `service = '${culprits[0]}'`;
   const [before, after] = await sql(`
     select epoch_ms(time) >= ${Date.parse(onset)} as late, ${measure} as sign
     from '${dirOf(name)}/${table}.parquet' where ${rows} group by late order by late`);
