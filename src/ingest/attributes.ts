@@ -7,7 +7,12 @@ import { redactedJson } from '../common/redact.js';
 import { isResourceKey, RESOURCE_SPELLINGS } from '../engine/resource.js';
 import { type Json, textOf } from './json.js';
 
-const SPELLINGS = Object.entries(RESOURCE_SPELLINGS);
+const RESOURCE_KEYS = Object.keys(RESOURCE_SPELLINGS);
+/** The current key of each spelling, the most trusted spellings first. */
+const KEY_OF = new Map(
+  Object.entries(RESOURCE_SPELLINGS).flatMap(([key, all]) => all.map((one) => [one, key] as const)),
+);
+const SPELLINGS = [...KEY_OF.keys()];
 const MAX_REMEMBERED = 10_000;
 const LONGEST_REMEMBERED = 1000;
 const PLACEMENT =
@@ -25,15 +30,17 @@ function hasResourceKey(labels: Json): boolean {
 
 /** Parts labels into the resource, under the current keys, and the others. What is `known` already outranks them. */
 export function splitResource(labels: Json, known: Json = {}): { resource: Json; rest: Json } {
-  const [resource, rest]: Json[] = [{}, { ...labels }];
-  for (const [key, spellings] of SPELLINGS) {
-    let value = textOf(known[key]);
-    for (const spelling of spellings) {
-      const written = textOf(labels[spelling]);
-      value ??= written;
-      if (spelling in rest && (written === value || spelling === key)) delete rest[spelling];
-    }
+  const [resource, rest]: Json[] = [{}, {}];
+  const written = Object.keys(labels).filter(isResourceKey);
+  written.sort((a, b) => SPELLINGS.indexOf(a) - SPELLINGS.indexOf(b));
+  for (const key of RESOURCE_KEYS) {
+    const spelling = written.find((label) => KEY_OF.get(label) === key && textOf(labels[label]));
+    const value = textOf(known[key]) ?? (spelling && textOf(labels[spelling]));
     if (value !== undefined) resource[key] = value;
+  }
+  for (const label in labels) {
+    const key = KEY_OF.get(label);
+    if (key === undefined || (label !== key && textOf(labels[label]) !== resource[key])) rest[label] = labels[label];
   }
   return { resource, rest };
 }

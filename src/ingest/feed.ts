@@ -185,7 +185,7 @@ export class Feed {
   sample(add: AddSample, time: unknown, value: unknown): void {
     const at = this.times.read(time);
     if (Number.isNaN(at)) this.skip('unreadable time');
-    else add(at, Number(textOf(value) ?? Number.NaN));
+    else add(at, typeof value === 'number' ? value : Number(textOf(value) ?? Number.NaN));
   }
 
   /** For a histogram of one interval, which needs no earlier reading. */

@@ -94,7 +94,10 @@ export function decodeApplicationInsights(record: Json, { feed, logs }: Output):
     // Application Insights counts a 404 as the server's failure.
     const isCallersMistake = kind === 'server' && /^4\d\d$/.test(String(fields.status));
     return void feed.span({
-      ...origin,
+      service: origin.service,
+      guess: origin.guess,
+      instance: origin.instance,
+      resource: version === undefined ? undefined : { 'service.version': version },
       time,
       durationMs: Number(String(fields.duration).replace(',', '.')),
       traceId: traceId ?? '',
@@ -104,7 +107,7 @@ export function decodeApplicationInsights(record: Json, { feed, logs }: Output):
       operation: textOf(fields.name),
       kind,
       error: /^(?:false|0)$/i.test(String(fields.success)) && !isCallersMistake,
-      attributes: { ...properties, ...spanAttributes(fields, type, kind === 'client'), 'service.version': version },
+      attributes: Object.assign(spanAttributes(fields, type, kind === 'client'), properties),
     });
   }
   if (fields.value !== undefined) {

@@ -2,7 +2,6 @@
  * What Kubernetes says of workloads: its events, and the pods and replica sets beside them. They come from
  * `kubectl get -o json`, from event exporters, and from the Collector's receivers, so no access to a cluster is needed.
  */
-import { splitResource } from '../attributes.js';
 import type { Feed } from '../feed.js';
 import { isObject, type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
 import { type Origin, workloadOf } from '../services.js';
@@ -38,13 +37,15 @@ export function versionOfImage(image: string): string {
 const withoutHash = (replicaSet: string): string => replicaSet.replace(/-\w+$/, '');
 
 function originOf({ kind, name, namespace, node, resource = {} }: KubernetesEvent): Origin {
-  const place = { 'k8s.namespace.name': namespace, 'k8s.node.name': kind === 'Node' ? name : node };
   const isNumbered = kind === 'ReplicaSet' || (kind === 'Job' && /-\d{8,}$/.test(name));
   return {
     service: kind === 'Pod' ? workloadOf(name) : isNumbered ? withoutHash(name) : name,
     instance: kind === 'Pod' ? name : undefined,
-    resource: splitResource({ 'deployment.environment.name': resource['deployment.environment.name'], ...place })
-      .resource,
+    resource: {
+      'deployment.environment.name': resource['deployment.environment.name'],
+      'k8s.namespace.name': namespace,
+      'k8s.node.name': kind === 'Node' ? name : node,
+    },
   };
 }
 
@@ -77,8 +78,11 @@ export function addKubernetesEvents(events: KubernetesEvent[], feed: Feed, image
     const image = kind === 'Pod' && /^Pull/.test(reason) ? PULLED.exec(message)?.[1] : undefined;
     if (image)
       images.set(withoutHash(name), [...new Set([...(images.get(withoutHash(name)) ?? []), image])].slice(0, 20));
+    const { service, instance, resource } = originOf(event);
     feed.log({
-      ...originOf(event),
+      service,
+      instance,
+      resource,
       time,
       message,
       level: event.isWarning ? 'warn' : 'info',

@@ -25,8 +25,7 @@ function attributesOf({ name, namespace, http, sql, aws, cause, annotations }: J
   const { database_type: database, sanitized_query: query, url: address } = objectOf(sql);
   const [exception] = objectsOf(objectOf(cause).exceptions);
   const isCall = namespace !== undefined;
-  return {
-    ...objectOf(annotations),
+  const attributes = {
     'http.request.method': method,
     'url.full': url,
     'http.response.status_code': objectOf(response).status,
@@ -38,6 +37,7 @@ function attributesOf({ name, namespace, http, sql, aws, cause, annotations }: J
     'exception.type': exception?.type,
     'exception.message': exception?.message,
   };
+  return Object.assign(attributes, annotations);
 }
 
 interface Parent {
@@ -56,7 +56,9 @@ function decodeSegment(segment: Json, parent: Parent, feed: Feed, origins: Map<u
   const id = textOf(segment.id) ?? '';
   origins.set(id, parent.origin);
   feed.span({
-    ...parent.origin,
+    service: parent.origin.service,
+    instance: parent.origin.instance,
+    resource: parent.origin.resource,
     time: start / 1000,
     durationMs: (end - start) / 1000,
     traceId: parent.traceId,

@@ -10,7 +10,8 @@ const START =
 const KUBERNETES_GROUP = /^k8s-\w+-(\w+)-[\da-f]{10}$/;
 
 export function loadBalancerEvent(line: string, times: TimeReader): LogEvent | undefined {
-  const match = START.exec(line);
+  // Every line of every log comes by, and few have a quoted request.
+  const match = line.includes('"') || line.startsWith('tls ') ? START.exec(line) : null;
   if (!match) return undefined;
   const [whole, time, fields, balancer, target] = match;
   const message = line.slice(whole.length - fields.length);
