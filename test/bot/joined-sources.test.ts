@@ -47,6 +47,15 @@ test('capture --server stores both, and what is in both only once', async () => 
   expect(metrics.map(({ service, name }) => `${service} ${name}`)).toEqual(['cart heap', 'stock heap_bytes']);
 });
 
+test('the recording keeps environments apart', async () => {
+  const changes = ['prod', 'staging'].map((env) => ({ time: NOW - 3_600_000, service: 'mail', version: '2', env }));
+  await post(`${served.url}/v1/changes`, changes);
+  const args = ['capture', '--from', '70m', '--to', '20m', '--server', served.url, '--out', 'x', '--json'];
+  const alone = folderWith({ 'faultline.yaml': {} });
+  const { stdout } = await faultline(args, { cwd: alone, env: { FAULTLINE_CONFIG: join(alone, 'faultline.yaml') } });
+  expect(JSON.parse(stdout).services).toEqual(['mail', 'mail (staging)']);
+});
+
 test('capture in Slack stores both', async () => {
   await served.slack.command('/faultline capture last 10m', { user: USERS.support });
   expect(textOf(await served.slack.waitForMessage(/is ready/))).toContain('3 services: cart, stock and web');

@@ -101,7 +101,7 @@ export class LogReader {
       if (inner.level !== undefined) return void this.start(event);
     }
     event.message = withoutColour(event.message).trimEnd();
-    const headed = readHeader(event.message, this.innerTimes);
+    const headed = readHeader(withPlainSpaces(event.message), this.innerTimes);
     if (headed && !headed.wrapper) return void this.start(merged(event, headed.event));
     const level = undatedLevel(event.message);
     if (!level && this.isNear(event) && this.join(event.message, false)) return void this.joined++;
