@@ -1,33 +1,35 @@
 /** The engine's clock: it merges batches of the four tables into one order, and hands each row to its signal's reader. */
-import { forEachSeries, metricsOf, neverQuiet, serviceNamed } from './fleet.js';
+import { NO_RESOURCE, resourceIn } from './attributes.js';
+import { forEachSeries, metricsOf } from './fleet.js';
 import { takeLog } from './logs/logs.js';
 import { type PackedState, unpackState, withPackedState } from './packed-state.js';
 import { p99Of, widenGrid } from './series/latency-grid.js';
 import { takeMetric } from './series/metrics.js';
 import { endSeriesBaseline } from './series/series.js';
+import { neverQuiet, serviceNamed, settleNames } from './services.js';
 import { createState, noEvents, type State } from './state.js';
 import type { Batch, TableName } from './tables.js';
+import { setOffsets } from './time/clock.js';
 import { compareRuns, createRun, moveTo, type Run } from './time/run.js';
 import { BASE_WINDOW_MS, tumble } from './time/windows.js';
 import { settleQuietTraces } from './traces/open-traces.js';
 import { takeSpan } from './traces/spans.js';
 
-/** The columns that the engine looks at, so that a reader can leave the rest on disk. */
-export const COLUMNS_READ: Record<TableName, readonly string[] | undefined> = {
-  deployments: undefined,
-  metrics: undefined,
-  spans: undefined,
-  logs: ['service', 'message', 'level', 'instance', 'trace_id', 'span_id', 'arrival_time'],
-};
-
 const MAX_DEPLOYMENTS = 10_000;
+const CLOCKS_SET_EVERY_MS = 5000;
+
+export interface EngineOptions {
+  start: number;
+  calls?: readonly (readonly [caller: string, callee: string])[];
+}
 
 function takeDeployment(state: State, batch: Batch<'deployments'>, row: number): void {
-  const service = serviceNamed(state, batch.service[row]);
+  const attributes = batch.attributes?.[row];
+  const service = serviceNamed(state, batch.service[row], attributes ? resourceIn(attributes) : NO_RESOURCE);
   service.observed = true;
   state.deployments.push({
     time: batch.time[row],
-    service: service.name,
+    service: service.id,
     version: batch.version[row],
     instance: batch.instance?.[row] ?? null,
     author: batch.author?.[row] ?? null,
@@ -49,12 +51,10 @@ export class Engine {
 
   private constructor(readonly state: State) {}
 
-  static create({ start, calls }: { start: number; calls: readonly (readonly [string, string])[] }): Engine {
+  static create({ start, calls = [] }: EngineOptions): Engine {
     const state = createState(start);
-    state.declaredCalls = calls.map(([caller, callee]) => [
-      serviceNamed(state, caller).id,
-      serviceNamed(state, callee).id,
-    ]);
+    for (const [caller, callee] of calls)
+      serviceNamed(state, caller).declaredCallees.add(serviceNamed(state, callee).id);
     return new Engine(state);
   }
 
@@ -87,6 +87,7 @@ export class Engine {
       this.enqueue(run);
     }
     state.cursor = cursor;
+    settleNames(state);
   }
 
   /** What was counted so far becomes the picture of normal, and the clock starts again for the incident. */
@@ -98,13 +99,13 @@ export class Engine {
       service.baselineP99s = [...service.latency.values()].map(p99Of).filter(Number.isFinite);
       Object.assign(service, { latency: new Map(), quiet: neverQuiet(), lastSeen: Number.NaN });
     }
-    for (const source of state.sources) {
-      source.partitions = { deployments: null, metrics: null, spans: null, logs: null };
-      for (const metric of metricsOf(source)) metric.lastTime = metric.lastValue = Number.NaN;
+    for (const instance of state.instances) {
+      instance.partitions = { deployments: null, metrics: null, spans: null, logs: null };
+      for (const metric of metricsOf(instance)) metric.lastTime = metric.lastValue = Number.NaN;
     }
     const { cursor, nextTick, windowMs, revisedWindows } = createState(state.start);
     Object.assign(state, { cursor, nextTick, windowMs, revisedWindows, gridStart: state.start, inBaseline: false });
-    Object.assign(state, { deployments: [], events: noEvents(), duplicates: 0, traceLag: 0 });
+    Object.assign(state, { deployments: [], events: noEvents(), duplicates: 0, traceLag: 0, messages: new Map() });
     this.runs = [];
   }
 
@@ -140,6 +141,10 @@ export class Engine {
     const { state } = this;
     const now = tumble(arrival, BASE_WINDOW_MS);
     if (Number.isNaN(state.gridStart)) state.gridStart = now;
+    if (tumble(now, CLOCKS_SET_EVERY_MS) >= state.nextTick) {
+      setOffsets(state.instances.map(({ clock }) => clock));
+      state.hasSkew ||= state.instances.some(({ clock }) => clock.offset !== 0);
+    }
     state.nextTick = now + BASE_WINDOW_MS;
     settleQuietTraces(state, now);
     widenGrid(state, now);

@@ -1,67 +1,64 @@
-/** Finds the service and instance that an event belongs to, and keeps their clocks. */
-import { InputError } from '../common/input-error.js';
-import { createSeries, type Series } from './series/series.js';
-import type { Instance, Metric, Service, State } from './state.js';
+/** Finds the instance that an event belongs to, and keeps their clocks. */
+import { NO_RESOURCE } from './attributes.js';
+import { createDetailedSeries, type Series } from './series/series.js';
+import { serviceNamed } from './services.js';
+import type { Instance, Metric, Requests, Service, State } from './state.js';
 import type { TableName } from './tables.js';
+import { createClock } from './time/clock.js';
 import { admit, createPartition } from './time/watermarks.js';
 import { tumble } from './time/windows.js';
 
-const MAX_SERVICES = 10_000;
 /** Further instances of a service are pooled, which also absorbs an `instance` column that holds request ids. */
 const MAX_INSTANCES = 1000;
 
-export function neverQuiet(): Service['quiet'] {
-  return { from: 0, to: 0, nextLongest: 0 };
+export function instanceOf(state: State, service: Service, name: string | null, resource = NO_RESOURCE): Instance {
+  // Where rows name no instance, their host still tells replicas apart.
+  const key = name ?? resource.host ?? '';
+  const instance = service.instances.get(key) ?? addInstance(state, service, name, key);
+  if (resource.host !== null && instance.host === null) placeOnHost(state, instance, resource.host);
+  return instance;
 }
 
-export function serviceNamed(state: State, name: string): Service {
-  const known = state.serviceIds.get(name);
-  if (known !== undefined) return state.services[known];
-  if (state.services.length >= MAX_SERVICES) {
-    throw new InputError(`The incident names more than ${MAX_SERVICES} services: check what its service column holds.`);
-  }
-  const service: Service = {
-    id: state.services.length,
-    name,
-    observed: false,
-    sources: new Map(),
-    operations: new Map(),
-    logKinds: new Map(),
-    lines: createSeries(),
-    latency: new Map(),
-    baselineP99s: [],
-    criticalPath: createSeries(),
-    failedRequests: createSeries(),
-    quiet: neverQuiet(),
-    lastSeen: Number.NaN,
-  };
-  state.serviceIds.set(name, service.id);
-  state.services.push(service);
-  return service;
-}
-
-export function sourceOf(state: State, service: Service, instance: string | null): Instance {
-  const known = service.sources.get(instance ?? '');
-  if (known) return known;
-  if (instance !== null && service.sources.size >= MAX_INSTANCES) return sourceOf(state, service, null);
-  const source: Instance = {
-    id: state.sources.length,
+function addInstance(state: State, service: Service, name: string | null, key: string): Instance {
+  if (key !== '' && service.instances.size >= MAX_INSTANCES) return instanceOf(state, service, null);
+  const instance: Instance = {
+    id: state.instances.length,
     service: service.id,
-    instance,
+    name,
+    host: null,
+    version: null,
+    clock: createClock(),
     firstSeen: Number.POSITIVE_INFINITY,
     inBaseline: state.inBaseline,
     partitions: { deployments: null, metrics: null, spans: null, logs: null },
     metrics: new Map(),
     sites: new Map(),
     spellings: new Map(),
-    failures: createSeries(),
-    ownFailures: createSeries(),
+    failures: createDetailedSeries(),
+    ownFailures: createDetailedSeries(),
     links: new Map(),
+    proxied: new Map(),
   };
   service.observed = true;
-  service.sources.set(instance ?? '', source);
-  state.sources.push(source);
-  return source;
+  service.instances.set(key, instance);
+  state.instances.push(instance);
+  return instance;
+}
+
+/** A host is a suspect once two services share it. A container's host name is only another name for its instance. */
+function placeOnHost(state: State, instance: Instance, host: string): void {
+  instance.host = host;
+  const first = state.firstTenants.get(host);
+  if (first === undefined) state.firstTenants.set(host, instance.service);
+  else if (first !== instance.service) serviceNamed(state, host).kind = 'host';
+}
+
+export function noteVersion(state: State, instance: Instance, version: string | null, time: number): void {
+  if (version === null || version === instance.version) return;
+  instance.version = version;
+  const { versions } = state.services[instance.service];
+  if (!versions.has(version) && versions.size < MAX_INSTANCES)
+    versions.set(version, state.inBaseline ? -Infinity : time);
 }
 
 function noteActivity(service: Service, time: number): void {
@@ -76,37 +73,48 @@ function noteActivity(service: Service, time: number): void {
   }
 }
 
-/** Moves the source's clocks for an event, and says whether the event came in time to be used. */
-export function clockIn(state: State, source: Instance, signal: TableName, time: number, arrival: number): boolean {
-  source.partitions[signal] ??= createPartition(signal);
-  const timeliness = admit(source.partitions[signal], time, arrival, state.windowMs);
-  if (timeliness === 'late') return false;
+/** Moves the instance's clocks for an event. Gives its time on the common clock, or NaN if it came too late to be used. */
+export function clockIn(state: State, instance: Instance, signal: TableName, given: number, arrival: number): number {
+  instance.partitions[signal] ??= createPartition(signal);
+  const { clock } = instance;
+  if (given - arrival > clock.lead) clock.lead = given - arrival;
+  const timeliness = admit(instance.partitions[signal], given, arrival, state.windowMs);
+  if (timeliness === 'late') return Number.NaN;
+  const time = given - clock.offset;
   if (timeliness === 'revision') state.revisedWindows.add(tumble(time, state.windowMs));
-  if (time < source.firstSeen) source.firstSeen = time;
-  noteActivity(state.services[source.service], time);
-  return true;
+  if (time < instance.firstSeen) instance.firstSeen = time;
+  noteActivity(state.services[instance.service], time);
+  return time;
 }
 
 export function forEachSeries(state: State, visit: (series: Series) => void): void {
+  const visitRequests = ({ duration, failures }: Requests): void => [duration, failures].forEach(visit);
   visit(state.requests);
-  for (const { lines, criticalPath, failedRequests } of state.services)
+  for (const { lines, criticalPath, failedRequests, served, logged, cohorts } of state.services) {
     [lines, criticalPath, failedRequests].forEach(visit);
+    [served, logged].forEach(visitRequests);
+    for (const values of cohorts.values()) values.forEach(visitRequests);
+  }
   for (const { selfTime, duration } of state.sites) [selfTime, duration].forEach(visit);
-  for (const { runs, steps, paths } of state.operations)
-    [runs, ...steps.values(), ...[...paths.values()].map((path) => path.runs)].forEach(visit);
+  for (const { runs, steps, paths, requests, queueWait, errors } of state.operations) {
+    [runs, queueWait, ...steps.values(), ...[...paths.values()].map((path) => path.runs)].forEach(visit);
+    visitRequests(requests);
+    for (const { spans } of errors.values()) visit(spans);
+  }
   for (const { lines } of state.logKinds) visit(lines);
-  for (const source of state.sources) {
-    [source.failures, source.ownFailures].forEach(visit);
-    for (const { gap, failures, unanswered } of source.links.values()) [gap, failures, unanswered].forEach(visit);
-    for (const { levels, rates } of metricsOf(source)) {
+  for (const instance of state.instances) {
+    [instance.failures, instance.ownFailures].forEach(visit);
+    instance.proxied.forEach(visitRequests);
+    for (const { gap, failures, unanswered } of instance.links.values()) [gap, failures, unanswered].forEach(visit);
+    for (const { levels, rates } of metricsOf(instance)) {
       if (levels) visit(levels);
       if (rates) visit(rates);
     }
   }
 }
 
-export function metricsOf(source: Instance): Metric[] {
+export function metricsOf(instance: Instance): Metric[] {
   const metrics: Metric[] = [];
-  for (const variants of source.metrics.values()) for (const metric of variants.values()) metrics.push(metric);
+  for (const variants of instance.metrics.values()) for (const metric of variants.values()) metrics.push(metric);
   return metrics;
 }

@@ -26,9 +26,19 @@ function scorerTable(heading: string, groups: Record<string, ByScorer>): string 
 }
 
 export function evaluationText(evaluation: Evaluation): string {
-  const { cases, scorers, bySystem, byFault, ablation, culprit, beforeOnset, leadTimeMs, misses } = evaluation;
+  const { cases, scorers, bySystem, byFault, ablation, culprit, beforeOnset, leadTimeMs, mentions, healthy, misses } =
+    evaluation;
+  const ofHealthy = [
+    healthy.cases > 0 && `False alarms: ${healthy.falseAlarms.length} of ${healthy.cases} recordings with no culprit.`,
+    healthy.falseAlarms.map(({ dir, alarm }) => `- ${dir}: ${alarm}`).join('\n'),
+  ];
+  if (cases === 0) return ofHealthy.filter(Boolean).join('\n\n');
   const findings = [
     `- The verdict was \`culprit\` in ${culprit.given} of ${cases}, and right in ${culprit.right} of those.`,
+    mentions.cases > 0 && `- The diagnosis had the labelled words in ${mentions.met} of ${mentions.cases}.`,
+    ...mentions.missed.map(
+      ({ dir, unmentioned }) => `  - ${dir} lacks ${unmentioned.map((words) => words.join(' or ')).join('; ')}`,
+    ),
     beforeOnset.cases > 0 &&
       `- A second before the labelled onset it was \`culprit\` in ${beforeOnset.culprit} of ${beforeOnset.cases}; ${beforeOnset.early} of those named the labelled service.`,
     leadTimeMs.median !== null &&
@@ -56,5 +66,5 @@ export function evaluationText(evaluation: Evaluation): string {
         ]),
       ]),
   ];
-  return sections.filter(Boolean).join('\n\n');
+  return [...sections, ...ofHealthy].filter(Boolean).join('\n\n');
 }

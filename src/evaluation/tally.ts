@@ -3,6 +3,7 @@
 import { compareText } from '../common/compare-text.js';
 import { groupBy } from '../common/group-by.js';
 import { quantile } from '../engine/series/robust-statistics.js';
+import type { QuietTrial } from './trial.js';
 import { SCORERS, type Scorer, type Trial } from './trial.js';
 
 export interface Accuracy {
@@ -27,6 +28,10 @@ export interface Evaluation {
   /** `early` counts those of `culprit` that named the labelled service, which suggests that the label's onset is late. */
   beforeOnset: { cases: number; culprit: number; early: number };
   leadTimeMs: { cases: number; median: number | null; p90: number | null };
+  /** Of the cases with `mentions`, those whose diagnosis has a word from every list. */
+  mentions: { cases: number; met: number; missed: { dir: string; unmentioned: string[][] }[] };
+  /** The recordings with no culprit, and those in which the verdict named one. */
+  healthy: { cases: number; falseAlarms: QuietTrial[] };
   misses: (Pick<Trial, 'dir' | 'fault' | 'culprits' | 'leader' | 'verdict'> & { place: number | null })[];
 }
 
@@ -49,7 +54,9 @@ function grouped(trials: Trial[], keyOf: (trial: Trial) => string): Record<strin
   );
 }
 
-export function tally(trials: Trial[]): Evaluation {
+export function tally(trials: Trial[], quiet: QuietTrial[]): Evaluation {
+  const worded = trials.flatMap(({ dir, unmentioned }) => (unmentioned ? { dir, unmentioned } : []));
+  const missed = worded.filter(({ unmentioned }) => unmentioned.length > 0);
   const named = trials.filter(({ verdict }) => verdict === 'culprit');
   const alarms = trials.filter(({ beforeOnset }) => beforeOnset?.verdict === 'culprit');
   const leadTimes = trials.flatMap(({ leadTimeMs }) => leadTimeMs ?? []);
@@ -70,6 +77,8 @@ export function tally(trials: Trial[]): Evaluation {
       early: alarms.filter(({ culprits, beforeOnset }) => culprits.includes(beforeOnset?.leader ?? '')).length,
     },
     leadTimeMs: { cases: leadTimes.length, median: leadTimeAt(0.5), p90: leadTimeAt(0.9) },
+    mentions: { cases: worded.length, met: worded.length - missed.length, missed },
+    healthy: { cases: quiet.length, falseAlarms: quiet.filter(({ alarm }) => alarm !== null) },
     misses: trials
       .filter(({ places }) => places.default !== 1)
       .map(({ dir, fault, culprits, leader, verdict, places }) => ({

@@ -1,8 +1,9 @@
 /** Plays one labelled incident through every scorer. The labels only mark the results; no scorer is given the culprit. */
+
 import { basename, resolve } from 'node:path';
 import type { Incident } from '../incident/incident.js';
 import type { Labels } from '../incident/labels.js';
-import { Playback } from '../incident/playback.js';
+import { Playback, snapshotAt } from '../incident/playback.js';
 import type { Suspect, VerdictKind } from '../ranking/result.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { assumedOnset, rankByZScore, readRawSeries } from './z-scores.js';
@@ -22,6 +23,8 @@ export interface Trial {
   placesWithout: Record<string, number | null>;
   leader: string | null;
   verdict: VerdictKind;
+  /** The lists of `mentions` that the diagnosis has no word from, or null if the labels have none. */
+  unmentioned: string[][] | null;
   /** What it said just before the labelled onset, and whom it had first. Null with no onset, or one at the very start. */
   beforeOnset: { verdict: VerdictKind; leader: string | null } | null;
   /** From the onset until a culprit led for good, or null if one does not lead at the end. */
@@ -65,6 +68,25 @@ async function playFromOnset(
   return { beforeOnset, leadTimeMs };
 }
 
+export function unmentionedIn({ diagnosis }: Snapshot, mentions: string[][]): string[][] {
+  const said = Object.values(diagnosis ?? {})
+    .join(' ')
+    .toLowerCase();
+  return mentions.filter((words) => !words.some((word) => said.includes(word.toLowerCase())));
+}
+
+/** A recording in which nobody is at fault. */
+export interface QuietTrial {
+  dir: string;
+  /** The verdict's sentence, if it named anyone. */
+  alarm: string | null;
+}
+
+export async function runQuietTrial(incident: Incident): Promise<QuietTrial> {
+  const { verdict } = await snapshotAt(incident, incident.manifest.end);
+  return { dir: incident.dir, alarm: verdict.contenders.length > 0 ? verdict.summary : null };
+}
+
 export async function runTrial(incident: Incident, labels: Labels): Promise<Trial> {
   const { culprits, onset } = labels;
   const playback = await Playback.open(incident);
@@ -96,6 +118,7 @@ export async function runTrial(incident: Incident, labels: Labels): Promise<Tria
     ),
     leader: leaderOf(snapshot),
     verdict: snapshot.verdict.kind,
+    unmentioned: labels.mentions ? unmentionedIn(snapshot, labels.mentions) : null,
     ...timing,
   };
 }

@@ -8,6 +8,8 @@ export interface Labels {
   culprits: string[];
   fault?: string;
   onset?: number;
+  /** A good diagnosis has a word from each list. */
+  mentions?: string[][];
 }
 
 export async function readLabels(dir: string): Promise<Labels | null> {
@@ -21,10 +23,17 @@ export async function readLabels(dir: string): Promise<Labels | null> {
   const labels: Labels = { culprits };
   if (json.fault) labels.fault = String(json.fault);
   if (json.onset) labels.onset = timeField(path, 'onset', json.onset);
+  if (json.mentions) {
+    const isWords = (words: unknown): boolean =>
+      Array.isArray(words) && words.every((word) => typeof word === 'string');
+    if (!Array.isArray(json.mentions) || !json.mentions.every(isWords))
+      throw new InputError(`${path}: "mentions" must be a list of lists of words.`);
+    labels.mentions = json.mentions;
+  }
   return labels;
 }
 
-export async function writeLabels(dir: string, { culprits, fault, onset }: Labels): Promise<void> {
-  const json = { culprits, fault, onset: onset === undefined ? undefined : new Date(onset).toISOString() };
+export async function writeLabels(dir: string, { culprits, fault, onset, mentions }: Labels): Promise<void> {
+  const json = { culprits, fault, onset: onset === undefined ? undefined : new Date(onset).toISOString(), mentions };
   await writeFileAtomic(join(dir, 'labels.json'), `${JSON.stringify(json, null, 2)}\n`);
 }

@@ -1,8 +1,11 @@
 /** Reads, checks and writes `incident.json`. */
+
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../common/input-error.js';
 import { parseIsoTime } from '../common/iso-time.js';
+import type { Symptom } from '../ranking/result.js';
+import { SYMPTOM_KINDS } from '../ranking/result.js';
 
 export const INCIDENT_FORMAT = 1;
 
@@ -14,6 +17,7 @@ export interface Manifest {
   end: number;
   /** What the pager said. */
   alert?: string;
+  symptom?: Symptom;
   /** Caller and callee, for data with no spans. */
   calls?: [string, string][];
   /** What a capture failed to get, a sentence each. Every verdict on the incident says so. */
@@ -61,6 +65,15 @@ function listField<Item>(
   throw new InputError(`${path}: "${name}" must be a list of ${shape}.`);
 }
 
+function symptomField(path: string, value: unknown): Symptom {
+  const { service, kind } = value as Record<string, unknown>;
+  const known = SYMPTOM_KINDS.find((each) => each === String(kind).toLowerCase());
+  if (typeof service === 'string' && (known || kind === undefined || kind === null)) return { service, kind: known };
+  throw new InputError(
+    `${path}: "symptom" must be like {"service": "web", "kind": "latency"}, with a kind of latency or errors.`,
+  );
+}
+
 async function explainMissing(dir: string): Promise<string> {
   const found = await stat(dir).catch(() => null);
   if (!found) return `${dir} does not exist.`;
@@ -88,6 +101,7 @@ export async function readManifest(dir: string): Promise<Manifest> {
   };
   if (manifest.end < manifest.start) throw new InputError(`${path}: "end" is before "start".`);
   if (json.alert) manifest.alert = String(json.alert);
+  if (json.symptom) manifest.symptom = symptomField(path, json.symptom);
   if (json.synthetic === true) manifest.synthetic = true;
   if (json.recorded === true) manifest.recorded = true;
   if (json.calls) {

@@ -1,9 +1,12 @@
 /** Plays an incident through the engine up to a cursor. */
+
 import { deserialize, serialize } from 'node:v8';
-import { COLUMNS_READ, Engine } from '../engine/engine.js';
+import { Engine } from '../engine/engine.js';
+import { withOpenTraces } from '../engine/traces/open-traces.js';
+import { rankWithout } from '../ranking/rank.js';
 import type { ScorerName, Suspect } from '../ranking/result.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
-import { rankWithout, takeSnapshot } from '../snapshot/take-snapshot.js';
+import { takeSnapshot } from '../snapshot/take-snapshot.js';
 import type { Incident } from './incident.js';
 import { knownRange, type TablePart } from './table-reader.js';
 
@@ -27,7 +30,7 @@ class Feed {
       const { part, earliest } = next;
       // Stop short of the part's first instant: rows of that instant must be ordered with those that we hold.
       if (earliest - 1 > this.engine.cursor) this.engine.advanceTo(earliest - 1);
-      this.engine.offer(part.table, await part.read(COLUMNS_READ[part.table]));
+      this.engine.offer(part.table, await part.read());
       this.waiting.pop();
     }
     this.engine.advanceTo(cursor);
@@ -39,7 +42,7 @@ export class Playback {
   private readonly feed: Feed;
 
   private constructor(
-    incident: Incident,
+    private readonly incident: Incident,
     private readonly engine: Engine,
   ) {
     this.feed = new Feed(incident.parts, engine);
@@ -65,11 +68,13 @@ export class Playback {
   }
 
   snapshot(scorer: ScorerName = 'default'): Snapshot {
-    return takeSnapshot(this.engine.state, scorer);
+    const { symptom, gaps } = this.incident.manifest;
+    return takeSnapshot(this.engine.state, { scorer, symptom, gaps });
   }
 
   rankWithout(part: string): Suspect[] {
-    return rankWithout(this.engine.state, part);
+    const { state } = this.engine;
+    return withOpenTraces(state, () => rankWithout(state, part, this.incident.manifest.symptom));
   }
 
   save(): Uint8Array {

@@ -1,8 +1,9 @@
+/** A finding is something odd about one service. Findings say what a fault is, and order the suspects where harm cannot be seen. */
+
 import { compareText } from '../common/compare-text.js';
+import { STRIDE } from '../engine/series/layout.js';
 import type { Series } from '../engine/series/series.js';
-import type { Instance, State } from '../engine/state.js';
-import type { CallGraph } from '../engine/traces/call-graph.js';
-import type { LogGroup } from './detectors/log-groups.js';
+import type { Instance } from '../engine/state.js';
 
 import type { Fact, FaultKind } from './result.js';
 
@@ -28,8 +29,6 @@ export interface Finding {
   strength: number;
   /** Callers inherit slowness and errors, and callees inherit a change in traffic, so trouble on that side may explain it away. */
   explainedBy: 'callees' | 'callers' | null;
-  /** Users would feel it, were this the service that they call. */
-  felt: boolean;
   since: number;
   until: number | null;
   /** The change came at most this long before `since`, which is when it was first seen. */
@@ -46,24 +45,10 @@ export interface Finding {
 /** The windows that a finding was found in, laid out as in a Series. */
 export interface Plot {
   windows: readonly number[];
+  /** For a new instance, the same on the older ones, which show the time before it started. */
+  before?: readonly number[];
   logarithmic: boolean;
   spread: number;
-}
-
-/** What every finder reads. */
-export interface Scene {
-  state: State;
-  graph: CallGraph;
-  /** The newest event of any service. */
-  now: number;
-  /** For each instance with no normal past of its own, the siblings to judge it by. */
-  standIns: Map<Instance, Instance[]>;
-  /** By service id. */
-  logGroups: LogGroup[][];
-  /** By the service's name. */
-  deployments: Map<string, State['deployments']>;
-  /** The stand-ins' series that have been pooled, by the first of them. */
-  pools: Map<Series, { members: Series[]; pooled: Series }>;
 }
 
 /** A finding this strong makes its service count as having gone wrong. */
@@ -90,9 +75,15 @@ export function isResourceFault({ fault }: Finding): boolean {
   return fault === 'cpu' || fault === 'memory' || fault === 'disk';
 }
 
-export function overlap(a: Finding, b: Finding): boolean {
-  const endOf = ({ until }: Finding): number => until ?? Number.POSITIVE_INFINITY;
-  return a.since - a.vagueness <= endOf(b) && b.since - b.vagueness <= endOf(a);
+/** A service that is short of a resource, or has gone silent. */
+export function isSickness(finding: Finding): boolean {
+  return finding.part === 'silence' || (isResourceFault(finding) && finding.strength >= TROUBLE / 2);
+}
+
+type Stretch = Pick<Finding, 'since' | 'until'> & { vagueness?: number };
+
+export function overlap(a: Stretch, b: Stretch): boolean {
+  return a.since - (a.vagueness ?? 0) <= (b.until ?? Infinity) && b.since - (b.vagueness ?? 0) <= (a.until ?? Infinity);
 }
 
 /** Strengths that differ only in their last bits, such as one metric's in two units, count as equal. */
@@ -123,17 +114,23 @@ export function comparedWith(usual: string, againstSiblings = false): string {
 }
 
 /** The fields of a fact that name the instance, if there is one. */
-export function instanceOf({ instance }: Instance): Pick<Fact, 'instance'> {
-  return instance === null ? {} : { instance };
+export function instanceField({ name }: Instance): Pick<Fact, 'instance'> {
+  return name === null ? {} : { instance: name };
 }
 
 /** The fields of a fact that point at example traces. */
 export function examplesOf(
   series: Series,
   since: number,
+  until: number | null,
   usualFrom: Series = series,
 ): Pick<Fact, 'traceId' | 'usualTraceId'> {
-  const traceId = series.peakTime >= since ? series.peakTrace : series.lastTrace;
+  const isDuring = (time: number): boolean => time >= since && time <= (until ?? Infinity);
+  const traceId = isDuring(series.peakTime)
+    ? series.peakTrace
+    : isDuring(series.windows[series.windows.length - STRIDE])
+      ? series.lastTrace
+      : null;
   const sawNormal = usualFrom.baseline.length > 0 || usualFrom.windows[0] < since;
   return {
     ...(traceId === null ? {} : { traceId }),

@@ -2,7 +2,7 @@
 import { compareText } from '../common/compare-text.js';
 import { poolSeries, type Series } from '../engine/series/series.js';
 import type { Instance, Service, State } from '../engine/state.js';
-import type { Scene } from './finding.js';
+import type { Scene } from './scene.js';
 
 /** Instances that were all running from the start are first seen within about this long of each other. */
 const TOGETHER_MS = 5000;
@@ -17,45 +17,47 @@ function slackOf({ partitions }: Instance): number {
 }
 
 function standInsOf(service: Service, deployments: State['deployments'] = []): [Instance, Instance[]][] {
-  const sources = [...service.sources].sort(([a], [b]) => compareText(a, b)).map(([, source]) => source);
+  const instances = [...service.instances].sort(([a], [b]) => compareText(a, b)).map(([, instance]) => instance);
 
   const deployedAt = new Map(deployments.map(({ instance, time }) => [instance, time]));
   const first = Math.min(
-    ...sources.map(({ firstSeen, inBaseline }) => (inBaseline ? Number.NEGATIVE_INFINITY : firstSeen)),
+    ...instances.map(({ firstSeen, inBaseline }) => (inBaseline ? Number.NEGATIVE_INFINITY : firstSeen)),
   );
-  const isNew = (source: Instance): boolean =>
-    !source.inBaseline &&
-    source.instance !== null &&
-    (source.firstSeen > first + slackOf(source) ||
-      source.firstSeen >= (deployedAt.get(source.instance) ?? Number.NaN) - slackOf(source));
-  const old = sources.filter((source) => !isNew(source));
-  if (old.length > 0 && old.length < sources.length) return sources.filter(isNew).map((source) => [source, old]);
+  const isNew = (instance: Instance): boolean =>
+    !instance.inBaseline &&
+    instance.name !== null &&
+    (instance.firstSeen > first + slackOf(instance) ||
+      instance.firstSeen >= (deployedAt.get(instance.name) ?? Number.NaN) - slackOf(instance));
+  const old = instances.filter((instance) => !isNew(instance));
+  if (old.length > 0 && old.length < instances.length)
+    return instances.filter(isNew).map((instance) => [instance, old]);
   // A rollout from before the recording leaves no sign of which instances are new, so each is held against the rest.
   const rolledOutEarlier =
     first > Number.NEGATIVE_INFINITY && deployments.some(({ time }) => time <= first + TOGETHER_MS);
-  if (!rolledOutEarlier || sources.length > MAX_TO_CROSS_CHECK) return [];
-  return sources.map((source) => [source, sources.filter((other) => other !== source)]);
+  if (!rolledOutEarlier || instances.length > MAX_TO_CROSS_CHECK) return [];
+  return instances.map((instance) => [instance, instances.filter((other) => other !== instance)]);
 }
 
 /** The instances with no normal past of their own, each with the siblings to judge it by. */
 export function findStandIns(state: State, deployments: Scene['deployments']): Map<Instance, Instance[]> {
   return new Map(
     state.services
-      .filter(({ sources }) => sources.size > 1)
-      .flatMap((service) => standInsOf(service, deployments.get(service.name))),
+      .filter(({ instances }) => instances.size > 1)
+      .flatMap((service) => standInsOf(service, deployments.get(service.id))),
   );
 }
 
 /** The same series of an instance's stand-ins as one, or null if it needs none or they have none. */
 export function pooledStandIns(
-  { standIns, pools }: Scene,
-  source: Instance,
+  { standIns, pools, view }: Scene,
+  instance: Instance,
   pick: (sibling: Instance) => Series | null | undefined,
 ): Series | null {
   const members = standIns
-    .get(source)
+    .get(instance)
     ?.map(pick)
-    .filter((series) => series !== null && series !== undefined);
+    .filter((series) => series !== null && series !== undefined)
+    .map(view);
   if (!members?.length) return null;
   // In a large rollout, hundreds of new instances ask for the same pool.
   const known = pools.get(members[0]);
@@ -67,10 +69,10 @@ export function pooledStandIns(
 }
 
 /** Whether it has run beside or after older instances, rather than merely having another name than in the baseline. */
-export function joinedLate({ standIns }: Scene, source: Instance): boolean {
+export function joinedLate({ standIns }: Scene, instance: Instance): boolean {
   return (
     standIns
-      .get(source)
+      .get(instance)
       ?.some((sibling) => !standIns.has(sibling) && Object.values(sibling.partitions).some(Boolean)) ?? false
   );
 }
@@ -81,7 +83,7 @@ export function wholeHistory(series: Series): number[] {
 }
 
 /** `cart`, or `cart (new instance)` where that is what matters. The instance's own name goes in `Fact.instance`. */
-export function subjectOf(scene: Scene, source: Instance): string {
-  const { name } = scene.state.services[source.service];
-  return joinedLate(scene, source) ? `${name} (new instance)` : name;
+export function subjectOf(scene: Scene, instance: Instance): string {
+  const { name } = scene.state.services[instance.service];
+  return joinedLate(scene, instance) ? `${name} (new instance)` : name;
 }

@@ -1,17 +1,12 @@
-import { groupBy } from '../common/group-by.js';
-import type { State } from '../engine/state.js';
-import { CallGraph } from '../engine/traces/call-graph.js';
 import { behaviourFindings } from './detectors/behaviour-findings.js';
 import { blameCalls } from './detectors/call-blame.js';
 import { failureFindings, unansweredCalls } from './detectors/failure-findings.js';
 import { logFindings } from './detectors/log-findings.js';
-import { logGroupsOf } from './detectors/log-groups.js';
 import { metricFindings } from './detectors/metric-findings.js';
 import { silenceFindings } from './detectors/silence-findings.js';
 import { timingFindings } from './detectors/timing-findings.js';
-import { type Finding, firstOfTheStrong, type Scene, strongestFirst, TROUBLE } from './finding.js';
-import { findStandIns } from './instances.js';
-import type { Trouble } from './scoring/circumstances.js';
+import { type Finding, firstOfTheStrong, strongestFirst, TROUBLE } from './finding.js';
+import type { Scene } from './scene.js';
 
 /** Everything abnormal at the cursor, before anyone is blamed for it. */
 export interface Survey extends Scene {
@@ -20,17 +15,13 @@ export interface Survey extends Scene {
   /** The same, by service id. */
   findingsOf: Finding[][];
   /** The services that went wrong, by id. */
-  troubled: Map<number, Trouble>;
+  troubled: Map<number, Finding>;
 }
 
 /** `without` names a part whose evidence is left out, to measure what it adds. */
-export function survey(state: State, without?: string): Survey {
-  const now = Math.max(state.start, ...state.services.map(({ lastSeen }) => lastSeen).filter(Number.isFinite));
-  const logGroups = state.services.map((service) => logGroupsOf(state, service));
-  const deployments = groupBy(state.deployments, ({ service }) => service);
-  const standIns = findStandIns(state, deployments);
-  const scene: Scene = { state, graph: new CallGraph(state), now, standIns, logGroups, deployments, pools: new Map() };
-  const counts = ({ part }: Finding): boolean => part !== without;
+export function survey(scene: Scene, without?: string): Survey {
+  const { state } = scene;
+  const counts = ({ part, service }: Finding): boolean => part !== without && scene.isJudged(service);
   const timing = timingFindings(scene);
   const own = metricFindings(scene)
     .concat(timing.findings, failureFindings(scene), behaviourFindings(scene), logFindings(scene))
@@ -42,7 +33,7 @@ export function survey(state: State, without?: string): Survey {
   const findings = [...known, ...ofCalls].sort(strongestFirst);
   const findingsOf: Finding[][] = state.services.map(() => []);
   for (const finding of findings) findingsOf[finding.service].push(finding);
-  const troubled = new Map<number, Trouble>();
+  const troubled = new Map<number, Finding>();
   for (const { id } of scene.graph.services) {
     if (findingsOf[id][0]?.strength >= TROUBLE) troubled.set(id, firstOfTheStrong(findingsOf[id]) as Finding);
   }

@@ -1,4 +1,6 @@
 /** Follows the recording for `/faultline exceptions`. */
+
+import { isSettingChange } from '../engine/setting-changes.js';
 import type { Batch } from '../engine/tables.js';
 import { tallyLogs, tallySpans } from '../exceptions/read/batches.js';
 import { redactedTables } from '../exceptions/read/read.js';
@@ -6,7 +8,6 @@ import { Versions } from '../exceptions/read/versions.js';
 import { loadSymbols } from '../exceptions/symbols/symbols.js';
 import type { ExceptionTables } from '../exceptions/tables.js';
 import { type Resolver, Tally } from '../exceptions/tally.js';
-import { isSettingChange } from './intake/changes.js';
 import { batchOf, readRecording, type Selection } from './storage/reader.js';
 
 /** One call's tables are recorded in one transaction, and this keeps that short. */

@@ -1,8 +1,10 @@
 /** What is worth a reply as a replay's cursor moves. Everything here is plain text; the bot escapes it. */
+
 import { formatClock, formatList } from '../common/format.js';
 import type { Manifest } from '../incident/manifest.js';
 import type { Suspect } from '../ranking/result.js';
 import type { ViewName } from '../render/view-names.js';
+import { diagnosisLines, otherEpisodeLines } from '../snapshot/sentences.js';
 import type { Deployment, NewLog, Snapshot } from '../snapshot/snapshot.js';
 import { shortHash } from '../store/data-folder.js';
 import type { Announced } from '../store/replays.js';
@@ -114,8 +116,15 @@ function strongestFacts(snapshot: Snapshot, most: number): string[] {
 }
 
 export function verdictLines(snapshot: Snapshot): string[] {
-  const { summary, reason } = snapshot.verdict;
-  return [summary, ...strongestFacts(snapshot, 3), ...(reason ? [reason] : [])];
+  const { summary, reason, notes } = snapshot.verdict;
+  return [
+    ...diagnosisLines(snapshot),
+    summary,
+    ...strongestFacts(snapshot, 2),
+    ...(reason ? [reason] : []),
+    ...notes,
+    ...otherEpisodeLines(snapshot),
+  ];
 }
 
 /** The replies for a step, in order. Updates `announced`. */

@@ -1,16 +1,25 @@
 /** Chooses and fills each service's row of the heatmap. */
+
 import { clamp } from '../common/clamp.js';
 import { compareText } from '../common/compare-text.js';
+import { groupBy } from '../common/group-by.js';
 import { metricsOf } from '../engine/fleet.js';
 import { cellsAt, columnWidthAt, p99Of } from '../engine/series/latency-grid.js';
-import { type Nature, unitInName } from '../engine/series/metric-nature.js';
+import { STRIDE } from '../engine/series/layout.js';
+import type { Nature } from '../engine/series/metric-nature.js';
 import { readingsOf } from '../engine/series/metrics.js';
 import { medianAndMad } from '../engine/series/robust-statistics.js';
-import { meansOf, rewindow, STRIDE } from '../engine/series/series.js';
+import { meansOf, rewindow } from '../engine/series/series.js';
 import type { Service } from '../engine/state.js';
 import { tumble } from '../engine/time/windows.js';
+import type { Plot } from '../ranking/finding.js';
 import { firstOfTheStrong, TROUBLE } from '../ranking/finding.js';
+import type { Harm } from '../ranking/harm/harm.js';
+import type { Judgement } from '../ranking/judgement.js';
+import type { Fact, Suspect } from '../ranking/result.js';
+import type { Case } from '../ranking/scoring/default-scorer.js';
 import type { Survey } from '../ranking/survey.js';
+import { plainName } from '../ranking/wording.js';
 import type { Heatmap, HeatmapRow } from './snapshot.js';
 
 type Cells = (number | null)[];
@@ -19,10 +28,13 @@ interface Grid {
   start: number;
   windowMs: number;
   columns: number;
+  /** When the fleet's trouble began. */
+  onset: number;
 }
 
 /** A p99 of a few spans is noisy, so it must stray further than a metric before it shows. */
 const P99_FLOOR = 0.5;
+const SAME_MOMENT_MS = 3000;
 const METRIC_FLOOR = 0.15;
 /** To tell what is usual. */
 const ENOUGH_COLUMNS = 5;
@@ -55,13 +67,12 @@ function rowOf(
 }
 
 /** The values before the service went wrong. One that only suffered a little has no onset of its own, so it takes the fleet's. */
-function calmValues({ findings, findingsOf, troubled }: Survey, service: Service, grid: Grid, values: Cells): number[] {
+function calmValues({ since }: Suspect, grid: Grid, values: Cells): number[] {
   const before = (time: number): number[] =>
     values.slice(0, Math.max(0, Math.floor((time - grid.start) / grid.windowMs))).filter((value) => value !== null);
-  const [own] = findingsOf[service.id];
-  if (own?.strength >= TROUBLE) return before(own.since);
-  const calm = before(troubled.get(findings[0]?.service)?.since ?? grid.start);
-  return calm.length >= ENOUGH_COLUMNS ? calm : before(Number.POSITIVE_INFINITY);
+  if (since !== null) return before(since);
+  const calm = before(grid.onset);
+  return calm.length >= ENOUGH_COLUMNS ? calm : before(Infinity);
 }
 
 /** What is normal where no finding says. The baseline counts only if there are few calm values. */
@@ -97,14 +108,37 @@ function latencyCells({ state }: Survey, service: Service, { windowMs, columns }
   return cells;
 }
 
-function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | null {
-  const findings = survey.findingsOf[service.id];
+/** The measure that shows when it went wrong: the harm to it or, where that is not seen or came later, what is odd about it. */
+function troubleOf(
+  { weighed, suspect: { since } }: Case,
+  harms: Harm[],
+  { from, state }: Survey,
+): { fact: Omit<Fact, 'part'>; plot: Plot } | null {
+  if (since === null) return null;
+  const plotted = harms.filter(({ plot }) => plot).sort((a, b) => Number(b.served) - Number(a.served));
+  const harm = plotted.find((each) => each.since - each.vagueness <= since + SAME_MOMENT_MS) ?? plotted[0];
+  // A finding is drawn only over the stretch that was searched.
+  const found =
+    from > state.start
+      ? undefined
+      : firstOfTheStrong(
+          weighed.map(({ finding }) => finding).filter(({ plot, strength }) => plot && strength >= TROUBLE),
+        );
+  if (found?.plot && !(harm && harm.since - harm.vagueness <= found.since + SAME_MOMENT_MS))
+    return { fact: found.fact, plot: found.plot() };
+  return harm?.plot ? { fact: harm.fact, plot: harm.plot } : null;
+}
 
-  const found = firstOfTheStrong(findings.filter(({ plot, strength }) => plot && strength >= TROUBLE));
-  if (found?.plot) {
-    const { measure, unit, value, usual, signal, related } = found.fact;
-    const { windows, logarithmic, spread } = found.plot();
-    const values = seriesCells(windows, grid, signal === 'metrics', logarithmic);
+function serviceRow(survey: Survey, known: Case, harms: Harm[], grid: Grid): HeatmapRow | null {
+  const { service, suspect } = known;
+  const trouble = troubleOf(known, harms, survey);
+  if (trouble) {
+    const { measure, unit, value, usual, signal, related } = trouble.fact;
+    const { windows, logarithmic, spread, before = [] } = trouble.plot;
+    const earlier = seriesCells(before, grid, signal === 'metrics', logarithmic);
+    const own = seriesCells(windows, grid, signal === 'metrics', logarithmic);
+    const first = own.findIndex((cell) => cell !== null);
+    const values = own.map((cell, column) => (column < first ? earlier[column] : cell));
     // A call's measure is worded from the caller's side.
     const label = related.length > 0 && measure.endsWith(` ${service.name}`) ? `calls from ${related[0]}` : measure;
     return rowOf(service, label, unit, values, usual ?? Number.NaN, spread, value < (usual ?? 0) ? -1 : 1);
@@ -116,14 +150,14 @@ function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | 
       'p99 latency',
       'ms',
       values,
-      ...normalOf(service.baselineP99s, calmValues(survey, service, grid, values), P99_FLOOR),
+      ...normalOf(service.baselineP99s, calmValues(suspect, grid, values), P99_FLOOR),
     );
   }
   const place = (nature: Nature): number =>
     SHOWN_FIRST.includes(nature) ? SHOWN_FIRST.indexOf(nature) : SHOWN_FIRST.length;
-  const [metric] = [...service.sources]
+  const [metric] = [...service.instances]
     .sort(([a], [b]) => compareText(a, b))
-    .flatMap(([, source]) => metricsOf(source))
+    .flatMap(([, instance]) => metricsOf(instance))
     .filter((candidate) => readingsOf(candidate).series.count > 0)
     .sort(
       (a, b) =>
@@ -132,15 +166,11 @@ function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | 
   if (!metric && service.lines.count === 0) return null;
   const { series, unit } = metric ? readingsOf(metric) : { series: service.lines, unit: 'share' };
   const values = seriesCells(series.windows, grid, metric !== undefined);
-  const [usual, spread] = normalOf(
-    meansOf(series.baseline, false),
-    calmValues(survey, service, grid, values),
-    METRIC_FLOOR,
-  );
+  const [usual, spread] = normalOf(meansOf(series.baseline, false), calmValues(suspect, grid, values), METRIC_FLOOR);
   // The share of error lines is usually zero, which gives no scale, so a few lines in a hundred are its spread.
   return rowOf(
     service,
-    metric ? unitInName(metric.name).label : 'error lines',
+    metric ? plainName(metric) : 'error lines',
     unit,
     values,
     usual,
@@ -148,12 +178,17 @@ function serviceRow(survey: Survey, service: Service, grid: Grid): HeatmapRow | 
   );
 }
 
-export function buildHeatmap(survey: Survey, cursor: number, watermark: number | null): Heatmap {
-  const { state, graph } = survey;
+export function buildHeatmap(
+  { survey, cases, episode, period }: Judgement,
+  cursor: number,
+  watermark: number | null,
+): Heatmap {
+  const { state } = survey;
+  const harmsOf = groupBy(episode?.harms ?? [], ({ service }) => service);
   const windowMs = Math.max(state.windowMs, columnWidthAt(state, cursor));
   const start = tumble(state.start, windowMs);
   const columnOf = (time: number): number => Math.floor((time - start) / windowMs);
-  const grid = { start, windowMs, columns: Math.max(0, columnOf(cursor)) + 1 };
+  const grid = { start, windowMs, columns: Math.max(0, columnOf(cursor)) + 1, onset: period.since };
   return {
     start,
     windowMs,
@@ -161,6 +196,8 @@ export function buildHeatmap(survey: Survey, cursor: number, watermark: number |
     revised: [...new Set([...state.revisedWindows].map(columnOf))]
       .filter((column) => column >= 0)
       .sort((a, b) => a - b),
-    rows: graph.services.flatMap((service) => serviceRow(survey, service, grid) ?? []),
+    rows: cases
+      .flatMap((each) => serviceRow(survey, each, harmsOf.get(each.service.id) ?? [], grid) ?? [])
+      .sort((a, b) => compareText(a.service, b.service)),
   };
 }

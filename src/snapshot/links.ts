@@ -1,3 +1,4 @@
+/** Links from a fact to the team's own dashboards, traces and logs. */
 import { z } from 'zod';
 import type { Fact } from '../ranking/result.js';
 

@@ -2,30 +2,33 @@
 
 import { compareText } from '../common/compare-text.js';
 import { totalsBetween } from '../engine/series/series.js';
-import { firstOfTheStrong, TROUBLE } from '../ranking/finding.js';
+import type { Judgement } from '../ranking/judgement.js';
 import { deploymentsBefore } from '../ranking/scoring/circumstances.js';
 import { tallyOf } from '../ranking/statistics/share-shift.js';
 import type { Survey } from '../ranking/survey.js';
 import { templateText } from '../templates/miner.js';
-import type { Deployment, Impact, NewLog } from './snapshot.js';
+import type { Deployment, NewLog } from './snapshot.js';
 
 /** An ordinary line is new only if, at its rate since, this many would have come before. Otherwise it is merely rare. */
 const EXPECTED_BEFORE = 5;
 const TIME_BEFORE_NEW_MS = 10_000;
 const MAX_NEW_LOGS = 50;
 
-export function deploymentsOf(survey: Survey): Deployment[] {
-  const { troubled } = survey;
+export function deploymentsOf({ survey, cases }: Judgement): Deployment[] {
   const followed = new Map(
-    survey.graph.services.flatMap((service) =>
-      deploymentsBefore(survey, service, troubled.get(service.id)).map((deployment) => [
-        deployment,
-        troubled.get(service.id)?.since,
-      ]),
+    cases.flatMap(({ service, suspect: { since } }) =>
+      since === null
+        ? []
+        : deploymentsBefore(survey, service, { since, vagueness: 0 }).map((deployment) => [deployment, since]),
     ),
   );
-  return survey.state.deployments
-    .map((deployment) => ({ ...deployment, anomalyAt: followed.get(deployment) ?? null }))
+  const { services, deployments } = survey.state;
+  return deployments
+    .map((deployment) => ({
+      ...deployment,
+      service: services[deployment.service].name,
+      anomalyAt: followed.get(deployment) ?? null,
+    }))
     .sort((a, b) => a.time - b.time);
 }
 
@@ -52,7 +55,7 @@ export function newLogsOf({ state, graph, logGroups }: Survey): NewLog[] {
             firstSeen,
             count: lines.count,
             isError,
-            exception,
+            exception: exception && { fingerprint: exception.fingerprint, type: exception.type as string },
           },
         ];
       });
@@ -64,19 +67,4 @@ export function newLogsOf({ state, graph, logGroups }: Survey): NewLog[] {
     .sort((a, b) => seriousness(b) - seriousness(a) || b.count - a.count || oldestFirst(a, b))
     .slice(0, MAX_NEW_LOGS)
     .sort(oldestFirst);
-}
-
-/** With no call graph we cannot tell which service users call, so the worst symptom anywhere stands in. */
-export function impactOf({ state, graph, findings }: Survey): Impact | null {
-  const facesUsers = (service: number): boolean =>
-    graph.calls.length === 0 || (graph.callers[service].length === 0 && graph.callees[service].length > 0);
-  const felt = findings.filter(({ service, felt, strength }) => felt && strength >= TROUBLE / 3 && facesUsers(service));
-  const worst = firstOfTheStrong(felt.filter(({ service }) => service === felt[0].service));
-  if (!worst) return null;
-  return {
-    service: state.services[worst.service].name,
-    fact: { part: worst.part, ...worst.fact },
-    since: worst.since,
-    recoveredAt: worst.until,
-  };
 }

@@ -7,13 +7,13 @@ import type { PartitionStatus, Runtime } from './snapshot.js';
 export function runtimeOf(state: State): Runtime {
   const partitions: PartitionStatus[] = [];
   let watermark: number | null = null;
-  for (const source of state.sources) {
-    for (const partition of Object.values(source.partitions)) {
+  for (const instance of state.instances) {
+    for (const partition of Object.values(instance.partitions)) {
       if (!partition) continue;
       const status = {
         signal: partition.signal,
-        service: state.services[source.service].name,
-        instance: source.instance,
+        service: state.services[instance.service].name,
+        instance: instance.name,
         watermark: watermarkOf(partition),
         allowanceMs: allowanceOf(partition),
         idle: isIdle(partition, state.cursor),

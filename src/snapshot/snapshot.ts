@@ -1,8 +1,9 @@
 /** The one account of an incident from which every message, chart and report is drawn. */
+
 import type { DeploymentEvent } from '../engine/state.js';
 import type { TableName } from '../engine/tables.js';
 import type { Call } from '../engine/traces/call-graph.js';
-import type { Fact, Suspect, Verdict } from '../ranking/result.js';
+import type { Diagnosis, EpisodeSummary, Impact, Suspect, Verdict } from '../ranking/result.js';
 
 /** Everything that the engine knows at one cursor, as plain JSON. Lists with no stated order are sorted by name. */
 export interface Snapshot {
@@ -11,6 +12,10 @@ export interface Snapshot {
   /** Signals with at least one event by the cursor, and the others. */
   signals: { present: TableName[]; missing: TableName[] };
   verdict: Verdict;
+  /** Null where nobody is named. */
+  diagnosis: Diagnosis | null;
+  /** Oldest first. The verdict is on the one that is still going on, or else the worst. */
+  episodes: EpisodeSummary[];
   /** When things went wrong, or null while nothing has. */
   onset: number | null;
   /** Every service, best suspect first. */
@@ -49,7 +54,8 @@ export interface HeatmapRow {
   deviations: (number | null)[];
 }
 
-export interface Deployment extends DeploymentEvent {
+export interface Deployment extends Omit<DeploymentEvent, 'service'> {
+  service: string;
   /** The left interval join: when the same service went wrong soon afterwards, or null if it did not. */
   anomalyAt: number | null;
 }
@@ -63,15 +69,6 @@ export interface NewLog {
   isError: boolean;
   /** Set where the lines hold a stack trace. */
   exception: { fingerprint: string; type: string } | null;
-}
-
-/** What users felt: the worst latency, error or traffic change at a service that nothing else calls. */
-export interface Impact {
-  service: string;
-  fact: Fact;
-  since: number;
-  /** When it was back to usual for good, or null if it is not by the cursor. */
-  recoveredAt: number | null;
 }
 
 export interface Runtime {

@@ -4,7 +4,6 @@ import { clamp } from '../common/clamp.js';
 import type { Block } from '../engine/columns/block.js';
 import { Engine } from '../engine/engine.js';
 import type { ScorerName } from '../ranking/result.js';
-import { survey } from '../ranking/survey.js';
 import { isOfTheFleet, surveyWindow } from '../recorder/capture.js';
 import { batchOf, readRecording, type Selection } from '../recorder/storage/reader.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
@@ -32,7 +31,6 @@ const HISTORY_MS = 8 * 60_000;
 const SETTLE_MS = 1000;
 /** Rows from further in the future would make every other service look silent. */
 const CLOCK_SKEW_MS = 5000;
-const WORTH_MENTIONING = 0.5;
 const KEPT_SUSPECTS = 10;
 const STEPS = 8;
 /** Rows that are fed by their own times all wait in memory first. */
@@ -81,16 +79,17 @@ export class Follower {
   }
 
   look(scorer: ScorerName): LiveVerdict {
-    const snapshot = takeSnapshot(this.engine.state, scorer);
+    const snapshot = takeSnapshot(this.engine.state, { scorer });
     const shed = this.budget.shed.size;
-    const { contenders } = snapshot.verdict;
-    if (contenders.length === 0) return { snapshot, ongoing: false, shed };
-    const { state } = this.engine;
-    const findings = survey(state).findings.filter(({ service }) => contenders.includes(state.services[service].name));
-    const ongoing = findings.some(
-      ({ until, strength }) => until === null && strength >= WORTH_MENTIONING * findings[0].strength,
-    );
-    return { snapshot, ongoing, shed };
+    return {
+      snapshot,
+      ongoing:
+        snapshot.episodes.some(({ end }) => end === null) ||
+        (snapshot.episodes.length === 0 &&
+          snapshot.verdict.contenders.length > 0 &&
+          snapshot.ranking[0].facts[0].until === null),
+      shed,
+    };
   }
 
   /** In steps, so that series past the budget are given up before they have taken much memory. */

@@ -23,14 +23,14 @@ export class SeriesBudget {
   private giveUp(state: State): void {
     const { shed } = this;
     const byName = new Map<string, { name: string; series: number; worth: number }>();
-    for (const { name, nature } of state.sources.flatMap(metricsOf)) {
+    for (const { name, nature } of state.instances.flatMap(metricsOf)) {
       const tally = byName.get(name) ?? { name, series: 0, worth: shed.has(name) ? -1 : 0 };
       if (tally.series++ === 0) byName.set(name, tally);
       if (tally.worth === 0 && nature !== 'other' && nature !== 'inert') tally.worth = 1;
     }
     for (const { name, series } of [...byName.values()].sort((a, b) => a.worth - b.worth || b.series - a.series)) {
       if (state.metricCount <= MAX_SERIES && !shed.has(name)) return;
-      for (const source of state.sources) source.metrics.delete(name);
+      for (const instance of state.instances) instance.metrics.delete(name);
       state.metricCount -= series;
       shed.add(name);
     }

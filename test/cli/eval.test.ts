@@ -9,14 +9,19 @@ const root = scratch();
 beforeAll(() => {
   for (const name of ['shop-right', 'deep/shop-wrong', 'unlabelled'])
     cpSync(join(ROOT, 'incidents', 'guided'), join(root, name), { recursive: true });
-  writeFileSync(join(root, 'deep/shop-wrong/labels.json'), '{"culprits": ["nobody"], "fault": "gremlins"}');
+  writeFileSync(
+    join(root, 'deep/shop-wrong/labels.json'),
+    '{"culprits": ["nobody"], "fault": "gremlins", "mentions": [["gremlin"], ["nothing", "INVENTORY"]]}',
+  );
   rmSync(join(root, 'unlabelled/labels.json'));
 });
 
 it('measures every labelled incident under the folders, once', async () => {
   const { status, stdout, stderr } = await faultline(['eval', root, join(root, 'deep'), '--json']);
   const evaluation = JSON.parse(stdout);
-  expect([status, stderr]).toEqual([0, 'Left out 1 with no culprit in labels.json.\n']);
+  expect([status, stderr]).toEqual([0, '']);
+  expect(evaluation.healthy).toMatchObject({ cases: 1, falseAlarms: [{ alarm: expect.stringMatching(/inventory/) }] });
+  expect(evaluation.mentions).toMatchObject({ cases: 1, met: 0, missed: [{ unmentioned: [['gremlin']] }] });
   expect(evaluation.bySystem.shop.default).toEqual({ cases: 2, top1: 1, top3: 1, avg5: 0.5 });
   expect(evaluation.scorers['baro+onset'].cases).toBe(1);
   expect(evaluation.culprit).toEqual({ given: 2, right: 1 });
@@ -34,7 +39,7 @@ it('fails a regression suite that falls short', async () => {
 });
 
 it('says so when there is nothing to measure', async () => {
-  expect(await faultline(['eval', join(root, 'unlabelled')])).toMatchObject({
+  expect(await faultline(['eval', join(root, 'unlabelled'), '--min-top1', '0.5'])).toMatchObject({
     status: 1,
     stderr: expect.stringMatching(/No incident under/),
   });

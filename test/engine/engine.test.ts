@@ -40,7 +40,7 @@ describe.each(['guided', 'finch'])('on %s', (name) => {
   const share = fc.noBias(fc.integer({ min: 0, max: 1000 })).map((n) => n / 1000);
   const bytesAt = (engine: Engine, cursor: number) => {
     engine.advanceTo(cursor);
-    return JSON.stringify([takeSnapshot(engine.state, 'default'), takeSnapshot(engine.state, 'classic')]);
+    return JSON.stringify([takeSnapshot(engine.state), takeSnapshot(engine.state, { scorer: 'classic' })]);
   };
   const straight = (cursor: number, rows = tables) => bytesAt(engineOf(rows, { start }), cursor);
   const few = { numRuns: 5 };
@@ -77,7 +77,7 @@ describe.each(['guided', 'finch'])('on %s', (name) => {
           let engine = engineOf(tables, { start });
           for (const [at, action] of stops.toSorted((a, b) => a[0] - b[0])) {
             engine.advanceTo(start + at * length);
-            if (action !== 'pause') takeSnapshot(engine.state, 'default');
+            if (action !== 'pause') takeSnapshot(engine.state);
             if (action !== 'restore') continue;
             engine = Engine.restore(deserialize(engine.save(serialize)));
             offerAll(engine, tables);

@@ -18,7 +18,13 @@ it.each([
   ['failed_requests', 'errors'],
   ['SuccessRate', 'success'],
   ['network_receive_bytes', 'transfer'],
-  ['queue_depth', 'saturation'],
+  ['queue_depth', 'backlog'],
+  ['kafka_consumergroup_lag', 'backlog'],
+  ['db.client.connection.pending_requests', 'saturation'],
+  ['v8js.memory.heap.space.available_size', 'runtime'],
+  ['nodejs.eventloop.delay.p99', 'runtime'],
+  ['memory_available_bytes', 'headroom'],
+  ['kube_pod_container_status_restarts_total', 'restarts'],
   ['frobnication', 'other'],
 ])('%s is %s', (name, nature) => expect(natureOf(name, '', '')).toBe(nature));
 

@@ -1,7 +1,15 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { STRIDE } from '../../src/engine/series/layout.js';
 import { medianAndMad, quantile, quantileOfSorted } from '../../src/engine/series/robust-statistics.js';
-import { createSeries, MAX_WINDOWS, observe, STRIDE } from '../../src/engine/series/series.js';
+import {
+  createDetailedSeries,
+  createSeries,
+  evenWindows,
+  MAX_WINDOWS,
+  observe,
+  totalsBetween,
+} from '../../src/engine/series/series.js';
 import { tumble } from '../../src/engine/time/windows.js';
 
 it('holds what grouping the events by its width gives, in any order, in bounded space', () => {
@@ -41,4 +49,15 @@ it('selects the same quantile as sorting does', () => {
     ),
   );
   expect(medianAndMad([1, 2, 3, 4, 1000])).toEqual({ median: 3, mad: 1.4826 });
+});
+
+it('keeps the edges of a short change in a day of a detailed series, and the same even windows as a plain one', () => {
+  const [plain, detailed] = [createSeries(), createDetailedSeries()];
+  const [from, to] = [40_000_000, 40_600_000];
+  for (let time = 0; time < 86_400_000; time += 5000) {
+    for (const series of [plain, detailed]) observe(series, time, (time >= from && time < to ? 50 : 10) + (time % 7));
+  }
+  expect(detailed.windows.length).toBeLessThanOrEqual(2 * MAX_WINDOWS * STRIDE);
+  expect(totalsBetween(detailed.windows, from, to).count).toBe(120);
+  expect(evenWindows(detailed.windows, detailed.width).windows).toEqual(plain.windows);
 });

@@ -56,7 +56,7 @@ describe('from metrics', () => {
       reason: 'No other service went wrong.',
     });
     expect(onset).toBe(START + 60_000);
-    expect(ranking[0].facts[0]).toMatchObject({ text: 'cart cpu 94%, usually 6%', value: 94, usual: 6 });
+    expect(ranking[0].facts[0]).toMatchObject({ text: 'cart CPU 94%, usually 6%', value: 94, usual: 6 });
     expect(signals.missing).toEqual(['deployments', 'logs', 'spans']);
   });
 
@@ -141,7 +141,8 @@ describe('from metrics', () => {
     }));
     const snapshot = snapshotOf({ metrics: [...rollout('cart', 3), ...rollout('search', -1)], deployments }, 120);
     expect(snapshot.verdict).toMatchObject({ kind: 'culprit', contenders: ['cart'], fault: 'deploy' });
-    expect(snapshot.ranking[0].facts[0]).toMatchObject({ part: 'instances', instance: 'cart-3' });
+    expect(snapshot.ranking[0].facts.find(({ part }) => part === 'instances')).toMatchObject({ instance: 'cart-3' });
+    expect(snapshot.diagnosis!.what).toMatch(/only on the instance `cart-3`/);
     expect(snapshot.deployments.map(({ anomalyAt }) => anomalyAt)).toEqual([START + begins * 1000, null]);
   });
 
@@ -170,7 +171,7 @@ describe('from traces', () => {
     expect(verdict).toMatchObject({ kind: 'culprit', contenders: [service], fault });
     expect(Math.abs(onset! - START - 60_000)).toBeLessThan(1000);
     const [fact] = ranking[0].facts;
-    expect(fact.part).toBe(part);
+    expect(ranking[0].parts[part]).toBeGreaterThan(1);
     expect(Number(fact.traceId!.slice(1))).toBeGreaterThanOrEqual(240);
     expect(Number(fact.usualTraceId!.slice(1))).toBeLessThan(240);
   });
@@ -180,7 +181,7 @@ describe('from traces', () => {
       { spans: shop((second) => (second < 100 ? { stock: { own: 200 } } : {})) },
       120,
     );
-    expect(verdict.reason).toMatch(/depends on stock, whose trouble explains that/);
+    expect(verdict.reason).toMatch(/cart and web suffered too, but they depend on stock, whose trouble explains that/);
     expect(ranking.find(({ service }) => service === 'web')!.parts.contradiction).toBeLessThan(0);
     expect(impact).toMatchObject({ service: 'web', recoveredAt: START + 100_000 });
   });

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { SHAPES, writeShape } from '../../generator/shapes.js';
+import { natureOf } from '../../src/engine/series/metric-nature.js';
 import { findIncidents } from '../../src/evaluation/find-incidents.js';
 import { openIncident } from '../../src/incident/incident.js';
 import { readLabels } from '../../src/incident/labels.js';
@@ -55,7 +56,7 @@ it.skipIf(!real)(
   300_000,
 );
 
-describe('with every service renamed and every metric in another unit', () => {
+describe('with every service renamed and every resource in another unit', () => {
   const dirs = ['guided', 'heron', 'kite'].map((name) => join(ROOT, 'incidents', name));
   if (real) dirs.push(...['trainticket-0e9894', 'boutique-266bc6', 'rcaeval-2c996e'].map((name) => join(real, name)));
   const renamed = (service: string) => [...service].map((letter) => (255 - letter.charCodeAt(0)).toString(16)).join('');
@@ -66,7 +67,11 @@ describe('with every service renamed and every metric in another unit', () => {
         rows.map((row: any) => ({
           ...row,
           service: renamed(row.service),
-          ...(table === 'metrics' && { value: row.value * 3.7 * 10 ** ((row.name.length % 9) - 4) }),
+          // Harm is counted in milliseconds and requests, so only those keep their units.
+          ...(table === 'metrics' &&
+            !/latency|errors|traffic|success/.test(natureOf(row.name, row.unit ?? '', '')) && {
+              value: row.value * 3.7 * 10 ** ((row.name.length % 9) - 4),
+            }),
         })),
       ]),
     );

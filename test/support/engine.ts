@@ -37,7 +37,7 @@ export function engineOf(
 export function snapshotOf(tables: Tables, seconds: number, options: Parameters<typeof engineOf>[1] = {}) {
   const engine = engineOf(tables, options);
   engine.advanceTo((options.start ?? START) + seconds * 1000);
-  return takeSnapshot(engine.state, 'default');
+  return takeSnapshot(engine.state);
 }
 
 export async function readRows(dir: string): Promise<Tables> {

@@ -3,7 +3,8 @@ import { InputError } from '../../common/input-error.js';
 import { findIncidents } from '../../evaluation/find-incidents.js';
 import { evaluationText } from '../../evaluation/report.js';
 import { tally } from '../../evaluation/tally.js';
-import { runTrial, type Trial } from '../../evaluation/trial.js';
+import type { QuietTrial } from '../../evaluation/trial.js';
+import { runQuietTrial, runTrial, type Trial } from '../../evaluation/trial.js';
 import { openIncident } from '../../incident/incident.js';
 import { readLabels } from '../../incident/labels.js';
 import { printable } from '../ranking-output.js';
@@ -22,24 +23,22 @@ function fail(message: string): void {
 async function evaluate(roots: string[], { json, minTop1 }: { json?: boolean; minTop1?: number }): Promise<void> {
   const dirs = await findIncidents(roots);
   const trials: Trial[] = [];
-  let unlabelled = 0;
+  const quiet: QuietTrial[] = [];
   for (const [index, dir] of dirs.entries()) {
     if (process.stderr.isTTY) process.stderr.write(`${index + 1} of ${dirs.length}\r`);
     try {
       const labels = await readLabels(dir);
       if (labels?.culprits.length) trials.push(await runTrial(await openIncident(dir), labels));
-      else unlabelled++;
+      else quiet.push(await runQuietTrial(await openIncident(dir)));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       fail(error.message);
     }
   }
-  if (trials.length === 0)
-    throw new InputError(
-      `No incident under ${roots.join(', ')} has a labels.json that names a culprit and could be read.`,
-    );
-  if (unlabelled > 0) console.error(`Left out ${unlabelled} with no culprit in labels.json.`);
-  const evaluation = tally(trials);
+  if (trials.length + quiet.length === 0) throw new InputError(`No incident under ${roots.join(', ')} could be read.`);
+  if (minTop1 !== undefined && trials.length === 0)
+    throw new InputError(`No incident under ${roots.join(', ')} has a labels.json that names a culprit.`);
+  const evaluation = tally(trials, quiet);
   console.log(json ? JSON.stringify(evaluation) : printable(evaluationText(evaluation)));
   const { top1 } = evaluation.scorers.default;
   if (minTop1 !== undefined && top1 < minTop1 * trials.length)
@@ -48,7 +47,7 @@ async function evaluate(roots: string[], { json, minTop1 }: { json?: boolean; mi
 
 export function define(command: Command): void {
   command
-    .description('measure each scorer on labelled incidents')
+    .description('measure each scorer on labelled incidents, and count false alarms on those with no culprit')
     .argument('<dir...>', 'incident folders, or folders that hold them')
     .option(
       '--min-top1 <share>',

@@ -3,7 +3,10 @@ import { InputError } from '../../common/input-error.js';
 import { parseCursor } from '../../incident/cursor.js';
 import { openIncident } from '../../incident/incident.js';
 import { snapshotAt } from '../../incident/playback.js';
-import { SCORER_NAMES, type ScorerName } from '../../ranking/result.js';
+import { serviceNamed } from '../../incident/service-name.js';
+import type { Symptom } from '../../ranking/result.js';
+import { SCORER_NAMES, type ScorerName, SYMPTOM_KINDS } from '../../ranking/result.js';
+import type { Snapshot } from '../../snapshot/snapshot.js';
 import { rankingJson, rankingText } from '../ranking-output.js';
 import { checkTime } from '../time-argument.js';
 
@@ -12,13 +15,30 @@ interface Options {
   json?: boolean;
   all?: boolean;
   scorer: ScorerName;
+  symptom?: Symptom;
 }
 
-async function rank(dirs: string[], { at, json, all = false, scorer }: Options): Promise<void> {
+/** A service's name may hold colons of its own, so only a known kind is taken off its end. */
+function parseSymptom(text: string): Symptom {
+  const kind = SYMPTOM_KINDS.find((each) => text.toLowerCase().endsWith(`:${each}`));
+  return { service: kind ? text.slice(0, -kind.length - 1) : text, kind };
+}
+
+async function rankOne(dir: string, { at, scorer, symptom }: Options): Promise<Snapshot> {
+  const incident = await openIncident(dir);
+  const cursor = parseCursor(at, incident.manifest);
+  if (symptom) incident.manifest.symptom = symptom;
+  const snapshot = await snapshotAt(incident, cursor, scorer);
+  if (!symptom) return snapshot;
+  const service = serviceNamed(symptom.service, snapshot);
+  return service === symptom.service ? snapshot : rankOne(dir, { at, scorer, symptom: { ...symptom, service } });
+}
+
+async function rank(dirs: string[], options: Options): Promise<void> {
+  const { json, all = false } = options;
   for (const dir of dirs) {
     try {
-      const incident = await openIncident(dir);
-      const snapshot = await snapshotAt(incident, parseCursor(at, incident.manifest), scorer);
+      const snapshot = await rankOne(dir, options);
       console.log(json ? JSON.stringify(rankingJson(snapshot)) : rankingText(dir, snapshot, all));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
@@ -36,6 +56,11 @@ export function define(command: Command): void {
     .argument('<dir...>', 'incident folders')
     .option('--at <time>', 'rank as of this time: 90s since the start, or ISO 8601 with an offset', checkTime)
     .addOption(new Option('--scorer <name>', 'how to score').choices(SCORER_NAMES).default('default'))
+    .option(
+      '--symptom <service[:kind]>',
+      'where the trouble was noticed, and whether as latency or errors',
+      parseSymptom,
+    )
     .option('--all', 'list every service with its evidence, not only the first few')
     .option('--json', 'print one line of JSON for each folder')
     .action(rank);

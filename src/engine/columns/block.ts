@@ -1,3 +1,4 @@
+/** Rows of any table as named columns, the form in which they are sorted, recorded and written. */
 import type { ColumnType } from '../tables.js';
 
 const SAMPLED_TEXTS = 2000;

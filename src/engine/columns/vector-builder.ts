@@ -1,3 +1,4 @@
+/** Joins vectors into one whose length is not known beforehand. */
 import { grown } from '../../common/typed-arrays.js';
 import { packedOf, TextPacker } from './dictionary.js';
 import { lengthOf, type TextVector, type Vector } from './vector.js';

@@ -6,7 +6,7 @@ export class Ledger {
   private readonly originals = new Map<Series, Series>();
   private readonly additions: [Map<number, unknown>, number][] = [];
 
-  constructor(private readonly provisional: boolean) {}
+  constructor(readonly provisional: boolean) {}
 
   observe(series: Series, time: number, value: number, trace: string): void {
     if (this.provisional && !this.originals.has(series)) {

@@ -1,14 +1,26 @@
 /** What a metric says about its service, judged from general words in its name, unit and attributes. */
+
+import { parseAttributes } from '../attributes.js';
+import { saysFailed } from './metric-labels.js';
+
 export type Nature =
   | 'cpu'
   | 'memory'
   | 'disk'
-  /** Queues, pools, threads, restarts. */
+  /** Pools, threads, sockets. */
   | 'saturation'
+  /** Work that waits in a queue. */
+  | 'backlog'
+  | 'restarts'
+  /** What is still free of a resource, so only a fall is bad. */
+  | 'headroom'
+  /** The inner workings of a language's runtime, which swing freely in a healthy process. */
+  | 'runtime'
   | 'latency'
-  /** The latency and errors of the service's own calls to others. */
+  /** The latency, errors and number of the service's own calls to others. */
   | 'outgoing-latency'
   | 'outgoing-errors'
+  | 'outgoing-traffic'
   | 'errors'
   | 'success'
   | 'traffic'
@@ -24,13 +36,13 @@ function anyWord(words: string): RegExp {
   return new RegExp(` (?:${words.trim().split(/\s+/).join('|')})s? `);
 }
 
-const OUTGOING = anyWord('client out outgoing outbound egress upstream downstream dependency');
+const OUTGOING = anyWord('client out outgoing outbound egress upstream dependency');
 const ERRORS = anyWord(
   'err error\\w* fail failed failure 5xx 5\\sxx exception timeout drop dropped refused rejected reject loss panic fault',
 );
 const LATENCY = anyWord('\\w*latenc\\w+ lat duration delay elapsed rt mrt rtt resp(?:onse)?\\s?time t?p\\s\\d+ ttfb');
-const FAILED_STATUS =
-  /"[^"]*(?:status|code|outcome|result)[^"]*"\s*:\s*"?(?:5\d\d|5xx|[a-z_]*error|fail|unavailable|internal|deadline)/i;
+const OF_A_RUNTIME = /^ (?:v 8 js|nodejs|jvm|go|dotnet|c?python|ruby|erlang|process runtime) /;
+const IN_USE = / (?:cpu|(?:memory|heap)(?: size)? (?:used|usage|inuse|alloc)|rss|resident) /;
 
 /** The first match wins, so `cpu_time` is CPU, `failed_requests` is errors and `request_duration_count` is traffic. */
 const RULES: [RegExp, Nature][] = [
@@ -38,23 +50,33 @@ const RULES: [RegExp, Nature][] = [
     / (?:limits?|quota|reserved|capacity|info|timestamp|uptime|start time|version|replicas?)(?: (?:bytes|seconds|cores))? $/,
     'inert',
   ],
+  [/^ (?:otel sdk|otelcol|scrape|promhttp) /, 'inert'],
+  [
+    /^(?=.* (?:free|avail|available|idle) ).* (?:cpu|mem|memory|heap|disk|fs|filesystem|space|swap|pool|connections?) /,
+    'headroom',
+  ],
   [/ (?:node|host|machine) |^ system /, 'node'],
+  [anyWord('restart'), 'restarts'],
   [anyWord('cpu\\w* processor millicore core throttled throttling'), 'cpu'],
   [anyWord('mem memory\\w* rss heap ram working\\sset gc oom swap'), 'memory'],
   [anyWord('disk diskio iops iowait fs filesystem blkio'), 'disk'],
   [ERRORS, 'errors'],
+  [
+    / (?:backlog|lag|unacked|queued|queue (?:\w+ )?(?:depth|length|len|size|messages|pending|age)|(?:messages|jobs) (?:ready|visible|waiting|pending)|pending (?:messages|jobs|tasks)) /,
+    'backlog',
+  ],
   [anyWord('success\\w* succ succeeded sr availability available healthy health ready up ok apdex'), 'success'],
   [
-    anyWord(
-      'queue queued backlog lag pending pool thread goroutine socket connection conn fd restart inflight in\\sflight wait waiting lock',
-    ),
+    anyWord('queue pending pool thread goroutine socket connection conn fd inflight in\\sflight wait waiting lock'),
     'saturation',
   ],
   [/ (?:count|bucket)(?: total)? $/, 'traffic'],
   [LATENCY, 'latency'],
   [anyWord('network net rx tx transmit packet syscall byte bandwidth'), 'transfer'],
   [
-    anyWord('request req rps qps tps rpm ops workload load throughput traffic call hit message order transaction'),
+    anyWord(
+      'request req response rps qps tps rpm ops workload load throughput traffic call hit message order transaction',
+    ),
     'traffic',
   ],
   [anyWord('time ms millisecond second'), 'latency'],
@@ -62,19 +84,27 @@ const RULES: [RegExp, Nature][] = [
 const TIME_UNIT = /^(?:[nuµm]?s|(?:nano|micro|milli)?seconds?)$/i;
 
 /** `PodServerLatencyP90(s)` becomes ` pod server latency p 90 s `. */
-function spacedWords(name: string): string {
+export function spacedWords(name: string): string {
   const words = name.match(/[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[A-Z]|\d+/g) ?? [];
   return ` ${words.join(' ').toLowerCase()} `;
 }
 
-export function natureOf(name: string, unit: string, attributes: string): Nature {
-  const words = spacedWords(name);
+/** Whether the name is that of a service's own calls to others. */
+export function namesOutgoing(name: string): boolean {
+  return OUTGOING.test(spacedWords(name));
+}
 
+export function natureOf(name: string, unit: string, attributes: string, isOutgoing = namesOutgoing(name)): Nature {
+  const words = spacedWords(name);
   let nature = RULES.find(([pattern]) => pattern.test(words))?.[1] ?? (TIME_UNIT.test(unit) ? 'latency' : 'other');
+  if (nature !== 'inert' && OF_A_RUNTIME.test(words) && (!IN_USE.test(words) || attributes.includes('space')))
+    return 'runtime';
   if (nature === 'saturation' && TIME_UNIT.test(unit)) nature = 'latency';
-  if (nature === 'traffic' && FAILED_STATUS.test(attributes)) nature = 'errors';
-  if ((nature === 'latency' || nature === 'errors') && OUTGOING.test(words)) return `outgoing-${nature}`;
-  return nature;
+  if (nature === 'traffic' && TIME_UNIT.test(unit)) nature = 'latency';
+  if (nature === 'traffic' && saysFailed(parseAttributes(attributes))) nature = 'errors';
+  return isOutgoing && (nature === 'latency' || nature === 'errors' || nature === 'traffic')
+    ? `outgoing-${nature}`
+    : nature;
 }
 
 /** A unit written into the name, as in `CpuUsage(%)` or `request_duration_seconds`, and the name to show with it. */

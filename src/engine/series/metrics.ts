@@ -1,18 +1,51 @@
 /** Takes metric samples in. Counters become rates here, so nothing downstream meets a running total. */
 
 import { InputError } from '../../common/input-error.js';
-import { clockIn, serviceNamed, sourceOf } from '../fleet.js';
-import type { Instance, Metric, State } from '../state.js';
+import { remembering } from '../../common/remembering.js';
+import { NO_RESOURCE, parseAttributes, resourceIn } from '../attributes.js';
+import { clockIn, instanceOf, noteVersion } from '../fleet.js';
+import { peerService, serviceNamed, serviceOf } from '../services.js';
+import type { Instance, Metric, Service, State } from '../state.js';
 import type { Batch } from '../tables.js';
-import { natureOf, unitInName } from './metric-nature.js';
-import { createSeries, observe, type Series } from './series.js';
+import type { LabelledCall } from './metric-labels.js';
+import { callIn, identifyingLabels } from './metric-labels.js';
+import type { Nature } from './metric-nature.js';
+import { namesOutgoing, natureOf, unitInName } from './metric-nature.js';
+import { createDetailedSeries, createSeries, observe, type Series } from './series.js';
 
 const MAX_SERIES = 1_000_000;
 /** A running total that falls below this share of itself has been reset. A smaller fall shows a gauge. */
 const RESET_BELOW = 0.5;
 const RISES_TO_BE_A_COUNTER = 6;
 
-function createMetric(state: State, batch: Batch<'metrics'>, row: number): Metric {
+/** These show harm, so they keep the moments at which they changed. */
+const DETAILED: Nature[] = [
+  'latency',
+  'errors',
+  'success',
+  'traffic',
+  'outgoing-latency',
+  'outgoing-errors',
+  'outgoing-traffic',
+  'backlog',
+  'restarts',
+  'cpu',
+  'memory',
+];
+
+/** By the attributes and then the name. */
+const callsIn = remembering((attributes) => {
+  const labels = parseAttributes(attributes);
+  return remembering((name) => callIn(name, labels, namesOutgoing(name)));
+});
+
+function createMetric(
+  state: State,
+  service: Service,
+  batch: Batch<'metrics'>,
+  row: number,
+  call: LabelledCall | null,
+): Metric {
   if (++state.metricCount > MAX_SERIES) {
     throw new InputError(
       `The incident has more than ${MAX_SERIES} metric series: drop the attributes that differ on every row.`,
@@ -21,19 +54,26 @@ function createMetric(state: State, batch: Batch<'metrics'>, row: number): Metri
   const name = batch.name[row];
   const attributes = batch.attributes?.[row] ?? '';
   const unit = batch.unit?.[row] ?? unitInName(name).unit;
-  const nature = natureOf(name, unit, attributes);
+  const nature = natureOf(name, unit, attributes, call ? call.seenBy === 'caller' : undefined);
+  const callee = call?.seenBy === 'caller' && call.callee ? peerService(state, call.callee, service) : service;
+  const caller = call?.seenBy === 'callee' && call.caller ? serviceNamed(state, call.caller, service) : service;
+  if (caller !== callee) caller.declaredCallees.add(callee.id);
+  const create = DETAILED.includes(nature) ? createDetailedSeries : createSeries;
   const declared = batch.kind?.[row]?.toLowerCase();
   // A leak only ever rises too, and must not be mistaken for a total.
-  const mayBeTotal = declared === undefined && nature !== 'memory' && nature !== 'saturation' && nature !== 'inert';
+  const mayBeTotal =
+    declared === undefined && !['memory', 'saturation', 'backlog', 'inert', 'latency'].includes(nature);
   const kind = declared === 'counter' ? 'counter' : mayBeTotal ? 'unsure' : 'gauge';
   return {
     name,
     attributes,
     unit,
     nature,
+    key: `${name} ${identifyingLabels(attributes)}`,
+    callee: callee === service ? -1 : callee.id,
     kind,
-    levels: kind === 'counter' ? null : createSeries(),
-    rates: kind === 'gauge' ? null : createSeries(),
+    levels: kind === 'counter' ? null : create(),
+    rates: kind === 'gauge' ? null : create(),
     lastTime: Number.NaN,
     lastValue: Number.NaN,
     steps: 0,
@@ -41,16 +81,22 @@ function createMetric(state: State, batch: Batch<'metrics'>, row: number): Metri
   };
 }
 
-function metricOf(state: State, source: Instance, batch: Batch<'metrics'>, row: number): Metric {
-  let variants = source.metrics.get(batch.name[row]);
+function metricOf(
+  state: State,
+  instance: Instance,
+  batch: Batch<'metrics'>,
+  row: number,
+  call: LabelledCall | null,
+): Metric {
+  let variants = instance.metrics.get(batch.name[row]);
   if (!variants) {
     variants = new Map();
-    source.metrics.set(batch.name[row], variants);
+    instance.metrics.set(batch.name[row], variants);
   }
   const attributes = batch.attributes?.[row] ?? '';
   let metric = variants.get(attributes);
   if (!metric) {
-    metric = createMetric(state, batch, row);
+    metric = createMetric(state, state.services[instance.service], batch, row, call);
     variants.set(attributes, metric);
   }
   return metric;
@@ -78,11 +124,23 @@ function observeIncrease(metric: Metric, rates: Series, time: number, value: num
 }
 
 export function takeMetric(state: State, batch: Batch<'metrics'>, row: number, arrival: number): void {
-  const source = sourceOf(state, serviceNamed(state, batch.service[row]), batch.instance?.[row] ?? null);
-  const time = batch.time[row];
+  const attributes = batch.attributes?.[row];
+  const resource = attributes ? resourceIn(attributes) : NO_RESOURCE;
+  const call = attributes ? callsIn(attributes)(batch.name[row]) : null;
+  // A mesh or a collector reports for others, so its series go to the end that was measured.
+  const owner = (call?.seenBy === 'caller' ? call.caller : call?.callee?.name) ?? batch.service[row];
+  const service = serviceOf(state, owner, 'metrics', resource);
+  const instance = instanceOf(
+    state,
+    service,
+    batch.instance?.[row] ?? null,
+    owner === batch.service[row] ? resource : NO_RESOURCE,
+  );
   const value = batch.value[row];
-  if (!Number.isFinite(value) || !clockIn(state, source, 'metrics', time, arrival)) return;
-  const metric = metricOf(state, source, batch, row);
+  const time = Number.isFinite(value) ? clockIn(state, instance, 'metrics', batch.time[row], arrival) : Number.NaN;
+  if (Number.isNaN(time)) return;
+  noteVersion(state, instance, resource.version, time);
+  const metric = metricOf(state, instance, batch, row, call);
   // Exporters write a latency of zero when there was no traffic to measure.
   if (value === 0 && (metric.nature === 'latency' || metric.nature === 'outgoing-latency')) return;
   if (metric.levels) observe(metric.levels, time, value);

@@ -1,9 +1,15 @@
 /** The one shape in which the engine remembers a measure, whatever signal it came from. */
+
 import { BASE_WINDOW_MS, tumble } from '../time/windows.js';
+import { COUNT, SQUARES, STRIDE, SUM } from './layout.js';
+import { mergeAlike } from './merge-alike.js';
 
 /**
  * One measure over time, in bounded memory: a list of tumbling windows that doubles its width whenever it outgrows
  * {@link MAX_WINDOWS}. Empty windows are not stored, so a gap stays a gap and sparse samples keep their own times.
+ *
+ * A detailed series has as many windows again, which it spends on the recent past and on the moments at which it
+ * changed. So ten bad minutes in a day keep their edges. {@link evenWindows} gives the tumbling windows of either.
  */
 export interface Series {
   /** {@link STRIDE} numbers a window, oldest first: its first event's time, the count, the sum, the sum of squares. */
@@ -11,6 +17,7 @@ export interface Series {
   /** The same for `baseline/`. */
   baseline: number[];
   width: number;
+  detailed: boolean;
   /** The bounds of the last window, which takes nearly every event. */
   openStart: number;
   openEnd: number;
@@ -27,10 +34,6 @@ export interface Series {
   analysis: unknown;
 }
 
-export const STRIDE = 4;
-export const COUNT = 1;
-export const SUM = 2;
-export const SQUARES = 3;
 export const MAX_WINDOWS = 64;
 
 export function createSeries(): Series {
@@ -38,6 +41,7 @@ export function createSeries(): Series {
     windows: [],
     baseline: [],
     width: BASE_WINDOW_MS,
+    detailed: false,
     openStart: Number.NaN,
     openEnd: Number.NaN,
     count: 0,
@@ -49,6 +53,12 @@ export function createSeries(): Series {
     peakTime: Number.NaN,
     analysis: null,
   };
+}
+
+export function createDetailedSeries(): Series {
+  const series = createSeries();
+  series.detailed = true;
+  return series;
 }
 
 /** Sums time-ordered windows into windows of the given width. */
@@ -65,25 +75,46 @@ export function rewindow(windows: readonly number[], width: number): number[] {
   return merged;
 }
 
+/** The narrowest tumbling windows, from the given width up, of which there are at most {@link MAX_WINDOWS}. */
+export function evenWindows(windows: readonly number[], narrowest: number): { windows: number[]; width: number } {
+  let width = narrowest;
+  let even = rewindow(windows, width);
+  while (even.length > MAX_WINDOWS * STRIDE) {
+    width *= 2;
+    even = rewindow(even, width);
+  }
+  return { windows: even, width };
+}
+
+function makeRoom(series: Series): void {
+  if (series.detailed) {
+    series.width = evenWindows(series.windows, series.width).width;
+    series.windows = mergeAlike(series.windows, series.width);
+    return;
+  }
+  series.width *= 2;
+  series.windows = rewindow(series.windows, series.width);
+  series.openStart = tumble(series.openStart, series.width);
+  series.openEnd = series.openStart + series.width;
+}
+
 /** The index of the window for `time`, which is made if need be. */
 function locate(series: Series, time: number): number {
-  const start = tumble(time, series.width);
-  const { windows } = series;
+  const { windows, detailed } = series;
+  const width = detailed ? BASE_WINDOW_MS : series.width;
+  const start = tumble(time, width);
   let at = windows.length;
   while (at > 0 && windows[at - STRIDE] >= start) at -= STRIDE;
-  if (at < windows.length && windows[at] < start + series.width) return at;
-  if (windows.length >= MAX_WINDOWS * STRIDE) {
-    series.width *= 2;
-    series.windows = rewindow(windows, series.width);
-    series.openStart = tumble(series.openStart, series.width);
-    series.openEnd = series.openStart + series.width;
+  if (at < windows.length && windows[at] < start + width) return at;
+  if (windows.length >= (detailed ? 2 : 1) * MAX_WINDOWS * STRIDE) {
+    makeRoom(series);
     return locate(series, time);
   }
   if (at < windows.length) windows.splice(at, 0, time, 0, 0, 0);
   else {
     windows.push(time, 0, 0, 0);
     series.openStart = start;
-    series.openEnd = start + series.width;
+    series.openEnd = start + width;
   }
   return at;
 }
@@ -114,7 +145,8 @@ export function observeInTrace(series: Series, time: number, value: number, trac
 
 /** Everything so far becomes the baseline. Its first trace stays, as an example of normal. */
 export function endSeriesBaseline(series: Series): void {
-  Object.assign(series, createSeries(), { baseline: series.windows, firstTrace: series.firstTrace });
+  const { windows, firstTrace, detailed } = series;
+  Object.assign(series, createSeries(), { baseline: windows, firstTrace, detailed });
 }
 
 /** Two lists of windows as one, oldest first. */
@@ -127,19 +159,9 @@ function interleave(a: readonly number[], b: readonly number[]): number[] {
   return both;
 }
 
-function interleaveAll(lists: readonly number[][]): number[] {
+export function interleaveAll(lists: readonly number[][]): number[] {
   const half = lists.length >> 1;
   return half === 0 ? lists[0] : interleave(interleaveAll(lists.slice(0, half)), interleaveAll(lists.slice(half)));
-}
-
-function poolWindows(lists: number[][], narrowest: number): { windows: number[]; width: number } {
-  let width = narrowest;
-  let windows = rewindow(interleaveAll(lists), width);
-  while (windows.length > MAX_WINDOWS * STRIDE) {
-    width *= 2;
-    windows = rewindow(windows, width);
-  }
-  return { windows, width };
 }
 
 /** Field by field, which is many times faster than a spread and keeps every series in one shape. */
@@ -147,6 +169,7 @@ export function copySeries(from: Series, into = createSeries()): Series {
   into.windows = from.windows;
   into.baseline = from.baseline;
   into.width = from.width;
+  into.detailed = from.detailed;
   into.openStart = from.openStart;
   into.openEnd = from.openEnd;
   into.count = from.count;
@@ -166,14 +189,9 @@ export function poolSeries(members: readonly Series[]): Series {
   const peak = members.reduce((best, member) => (member.peakValue > best.peakValue ? member : best));
   const width = members.reduce((widest, member) => Math.max(widest, member.width), BASE_WINDOW_MS);
   return Object.assign(copySeries(peak), {
-    ...poolWindows(
-      members.map((member) => member.windows),
-      width,
-    ),
-    baseline: poolWindows(
-      members.map((member) => member.baseline),
-      BASE_WINDOW_MS,
-    ).windows,
+    ...evenWindows(interleaveAll(members.map((member) => member.windows)), width),
+    baseline: evenWindows(interleaveAll(members.map((member) => member.baseline)), BASE_WINDOW_MS).windows,
+    detailed: false,
     count: members.reduce((total, member) => total + member.count, 0),
     sum: members.reduce((total, member) => total + member.sum, 0),
     analysis: null,
@@ -181,7 +199,11 @@ export function poolSeries(members: readonly Series[]): Series {
 }
 
 /** The count and sum of the windows that begin from `from` and before `to`. */
-export function totalsBetween(windows: readonly number[], from: number, to: number): { count: number; sum: number } {
+export function totalsBetween(
+  windows: readonly number[],
+  from = -Infinity,
+  to = Infinity,
+): { count: number; sum: number } {
   const totals = { count: 0, sum: 0 };
   for (let at = 0; at < windows.length; at += STRIDE) {
     if (windows[at] < from || windows[at] >= to) continue;
@@ -189,6 +211,40 @@ export function totalsBetween(windows: readonly number[], from: number, to: numb
     totals.sum += windows[at + SUM];
   }
   return totals;
+}
+
+export interface Totals {
+  count: number;
+  sum: number;
+  squares: number;
+}
+
+/** Of the events from `from` until `to`. A window that holds several, and lies across either end, counts in part. */
+export function totalsOver(windows: readonly number[], from: number, to: number | null): Totals {
+  const totals = { count: 0, sum: 0, squares: 0 };
+  const until = to ?? Infinity;
+  for (let at = 0; at < windows.length && windows[at] < until; at += STRIDE) {
+    const [start, count, next] = [windows[at], windows[at + COUNT], windows[at + STRIDE] ?? windows[at]];
+    const isWide = count > 1 && next - start > 2 * BASE_WINDOW_MS;
+    const share = isWide ? (Math.min(next, until) - Math.max(start, from)) / (next - start) : Number(start >= from);
+    if (share <= 0) continue;
+    totals.count += share * count;
+    totals.sum += share * windows[at + SUM];
+    totals.squares += share * windows[at + SQUARES];
+  }
+  return totals;
+}
+
+/** The windows that begin from `from` and before `to`. */
+export function windowsBetween(windows: readonly number[], from: number, to: number | null): number[] {
+  return windows.filter(
+    (_, at) => windows[at - (at % STRIDE)] >= from && windows[at - (at % STRIDE)] < (to ?? Infinity),
+  );
+}
+
+/** The usual time between a series' events. */
+export function cadenceOf(windows: readonly number[], count: number): number {
+  return count > 1 ? (windows[windows.length - STRIDE] - windows[0]) / (count - 1) : 0;
 }
 
 /** Each window's mean. For windows of logarithms, that is the geometric mean of what they stand for. */

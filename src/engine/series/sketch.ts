@@ -1,3 +1,4 @@
+/** Percentiles in bounded memory. */
 import { DDSketch } from '@datadog/sketches-js';
 
 /**

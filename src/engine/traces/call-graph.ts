@@ -5,7 +5,7 @@ import type { Service, State } from '../state.js';
 export interface Call {
   caller: string;
   callee: string;
-  /** Both are 0 for a call known only from `incident.json`. */
+  /** Both are 0 for a call known only from `incident.json` or from metrics. */
   count: number;
   errors: number;
 }
@@ -17,13 +17,16 @@ export interface Reach {
   size: number;
 }
 
-/** Who calls whom, from spans, `baseline/` and the manifest. Services are their ids. */
+/** Who calls whom, from spans, access logs, the labels of metrics and the manifest. Services are their ids. */
 export class CallGraph {
   /** Those with telemetry or with calls, by name. */
   readonly services: Service[];
   readonly calls: Call[] = [];
   readonly callees: number[][];
   readonly callers: number[][];
+  /** A producer does not wait for its consumers, so it inherits nothing from them. */
+  readonly consumers: number[][];
+  readonly producers: number[][];
   /** Only the latest is kept: in a deep graph, all of them would take the square of its size. */
   private latest: (Reach & { service: number; edges: number[][] }) | undefined;
 
@@ -31,30 +34,36 @@ export class CallGraph {
     const { services } = state;
     this.callees = services.map(() => []);
     this.callers = services.map(() => []);
+    this.consumers = services.map(() => []);
+    this.producers = services.map(() => []);
     const edges = new Map<number, Call>();
-    const edge = (caller: number, callee: number): Call => {
+    const edge = (caller: number, callee: number, isAsync = false): Call => {
       const key = caller * services.length + callee;
       let call = edges.get(key);
       if (!call) {
         call = { caller: services[caller].name, callee: services[callee].name, count: 0, errors: 0 };
         edges.set(key, call);
         this.calls.push(call);
-        this.callees[caller].push(callee);
-        this.callers[callee].push(caller);
+        (isAsync ? this.consumers : this.callees)[caller].push(callee);
+        (isAsync ? this.producers : this.callers)[callee].push(caller);
       }
       return call;
     };
-    for (const [caller, callee] of state.declaredCalls) if (caller !== callee) edge(caller, callee);
-    for (const source of state.sources) {
-      for (const [callee, { failures }] of source.links) {
-        const call = edge(source.service, callee);
-        call.count += failures.count;
-        call.errors += failures.sum;
+    for (const instance of state.instances) {
+      for (const [callee, link] of [...instance.links, ...instance.proxied]) {
+        const call = edge(instance.service, callee, 'isAsync' in link && link.isAsync);
+        call.count += link.failures.count;
+        call.errors += link.failures.sum;
       }
     }
+    for (const { id, declaredCallees } of services)
+      for (const callee of declaredCallees) if (callee !== id) edge(id, callee);
     this.calls.sort((a, b) => compareText(a.caller, b.caller) || compareText(a.callee, b.callee));
     this.services = services
-      .filter(({ id, observed }) => observed || this.callers[id].length + this.callees[id].length > 0)
+      .filter(
+        ({ id, observed, kind }) =>
+          observed || kind === 'host' || this.callers[id].length + this.callees[id].length > 0,
+      )
       .sort((a, b) => compareText(a.name, b.name));
   }
 

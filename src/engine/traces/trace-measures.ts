@@ -1,20 +1,20 @@
 /** Turns one trace into observations: whose time it was, who called whom, what failed first, and what steps ran. */
 
+import { logMs } from '../operations.js';
 import type { Ledger } from '../series/ledger.js';
-import { createSeries } from '../series/series.js';
-import type { Instance, Link, OpenTrace, Operation, State } from '../state.js';
+import { createDetailedSeries, createSeries } from '../series/series.js';
+import type { Instance, Link, OpenTrace, Operation, Requests, Site, State } from '../state.js';
+import { alignClocks, showsSkew } from './align-clocks.js';
 import { walkCriticalPath } from './critical-path.js';
-import { DUPLICATE, NONE, selfTime, TraceTree } from './trace-tree.js';
+import { DUPLICATE, givenStartOf, NONE, selfTime, TraceTree, wasDeclined } from './trace-tree.js';
 
-/** Timestamps say little below this, and the logarithm of zero would swamp every mean. */
-const SHORTEST_MS = 0.01;
 const MAX_STEPS = 200;
 const MAX_PATHS = 100;
 
 const tree = new TraceTree();
 /** By span of the loaded trace. */
 const operations: Operation[] = [];
-const sources: Instance[] = [];
+const instances: Instance[] = [];
 const entries: number[] = [];
 const waiting: number[] = [];
 /** Marks that let each step of a run, and each service of a trace, be counted once without making a set. */
@@ -43,11 +43,12 @@ function scramble(key: number): number {
   return Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b);
 }
 
-function logMs(ms: number): number {
-  return Math.log(Math.max(SHORTEST_MS, ms));
+function createLink(isAsync: boolean): Link {
+  const [gap, failures, unanswered] = [createDetailedSeries(), createDetailedSeries(), createDetailedSeries()];
+  return { gap, failures, unanswered, isAsync, operations: new Map() };
 }
 
-const createLink = (): Link => ({ gap: createSeries(), failures: createSeries(), unanswered: createSeries() });
+const [createCallLink, createMessageLink] = [(): Link => createLink(false), (): Link => createLink(true)];
 const present = (): true => true;
 
 class Measurement {
@@ -66,50 +67,62 @@ class Measurement {
       const isRoot = tree.isRoot(this.trace, span);
       if (isRoot && (root === NONE || tree.duration[span] > tree.duration[root])) root = span;
       const parent = tree.parent[span];
-      const { kind, service } = operations[span];
+      const { kind, service, role } = operations[span];
+      if (role === 'untimed' && kind !== 'consumer') continue;
       const serves = kind === 'server' || kind === 'consumer';
-      const enters = parent === NONE ? isRoot || serves : operations[parent].service !== service;
+      // A call that was made outside any request serves nobody.
+      const begins = isRoot && kind !== 'client' && kind !== 'producer';
+      const enters = parent === NONE ? begins || serves : operations[parent].service !== service || kind === 'consumer';
       this.measureSpan(span, enters);
       if (enters) entries.push(span);
     }
     for (const entry of entries) this.measureRun(entry);
     if (root !== NONE) this.measureRequest(root);
+    const { received } = this.trace;
+    for (let at = 0; at < received.length; at += 2) {
+      const consumer = received[at];
+      const message = this.state.messages.get(received[at + 1]);
+      if (message && tree.parent[consumer] === NONE)
+        this.recordMessage(this.state.sites[message.site], message.sent, consumer);
+    }
   }
 
   private measureSpan(span: number, enters: boolean): void {
     const operation = operations[span];
-    const first = tree.firstChild[span];
     const outgoing =
       operation.kind === 'client' || operation.kind === 'producer' || (operation.kind === 'unknown' && !enters);
-
-    for (let child = first; child !== NONE; child = tree.nextSibling[child]) {
-      const callee = operations[child].service;
-      if (callee === operation.service) continue;
-
-      const link = this.recordCall(span, callee, tree.failed[child] | (outgoing ? tree.failed[span] : 0), 0);
-      if (!outgoing) continue;
-      this.ledger.entry(operation.callees, callee, present);
-      // A consumer runs after its producer has returned, so their durations have nothing to do with each other.
-      if (operations[child].kind === 'consumer' || operation.kind === 'producer') continue;
-      if (child === first && tree.nextSibling[child] === NONE) {
-        this.ledger.observe(link.gap, tree.start[span], logMs(tree.duration[span] - tree.duration[child]), this.id);
-        return;
+    const site = this.state.sites[tree.site[span]];
+    const time = tree.start[span];
+    let waitedFor = 0;
+    let answer = NONE;
+    let link: Link | null = null;
+    for (let child = tree.firstChild[span]; child !== NONE; child = tree.nextSibling[child]) {
+      const { service: callee, kind, role } = operations[child];
+      if (kind === 'consumer' || (operation.kind === 'producer' && callee !== operation.service)) {
+        this.recordMessage(site, givenStartOf(this.trace, span) + tree.duration[span], child);
+        continue;
       }
+      if (role !== 'untimed') waitedFor++;
+      if (callee === operation.service) continue;
+      link = this.recordCall(span, callee, tree.failed[child] | (outgoing ? tree.failed[span] : 0), 0);
+      answer = child;
+      if (outgoing) this.ledger.entry(operation.callees, callee, present);
     }
-    if (first === NONE && (outgoing || operation.peer !== -1) && this.measureUnanswered(span)) return;
-    if (operation.kind === 'producer' && this.measureUnanswered(span)) return;
-    this.ledger.observe(
-      this.state.sites[tree.site[span]].selfTime,
-      tree.start[span],
-      logMs(selfTime(tree, span)),
-      this.id,
-    );
+    if (outgoing && link && waitedFor === 1) {
+      this.ledger.observe(link.gap, time, logMs(tree.duration[span] - tree.duration[answer]), this.id);
+      return;
+    }
+    const isCall = waitedFor === 0 && (outgoing || operation.peer !== -1) && operation.role !== 'pool';
+    if (isCall && this.measureUnanswered(span)) return;
+    if (!enters && (operation.role === 'pool' || (isCall && operation.address !== null)))
+      this.recordRequest(operation.requests, span);
+    this.ledger.observe(site.selfTime, time, logMs(selfTime(tree, span)), this.id);
   }
 
   /** A call whose callee left no span: a database or queue, or a service that is down. False if the callee is unknown. */
   private measureUnanswered(span: number): boolean {
-    const { callees, peer, kind } = operations[span];
-    const traced = callees.size > 0 && kind !== 'producer';
+    const { callees, peer, requests } = operations[span];
+    const traced = callees.size > 0;
     const callee = !traced
       ? peer
       : callees.size === 1
@@ -120,15 +133,35 @@ class Measurement {
     // Where the callee usually leaves a span, this one's time cannot be split between the two, so it is no one's.
     if (callee === -1) return traced;
     const link = this.recordCall(span, callee, tree.failed[span], tree.failed[span]);
-    if (!traced) this.ledger.observe(link.gap, tree.start[span], logMs(tree.duration[span]), this.id);
+    if (traced) return true;
+    this.ledger.observe(link.gap, tree.start[span], logMs(tree.duration[span]), this.id);
+    this.recordRequest(requests, span);
     return true;
   }
 
   private recordCall(span: number, callee: number, failed: number, unanswered: number): Link {
-    const link = this.ledger.entry(sources[span].links, callee, createLink);
+    const link = this.ledger.entry(instances[span].links, callee, createCallLink);
+    this.ledger.entry(link.operations, operations[span].id, present);
     this.ledger.observe(link.failures, tree.start[span], failed, this.id);
     this.ledger.observe(link.unanswered, tree.start[span], unanswered, this.id);
     return link;
+  }
+
+  private recordMessage(from: Site, sent: number, consumer: number): void {
+    const { ledger, state, id } = this;
+    const { service, queueWait } = operations[consumer];
+    const time = tree.start[consumer];
+    ledger.entry(state.operations[from.operation].consumers, service, present);
+    // No message shows a consumer's clock, so the wait is by the two senders' own: an offset is then only a constant.
+    ledger.observe(queueWait, time, logMs(Math.max(1, givenStartOf(this.trace, consumer) - sent)), id);
+    const sender = state.instances[from.instance];
+    if (sender.service !== service)
+      ledger.observe(ledger.entry(sender.links, service, createMessageLink).failures, time, 0, id);
+  }
+
+  private recordRequest({ duration, failures }: Requests, span: number): void {
+    this.ledger.observe(duration, tree.start[span], logMs(tree.duration[span]), this.id);
+    this.ledger.observe(failures, tree.start[span], tree.failed[span], this.id);
   }
 
   /** A run is everything that one service did for one request, from the span by which the request entered it. */
@@ -138,27 +171,31 @@ class Measurement {
     const time = tree.start[entry];
     let failedInside = false;
     let failedBelow = false;
-    let whole = true;
+    // A request that is declined ends early with nobody at fault, so its steps say nothing.
+    let whole = !wasDeclined(this.trace, entry);
     let lastCall = NONE;
     mark++;
     runSteps.length = 0;
     waiting.push(entry);
     for (let span = waiting.pop(); span !== undefined; span = waiting.pop()) {
-      const { callees, peer, kind, id: operationId } = operations[span];
+      const { callees, peer, kind, role, id: operationId } = operations[span];
       for (let log = tree.firstLog[span]; log !== NONE; log = tree.nextLog[log])
         addStep(stepKey('log', this.trace.logs[2 * log + 1]));
+      if (role === 'untimed' && span !== entry) continue;
       if (tree.failed[span]) {
-        if (callees.size > 0 || peer !== -1) failedBelow = true;
+        if (role !== 'pool' && (callees.size > 0 || peer !== -1)) failedBelow = true;
         else failedInside = true;
       }
       // A call is named by the span that answers it, since clients often give all their calls one name.
       const isCall = callees.size > 0 && kind !== 'producer';
-      if (span !== entry && !isCall) addStep(stepKey('operation', operationId));
+      const mayBeAnswered = kind === 'client' && (peer === -1 || this.state.services[peer].kind === 'service');
+      if (span !== entry && !isCall && !mayBeAnswered) addStep(stepKey('operation', operationId));
       if (isCall && tree.firstChild[span] === NONE) whole = false;
       for (let child = tree.firstChild[span]; child !== NONE; child = tree.nextSibling[child]) {
         const step = operations[child];
+        if (step.kind === 'consumer') continue;
         if (step.service === operation.service) waiting.push(child);
-        else if (step.kind !== 'consumer') {
+        else {
           addStep(stepKey('operation', step.id));
           if (tree.failed[child]) failedBelow = true;
           if (lastCall === NONE || tree.start[child] > tree.start[lastCall]) lastCall = child;
@@ -168,8 +205,10 @@ class Measurement {
     // A call whose answer was not recorded is a gap in the data, not a step that vanished.
     if (whole) this.recordSteps(operation, time, lastCall === NONE ? -1 : operations[lastCall].service);
     ledger.observe(this.state.sites[tree.site[entry]].duration, time, logMs(tree.duration[entry]), id);
-    ledger.observe(sources[entry].failures, time, tree.failed[entry], id);
-    ledger.observe(sources[entry].ownFailures, time, failedInside && !failedBelow ? 1 : 0, id);
+    this.recordRequest(operation.requests, entry);
+    this.recordRequest(this.state.services[operation.service].served, entry);
+    ledger.observe(instances[entry].failures, time, tree.failed[entry], id);
+    ledger.observe(instances[entry].ownFailures, time, failedInside && !failedBelow ? 1 : 0, id);
   }
 
   private recordSteps({ runs, steps, paths }: Operation, time: number, lastCallee: number): void {
@@ -246,7 +285,11 @@ export function measureTrace(state: State, ledger: Ledger, id: string, trace: Op
   for (let span = 0; span < tree.size; span++) {
     const site = state.sites[tree.site[span]];
     operations[span] = state.operations[site.operation];
-    sources[span] = state.sources[site.source];
+    instances[span] = state.instances[site.instance];
+  }
+  if (state.hasSkew || showsSkew(tree, operations, instances)) {
+    alignClocks(tree, operations, instances, !ledger.provisional);
+    state.hasSkew ||= !ledger.provisional;
   }
   new Measurement(state, ledger, id, trace).measure();
   return tree.duplicates;

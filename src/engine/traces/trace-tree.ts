@@ -10,6 +10,27 @@ const DURATION = 4;
 const FAILED = 5;
 const FIELDS = 6;
 
+export function spansIn({ spans }: OpenTrace): number {
+  return spans.length / FIELDS;
+}
+
+/** In place of the flag for a failure: the request was the caller's mistake, as when it asks for what does not exist. */
+export const DECLINED = -1;
+
+export function wasDeclined({ spans }: OpenTrace, span: number): boolean {
+  return spans[span * FIELDS + FAILED] === DECLINED;
+}
+
+/** When a span began by its sender's own clock. */
+export function givenStartOf({ spans }: OpenTrace, span: number): number {
+  return spans[span * FIELDS + START];
+}
+
+/** The site of the span that ended last. */
+export function lastSiteIn({ spans }: OpenTrace): number | undefined {
+  return spans[spans.length - FIELDS + SITE];
+}
+
 export const NO_PARENT = -1;
 /** Ends a list, and stands for a parent that we have not seen. */
 export const NONE = -1;
@@ -52,9 +73,8 @@ export class TraceTree implements SpanTree {
       this.site[span] = spans[at + SITE];
       this.start[span] = spans[at + START];
       this.duration[span] = spans[at + DURATION];
-      this.failed[span] = spans[at + FAILED];
+      this.failed[span] = Number(spans[at + FAILED] > 0);
       this.parent[span] = NONE;
-      this.firstChild[span] = NONE;
       this.firstLog[span] = NONE;
       this.register(span, isServer);
     }
@@ -64,14 +84,20 @@ export class TraceTree implements SpanTree {
         const parent = this.slots[this.slotOf(parentId)];
         if (parent !== span) this.parent[span] = parent;
       }
-      if (this.parent[span] >= 0) this.adopt(this.parent[span], span);
     }
+    this.link();
     for (let log = 0; log < logs.length / 2; log++) {
       const span = this.slots[this.slotOf(logs[2 * log])];
       if (span === NONE) continue;
       this.nextLog[log] = this.firstLog[span];
       this.firstLog[span] = log;
     }
+  }
+
+  /** Lists each span's children. To be called again if their times are changed. */
+  link(): void {
+    this.firstChild.fill(NONE, 0, this.size);
+    for (let span = 0; span < this.size; span++) if (this.parent[span] >= 0) this.adopt(this.parent[span], span);
   }
 
   /** Whether the span says that it has no parent, rather than naming one that we have not seen. */

@@ -1,6 +1,7 @@
 /** Changed behaviour spreads both ways along a call: a caller sends other requests, and a callee gives other answers. */
 import { groupBy } from '../../common/group-by.js';
-import { type Finding, overlap, type Scene, strongestFirst } from '../finding.js';
+import { type Finding, overlap, strongestFirst } from '../finding.js';
+import type { Scene } from '../scene.js';
 
 /** A finding about an operation, with the service that its new paths called last, if most agree on one. */
 export interface BehaviourChange {

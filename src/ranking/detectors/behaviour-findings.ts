@@ -7,8 +7,9 @@ import { groupBy } from '../../common/group-by.js';
 import { poolSeries, type Series, totalsBetween } from '../../engine/series/series.js';
 import type { Operation, State } from '../../engine/state.js';
 import { idOfStep, isLogStep } from '../../engine/traces/trace-measures.js';
-import { type Finding, type Scene, strongestFirst } from '../finding.js';
+import { type Finding, strongestFirst } from '../finding.js';
 import type { Fact } from '../result.js';
+import type { Scene } from '../scene.js';
 import type { Direction } from '../statistics/level-shift.js';
 import {
   breaksTheRule,
@@ -63,7 +64,8 @@ function examplesOfStep(runs: Series, step: Series, direction: Direction): Pick<
   return { ...(traceId && shows ? { traceId } : {}), ...(usualTraceId ? { usualTraceId } : {}) };
 }
 
-function stepChanges(state: State, { runs, steps }: Operation): StepChange[] {
+function stepChanges({ state, view }: Scene, { runs: allRuns, steps }: Operation): StepChange[] {
+  const runs = view(allRuns);
   const baselineRuns = tallyOf(runs.baseline).trials;
   // Operations are negative here, to keep them apart from groups of log lines.
   const grouped = groupBy(steps.keys(), (key) =>
@@ -72,7 +74,7 @@ function stepChanges(state: State, { runs, steps }: Operation): StepChange[] {
   const changes: StepChange[] = [];
   for (const keys of grouped.values()) {
     const [key] = keys;
-    const step = poolSeries(keys.map((member) => steps.get(member) as Series));
+    const step = poolSeries(keys.map((member) => view(steps.get(member) as Series)));
     const reference = { trials: baselineRuns, hits: Math.min(baselineRuns, tallyOf(step.baseline).trials) };
     if (step.count === runs.count && reference.hits === baselineRuns) continue;
     const shares = { windows: runs.windows, hits: step.windows, reference };
@@ -120,7 +122,6 @@ function changeOf(scene: Scene, operation: Operation, { key, step, shift }: Step
     fault: 'behaviour',
     strength: Math.min(limit, Math.max(novel, reshuffled)),
     explainedBy: novel >= reshuffled ? 'callees' : 'callers',
-    felt: false,
     describe(share) {
       const { deed, signal, related, logLine } = describeStep(state, operation, key);
       const examples = examplesOfStep(operation.runs, step, shift.direction);
@@ -145,7 +146,7 @@ export function behaviourFindings(scene: Scene): Finding[] {
   const changes = scene.state.operations
     .filter(({ runs }) => runs.count > 0)
     .flatMap((operation) =>
-      stepChanges(scene.state, operation)
+      stepChanges(scene, operation)
         .map((change) => changeOf(scene, operation, change))
         .filter((change) => change !== null)
         .sort((a, b) => strongestFirst(a.finding, b.finding))

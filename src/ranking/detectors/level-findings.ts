@@ -3,20 +3,23 @@ import { formatValue } from '../../common/format.js';
 import type { Series } from '../../engine/series/series.js';
 import type { Instance } from '../../engine/state.js';
 import type { TableName } from '../../engine/tables.js';
-import { comparedWith, examplesOf, type Finding, instanceOf, NEGLIGIBLE, type Scene } from '../finding.js';
+import { comparedWith, examplesOf, type Finding, instanceField, NEGLIGIBLE } from '../finding.js';
 import { pooledStandIns, subjectOf, wholeHistory } from '../instances.js';
+import type { Scene } from '../scene.js';
 import { shiftsOf } from '../statistics/level-analysis.js';
 import { findLevelShifts, type LevelOptions, type LevelShift } from '../statistics/level-shift.js';
 import { levelStrength, UNSEEN_CHANGE } from '../statistics/strength.js';
 
-export interface LevelQuestion extends Pick<Finding, 'part' | 'fault' | 'explainedBy' | 'felt'> {
-  source: Instance;
+export interface LevelQuestion extends Pick<Finding, 'part' | 'fault' | 'explainedBy'> {
+  instance: Instance;
   series: Series;
   /** The same series on another instance. */
-  sibling(source: Instance): Series | null | undefined;
+  sibling(instance: Instance): Series | null | undefined;
   options: LevelOptions;
   signal: TableName;
   measure(): string;
+  /** Its sentence, where the subject and the measure do not make one. */
+  lead?(value: string): string;
   unit: string;
   /** The least change that matters, since a flat series would otherwise make any ripple look enormous. */
   floor(shift: LevelShift): number;
@@ -29,15 +32,20 @@ export interface LevelQuestion extends Pick<Finding, 'part' | 'fault' | 'explain
 const WARM_UP_MS = 60_000;
 
 /** Most series are flat, and this spares making a question for each of those. */
-export function mayHaveShifted({ standIns }: Scene, source: Instance, series: Series, options: LevelOptions): boolean {
-  return series.count > 0 && (standIns.has(source) || shiftsOf(series, options).length > 0);
+export function mayHaveShifted(
+  { standIns, view }: Scene,
+  instance: Instance,
+  series: Series,
+  options: LevelOptions,
+): boolean {
+  return series.count > 0 && (standIns.has(instance) || shiftsOf(view(series), options).length > 0);
 }
 
 /** The strongest shift of a series as a finding against its own service, or null if it has none. */
 export function levelFinding(scene: Scene, question: LevelQuestion): Finding | null {
-  const { source, series, options, unit } = question;
-
-  const siblings = pooledStandIns(scene, source, question.sibling);
+  const { instance, options, unit } = question;
+  const series = scene.view(question.series);
+  const siblings = pooledStandIns(scene, instance, question.sibling);
   const shifts = siblings ? findLevelShifts(series, wholeHistory(siblings), options) : shiftsOf(series, options);
   // Where the older instances are known only from the baseline, this is the same service at another time.
   const started = siblings !== null && siblings.count > 0;
@@ -60,12 +68,11 @@ export function levelFinding(scene: Scene, question: LevelQuestion): Finding | n
   const [value, usual] = [formatValue(best.level, unit), formatValue(best.usual, unit)];
   const againstSiblings = started && best.fromStart;
   return {
-    service: source.service,
+    service: instance.service,
     part: againstSiblings ? 'instances' : question.part,
     fault: question.fault,
     strength,
     explainedBy: question.explainedBy,
-    felt: question.felt,
     since: best.since,
     until: best.until,
     vagueness: best.cadence,
@@ -73,17 +80,19 @@ export function levelFinding(scene: Scene, question: LevelQuestion): Finding | n
     fact: {
       signal: question.signal,
       measure,
-      time: best.time,
+      time: best.since,
+      until: best.until,
       value: best.level,
       usual: best.usual,
       unit,
-      text: `${subjectOf(scene, source)} ${measure} ${value}, ${comparedWith(usual, againstSiblings)}`,
+      text: `${question.lead?.(value) ?? `${subjectOf(scene, instance)} ${measure} ${value}`}, ${comparedWith(usual, againstSiblings)}`,
       related: [],
-      ...instanceOf(source),
-      ...examplesOf(series, best.since, siblings ?? series),
+      ...instanceField(instance),
+      ...examplesOf(series, best.since, best.until, siblings ?? series),
     },
     plot: () => ({
       windows: series.windows,
+      before: siblings?.windows,
       logarithmic: options.logarithmic,
       spread: Math.max(question.floor(best), best.noise * Math.abs(best.usual)),
     }),

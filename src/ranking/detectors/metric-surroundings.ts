@@ -1,3 +1,4 @@
+/** What a metric is judged against: the same metric on other services, and what else is known of its own. */
 import { compareText } from '../../common/compare-text.js';
 import { groupBy } from '../../common/group-by.js';
 import { memoized } from '../../common/memoized.js';
@@ -7,8 +8,8 @@ import { readingsOf } from '../../engine/series/metrics.js';
 import { median } from '../../engine/series/robust-statistics.js';
 import type { Series } from '../../engine/series/series.js';
 import type { Instance, Metric, Service } from '../../engine/state.js';
-import type { Scene } from '../finding.js';
 import { joinedLate } from '../instances.js';
+import type { Scene } from '../scene.js';
 import { backgroundOf, roughnessOf, typicalOf } from '../statistics/level-analysis.js';
 import { OPTIONS, READINGS } from './metric-readings.js';
 
@@ -18,10 +19,12 @@ interface Peers {
   roughness: number;
 }
 
-function peersAmong(members: Metric[]): Peers {
+function peersAmong({ view }: Scene, members: Metric[]): Peers {
   const middleOf = (measure: (series: Series, nature: Nature) => number): number =>
     median(
-      members.map((metric) => Math.abs(measure(readingsOf(metric).series, metric.nature))).filter((value) => value > 0),
+      members
+        .map((metric) => Math.abs(measure(view(readingsOf(metric).series), metric.nature)))
+        .filter((value) => value > 0),
     ) || 0;
   const occasional = members.some(({ nature }) => READINGS[nature as 'errors'].fault === 'errors');
   return {
@@ -31,8 +34,8 @@ function peersAmong(members: Metric[]): Peers {
 }
 
 /** The series that count an instance's requests, by name. */
-function requestsOf(source: Instance): Series[] {
-  return metricsOf(source)
+function requestsOf(instance: Instance): Series[] {
+  return metricsOf(instance)
     .filter(({ nature }) => nature === 'traffic')
     .sort((a, b) => compareText(a.name, b.name) || compareText(a.attributes, b.attributes))
     .map((metric) => readingsOf(metric).series);
@@ -41,7 +44,7 @@ function requestsOf(source: Instance): Series[] {
 /** What a metric is judged against. Few metrics have shifted, so each answer is worked out only when first asked for. */
 export interface Surroundings {
   peersOf(name: string): Peers;
-  requestsOf(source: Instance): Series[];
+  requestsOf(instance: Instance): Series[];
   isRollingOut(service: Service): boolean;
   hasCpuMetric(service: Service): boolean;
 }
@@ -49,19 +52,19 @@ export interface Surroundings {
 export function surroundingsIn(scene: Scene): Surroundings {
   const byName = new Map<string, Metric[]>();
   // An instance that may have been sick from its first sample cannot say what is usual.
-  for (const source of scene.state.sources.filter((source) => !scene.standIns.has(source))) {
+  for (const instance of scene.state.instances.filter((instance) => !scene.standIns.has(instance))) {
     groupBy(
-      metricsOf(source).filter(({ nature }) => nature !== 'inert'),
+      metricsOf(instance).filter(({ nature }) => nature !== 'inert'),
       ({ name }) => name,
       byName,
     );
   }
   return {
-    peersOf: memoized((name) => peersAmong(byName.get(name) ?? [])),
+    peersOf: memoized((name) => peersAmong(scene, byName.get(name) ?? [])),
     requestsOf: memoized(requestsOf),
-    isRollingOut: memoized(({ sources }) => [...sources.values()].some((source) => joinedLate(scene, source))),
-    hasCpuMetric: memoized(({ sources }) =>
-      [...sources.values()].flatMap(metricsOf).some(({ nature }) => nature === 'cpu'),
+    isRollingOut: memoized(({ instances }) => [...instances.values()].some((instance) => joinedLate(scene, instance))),
+    hasCpuMetric: memoized(({ instances }) =>
+      [...instances.values()].flatMap(metricsOf).some(({ nature }) => nature === 'cpu'),
     ),
   };
 }

@@ -1,12 +1,11 @@
 import { formatValue } from '../../common/format.js';
-import { STRIDE, SUM } from '../../engine/series/series.js';
+import { STRIDE, SUM } from '../../engine/series/layout.js';
 import { comparedWith, type Finding, NEGLIGIBLE, type Plot } from '../finding.js';
 import type { Fact } from '../result.js';
 import { hitsOf, type ShareShift, shareOf } from '../statistics/share-shift.js';
 import { UNSEEN_CHANGE } from '../statistics/strength.js';
 
-export interface ShareMeaning
-  extends Pick<Finding, 'service' | 'part' | 'fault' | 'strength' | 'explainedBy' | 'felt'> {
+export interface ShareMeaning extends Pick<Finding, 'service' | 'part' | 'fault' | 'strength' | 'explainedBy'> {
   /** The reference is the service's older instances rather than its own past. */
   againstSiblings?: boolean;
   /** `lead` starts the sentence, which goes on with the usual share. */
@@ -38,12 +37,22 @@ export function shareFinding(shift: ShareShift, meaning: ShareMeaning): Finding 
     fault: meaning.fault,
     strength: meaning.strength * (fromStart ? UNSEEN_CHANGE : 1),
     explainedBy: meaning.explainedBy,
-    felt: meaning.felt,
     since: shift.since,
     until: shift.until,
     vagueness: shift.vagueness,
     fromStart,
-    fact: { signal, measure, time: shift.since, value, usual, unit: 'share', text, related, ...details },
+    fact: {
+      signal,
+      measure,
+      time: shift.since,
+      until: shift.until,
+      value,
+      usual,
+      unit: 'share',
+      text,
+      related,
+      ...details,
+    },
     plot: () => plotOf(shift),
   };
 }

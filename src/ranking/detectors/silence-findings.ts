@@ -1,7 +1,8 @@
 /** A service that stops reporting may be down, or its telemetry may be. Only others' suffering tells which. */
 import { formatDuration } from '../../common/format.js';
 import type { Service } from '../../engine/state.js';
-import { type Finding, relatedAmong, type Scene } from '../finding.js';
+import { type Finding, relatedAmong } from '../finding.js';
+import type { Scene } from '../scene.js';
 
 /** A silence is this many times as long as the service's usual wait between events, and no shorter than the least. */
 const TIMES_LONGER = 2.5;
@@ -22,9 +23,9 @@ interface Silence {
 }
 
 function silenceOf(service: Service, { now }: Scene): Silence | null {
-  const { quiet, lastSeen, sources } = service;
+  const { quiet, lastSeen, instances } = service;
   const longest = quiet.to - quiet.from;
-  const intervals = [...sources.values()]
+  const intervals = [...instances.values()]
     .map(({ partitions }) => partitions.metrics?.interval)
     .filter((interval) => interval !== undefined);
   const polled = intervals.length > 0;
@@ -70,7 +71,7 @@ export function silenceFindings(scene: Scene, others: readonly Finding[]): Findi
     const suffering = sufferingFrom(scene, silence, others);
     const sufferers = new Uint8Array(scene.state.services.length);
     for (const finding of suffering) sufferers[finding.service] = 1;
-    const traced = [...service.sources.values()].some(({ partitions }) => partitions.spans);
+    const traced = [...service.instances.values()].some(({ partitions }) => partitions.spans);
     return [
       {
         service: service.id,
@@ -78,7 +79,6 @@ export function silenceFindings(scene: Scene, others: readonly Finding[]): Findi
         fault: 'errors',
         strength: suffering.reduce((most, { strength }) => Math.max(most, OVER_CALLERS * strength), UNCORROBORATED),
         explainedBy: null,
-        felt: false,
         since: from + Math.min(usual, length / TIMES_LONGER),
         until: to,
         vagueness: usual,
@@ -87,6 +87,7 @@ export function silenceFindings(scene: Scene, others: readonly Finding[]): Findi
           signal: polled ? 'metrics' : traced ? 'spans' : 'logs',
           measure: 'time with no telemetry',
           time: from,
+          until: to,
           value: length,
           usual,
           unit: 'ms',

@@ -1,6 +1,7 @@
 /** Findings from how long spans took: a service's own time, its whole response time, and the time between services. */
 import { median } from '../../engine/series/robust-statistics.js';
-import type { Finding, Scene } from '../finding.js';
+import type { Finding } from '../finding.js';
+import type { Scene } from '../scene.js';
 import { typicalOf } from '../statistics/level-analysis.js';
 import type { LevelOptions, LevelShift } from '../statistics/level-shift.js';
 import { type CallEvidence, evidenceOfCalls } from './call-blame.js';
@@ -12,27 +13,26 @@ const MIN_NOISE = 0.25;
 /** A delay that is a tiny share of a typical response is felt by no one, however large its ratio. */
 const RESPONSE_FLOOR = 0.1;
 const SITE_MEASURES = [
-  { field: 'selfTime', label: 'own time in', part: 'self_time', felt: false, weight: 1 },
-  { field: 'duration', label: 'response time of', part: 'anomaly', felt: true, weight: 0.5 },
+  { field: 'selfTime', label: 'own time in', part: 'self_time', weight: 1 },
+  { field: 'duration', label: 'response time of', part: 'anomaly', weight: 0.5 },
 ] as const;
 
 type TimingQuestion = Omit<LevelQuestion, 'options' | 'signal' | 'unit' | 'floor' | 'leastNoise'>;
 
 function siteFindings(scene: Scene, ask: (question: TimingQuestion) => Finding | null): Finding[] {
-  const { sites, sources, operations } = scene.state;
+  const { sites, instances, operations } = scene.state;
   const findings: Finding[] = [];
   for (const site of sites) {
-    for (const { field, label, part, felt, weight } of SITE_MEASURES) {
-      const source = sources[site.source];
-      if (!mayHaveShifted(scene, source, site[field], OPTIONS)) continue;
+    for (const { field, label, part, weight } of SITE_MEASURES) {
+      const instance = instances[site.instance];
+      if (!mayHaveShifted(scene, instance, site[field], OPTIONS)) continue;
       const finding = ask({
-        source,
+        instance,
         series: site[field],
         sibling: (other) => other.sites.get(site.operation)?.[field],
         part,
         fault: 'latency',
         explainedBy: 'callees',
-        felt,
         measure: () => `${label} ${operations[site.operation].name}`,
         weight: () => weight,
       });
@@ -43,17 +43,16 @@ function siteFindings(scene: Scene, ask: (question: TimingQuestion) => Finding |
 }
 
 function slowCalls(scene: Scene, ask: (question: TimingQuestion) => Finding | null): CallEvidence[] {
-  return evidenceOfCalls(scene, 'gap', (source, callee, gap) => {
-    if (!mayHaveShifted(scene, source, gap, OPTIONS)) return null;
+  return evidenceOfCalls(scene, 'gap', (instance, callee, gap) => {
+    if (!mayHaveShifted(scene, instance, gap, OPTIONS)) return null;
     const { name, observed } = scene.state.services[callee];
     return ask({
-      source,
+      instance,
       series: gap,
       sibling: (other) => other.links.get(callee)?.gap,
       part: 'network',
       fault: observed ? 'network' : 'latency',
       explainedBy: null,
-      felt: false,
       measure: () => (observed ? `network time to ${name}` : `wait for ${name}`),
       weight: () => 1,
     });
@@ -61,7 +60,9 @@ function slowCalls(scene: Scene, ask: (question: TimingQuestion) => Finding | nu
 }
 
 export function timingFindings(scene: Scene): { findings: Finding[]; calls: CallEvidence[] } {
-  const responses = scene.state.sites.map(({ duration }) => typicalOf(duration, true)).filter((level) => level > 0);
+  const responses = scene.state.sites
+    .map(({ duration }) => typicalOf(scene.view(duration), true))
+    .filter((level) => level > 0);
   const leastFloor = RESPONSE_FLOOR * (median(responses) || 0);
   const floor = ({ usual }: LevelShift): number => Math.max(OWN_FLOOR * usual, leastFloor);
   const common = { options: OPTIONS, leastNoise: MIN_NOISE, signal: 'spans', unit: 'ms', floor } as const;

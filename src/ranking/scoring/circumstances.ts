@@ -3,11 +3,12 @@
 import { clamp } from '../../common/clamp.js';
 import { formatDuration, formatList, formatValue } from '../../common/format.js';
 import { type Series, totalsBetween } from '../../engine/series/series.js';
-import type { Service } from '../../engine/state.js';
+import type { DeploymentEvent, Service } from '../../engine/state.js';
 import { leftIntervalJoin } from '../../engine/time/interval-join.js';
 import { tumble } from '../../engine/time/windows.js';
-import { relatedAmong, type Scene } from '../finding.js';
+import { relatedAmong } from '../finding.js';
 import type { Fact } from '../result.js';
+import type { Scene } from '../scene.js';
 
 /** When a service went wrong, and how much earlier it may really have been. */
 export interface Trouble {
@@ -41,8 +42,8 @@ export function deploymentsBefore(
   { deployments }: Scene,
   service: Service,
   trouble: Trouble | undefined,
-): Scene['state']['deployments'] {
-  const own = deployments.get(service.name);
+): DeploymentEvent[] {
+  const own = deployments.get(service.id);
   if (!own || !trouble) return [];
   const joined: typeof own = [];
   leftIntervalJoin(
@@ -209,7 +210,16 @@ export class Circumstances {
       this.scene.state.events.spans > 0 ? 'spans' : this.scene.state.events.metrics > 0 ? 'metrics' : 'logs';
     return {
       value,
-      fact: { signal, time, usual: null, unit: '', related: [], ...fact, text: `${service.name} ${fact.text}` },
+      fact: {
+        signal,
+        time,
+        until: null,
+        usual: null,
+        unit: '',
+        related: [],
+        ...fact,
+        text: `${service.name} ${fact.text}`,
+      },
     };
   }
 

@@ -3,16 +3,17 @@
 import { compareText } from '../../common/compare-text.js';
 import { formatValue } from '../../common/format.js';
 import { metricsOf } from '../../engine/fleet.js';
+import { STRIDE } from '../../engine/series/layout.js';
 import { readingsOf } from '../../engine/series/metrics.js';
 import { medianAndMad } from '../../engine/series/robust-statistics.js';
-import { meansOf, type Series, STRIDE, totalsBetween } from '../../engine/series/series.js';
+import { meansOf, type Series, totalsBetween } from '../../engine/series/series.js';
 import type { Service } from '../../engine/state.js';
-import type { Scene } from '../finding.js';
-import type { Fact } from '../result.js';
+import type { Fact, Suspect } from '../result.js';
+import type { Scene } from '../scene.js';
+import { plainName } from '../wording.js';
 import { CIRCUMSTANCES, Circumstances, type Trouble } from './circumstances.js';
 
 import { bestFirst, suspectOf } from './suspect.js';
-import type { Scoring } from './verdict.js';
 
 const WEIGHTS = {
   anomaly: 0.2,
@@ -59,19 +60,19 @@ function strayOf(
     stray = {
       mads,
       since,
-      fact: { part: 'anomaly', signal, measure, time, value: history[i], usual, unit, text, related: [] },
+      fact: { part: 'anomaly', signal, measure, time, until: time, value: history[i], usual, unit, text, related: [] },
     };
   }
   return stray && { ...stray, since };
 }
 
-function straysOf({ state }: Scene, service: Service): Stray[] {
-  const strays = [...service.sources.values()].flatMap((source) => [
-    ...metricsOf(source).map((metric) =>
-      strayOf(service, readingsOf(metric).series, 'metrics', metric.name, readingsOf(metric).unit),
+function straysOf({ state, view }: Scene, service: Service): Stray[] {
+  const strays = [...service.instances.values()].flatMap((instance) => [
+    ...metricsOf(instance).map((metric) =>
+      strayOf(service, view(readingsOf(metric).series), 'metrics', plainName(metric), readingsOf(metric).unit),
     ),
-    ...[...source.sites.values()].map(({ duration, operation }) =>
-      strayOf(service, duration, 'spans', `response time of ${state.operations[operation].name}`, 'ms'),
+    ...[...instance.sites.values()].map(({ duration, operation }) =>
+      strayOf(service, view(duration), 'spans', `response time of ${state.operations[operation].name}`, 'ms'),
     ),
   ]);
   return strays
@@ -86,11 +87,21 @@ function logsTurned({ name, lines }: Service, onset: number): { value: number; f
   const text = `${name} logged errors in ${formatValue(value, 'share')} of its lines, usually ${formatValue(usual, 'share')}`;
   return {
     value: value > usual ? 1 - usual / value : 0,
-    fact: { signal: 'logs', measure: 'error lines', time: onset, value, usual, unit: 'share', text, related: [] },
+    fact: {
+      signal: 'logs',
+      measure: 'error lines',
+      time: onset,
+      until: null,
+      value,
+      usual,
+      unit: 'share',
+      text,
+      related: [],
+    },
   };
 }
 
-export function scoreClassically(scene: Scene): Scoring {
+export function scoreClassically(scene: Scene): Suspect[] {
   const strays = new Map(scene.graph.services.map((service) => [service, straysOf(scene, service)]));
   const troubled = new Map<number, Trouble>();
   for (const [{ id }, found] of strays) {
@@ -114,5 +125,5 @@ export function scoreClassically(scene: Scene): Scoring {
     const since = troubled.get(service.id)?.since ?? null;
     return suspectOf(service, parts, facts, { since, state: since === null ? 'healthy' : 'abnormal' });
   });
-  return { ranking: bestFirst(ranking), fault: null, thresholds: { abnormal: 0.3, convincing: 0.3, clearLead: 1.1 } };
+  return bestFirst(ranking);
 }

@@ -1,3 +1,4 @@
+/** A suspect as the ranking lists it. */
 import { compareText } from '../../common/compare-text.js';
 import type { Service } from '../../engine/state.js';
 import type { Fact, Suspect } from '../result.js';
@@ -9,7 +10,7 @@ export function suspectOf(
   service: Service,
   rawParts: Record<string, number>,
   facts: Fact[],
-  condition: Pick<Suspect, 'state' | 'since'>,
+  condition: Pick<Suspect, 'state' | 'since'> & Partial<Pick<Suspect, 'harm'>>,
 ): Suspect {
   const parts = { ...rawParts };
   let total = 0;
@@ -21,10 +22,12 @@ export function suspectOf(
   const silent = service.observed && Number.isNaN(service.lastSeen);
   return {
     service: service.name,
+    kind: service.kind,
     score: total / PRECISION,
     parts,
     state: silent && condition.state === 'healthy' ? 'no-data' : condition.state,
     since: condition.since,
+    harm: condition.harm ?? null,
     inferred: !service.observed,
     facts: facts.filter(({ part }) => parts[part] !== 0),
   };

@@ -3,32 +3,22 @@
 import { formatList } from '../../common/format.js';
 import { groupBy } from '../../common/group-by.js';
 import { metricsOf } from '../../engine/fleet.js';
+import { STRIDE } from '../../engine/series/layout.js';
 import { readingsOf } from '../../engine/series/metrics.js';
-import { type Series, STRIDE } from '../../engine/series/series.js';
+import type { Series } from '../../engine/series/series.js';
 import type { State } from '../../engine/state.js';
+import { missingSignals } from '../../engine/state.js';
 import type { TableName } from '../../engine/tables.js';
-import type { FaultKind, Suspect, Verdict } from '../result.js';
-
-export interface Thresholds {
-  /** A leader under this score is not abnormal. */
-  abnormal: number;
-  /** Between the two, it is unusual but could still be noise. */
-  convincing: number;
-  /** A leader needs this many times the runner-up's score to be named alone. */
-  clearLead: number;
-}
-
-export interface Scoring {
-  ranking: Suspect[];
-  fault: FaultKind | null;
-  thresholds: Thresholds;
-}
+import type { Judgement } from '../judgement.js';
+import { notesOn } from '../notes.js';
+import { VERDICT } from '../parameters.js';
+import type { FaultKind, Impact, Suspect, Verdict, VerdictKind } from '../result.js';
+import type { Scene } from '../scene.js';
 
 /** Fewer windows than this say nothing of what is normal. */
 const MIN_WINDOWS = 5;
-const MAX_CONTENDERS = 5;
-const GROWN_UP_MS = 120_000;
-const DOUBT_AT_FIRST = 1.2;
+
+const CLASSIC = { abnormal: 0.3, clearLead: 1.1, contenders: 5 };
 
 const FAULT_PHRASES: Record<FaultKind, string> = {
   cpu: ', probably a CPU fault',
@@ -39,6 +29,11 @@ const FAULT_PHRASES: Record<FaultKind, string> = {
   errors: ', which is failing',
   behaviour: ', whose behaviour has changed',
   deploy: ', probably a bad deploy',
+  crash: ', which is down or restarting',
+  pool: ', which has run out of connections',
+  backlog: ', which has fallen behind its queue',
+  surge: ', which cannot keep up with a surge',
+  host: ', the host that the suffering services share',
   other: '',
 };
 const WOULD_TELL: Record<TableName, string> = {
@@ -54,24 +49,13 @@ function canBeJudged(state: State): boolean {
   return (
     state.services.some(({ lines }) => enough(lines)) ||
     state.sites.some(({ selfTime }) => enough(selfTime)) ||
-    state.sources.some((source) => metricsOf(source).some((metric) => enough(readingsOf(metric).series)))
+    state.instances.some((instance) => metricsOf(instance).some((metric) => enough(readingsOf(metric).series)))
   );
 }
 
-/** Hiccups pass, so the less time that trouble has lasted, the stronger it must be before anyone is named. */
-function doubtOfYouth({ start, cursor, sources }: State, { since }: Suspect): number {
-  // With little history there has been no time for anything to last, so less is asked.
-  const grownUpMs = sources.some(({ inBaseline }) => inBaseline)
-    ? GROWN_UP_MS
-    : Math.min(GROWN_UP_MS, (cursor - start) / 4);
-  return 1 + DOUBT_AT_FIRST * Math.max(0, 1 - (cursor - (since ?? cursor)) / grownUpMs || 0);
-}
-
-function missingData({ services, serviceIds }: State, ranking: Suspect[]): string | null {
-  const tenseOf = ({ service, facts }: Suspect): string => {
-    const { lastSeen } = services[serviceIds.get(service) as number];
-    return facts.some(({ part, time }) => part === 'silence' && time === lastSeen) ? 'is' : 'was';
-  };
+function missingData(ranking: Suspect[]): string | null {
+  const tenseOf = ({ facts }: Suspect): string =>
+    facts.some(({ part, until }) => part === 'silence' && until === null) ? 'is' : 'was';
   const silent = groupBy(
     ranking.filter(({ parts }) => parts.silence > 0),
     tenseOf,
@@ -82,73 +66,127 @@ function missingData({ services, serviceIds }: State, ranking: Suspect[]): strin
   return clauses.length > 0 ? `Data ${clauses.sort().join(' and ')}, but nothing else suffered.` : null;
 }
 
-function whyItLost(leader: Suspect, runnerUp: Suspect | undefined): string {
-  if (!runnerUp || runnerUp.state === 'healthy' || runnerUp.state === 'no-data') return 'No other service went wrong.';
-  const explained = runnerUp.facts.find(({ part }) => part === 'contradiction');
-  if (explained?.related.length && -runnerUp.parts.contradiction >= runnerUp.score / 3) {
-    return `${runnerUp.service} suffered too, but it depends on ${formatList(explained.related)}, whose trouble explains that.`;
+/** What became of the others that went wrong. */
+function whyOthersLost({ graph, state }: Scene, named: Suspect[], ranking: Suspect[]): string {
+  const [leader] = named;
+  const others = ranking.filter((suspect) => suspect.since !== null && !named.includes(suspect));
+  if (others.length === 0) return 'No other service went wrong.';
+  const ids = new Map(state.services.map(({ name, id }) => [name, id]));
+  const { marks } = graph.above(ids.get(leader.service) as number);
+  const dependants = others
+    .filter(({ service }) => marks[ids.get(service) as number] === 1)
+    .map(({ service }) => service);
+  if (dependants.includes(others[0].service)) {
+    return `${formatList(dependants)} suffered too, but ${dependants.length === 1 ? 'it depends' : 'they depend'} on ${leader.service}, whose trouble explains that.`;
   }
+  const [{ service, parts, harm, facts }] = others;
   const [part] = Object.entries(leader.parts).reduce((widest, entry) =>
-    entry[1] - runnerUp.parts[entry[0]] > widest[1] - runnerUp.parts[widest[0]] ? entry : widest,
+    entry[1] - parts[entry[0]] > widest[1] - parts[widest[0]] ? entry : widest,
   );
-  const scores = `${runnerUp.parts[part].toFixed(1)} against ${leader.parts[part].toFixed(1)}`;
-  return `${runnerUp.service} came second and lost most on ${part.replace('_', ' ')}, ${scores}. Its best evidence: ${runnerUp.facts[0]?.text}.`;
+  const evidence = (harm ?? facts[0])?.text;
+  return `${service} went wrong too${evidence ? `: ${evidence}` : ''}. It lost most on ${part.replace('_', ' ')}, ${parts[part].toFixed(2)} against ${leader.parts[part].toFixed(2)}.`;
 }
 
-function whatWouldTell(contenders: Suspect[], missing: readonly TableName[]): string {
+export function whatWouldTell(contenders: Suspect[], missing: readonly TableName[]): string {
   const [first, second] = contenders;
-  const evidence = `For ${first.service}: ${first.facts[0]?.text}. For ${second.service}: ${second.facts[0]?.text}.`;
   const shareACall = first.facts[0]?.related.includes(second.service) && first.facts[0].part === 'network';
   if (shareACall)
-    return `${first.facts[0].text}, and either end may be at fault. Calling each from a third service would tell them apart.`;
+    return 'Either end of those calls may be at fault. Calling each from a third service would tell them apart.';
   const lacking = (Object.keys(WOULD_TELL) as TableName[]).find(
     (signal) => missing.includes(signal) && signal !== 'deployments',
   );
-  return `${evidence} ${lacking ? WOULD_TELL[lacking] : 'Restarting or rolling back one of them would tell them apart'}.`;
+  return `${lacking ? WOULD_TELL[lacking] : `Look at ${first.service} first, and compare a bad trace with a good one`}.`;
 }
 
-export function judge(state: State, { ranking, fault, thresholds }: Scoring, missing: readonly TableName[]): Verdict {
-  const [leader, runnerUp] = ranking;
+function verdictFor(
+  scene: Scene,
+  outcome: Judgement['outcome'],
+  named: Suspect[],
+  ranking: Suspect[],
+  fault: FaultKind | null,
+  impact: Impact | null,
+): Verdict {
+  const [leader] = ranking;
+  const missing = missingSignals(scene.state);
   const lacks = missing.length > 0 ? `There are no ${formatList(missing).replace(' and ', ' or ')} to go on.` : null;
-  if (!canBeJudged(state)) {
-    const reason = `No measure has the ${MIN_WINDOWS} moments of history needed to tell what is normal.`;
-    return {
-      kind: 'not-enough-data',
-      contenders: [],
-      fault: null,
-      summary: 'There is not enough data to judge yet.',
-      reason,
-    };
+  const contenders = named.map(({ service }) => service);
+  const verdict = (kind: VerdictKind, summary: string, ...reasons: (string | null)[]): Verdict => {
+    const reason = reasons.filter(Boolean).join(' ') || null;
+    return { kind, contenders, fault: contenders.length > 0 ? fault : null, summary, reason, notes: notesOn(scene) };
+  };
+  if (outcome === 'too-close')
+    return verdict(
+      'too-close',
+      `It is too close to call between ${formatList(contenders, contenders.length)}.`,
+      ...named.slice(0, 2).map(({ service, facts }) => `For ${service}: ${facts[0]?.text}.`),
+      whatWouldTell(named, missing),
+    );
+  if (outcome === 'culprit') {
+    const summary =
+      named.length === 1
+        ? `The culprit is ${leader.service}${fault ? FAULT_PHRASES[fault] : ''}: ${leader.facts[0]?.text}.`
+        : `The culprits are ${formatList(contenders, contenders.length)}, each with a fault of its own: ${named.map(({ facts }) => facts[0]?.text).join('; ')}.`;
+    return verdict('culprit', summary, whyOthersLost(scene, named, ranking));
   }
-  if (!leader || leader.score < thresholds.abnormal) {
-    const notes = [
-      missingData(state, ranking),
-      leader?.score >= thresholds.abnormal / 2 && !leader.parts.silence
-        ? `The most unusual thing is too slight to blame: ${leader.facts[0]?.text}.`
-        : null,
+  if (impact && outcome === 'unexplained')
+    return verdict('not-enough-data', `Something is wrong, but nothing shows its cause: ${impact.text}.`, lacks);
+  if (!canBeJudged(scene.state)) {
+    return verdict(
+      'not-enough-data',
+      'There is not enough data to judge yet.',
+      `No measure has the ${MIN_WINDOWS} moments of history needed to tell what is normal.`,
+    );
+  }
+  if (outcome === 'harmless')
+    return verdict(
+      'not-enough-data',
+      `${leader.service} is far from usual, but is not seen to hurt anybody: ${leader.facts[0]?.text}.`,
       lacks,
-    ];
-    return {
-      kind: 'nothing-abnormal',
-      contenders: [],
-      fault: null,
-      summary: 'Nothing is abnormal.',
-      reason: notes.filter(Boolean).join(' ') || null,
-    };
+    );
+  if (outcome === 'unusual') {
+    return verdict(
+      'not-enough-data',
+      `${leader.service} looks unusual, but there is too little evidence to blame it yet.`,
+      `${leader.facts[0]?.text}, which noise could also explain.`,
+      lacks,
+    );
   }
-  if (leader.score < thresholds.convincing * doubtOfYouth(state, leader)) {
-    const summary = `${leader.service} looks unusual, but there is too little evidence to blame it yet.`;
-    const reason = [`${leader.facts[0]?.text}, which noise could also explain.`, lacks].filter(Boolean).join(' ');
-    return { kind: 'not-enough-data', contenders: [], fault: null, summary, reason };
-  }
-  const contenders = ranking
-    .filter(({ score }) => score * thresholds.clearLead > leader.score)
-    .slice(0, MAX_CONTENDERS);
-  const names = contenders.map(({ service }) => service);
-  if (contenders.length > 1) {
-    const summary = `It is too close to call between ${formatList(names, MAX_CONTENDERS)}.`;
-    return { kind: 'too-close', contenders: names, fault, summary, reason: whatWouldTell(contenders, missing) };
-  }
-  const summary = `The culprit is ${leader.service}${fault ? FAULT_PHRASES[fault] : ''}: ${leader.facts[0]?.text}.`;
-  return { kind: 'culprit', contenders: names, fault, summary, reason: whyItLost(leader, runnerUp) };
+  const remark =
+    leader?.score >= VERDICT.abnormal / 2 && !leader.parts.silence
+      ? `The most unusual thing hurt nobody that we can see: ${leader.facts[0]?.text}.`
+      : null;
+  return verdict('nothing-abnormal', 'Nothing is abnormal.', missingData(ranking), remark, lacks);
+}
+
+export function verdictOf(
+  scene: Scene,
+  { outcome, named, cases }: Judgement,
+  fault: FaultKind | null,
+  impact: Impact | null,
+): Verdict {
+  return verdictFor(
+    scene,
+    outcome,
+    named.map(({ suspect }) => suspect),
+    cases.map(({ suspect }) => suspect),
+    fault,
+    impact,
+  );
+}
+
+/** The classic score knows nothing of harm, so its verdict rests on the scores alone. */
+export function classicVerdict(scene: Scene, ranking: Suspect[]): Verdict {
+  const lead = canBeJudged(scene.state) ? (ranking[0]?.score ?? 0) : 0;
+  const named =
+    lead < CLASSIC.abnormal
+      ? []
+      : ranking.filter(({ score }) => score * CLASSIC.clearLead > lead).slice(0, CLASSIC.contenders);
+  return verdictFor(
+    scene,
+    named.length === 0 ? 'calm' : named.length === 1 ? 'culprit' : 'too-close',
+    named,
+    ranking,
+    null,
+    null,
+  );
 }

@@ -1,23 +1,14 @@
-/** What the ranking asks of one series alone. Each answer is worked out when first needed, and again only after a new event. */
+/** A series' own level, noise and shifts, which need nothing but the series. */
 
 import { scratchSpace } from '../../common/typed-arrays.js';
+import { STRIDE } from '../../engine/series/layout.js';
 import { median } from '../../engine/series/robust-statistics.js';
-import { meansOf, type Series, STRIDE } from '../../engine/series/series.js';
+import { meansOf, type Series } from '../../engine/series/series.js';
+import { analysed } from './analysed.js';
 import { ENOUGH_WINDOWS, findLevelShifts, type LevelOptions, type LevelShift, openingLevel } from './level-shift.js';
-
-interface Analysis {
-  shifts: LevelShift[] | null;
-  typical: number | null;
-  roughness: number | null;
-}
 
 const meansSpace = scratchSpace();
 const ratiosSpace = scratchSpace();
-
-function analysisOf(series: Series): Analysis {
-  series.analysis ??= { shifts: null, typical: null, roughness: null };
-  return series.analysis as Analysis;
-}
 
 /** Overwritten by the next call. */
 function borrowedMeans(windows: readonly number[], logarithmic = false): Float64Array {
@@ -26,19 +17,16 @@ function borrowedMeans(windows: readonly number[], logarithmic = false): Float64
 
 /** Against the series' own baseline. */
 export function shiftsOf(series: Series, options: LevelOptions): LevelShift[] {
-  const analysis = analysisOf(series);
-  analysis.shifts ??= findLevelShifts(series, series.baseline, options);
-  return analysis.shifts;
+  return analysed(series, 'shifts', () => findLevelShifts(series, series.baseline, options));
 }
 
 /** Its level in the baseline, or else at the beginning. NaN with no data. */
 export function typicalOf(series: Series, logarithmic = false): number {
-  const analysis = analysisOf(series);
-  analysis.typical ??=
+  return analysed(series, 'typical', () =>
     series.baseline.length > 0
       ? median(borrowedMeans(series.baseline, logarithmic))
-      : openingLevel(borrowedMeans(series.windows, logarithmic));
-  return analysis.typical;
+      : openingLevel(borrowedMeans(series.windows, logarithmic)),
+  );
 }
 
 function typicalLogRatio({ baseline, windows }: Series): number {
@@ -56,9 +44,7 @@ function typicalLogRatio({ baseline, windows }: Series): number {
 
 /** The typical log ratio of one window to the next, which a shift hardly changes. NaN with too few windows. */
 export function roughnessOf(series: Series): number {
-  const analysis = analysisOf(series);
-  analysis.roughness ??= typicalLogRatio(series);
-  return analysis.roughness;
+  return analysed(series, 'roughness', () => typicalLogRatio(series));
 }
 
 /** Its mean outside any shift, which unlike its typical level is above zero for a series of occasional events. */

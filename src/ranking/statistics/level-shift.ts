@@ -2,8 +2,9 @@
 
 import { clamp } from '../../common/clamp.js';
 import { scratchSpace } from '../../common/typed-arrays.js';
+import { COUNT, SQUARES, STRIDE, SUM } from '../../engine/series/layout.js';
 import { greatestOf, median, quantile } from '../../engine/series/robust-statistics.js';
-import { COUNT, meansOf, type Series, SQUARES, STRIDE, SUM } from '../../engine/series/series.js';
+import { meansOf, type Series } from '../../engine/series/series.js';
 import { tumble } from '../../engine/time/windows.js';
 import { highStretch, type Stretch } from './stretch.js';
 
@@ -25,8 +26,6 @@ export interface LevelShift {
   until: number | null;
   /** From the stretch's first window to its last. */
   seenForMs: number;
-  /** The time of the window whose value is nearest to `level`. */
-  time: number;
   /** Events and windows in the stretch, and windows of normal behind `usual`. */
   samples: number;
   windows: number;
@@ -216,10 +215,8 @@ class Profile {
     while (end < values.length && rise(end) > band) end++;
 
     let samples = 0;
-    let nearest = start;
     for (let i = start; i < end; i++) {
       samples += series.windows[i * STRIDE + COUNT];
-      if (Math.abs(values[i] - level) < Math.abs(values[nearest] - level)) nearest = i;
     }
     const scatter = Math.max(scatterOf(series.windows, start), scatterOf(this.referenceWindows, reference.length));
     // A few events scatter more than the windows of many that the noise was measured on.
@@ -236,7 +233,6 @@ class Profile {
       since: this.beginning(start, usual, level),
       until: end <= last ? this.timeOf(end) : null,
       seenForMs: this.timeOf(end - 1) - this.timeOf(start),
-      time: this.timeOf(nearest),
       samples,
       windows: end - start,
       referenceWindows: start + reference.length,

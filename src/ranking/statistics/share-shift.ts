@@ -1,7 +1,8 @@
 /** Finds where something became much more or less common: an error, a call, a log line. */
 
 import { scratchSpace } from '../../common/typed-arrays.js';
-import { COUNT, STRIDE, SUM, totalsBetween } from '../../engine/series/series.js';
+import { COUNT, STRIDE, SUM } from '../../engine/series/layout.js';
+import { totalsBetween } from '../../engine/series/series.js';
 import type { Direction } from './level-shift.js';
 import { bestStretch } from './stretch.js';
 

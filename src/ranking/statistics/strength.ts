@@ -1,6 +1,6 @@
 /** Puts every kind of shift on one scale: the log of its size, times how sure we are of it. */
 import { clamp } from '../../common/clamp.js';
-import type { Scene } from '../finding.js';
+import type { Scene } from '../scene.js';
 import type { LevelShift } from './level-shift.js';
 import type { ShareShift } from './share-shift.js';
 
@@ -22,14 +22,14 @@ const ORDINARY_EFFECT = 1.5;
 const SUSTAINED_MS = 30_000;
 
 /** A short stretch matters less than one that fills the recording, and far less once it is over. */
-function lasting(since: number, until: number | null, { state, now }: Scene): number {
-  const share = clamp(((until ?? now) - since) / (0.3 * (now - state.start)) || 0, 0, 1);
+function lasting(since: number, until: number | null, { from, now }: Scene): number {
+  const share = clamp(((until ?? now) - since) / (0.3 * (now - from)) || 0, 0, 1);
   return until === null ? 0.85 + 0.15 * share : 0.8 * share;
 }
 
 /** From 0.4 for a moment to 1 for what has gone on longer than a hiccup does. */
-export function sustained(ms: number, { state, now }: Scene): number {
-  return 0.4 + 0.6 * Math.min(1, ms / clamp((now - state.start) / 4, 5000, SUSTAINED_MS));
+export function sustained(ms: number, { from, now }: Scene): number {
+  return 0.4 + 0.6 * Math.min(1, ms / clamp((now - from) / 4, 5000, SUSTAINED_MS));
 }
 
 function repeated(times: number): number {

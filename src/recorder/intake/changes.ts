@@ -18,11 +18,6 @@ const picker = new FieldPicker({
   time: FIELD_NAMES.time,
 });
 
-/** Whether a row of the deployments table is a change of flag or configuration, and so no version of the code. */
-export function isSettingChange(version: string): boolean {
-  return /^(?:flag|config) /.test(version);
-}
-
 function describeSetting(kind: string, key: string, value: unknown, feed: Feed): string {
   if (value === undefined) return `${kind} ${key}`;
   // As a field, the value is masked if the setting's name is that of a secret.

@@ -1,0 +1,149 @@
+/** Shares an episode's harm out among the suspects, by every kind of accounting that the telemetry allows. */
+
+import { compareText } from '../../common/compare-text.js';
+import { groupBy } from '../../common/group-by.js';
+import { sumOf } from '../../common/sum-of.js';
+import type { Episode } from '../harm/episodes.js';
+import { msPer } from '../harm/flows.js';
+import type { HarmKind } from '../harm/harm.js';
+import { gravityOfWaiting } from '../harm/harm.js';
+import { HARM, SCORING } from '../parameters.js';
+import type { Scene } from '../scene.js';
+import type { Contribution, HarmPart, Share } from './contribution.js';
+import { asShares } from './contribution.js';
+import { accountFlows } from './flow-accounting.js';
+import { blameHosts } from './hosts.js';
+import type { Period } from './period.js';
+import { TraceAccounting } from './trace-accounting.js';
+
+/** A consumer or a logger only passes on trouble if something that it calls has this share of the harm. */
+const EXPLAINS = 0.3;
+/** A service that logged its first error after another did has this share of that one's say. */
+const LATER = 0.4;
+
+function ofRequests(scene: Scene, period: Period, isSick: (service: number) => boolean): Share[] {
+  const traced = asShares(
+    new TraceAccounting(scene, period, isSick).contributions().filter(({ service }) => scene.isJudged(service)),
+  );
+  return (['added_time', 'failed_requests'] as const).flatMap((part) => {
+    const { linked, unlinked, inherited } = accountFlows(scene, period, part, isSick);
+    const judged = (all: Contribution[]): Contribution[] => all.filter(({ service }) => scene.isJudged(service));
+    // A callee with no spans gets all that its callers waited, though its metrics may show that it only passed that on.
+    const exact = traced
+      .filter((each) => each.part === part)
+      .map((each) => ({ ...each, share: each.share * (1 - (inherited.get(each.service) ?? 0)) }));
+    const rest = 1 - sumOf(exact, 'share');
+    const shares = [...exact, ...asShares(judged(linked), exact.length > 0 ? Math.max(rest, SCORING.withoutCalls) : 1)];
+    return shares.length > 0 ? shares : asShares(judged(unlinked), SCORING.withoutCalls);
+  });
+}
+
+function ofQueues({ graph }: Scene, { harms }: Episode, known: readonly Share[]): Share[] {
+  const lost = harms.filter(({ kind }) => kind === 'throughput' || kind === 'backlog');
+  const own = [...groupBy(lost, ({ service }) => service)].flatMap(
+    ([service, [{ kind, fact, gravity }]]): Contribution[] => {
+      const isInherited =
+        kind === 'backlog' &&
+        known.some((other) => other.share >= EXPLAINS && graph.below(service).marks[other.service] === 1);
+      return isInherited
+        ? []
+        : [{ service, part: 'lost_work', route: kind === 'backlog' ? 'queue' : 'stopped', amount: gravity, fact }];
+    },
+  );
+  return asShares(own);
+}
+
+/** A caller logs its callee's failure too, and does so later. */
+function ofErrorLines({ graph }: Scene, { harms }: Episode): Share[] {
+  const logged = harms.filter(({ kind }) => kind === 'error-lines').sort((a, b) => a.since - b.since);
+  const byService = [...groupBy(logged, ({ service }) => service)];
+  const deepest = byService.filter(
+    ([service]) =>
+      !byService.some(([other]) => graph.below(service).marks[other] === 1 && graph.below(other).marks[service] === 0),
+  );
+  return asShares(
+    deepest.map(([service, own], index): Contribution => {
+      const lines = own.reduce((total, { fact }) => total + fact.value, 0);
+      const isLater = own[0].since > deepest[0][1][0].since && index > 0;
+      return {
+        service,
+        part: 'new_errors',
+        route: 'own',
+        amount: (isLater ? LATER : 1) * lines ** 0.25,
+        fact: own[0].fact,
+      };
+    }),
+  );
+}
+
+/** A large share of the waiting is still slight if it comes from a step that takes a millisecond longer. */
+function ownGravity({ part, route, fact: { value, usual, unit } }: Share): number {
+  if (part !== 'added_time' || route === 'repeats' || !usual) return 1;
+  const ms = msPer(unit);
+  return (
+    gravityOfWaiting(value / usual, ms === null ? null : ms * (value - usual)) *
+    (ms === null ? 1 : Math.min(1, (ms * (value - usual)) / HARM.leastAddedMs))
+  );
+}
+
+/** The kinds of harm that each part is a share of. */
+export const KINDS_OF: Record<HarmPart, HarmKind[]> = {
+  added_time: ['latency', 'backlog'],
+  failed_requests: ['errors'],
+  lost_work: ['throughput', 'backlog'],
+  new_errors: ['error-lines'],
+};
+
+/** A share of the harm, with how much that counts: a share of grave harm counts for more. */
+export type Blame = Share & { weight: number };
+
+/** Largest first. */
+export function account(
+  scene: Scene,
+  episode: Episode,
+  period: Period,
+  isSick: (service: number) => boolean = () => false,
+): Blame[] {
+  const { graph, symptom } = scene;
+  const gravityOf = (part: HarmPart): number | undefined =>
+    episode.harms.find(({ kind }) => KINDS_OF[part].includes(kind))?.gravity;
+  const requests = blameHosts(
+    scene,
+    period,
+    ofRequests(scene, period, isSick).filter(({ part }) => gravityOf(part) !== undefined),
+  );
+  const isAccounted = requests.some(({ part, share }) => part === 'failed_requests' && share > SCORING.withoutCalls);
+  const shares = [
+    ...requests,
+    ...ofQueues(scene, episode, requests),
+    ...(isAccounted ? [] : ofErrorLines(scene, episode)),
+  ];
+  const largest = new Map(shares.toSorted((a, b) => a.share - b.share).map((share) => [share.part, ownGravity(share)]));
+  const below = symptom && graph.callees[symptom.service].length > 0 ? graph.below(symptom.service).marks : null;
+  const otherPart = symptom?.kind === 'latency' ? 'failed_requests' : symptom?.kind === 'errors' ? 'added_time' : null;
+  return shares
+    .filter(({ service }) => service === (episode.foundAt ?? service))
+    .map((share): Blame => {
+      const isElsewhere =
+        below !== null && share.route !== 'host' && share.service !== symptom?.service && below[share.service] === 0;
+      const isNoticed = episode.harms.some((harm) => harm.isNoticed && KINDS_OF[share.part].includes(harm.kind));
+      const least = isNoticed ? SCORING.noticedHarm : SCORING.slightHarm;
+      const gravity = least + (1 - least) * Math.min(gravityOf(share.part) ?? 0, largest.get(share.part) as number);
+      return {
+        ...share,
+        weight:
+          share.share *
+          gravity *
+          (isElsewhere ? SCORING.besideSymptom : 1) *
+          (share.part === otherPart ? SCORING.besideSymptom : 1),
+      };
+    })
+    .sort((a, b) => Math.round(1e6 * (b.weight - a.weight)) || compareText(a.fact.text, b.fact.text));
+}
+
+/** By service, the weight of all its shares. Largest first. */
+export function totalsOf(blames: readonly Blame[]): [service: number, weight: number][] {
+  return [...groupBy(blames, ({ service }) => service)]
+    .map(([service, own]): [number, number] => [service, sumOf(own, 'weight')])
+    .sort((a, b) => b[1] - a[1]);
+}

@@ -1,0 +1,79 @@
+/** Sets the scene for a whole recording, and narrows it to one episode. */
+
+import { groupBy } from '../common/group-by.js';
+import { memoized } from '../common/memoized.js';
+import { STRIDE } from '../engine/series/layout.js';
+import type { Series } from '../engine/series/series.js';
+import { copySeries, evenWindows, MAX_WINDOWS, totalsBetween } from '../engine/series/series.js';
+import { isBesideProduction } from '../engine/services.js';
+import type { State } from '../engine/state.js';
+import { BASE_WINDOW_MS } from '../engine/time/windows.js';
+import { CallGraph } from '../engine/traces/call-graph.js';
+import { logGroupsOf } from './detectors/log-groups.js';
+import { overlap } from './finding.js';
+import type { Episode } from './harm/episodes.js';
+import { flowsOf } from './harm/flows.js';
+import { findStandIns } from './instances.js';
+import { EPISODES } from './parameters.js';
+import type { Symptom } from './result.js';
+import type { Scene } from './scene.js';
+import { analysed } from './statistics/analysed.js';
+
+/** An episode is looked at beside this many times its length of calm, and no less than the least. */
+const [CALM_BEFORE, LEAST_CALM_MS, LEAST_CALM_SAMPLES] = [3, 300_000, 12];
+
+function evenly(series: Series, windows: number[], narrowest: number): Series {
+  const view = Object.assign(copySeries(series), evenWindows(windows, narrowest), totalsBetween(windows));
+  view.baseline = evenWindows(series.baseline, BASE_WINDOW_MS).windows;
+  view.detailed = false;
+  view.analysis = null;
+  return view;
+}
+
+function wholeView(series: Series): Series {
+  const isEven = !series.detailed || Math.max(series.windows.length, series.baseline.length) <= MAX_WINDOWS * STRIDE;
+  return isEven ? series : analysed(series, 'even', () => evenly(series, series.windows, series.width));
+}
+
+export function sceneOf(state: State, symptom?: Symptom, only?: readonly string[]): Scene {
+  const { services, start } = state;
+  const deployments = groupBy(state.deployments, ({ service }) => service);
+  const noticedAt = services.find(({ name }) => name === symptom?.service);
+  const isOutside = services.map(isBesideProduction);
+  const looksOutside = noticedAt !== undefined && isOutside[noticedAt.id];
+  return {
+    state,
+    graph: new CallGraph(state),
+    from: start,
+    now: Math.max(start, ...services.map(({ lastSeen }) => lastSeen).filter(Number.isFinite)),
+    view: wholeView,
+    symptom: noticedAt ? { service: noticedAt.id, kind: symptom?.kind } : null,
+    isJudged: (service) => (only ? only.includes(services[service].name) : isOutside[service] === looksOutside),
+    flows: services.flatMap(flowsOf),
+    standIns: findStandIns(state, deployments),
+    logGroups: services.map((service) => logGroupsOf(state, service)),
+    deployments,
+    pools: new Map(),
+  };
+}
+
+/** Each series is searched only for its worst stretch, so other episodes and the distant past are taken out of sight. */
+export function narrowedTo(scene: Scene, episode: Episode, all: readonly Episode[]): Scene {
+  const { since, until, vagueness } = episode;
+  const calm = Math.max(CALM_BEFORE * ((until ?? scene.now) - since), LEAST_CALM_MS, LEAST_CALM_SAMPLES * vagueness);
+  const [from, now] = [Math.max(scene.from, since - calm), Math.min(scene.now, (until ?? Infinity) + calm / 2)];
+  const others = all.filter(
+    (other) =>
+      !overlap(other, episode) &&
+      overlap(other, { since: from, until: now }) &&
+      other.harms[0].gravity >= EPISODES.defining * episode.harms[0].gravity,
+  );
+  if (from === scene.from && now === scene.now && others.length === 0) return scene;
+  const isInSight = (time: number): boolean =>
+    time >= from && time <= now && !others.some((other) => time >= other.since && time < (other.until ?? Infinity));
+  const view = memoized((series: Series): Series => {
+    const windows = series.windows.filter((_, at) => isInSight(series.windows[at - (at % STRIDE)]));
+    return evenly(series, windows, series.detailed ? BASE_WINDOW_MS : series.width);
+  });
+  return { ...scene, from, now, view, pools: new Map() };
+}

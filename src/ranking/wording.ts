@@ -1,0 +1,117 @@
+/** Facts in the words that people read: routes, queries and plain measures, and never a series' raw name. */
+import { formatValue } from '../common/format.js';
+import { parseAttributes, textUnder } from '../engine/attributes.js';
+import { spellings } from '../engine/peers.js';
+import { spacedWords, unitInName } from '../engine/series/metric-nature.js';
+import type { Metric, Operation, State } from '../engine/state.js';
+import type { HARM } from './parameters.js';
+
+const LONGEST_NAME = 80;
+
+/** A route, query or message, set apart from the sentence around it. */
+export function quoted(text: string, longest = LONGEST_NAME): string {
+  const plain = text.replaceAll('`', "'");
+  return `\`${plain.length > longest ? `${plain.slice(0, longest - 1)}…` : plain}\``;
+}
+
+export function usualShare(usual: number): string {
+  return usual < 0.0005 ? 'none' : formatValue(usual, 'share');
+}
+
+/** `orders'` and `cart's`. */
+export function possessive(name: string): string {
+  return name.endsWith('s') ? `${name}'` : `${name}'s`;
+}
+
+export function failedSentence(requests: string, share: number, usual: number): string {
+  return `${formatValue(share, 'share')} of ${requests} failed, usually ${usualShare(usual)}`;
+}
+
+export function tookSentence(subject: string, value: number, usual: number, unit: string, statistic = ''): string {
+  return `${subject} took ${formatValue(value, unit)}${statistic}, usually ${formatValue(usual, unit)}`;
+}
+
+/** Such as ``orders' `INSERT INTO orders …` at postgresql``. */
+export function callPhrase({ services }: State, { service, peer, role, statement, address }: Operation): string {
+  const caller = services[service].name;
+  const callee = peer === -1 ? (address ?? 'others') : services[peer].name;
+  if (role === 'pool') return `${possessive(caller)} waits for a connection to ${callee}`;
+  return statement === null
+    ? `${possessive(caller)} calls to ${callee}`
+    : `${possessive(caller)} ${quoted(statement)} calls to ${callee}`;
+}
+
+export type Statistic = keyof typeof HARM.statisticRatios;
+
+function percentileOf({ name, attributes }: Metric): number | null {
+  const labelled = textUnder(parseAttributes(attributes), 'quantile', 'percentile');
+  if (labelled !== null) return Number(labelled) <= 1 ? 100 * Number(labelled) : Number(labelled.replace(/^p/i, ''));
+  const words = spacedWords(name);
+  const digits = / (?:t?p|pct|percentile|quantile) (\d+) | (50|75|90|95|99|999) (?:th )?/.exec(words);
+  if (digits) return Number((digits[1] ?? digits[2]).replace(/^(\d\d)(\d+)$/, '$1.$2'));
+  return / median /.test(words) ? 50 : / max(?:imum)? /.test(words) ? 100 : null;
+}
+
+export function statisticOf(metric: Metric): Statistic {
+  const percentile = percentileOf(metric);
+  return percentile === null ? 'mean' : percentile < 80 ? 'median' : percentile < 98 ? 'tail' : 'extreme';
+}
+
+/** What follows a latency's value, such as ` at p99`. */
+export function statisticPhrase(metric: Metric): string {
+  const percentile = percentileOf(metric);
+  return percentile === null ? '' : percentile === 100 ? ' at most' : ` at p${Number(percentile.toFixed(1))}`;
+}
+
+const METHOD = spellings('http.request.method', 'http.method', 'method');
+const ROUTE = spellings(
+  'http.route',
+  'route',
+  'handler',
+  'uri',
+  'path',
+  'endpoint',
+  'span.name',
+  'operation',
+  'rpc.method',
+  'grpc_method',
+  'db.operation.name',
+);
+const QUEUE = spellings('messaging.destination.name', 'queue', 'queue_name', 'topic', 'destination', 'stream');
+
+export function queueOf({ attributes }: Metric): string | null {
+  return textUnder(parseAttributes(attributes), ...QUEUE);
+}
+
+/** The requests that a metric measures, such as `` `GET /products` at gateway ``. */
+export function requestsPhrase({ services }: State, service: number, metric: Metric, withRoute = true): string {
+  const { name } = services[service];
+  if (metric.nature.startsWith('outgoing'))
+    return `${possessive(name)} calls to ${metric.callee === -1 ? 'others' : services[metric.callee].name}`;
+  const labels = parseAttributes(metric.attributes);
+  const route = withRoute ? textUnder(labels, ...ROUTE) : null;
+  if (route === null) return `requests to ${name}`;
+  const method = textUnder(labels, ...METHOD);
+  return `${quoted(method === null || route.startsWith(method) ? route : `${method} ${route}`)} at ${name}`;
+}
+
+const NOT_WORTH_SAYING = / (?:container|process|pod|total|bytes|seconds|ratio|percent|pct|average|avg|sum|gauge)(?= )/g;
+
+/** `container_memory_working_set_bytes` is `memory working set`. */
+export function plainName({ name }: Metric): string {
+  const { label } = unitInName(name);
+  if (!/[a-z]{3}/i.test(label)) return label;
+  return (
+    spacedWords(label)
+      .replace(NOT_WORTH_SAYING, '')
+      .trim()
+      .replace(/\b(?:cpu|gc|jvm|http|io|rss|db)\b/g, (word) => word.toUpperCase())
+      .replace(/\b(\w) (\d)/g, '$1$2') || label
+  );
+}
+
+/** For failures in a metric's own unit, which is `share` where the requests are counted too. */
+export function failuresSentence(requests: string, value: number, usual: number, unit: string): string {
+  if (unit === 'share') return failedSentence(requests, Math.min(1, value), usual);
+  return `failures of ${requests} rose to ${formatValue(value, unit)}, usually ${formatValue(usual, unit)}`;
+}
