@@ -34,7 +34,7 @@ export async function saveImportDraft(
 ): Promise<void> {
   await db.query(
     `insert into thread_imports values ($1, $2, $3, $4::text::json)
-     on conflict (workspace, channel, thread_ts) do update set draft = excluded.draft, touched_at = now()`,
+     on conflict (workspace, channel, thread_ts) do update set draft = excluded.draft`,
     [workspace, channel, threadTs, JSON.stringify(draft)],
   );
 }

@@ -11,7 +11,6 @@ create table thread_imports (
   channel text not null,
   thread_ts text not null,
   draft json not null,
-  touched_at timestamptz not null default now(),
   primary key (workspace, channel, thread_ts)
 );
 `;
