@@ -13,7 +13,7 @@ import { GUIDED, serveHere } from '../support/bot.js';
 import { scratch } from '../support/paths.js';
 
 /** Slack's own ids and our random keys, none of which is made from the incident. */
-const IDS = /\d{10}\.\d{6}|\bF[0-9A-Za-z]{8,}\b|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
+const IDS = /\d{10}\.\d{6}|\bF[0-9A-Za-z]{8,}\b|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|post-[0-9a-f]{12}/g;
 
 /** Plays a whole game, trying every way to get at the answer, and gives all that Slack was sent before the reveal. */
 async function play(name: string, culprit: string, scorer: ScorerName) {
@@ -50,7 +50,8 @@ async function play(name: string, culprit: string, scorer: ScorerName) {
     await attempt();
     await slack.waitForMessage(Boolean, { after });
   }
-  const calls = slack.calls.filter(({ method }) => method !== 'files.info' && method !== 'chat.update');
+  // How many of these there are depends on the clock.
+  const calls = slack.calls.filter(({ method }) => !['files.info', 'chat.update', 'reactions.get'].includes(method));
   const pictures = (await Promise.all(slack.replies(root).map((reply) => slack.filesOf(reply)))).flat();
   const sent = {
     calls: calls

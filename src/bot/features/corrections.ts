@@ -39,6 +39,7 @@ async function offerMarks({ messageTs, tell }: Request): Promise<void> {
 /** The value is a kind of mark, or `none`, and then the id of a message or a line. */
 async function mark({ bot, place, user, text, commit, dismiss, tell }: Request): Promise<void> {
   const [as, id] = text.split(' ') as [Mark['as'] | 'none', string];
+  if (!id || ![...MARK_KINDS, 'struck', 'none'].includes(as)) throw new InputError('That button holds no mark.');
   await commit(async () => {
     // A strike undoes every other mark, and any other undoes a strike.
     await clearMarks(bot.db, place, id, as === 'none' || as === 'struck' ? undefined : 'struck');
