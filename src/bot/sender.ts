@@ -3,7 +3,6 @@ import { readFile } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import type { ConversationsHistoryResponse, WebClient } from '@slack/web-api';
 import type { Logger } from 'pino';
-import { shortHash } from '../store/data-folder.js';
 import type { Attachment, Message, Picture } from '../store/message.js';
 import { CLOCK_SKEW_MS, type Edit, type Outbox, type Outgoing } from '../store/outbox.js';
 import { type Block, escapeText, markdown, paragraph } from './blocks.js';
@@ -21,7 +20,7 @@ function described({ altText }: Picture): Block {
 
 /** A workspace may withhold metadata, but a block's id always comes back. */
 function blockIdFor(key: string): string {
-  return `post-${shortHash(key)}`;
+  return `post-${key}`;
 }
 
 /** Gets one row of the outbox into Slack, in a way that is safe to repeat. */

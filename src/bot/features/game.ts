@@ -74,4 +74,6 @@ export const feature: Feature = {
   },
   mentions: { hint: { usage: '', run: hint } },
   actions: { guess, hint },
+  // A guess is chosen from a menu, so the same one again is no double click, and its player waits for an answer.
+  repeatable: ['guess'],
 };
