@@ -6,6 +6,7 @@
 # Who may do what, in Slack: docs/access.md. Each takes nobody, everyone, members, admins, and ids like U012AB3CD.
 access:
   capture: [members] # default
+  culprit: [members] # default
   delete: [adder, admins] # default
   recorder: [members] # default
   tickets: [members] # default

@@ -2,9 +2,12 @@
 
 import { InputError } from '../common/input-error.js';
 import { type Entry, GONE, type Viewer, type Visibility } from '../incident/catalogue.js';
+import { fingerprintOf } from '../incident/fingerprint.js';
+import { incidentsInUse } from '../replay/history.js';
 import type { Moment } from '../replay/playbacks.js';
+import { noteShown } from '../store/answers-shown.js';
 import type { Place } from '../store/message.js';
-import { channelHistory, type Replay, replayAt } from '../store/replays.js';
+import { type Replay, replayAt } from '../store/replays.js';
 import { threadLink } from '../store/thread-links.js';
 import type { Bot, Request } from './feature.js';
 import { unquoted } from './verbs.js';
@@ -21,13 +24,27 @@ async function refuseIfRestricted(bot: Bot, { workspace, channel }: Viewer, inci
 /** Ask this before showing anything about an incident. It also refuses one that this channel has lost sight of. */
 export async function refuseIfInGame(bot: Bot, viewer: Viewer, incidentDir: string): Promise<void> {
   await refuseIfRestricted(bot, viewer, incidentDir);
-  if ((await channelHistory(bot.db, viewer)).get(incidentDir)?.inGame) throw new InputError(UNTIL_THE_REVEAL);
+  const isInGame = await incidentsInUse(bot.db, viewer, 'inGame');
+  if (await isInGame(incidentDir)) throw new InputError(UNTIL_THE_REVEAL);
+}
+
+/** Call this in place of `refuseIfInGame` before posting a verdict or an answer. The channel then earns nothing for it. */
+export async function beforeShowingAnswer(bot: Bot, viewer: Viewer, incidentDir: string): Promise<void> {
+  await refuseIfInGame(bot, viewer, incidentDir);
+  await noteShown(bot.db, viewer.workspace, viewer.channel, await fingerprintOf(incidentDir));
+}
+
+/** The incident may be the subject of a game in another channel, where this person then earns nothing. */
+export async function noteLookUp({ bot, user }: Request, incidentDir: string): Promise<void> {
+  await noteShown(bot.db, bot.workspace, user, await fingerprintOf(incidentDir));
 }
 
 /** An incident by name that this channel may see, and that is not in a game there. */
-export async function findIncident({ bot, place }: Request, name: string): Promise<Entry> {
+export async function findIncident(request: Request, name: string): Promise<Entry> {
+  const { bot, place } = request;
   const entry = await bot.catalogue.find(place, unquoted(name));
   await refuseIfInGame(bot, place, entry.dir);
+  await noteLookUp(request, entry.dir);
   return entry;
 }
 
@@ -56,6 +73,7 @@ export async function subjectOf(request: Request, name = ''): Promise<(Moment & 
     return link && subjectOf(request, link.incidentId);
   }
   await refuseIfInGame(bot, place, replay.incident.dir);
+  await noteLookUp(request, replay.incident.dir);
   return { name: replay.incident.name, ...momentOf(bot, replay) };
 }
 

@@ -15,6 +15,7 @@ type Group = keyof typeof GROUPS;
 
 const ACTIONS = {
   capture: 'Capturing',
+  culprit: 'Recording an incident’s answer',
   delete: 'Deleting an incident',
   recorder: 'Reading the recording',
   tickets: 'Filing a ticket',
@@ -40,6 +41,7 @@ function people(...groups: Group[]): z.ZodType<string[]> {
 /** The `access` section of the settings file. */
 export const accessSettings = z.strictObject({
   capture: people().default(['members']),
+  culprit: people().default(['members']),
   delete: people('adder').default(['adder', 'admins']),
   recorder: people().default(['members']),
   tickets: people().default(['members']),

@@ -16,6 +16,7 @@ const MIGRATIONS: Record<string, () => Promise<{ sql: string }>> = {
   '071-data-folder': () => import('./migrations/071-data-folder.js'),
   '080-exception-sources': () => import('./migrations/080-exception-sources.js'),
   '090-summary-drafts': () => import('./migrations/090-summary-drafts.js'),
+  '091-fair-games': () => import('./migrations/091-fair-games.js'),
 };
 
 /** The names of the migrations that the store has not had yet, or of `only` some of them. */

@@ -7,6 +7,8 @@ export interface Player {
   /** The cursor when they last changed their guess. */
   guessedAt: number | null;
   hints: number;
+  /** As they were worded when bought. Later readings would be new hints. */
+  hintsGiven: string[];
   wantsReveal: boolean;
 }
 
@@ -22,7 +24,7 @@ export interface Standing {
 /** In the order in which they joined. */
 export function playersOf(db: Database, replay: string): Promise<Player[]> {
   return db.query(
-    `select player, guess, guessed_at as "guessedAt", hints, wants_reveal as "wantsReveal"
+    `select player, guess, guessed_at as "guessedAt", hints, hints_given as "hintsGiven", wants_reveal as "wantsReveal"
      from players where replay = $1 order by joined`,
     [replay],
   );
@@ -43,11 +45,11 @@ export async function saveGuess(
   );
 }
 
-export async function chargeHint(db: Database, replay: string, player: string): Promise<void> {
+export async function chargeHint(db: Database, replay: string, player: string, given: string[]): Promise<void> {
   await db.query(
-    `insert into players (replay, player, hints) values ($1, $2, 1)
-     on conflict (replay, player) do update set hints = players.hints + 1`,
-    [replay, player],
+    `insert into players (replay, player, hints, hints_given) values ($1, $2, 1, $3::text::json)
+     on conflict (replay, player) do update set hints = players.hints + 1, hints_given = excluded.hints_given`,
+    [replay, player, JSON.stringify(given)],
   );
 }
 

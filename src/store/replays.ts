@@ -17,7 +17,8 @@ export interface Progress {
 /** What a game opens with, from a look at the whole incident. */
 export interface Opening {
   services: string[];
-  symptom: string | null;
+  /** The alert or the symptom, in words that name no service. */
+  pager: string | null;
 }
 
 /** What the thread has been told, so that each thing is said once. */

@@ -43,6 +43,13 @@ export async function dropAnswersOtherThan(db: Database, incidentDir: string, cu
   );
 }
 
+/** Apart from imports that have no answer yet: an import links its own thread, which tells the channel nothing. */
+export async function dirsLinkedIn(db: Database, { workspace, channel }: Place): Promise<string[]> {
+  const statement = `select distinct incident_dir as dir from thread_links l where workspace = $1 and channel = $2
+    and (culprit is not null or not exists (select from incident_adders o where o.incident_dir = l.incident_dir))`;
+  return (await db.query<{ dir: string }>(statement, [workspace, channel])).map(({ dir }) => dir);
+}
+
 export async function deleteLinksTo(db: Database, incidentDir: string): Promise<void> {
   await db.query('delete from thread_links where incident_dir = $1', [incidentDir]);
 }

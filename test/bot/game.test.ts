@@ -133,7 +133,11 @@ test('games with no name never repeat an incident', async () => {
 test('a weekly drill keeps the channel’s zone, survives a restart, starts a game, and can be cancelled', async () => {
   const as = { channel: CHANNELS.private, user: USERS.owner };
   expect(textOf(await ask(slack, 'schedule monday 9am', as))).toContain('every Monday at 09:00, Asia/Tokyo time');
-  expect(textOf(await ask(slack, 'schedule friday 3pm', { ...as, user: USERS.lead }))).toContain('15:00, Asia/Tokyo');
+  const lead = { ...as, user: USERS.lead };
+  const warning = await ask(slack, 'schedule friday 3 p.m.', lead);
+  expect(textOf(await ask(slack, 'schedule', lead))).toMatch(/<@U0OWNER> hosts .* Monday .* The next is on \d+ \w+ 20/);
+  await slack.click(warning, 'Replace it', lead);
+  await slack.waitForMessage(/15:00, Asia\/Tokyo.* It replaces <@U0OWNER>'s drill/, { channel: as.channel });
   await restart();
   const queue = served.bot.queues.queue(`drills-${served.bot.workspace}`);
   const next = await vi.waitUntil(
@@ -143,6 +147,73 @@ test('a weekly drill keeps the channel’s zone, survives a restart, starts a ga
   expect(new Date(next).toUTCString()).toMatch(/^Fri, .* 06:00:00 GMT/);
   await queue.promoteJobs();
   await slack.waitForMessage(/Guess the culprit\nHosted by <@U0LEAD>/, { channel: CHANNELS.private });
-  expect(textOf(await ask(slack, 'schedule off', as))).toContain('cancelled');
+  expect(textOf(await ask(slack, 'schedule off', as))).toContain('Cancel it');
+  expect(textOf(await ask(slack, 'schedule off', lead))).toContain('cancelled');
   await vi.waitFor(async () => expect(await queue.getJobSchedulers()).toEqual([]), 30_000);
+});
+
+test('one player cannot end a round, an early reveal judges the engine once, and hints are shown again as bought', async () => {
+  const root = await pausedGame('kite');
+  const { culprits } = (await readLabels(join(SHIPPED_INCIDENTS, 'kite')))!;
+  await guess(root, USERS.lead, culprits[0]);
+  expect(await toldAfter(USERS.lead, () => slack.react(root, 'mag', { user: USERS.lead }))).toContain(
+    'counted your vote',
+  );
+  slack.react(root, 'mag');
+  const reveal = textOf(await slack.waitForMessage('The culprit was', { thread: root.ts }));
+  expect(reveal).toContain('The engine had not guessed yet');
+  expect(reveal).not.toMatch(/The engine was (right|wrong)/);
+
+  const hinted = await pausedGame('guided');
+  const hint = () => toldAfter(USERS.lead, () => slack.click(hinted, 'hint', { user: USERS.lead }));
+  slack.post('@faultline seek 90s', { thread: hinted.ts });
+  await slack.waitForMessage('*Evidence* · 14:01:30', { thread: hinted.ts });
+  const bought = [await hint(), await hint(), await hint()].map((text) => /points\. (.*)/.exec(text)![1]);
+  slack.post('@faultline seek end', { thread: hinted.ts });
+  await slack.waitForMessage('Last guesses', { thread: hinted.ts });
+  expect(await hint()).toContain(['for nothing:', ...bought].join('\n'));
+});
+
+test('a copy is the same incident, and a channel that was shown the answer earns nothing', async () => {
+  const root = slack.post('Checkout is down');
+  const say = (text: string, answer: RegExp, user?: string) => {
+    const after = slack.post(`@faultline ${text}`, { thread: root.ts, user }).ts;
+    return slack.waitForMessage(answer, { thread: root.ts, after });
+  };
+  const { culprits } = (await readLabels(join(SHIPPED_INCIDENTS, 'cedar')))!;
+  const other = culprits.includes('cart') ? 'gateway' : 'cart';
+  await say('link cedar', /Summary:/);
+  await say(`culprit ${other}`, /only for full members/, USERS.support);
+  const warning = await say(`culprit ${other}`, /another answer on record/);
+  expect(
+    await served.bot.catalogue.has({ workspace: served.bot.workspace, channel: root.channel }, 'cedar-confirmed'),
+  ).toBe(false);
+  await slack.click(warning, 'Replace the answer');
+  await slack.waitForMessage('kept with a copy, `cedar-confirmed`', { thread: root.ts });
+  await say('link cedar', /Summary:/);
+  await say(`culprit ${other}`, /game cedar-confirmed`/);
+
+  await shows(await pausedGame('cedar'), /does not count/);
+  for (const command of ['rank cedar-confirmed', 'game cedar-confirmed', 'sql cedar-confirmed select 1']) {
+    expect(textOf(await ask(slack, command))).toContain('wait for the reveal');
+  }
+
+  await ask(slack, 'rank owl');
+  const known = await pausedGame('owl');
+  await guess(known, USERS.lead, (await readLabels(join(SHIPPED_INCIDENTS, 'owl')))!.culprits[0]);
+  slack.react(known, 'mag');
+  const reveal = textOf(await slack.waitForMessage('The culprit was', { thread: known.ts }));
+  expect(reveal).toContain('No points');
+  expect(reveal).not.toMatch(/\d\* points/);
+});
+
+test('a player who looks the incident up elsewhere during the round earns nothing', async () => {
+  const root = await pausedGame('lark');
+  await ask(slack, 'rank lark', { channel: 'D0LEAD', user: USERS.lead });
+  const { culprits } = (await readLabels(join(SHIPPED_INCIDENTS, 'lark')))!;
+  for (const user of [USERS.owner, USERS.lead]) await guess(root, user, culprits[0]);
+  slack.react(root, 'mag');
+  const reveal = textOf(await slack.waitForMessage('The culprit was', { thread: root.ts }));
+  expect(reveal).toMatch(/<@U0LEAD> said .*no points, having looked/);
+  expect(reveal).toMatch(/<@U0OWNER> said .*\d\* points/);
 });

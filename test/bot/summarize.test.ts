@@ -132,8 +132,11 @@ test('a confirmed culprit makes a drill and an eval case, and leaves the operato
   const { stdout } = await faultline(['eval', join(served.data, 'incidents'), '--json']);
   expect(JSON.parse(stdout).scorers.default.top1).toBe(1);
 
-  expect((await ask(slack, 'game outage-confirmed')).visibleTo).toBeUndefined();
+  const game = await ask(slack, 'game outage-confirmed');
+  expect(game.visibleTo).toBeUndefined();
   await say(root, 'summarize', /wait for the reveal/);
+  slack.react(game, 'mag');
+  await slack.waitForMessage(/The culprit was/, { thread: game.ts });
 });
 
 test('an answer confirmed in a private channel stays there', async () => {

@@ -8,7 +8,7 @@ import { RECORDING, recordExceptions, sourcePositions } from '../../exceptions/s
 import type { Scope } from '../../exceptions/store/report.js';
 import type { Entry, Viewer } from '../../incident/catalogue.js';
 import type { ScanInput, ScanOutput } from '../../jobs/tasks/exception-scan.js';
-import { channelHistory } from '../../store/replays.js';
+import { incidentsInUse } from '../../replay/history.js';
 import type { Bot, Request, Settled } from '../feature.js';
 import { isAllowed } from '../permissions.js';
 
@@ -31,8 +31,9 @@ const INCIDENTS_PER_TASK = 20;
 
 /** The incidents that a channel can see, but for any that it is playing a game on. */
 export async function openIncidents(bot: Bot, viewer: Viewer): Promise<Entry[]> {
-  const [{ entries }, history] = [await bot.catalogue.list(viewer), await channelHistory(bot.db, viewer)];
-  return entries.filter(({ dir }) => !history.get(dir)?.inGame);
+  const [{ entries }, isInGame] = [await bot.catalogue.list(viewer), await incidentsInUse(bot.db, viewer, 'inGame')];
+  const inGame = await Promise.all(entries.map(({ dir }) => isInGame(dir)));
+  return entries.filter((_, at) => !inGame[at]);
 }
 
 /** With nothing recorded there is nothing to keep back, and Slack need not be asked. */

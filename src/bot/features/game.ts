@@ -1,23 +1,23 @@
 /** Starting a game, guesses, hints and the leaderboard. Whatever could help another player is said privately. */
 import { formatClock } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
-import { HINT_COST } from '../../replay/game-rules.js';
+import { HINT_COST, nextHint } from '../../replay/game-rules.js';
 import { chargeHint, leaderboard, playersOf, type Standing, saveGuess } from '../../store/players.js';
 import type { Replay } from '../../store/replays.js';
 import { header, markdownLines } from '../blocks.js';
 import type { Feature, Handler, Request } from '../feature.js';
-import { findIncident } from '../incidents.js';
 import { withThreadReplay } from '../replay/in-thread.js';
 import { publish, startReplay } from '../replay/player.js';
 import { playerName } from '../replay/reveal-message.js';
 import { startFreshGame } from '../replay/start-game.js';
+import { unquoted } from '../verbs.js';
 
 const MAX_STANDINGS = 30;
 
 async function startGame(request: Request): Promise<void> {
   const { bot, place, user, text } = request;
   if (!text) return request.commit(() => startFreshGame(bot, place, user));
-  const entry = await findIncident(request, text);
+  const entry = await bot.catalogue.find(place, unquoted(text));
   if (!entry.labelled)
     throw new InputError(`${entry.name} has no recorded answer, so nobody could win. Replay it instead.`);
   await request.commit(() => startReplay(bot, { place, host: user, entry, mode: 'game' }));
@@ -45,12 +45,17 @@ const guess = move(async ({ bot, user, text }, replay) => {
 
 const hint = move(async ({ bot, user }, { id, progress, cursor }) => {
   if (progress?.cursor !== cursor) return 'The evidence is still arriving. Try again in a moment; that cost nothing.';
-  const { hints } = progress;
-  if (hints.length === 0) return 'Nothing has strayed far yet, so there is no hint to give. That cost nothing.';
-  const bought = (await playersOf(bot.db, id)).find(({ player }) => player === user)?.hints ?? 0;
-  if (bought >= hints.length) return ['You have every hint, so here they are again for nothing:', ...hints].join('\n');
-  await chargeHint(bot.db, id, user);
-  return `Hint ${bought + 1} of ${hints.length}, as of ${formatClock(cursor)}, for ${HINT_COST} points. ${hints[bought]}`;
+  const player = (await playersOf(bot.db, id)).find((each) => each.player === user);
+  const given = player?.hintsGiven ?? [];
+  const next = nextHint(progress.hints, player);
+  if (next === undefined) {
+    return given.length > 0
+      ? ['I have no other hint. Here are yours again, for nothing:', ...given].join('\n')
+      : 'Nothing has strayed far yet, so there is no hint to give. That cost nothing.';
+  }
+  const dated = `${next} (as of ${formatClock(cursor)})`;
+  await chargeHint(bot.db, id, user, [...given, dated]);
+  return `Hint ${given.length + 1} of ${Math.max(progress.hints.length, given.length + 1)}, for ${HINT_COST} points. ${dated}`;
 });
 
 function standingLine({ player, points, played, right, streak }: Standing, index: number): string {

@@ -4,14 +4,14 @@ import type { RankOutput } from '../../jobs/tasks/rank.js';
 import type { Moment } from '../../replay/playbacks.js';
 import { code, header, notice, smallPrint } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
-import { refuseIfInGame, subjectOf } from '../incidents.js';
+import { beforeShowingAnswer, subjectOf } from '../incidents.js';
 import { offerIncidents } from '../picker.js';
 import { verdictBlocks } from '../verdict-blocks.js';
 
 const rankTask: Task<Moment & { name: string }, RankOutput> = {
   name: 'rank',
   async done({ bot, input, place, output: { title, synthetic, progress, lines, leader, picture } }) {
-    await refuseIfInGame(bot, place, input.dir);
+    await beforeShowingAnswer(bot, place, input.dir);
     const blocks = [
       header(title),
       smallPrint(

@@ -8,8 +8,10 @@
 import { InputError } from '../../common/input-error.js';
 import { repeat } from '../../common/repeat.js';
 import { DAY_MS } from '../../common/time-units.js';
+import { fingerprintOf } from '../../incident/fingerprint.js';
 import type { RevealInput, RevealOutput } from '../../jobs/tasks/reveal.js';
-import { majorityWantsReveal, scoreGame } from '../../replay/game-rules.js';
+import { ENGINE, majorityWantsReveal, scoreGame } from '../../replay/game-rules.js';
+import { noteShown } from '../../store/answers-shown.js';
 import { playersOf, saveVote } from '../../store/players.js';
 import { awaitingReveal, forgottenGames, lockReplay, type Replay } from '../../store/replays.js';
 import { sentence } from '../blocks.js';
@@ -30,6 +32,9 @@ const AT_START = { withinMs: DAY_MS, sinceLastMove: true };
 const AT_REVIEW = { withinMs: 15 * 60_000, most: 10 };
 const FORGOTTEN_CHECK_MS = 15_000;
 
+const VOTE_COUNTED =
+  'I have counted your vote. The answer comes when the host asks for it, or most of the players and at least two.';
+
 const revealTask: Task<RevealInput & { replay: string }, RevealOutput> = {
   name: 'reveal',
   lane: 'replay',
@@ -38,6 +43,12 @@ const revealTask: Task<RevealInput & { replay: string }, RevealOutput> = {
     if (!replay) return;
     const results =
       replay.mode === 'game' && output.answer ? await scoreGame(bot.db, replay, output.answer.culprits) : [];
+    // They may be playing the same incident in another channel.
+    const fingerprint = await fingerprintOf(replay.incident.dir);
+    const people = results.map(({ player }) => player).filter((player) => player !== ENGINE);
+    for (const audience of new Set([replay.channel, replay.host, ...people])) {
+      await noteShown(bot.db, replay.workspace, audience, fingerprint);
+    }
     await bot.outbox.post(place, revealMessage(replay, output, results));
     const { progress } = output;
     const told = replay.told && { ...replay.told, through: progress.cursor };
@@ -83,7 +94,7 @@ async function countReaction(bot: Bot, id: string, user: string, added: boolean)
       return added;
     }
     await saveVote(bot.db, id, user, added);
-    return added && (user === replay.host || majorityWantsReveal(await playersOf(bot.db, id)));
+    return added && (user === replay.host || majorityWantsReveal(await playersOf(bot.db, id), replay));
   });
 }
 
@@ -118,7 +129,7 @@ function askToReveal(request: Request): Promise<void> {
       return tell(`The answer is ${reveal === 'shown' ? 'in this thread already' : 'on its way'}.`);
     await countReaction(bot, id, user, true);
     if ((await lockReplay(bot.db, id))?.reveal !== 'hidden') return;
-    await tell('I have counted your vote. The answer comes when the host, or most of the players, ask for it.');
+    await tell(VOTE_COUNTED);
   });
 }
 
@@ -130,10 +141,14 @@ export const feature: Feature = {
     },
   },
   reactions: {
-    async [REVEAL_EMOJI]({ bot, place, user, commit }, added) {
+    async [REVEAL_EMOJI]({ bot, place, user, commit, tell }, added) {
       const replay = await threadReplay(bot, place);
       if (replay?.reveal !== 'hidden' || !(await isPerson(bot, user))) return;
-      await commit(() => countReaction(bot, replay.id, user, added));
+      await commit(async () => {
+        await countReaction(bot, replay.id, user, added);
+        const after = await lockReplay(bot.db, replay.id);
+        if (added && after?.reveal === 'hidden' && after.status !== 'failed') await tell(VOTE_COUNTED);
+      });
     },
   },
   tasks: [revealTask],

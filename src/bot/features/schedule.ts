@@ -3,10 +3,10 @@
 import type { Job } from 'bullmq';
 import { InputError } from '../../common/input-error.js';
 import { repeat } from '../../common/repeat.js';
-import { cronOf, describeDrill, parseDrillTime } from '../../replay/drill-time.js';
+import { cronOf, describeDrill, nextDrillDate, parseDrillTime } from '../../replay/drill-time.js';
 import { type Drill, deleteDrill, drillsOf, saveDrill } from '../../store/drills.js';
 import { markSeen } from '../../store/seen-events.js';
-import { markdown, mention, sentence } from '../blocks.js';
+import { button, controls, markdown, mention, sentence } from '../blocks.js';
 import type { Bot, Feature, Request } from '../feature.js';
 import { zoneOf } from '../new-incident.js';
 import { startFreshGame } from '../replay/start-game.js';
@@ -50,34 +50,55 @@ async function holdDrill(bot: Bot, job: Job): Promise<void> {
   });
 }
 
-async function schedule(request: Request): Promise<void> {
-  const { bot, place, user, text } = request;
-  const current = await drillIn(bot, place.channel);
-  if (!text) {
-    return request.tell(
-      current
-        ? `The drill here is ${describeDrill(current)}. /faultline schedule off cancels it.`
-        : 'This channel has no drill. Set one with /faultline schedule friday 15:00.',
-    );
-  }
-  const change = async (write: () => Promise<void>, news: string): Promise<void> => {
-    await request.commit(() => write().then(() => bot.outbox.post(place, { text: news, blocks: [markdown(news)] })));
-    // Not awaited: with Redis down it would hold up this person's next command.
-    reconcile(bot).catch((err) => bot.log.warn({ err }, 'Could not schedule a drill yet'));
-  };
+function booking(drill: Drill): string {
+  return `${describeDrill(drill)}. The next is on ${nextDrillDate(drill, Date.now())}.`;
+}
+
+/** The drill that the words ask for, or null for none. */
+async function wanted(request: Request, current: Drill | undefined): Promise<Drill | null> {
+  const { place, user, text } = request;
   if (/^(off|stop|cancel|none)$/i.test(text)) {
     if (!current) throw new InputError('This channel has no drill to cancel.');
-    return change(
-      () => deleteDrill(bot.db, place.workspace, place.channel),
-      `📅 ${mention(user)} cancelled the weekly drill.`,
-    );
+    return null;
   }
   const time = parseDrillTime(text);
   // Slack's channels have no time zone, so a channel takes that of whoever first sets its drill, and keeps it.
   const zone = time.zone ?? current?.zone ?? (await zoneOf(request));
   if (!zone) throw new InputError('Slack did not tell me your time zone. Add one, as in friday 15:00 Europe/Berlin.');
-  const drill = { ...time, zone, workspace: place.workspace, channel: place.channel, host: user };
-  await change(() => saveDrill(bot.db, drill), `📅 ${mention(user)} will host a drill here ${describeDrill(drill)}.`);
+  return { ...time, zone, workspace: place.workspace, channel: place.channel, host: user };
+}
+
+/** `overruled` is the host whose drill the person has agreed to change. */
+async function schedule(request: Request, overruled?: string): Promise<void> {
+  const { bot, place, user, text, tell } = request;
+  const current = await drillIn(bot, place.channel);
+  const standing = current && `${mention(current.host)} hosts the drill here ${booking(current)}`;
+  if (!text) {
+    if (!standing) return tell('This channel has no drill. Set one with /faultline schedule friday 15:00.');
+    return tell({ text: standing, blocks: [markdown(`${standing} \`/faultline schedule off\` cancels it.`)] });
+  }
+  const drill = await wanted(request, current);
+  const isAnothers = current !== undefined && current.host !== user;
+  if (standing && isAnothers && current.host !== overruled) {
+    const confirm = button(drill ? 'Replace it' : 'Cancel it', 'replace-drill', `${current.host} ${text}`, 'danger');
+    return tell({ text: standing, blocks: [markdown(`${standing} A channel has one drill.`), controls(confirm)] });
+  }
+  const theirs = isAnothers && `${mention(current.host)}'s drill, ${describeDrill(current)}`;
+  const news = drill
+    ? `📅 ${mention(user)} will host a drill here ${booking(drill)}${theirs ? ` It replaces ${theirs}.` : ''}`
+    : `📅 ${mention(user)} cancelled ${theirs || 'the weekly drill'}.`;
+  await request.commit(async () => {
+    await (drill ? saveDrill(bot.db, drill) : deleteDrill(bot.db, place.workspace, place.channel));
+    await bot.outbox.post(place, { text: news, blocks: [markdown(news)] });
+    await request.dismiss();
+  });
+  // Not awaited: with Redis down it would hold up this person's next command.
+  reconcile(bot).catch((err) => bot.log.warn({ err }, 'Could not schedule a drill yet'));
+}
+
+function replaceDrill(request: Request): Promise<void> {
+  const [host, ...words] = request.text.split(' ');
+  return schedule({ ...request, text: words.join(' ') }, host);
 }
 
 export const feature: Feature = {
@@ -85,9 +106,10 @@ export const feature: Feature = {
     schedule: {
       usage: 'DAY TIME [zone]',
       help: 'A weekly game, such as `friday 15:00`; `off` cancels it',
-      run: schedule,
+      run: (request) => schedule(request),
     },
   },
+  actions: { 'replace-drill': replaceDrill },
   async start(bot) {
     const worker = bot.queues.worker(queueName(bot), (job) => holdDrill(bot, job));
     const reconciler = repeat('schedule drills', RECONCILE_MS, bot.log, () => reconcile(bot));

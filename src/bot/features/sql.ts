@@ -2,6 +2,7 @@
 import { counted, formatClock } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import type { SqlInput, SqlOutput } from '../../jobs/tasks/sql.js';
+import { incidentsInUse } from '../../replay/history.js';
 import { suggest } from '../../sql/errors.js';
 import { narrowPointer } from '../../sql/narrow-table.js';
 import { SCHEMAS } from '../../sql/table-provider.js';
@@ -45,8 +46,9 @@ function rowCount({ rows, shown, hasMore, csv }: SqlOutput): string {
 const sqlTask: Task<Asked, SqlOutput> = {
   name: 'sql',
   async done({ bot, input: { user, name, dir, listed = [], cursor, query }, place, output }) {
-    const history = await channelHistory(bot.db, place);
-    if ([dir, ...listed].some((each) => each && history.get(each)?.inGame)) throw new InputError(UNTIL_THE_REVEAL);
+    const isInGame = await incidentsInUse(bot.db, place, 'inGame');
+    if ((await Promise.all([dir, ...listed].map((each) => each && isInGame(each)))).some(Boolean))
+      throw new InputError(UNTIL_THE_REVEAL);
     const { lines, picture, csv } = output;
     const blocks = [
       quotation(query),

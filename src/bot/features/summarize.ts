@@ -3,7 +3,7 @@ import { InputError } from '../../common/input-error.js';
 import type { Draft } from '../../store/summary-drafts.js';
 import { linkThread } from '../../store/thread-links.js';
 import type { Feature, Handler, Request, Verb } from '../feature.js';
-import { findIncident, threadReplay } from '../incidents.js';
+import { findIncident, noteLookUp, threadReplay } from '../incidents.js';
 import { zoneOf } from '../new-incident.js';
 import { readTask, startSummary, summarizeTask } from '../summary/drafting.js';
 import { offerLink } from '../summary/link-offer.js';
@@ -14,11 +14,13 @@ import type { Reading } from '../summary/thread-reader.js';
 /** Words that people put after the verb without meaning an incident's name. */
 const FILLER = /^(?:(?:this|the|it|thread|incident|outage|please|pls|for|me|us|again|now|thanks)\b[\s,.!?]*)*$/i;
 
-async function startReading({ bot, place, tell }: Request, period?: Draft['period']): Promise<void> {
+async function startReading(request: Request, period?: Draft['period']): Promise<void> {
+  const { bot, place, tell } = request;
   const { threadTs } = place;
   if (!threadTs) throw new InputError('Ask for a summary in a thread.');
-  // Only for its refusal, which is better given now and in private than after the reading.
-  await threadSubject(bot, place);
+  // A refusal is better given now and in private than after the reading.
+  const { entry } = await threadSubject(bot, place);
+  if (entry) await noteLookUp(request, entry.dir);
   if (!(await startSummary(bot, { ...place, threadTs }, period))) {
     await tell('I am reading this thread already. One summary will follow.');
   }

@@ -6,7 +6,7 @@ import { isHiddenGame, NEUTRAL_VIEWS } from '../../replay/game-rules.js';
 import { threadLink } from '../../store/thread-links.js';
 import { code, notice, smallPrint } from '../blocks.js';
 import type { Feature, Request, Task, Verb } from '../feature.js';
-import { findIncident, momentOf, refuseIfInGame, subjectOf, threadReplay } from '../incidents.js';
+import { beforeShowingAnswer, findIncident, momentOf, subjectOf, threadReplay } from '../incidents.js';
 import { dateline } from '../replay/beat-message.js';
 import { capitalised } from '../replay/root-message.js';
 import { unquoted } from '../verbs.js';
@@ -19,7 +19,7 @@ const viewTask: Task<ViewInput & { name?: string }, ViewOutput> = {
   name: 'view',
   async done({ bot, input: { view, neutral, dir, name, otherwise }, place, output: { cursor, picture, isOtherwise } }) {
     const drawn = isOtherwise && otherwise ? otherwise : { dir, name };
-    if (!neutral) await refuseIfInGame(bot, place, drawn.dir);
+    if (!neutral) await beforeShowingAnswer(bot, place, drawn.dir);
     const blocks = [
       dateline('📊', capitalised(view), cursor),
       ...(drawn.name ? [smallPrint(`Of ${code(drawn.name)}`)] : []),

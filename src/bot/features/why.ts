@@ -5,7 +5,7 @@ import type { WhyInput, WhyOutput } from '../../jobs/tasks/why.js';
 import type { Suspect } from '../../ranking/result.js';
 import { type Block, notice, paragraph, plain, quotation, smallPrint } from '../blocks.js';
 import type { Feature, Task } from '../feature.js';
-import { refuseIfInGame, subjectOf } from '../incidents.js';
+import { beforeShowingAnswer, subjectOf } from '../incidents.js';
 import { linkBlocks } from '../links.js';
 import { dateline } from '../replay/beat-message.js';
 import { unquoted } from '../verbs.js';
@@ -54,7 +54,7 @@ function comparison({ suspect, rival, rank }: WhyOutput): string[] {
 const whyTask: Task<WhyInput, WhyOutput> = {
   name: 'why',
   async done({ bot, input, place, output }) {
-    await refuseIfInGame(bot, place, input.dir);
+    await beforeShowingAnswer(bot, place, input.dir);
     const { suspect, rank, services, cursor } = output;
     const standing = `${suspect.service} ranks ${rank} of ${services}, with a score of ${formatValue(suspect.score, '')}.`;
     const state = `${STATES[suspect.state]}${suspect.since === null ? '' : `, since ${formatClock(suspect.since)}`}.`;

@@ -4,11 +4,12 @@ import { InputError } from '../../common/input-error.js';
 import type { Entry } from '../../incident/catalogue.js';
 import type { StepInput, StepOutput } from '../../jobs/tasks/step.js';
 import { isHiddenGame } from '../../replay/game-rules.js';
+import { incidentsInUse, incidentsSeen } from '../../replay/history.js';
 import { defaultSpeed, gameSpeed, nextCursor, STEP_MS } from '../../replay/pacing.js';
 import { freeSeats, joinQueue, waitingReplays } from '../../store/capacity.js';
 import type { Place } from '../../store/message.js';
 import { playersOf } from '../../store/players.js';
-import { channelHistory, lockChannel, lockReplay, type Replay, saveReplay } from '../../store/replays.js';
+import { lockChannel, lockReplay, type Replay, saveReplay } from '../../store/replays.js';
 import { code, controls, markdown, sentence } from '../blocks.js';
 import type { Bot, Task } from '../feature.js';
 import { momentOf, refuseIfInGame } from '../incidents.js';
@@ -101,8 +102,8 @@ export function startReplay(bot: Bot, { place, host, entry, mode = 'replay', spe
   return bot.db.transaction(async () => {
     await lockChannel(bot.db, place);
     await refuseIfInGame(bot, place, dir);
-    const before = (await channelHistory(bot.db, place)).get(dir);
-    if (mode === 'game' && before?.playing) {
+    const [isPlaying, wasSeen] = [await incidentsInUse(bot.db, place, 'playing'), await incidentsSeen(bot.db, place)];
+    if (mode === 'game' && (await isPlaying(dir))) {
       throw new InputError(`${name} is being replayed in this channel, which would give the answer away.`);
     }
     const replay = await admitted(bot, {
@@ -112,7 +113,7 @@ export function startReplay(bot: Bot, { place, host, entry, mode = 'replay', spe
       visibility,
       mode,
       host,
-      incident: { name, dir, title, start, end, alert, synthetic, seenBefore: before !== undefined },
+      incident: { name, dir, title, start, end, alert, synthetic, seenBefore: await wasSeen(dir) },
       status: 'playing',
       reveal: 'hidden',
       cursor: start,

@@ -12,10 +12,14 @@ export function playerName(player: string): string {
   return player === ENGINE ? '🤖 The engine' : mention(player);
 }
 
-function engineReport({ verdict, rank, services }: RevealOutput, culprits: string[]): string {
+function engineReport({ verdict, rank, services }: RevealOutput, culprits: string[], played?: Scored): string {
   const [leader] = verdict.contenders;
   const placed =
     rank === null ? 'never saw the culprit in the data' : `put the culprit at number ${rank} of ${services}`;
+  // In a game the engine is judged on its guess, like everyone else. Its verdict on the whole incident may be another.
+  if (played && (played.guess !== leader || verdict.kind !== 'culprit')) {
+    return `Apart from the game, and given all of the evidence, the engine ${placed}.`;
+  }
   if (leader === undefined) return `❌ The engine missed it: it named no service, and ${placed}.`;
   if (verdict.kind === 'culprit' && culprits.includes(leader)) return `✅ The engine was right: it ${placed}.`;
   if (verdict.kind === 'culprit') return `❌ The engine was wrong: it blamed ${leader}, and ${placed}.`;
@@ -24,11 +28,19 @@ function engineReport({ verdict, rank, services }: RevealOutput, culprits: strin
   return near ? `➖ The engine was unsure: ${doubt}` : `❌ The engine was wrong: ${doubt}`;
 }
 
-function resultLine({ player, guess, guessedAt, hints, points }: Scored, { incident }: Replay): string {
+function resultLine(
+  { player, guess, guessedAt, hints, points, isRight, lookedItUp }: Scored,
+  { incident }: Replay,
+): string {
   if (guess === null || guessedAt === null) return `➖ ${playerName(player)} had not guessed yet`;
   const when = guessedAt > incident.start ? `after ${formatDuration(guessedAt - incident.start)}` : 'at the start';
   const help = hints > 0 ? `, with ${counted(hints, 'hint')}` : '';
-  return `${points > 0 ? '✅' : '❌'} ${playerName(player)} said ${code(guess, 60)} ${when}${help}: *${points}* points`;
+  const earned = lookedItUp
+    ? ': no points, having looked the incident up'
+    : incident.seenBefore
+      ? ''
+      : `: *${points}* points`;
+  return `${isRight ? '✅' : '❌'} ${playerName(player)} said ${code(guess, 60)} ${when}${help}${earned}`;
 }
 
 function resultBlocks(results: Scored[], replay: Replay): Block[] {
@@ -40,7 +52,11 @@ function resultBlocks(results: Scored[], replay: Replay): Block[] {
   return [
     ...markdownLines(['*Who got it when*', ...lines]),
     smallPrint(
-      winners > 0 ? `${winners} of you beat the engine` : 'Nobody beat the engine',
+      replay.incident.seenBefore
+        ? 'No points, since this channel had seen the incident'
+        : winners > 0
+          ? `${winners} of you beat the engine`
+          : 'Nobody beat the engine',
       '`/faultline leaderboard` has the standings',
     ),
   ];
@@ -53,7 +69,11 @@ export function revealMessage(replay: Replay, output: RevealOutput, results: Sco
   const lines = answer
     ? [
         `The culprit${answer.culprits.length > 1 ? 's were' : ' was'} ${formatList(answer.culprits, 10)}.${fault}`,
-        engineReport(output, answer.culprits),
+        engineReport(
+          output,
+          answer.culprits,
+          results.find(({ player }) => player === ENGINE),
+        ),
       ]
     : [`This incident has no recorded answer, so here is the engine's verdict: ${verdict.summary}`];
   const story = happenings.map(({ at, text }) => `${formatClock(at)}  ${text}`);

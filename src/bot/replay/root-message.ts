@@ -120,8 +120,7 @@ function replayBlocks(replay: Replay): Block[] {
 /** Nothing here may come from the incident's name or title, the labels or the ranking. */
 function gameBlocks(replay: Replay, players: Player[]): Block[] {
   const { incident, opening, host, reveal, status } = replay;
-  const symptom =
-    incident.alert ?? (opening && (opening.symptom ?? 'Something may be wrong. The pager did not say what.'));
+  const symptom = opening && (opening.pager ?? 'Something may be wrong.');
   const guessed = players.filter(({ guess }) => guess !== null).map(({ player }) => mention(player));
   const more = guessed.length > MAX_PLAYERS_NAMED ? ` and ${guessed.length - MAX_PLAYERS_NAMED} more` : '';
   const menus = guessMenus(opening?.services ?? []);
@@ -131,7 +130,7 @@ function gameBlocks(replay: Replay, players: Player[]): Block[] {
     smallPrint(
       `Hosted by ${mention(host)}`,
       incident.synthetic && 'Synthetic data',
-      incident.seenBefore && 'Played here before, so it does not count for the leaderboard',
+      incident.seenBefore && 'This channel has seen this incident, so it does not count for the leaderboard',
     ),
     ...(symptom ? [paragraph(`📟 ${symptom.slice(0, 500)}`)] : []),
     position(replay),
@@ -144,7 +143,7 @@ function gameBlocks(replay: Replay, players: Player[]): Block[] {
         : 'Nobody has guessed yet.',
     ),
     smallPrint(
-      `Evidence${menus.length > 1 ? ' and the menus to guess from are' : ' arrives'} in the thread. Guesses are private and can be changed; an earlier right one earns more. The engine plays too. :${REVEAL_EMOJI}: from the host or most of the players reveals the answer.`,
+      `Evidence${menus.length > 1 ? ' and the menus to guess from are' : ' arrives'} in the thread. Guesses are private and can be changed; an earlier right one earns more. The engine plays too. :${REVEAL_EMOJI}: from the host, or from at least two and most of the players, reveals the answer.`,
     ),
   ];
 }

@@ -16,7 +16,7 @@ import { type Draft, draftsIn, lockDraft, marksIn, saveDraft } from '../../store
 import { unfinishedTasks } from '../../store/tasks.js';
 import type { Mark } from '../../summary/model.js';
 import type { Bot, Task } from '../feature.js';
-import { momentOf, refuseIfInGame } from '../incidents.js';
+import { beforeShowingAnswer, momentOf } from '../incidents.js';
 import { offerLink } from './link-offer.js';
 import { confirmationIn, threadOf } from './plain-thread.js';
 import { shortVersion } from './short-version.js';
@@ -30,7 +30,7 @@ export const summarizeTask: Task<SummarizeInput & Pick<Reading, 'revision' | 'is
   async done({ bot, input, place, output: { summary, postmortem, picture } }) {
     const { db, outbox } = bot;
     const { moment, isUpdate, revision = 0 } = input;
-    if (moment) await refuseIfInGame(bot, place, moment.dir);
+    if (moment) await beforeShowingAnswer(bot, place, moment.dir);
     const draft = await lockDraft(db, place);
     const { posted } = draft;
     const isStale = posted !== null && posted.revision > revision;

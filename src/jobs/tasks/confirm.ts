@@ -13,14 +13,18 @@ export interface ConfirmInput extends Moment {
   service: string;
   /** Set for an incident that belongs to the operator: the answer then goes with a copy, made here. */
   copyTo?: string;
+  /** Whether to leave things as they are if another answer is recorded. */
+  askFirst?: boolean;
 }
 
 export interface ConfirmOutput {
   service: string;
   /** The incident folder that now has the answer. */
   dir: string;
-  /** The answer that the folder had before, if that was another. */
+  /** The answer that the incident had before, if that was another. */
   replaced: string[];
+  /** Nothing was written, because of `askFirst`. */
+  isContested?: boolean;
 }
 
 /** The copy appears whole or not at all. Folders are made anew, since a copied read-only one could not be written to. */
@@ -42,13 +46,14 @@ async function copyWithLabels(from: string, to: string, labels: Labels): Promise
 
 /** Records a person's answer. The labels get nothing of the engine's, or the evaluation would mark its own work. */
 export async function run(
-  { service: typed, copyTo, ...moment }: ConfirmInput,
+  { service: typed, copyTo, askFirst, ...moment }: ConfirmInput,
   context: TaskContext,
 ): Promise<ConfirmOutput> {
   const { snapshot } = await frameAt(context.dataDir, moment);
   const service = serviceNamed(typed, snapshot);
   const before = await readLabels(moment.dir);
   if (before?.culprits.includes(service)) return { service, dir: moment.dir, replaced: [] };
+  if (before && askFirst) return { service, dir: moment.dir, replaced: [], isContested: true };
   const labels = { culprits: [service], onset: before?.onset };
   if (!copyTo) {
     await writeLabels(moment.dir, labels);
@@ -60,5 +65,5 @@ export async function run(
     if (!ours.equals(theirs)) throw new InputError('Another incident took the name for the copy. Try again.');
     await writeLabels(copyTo, labels);
   } else await copyWithLabels(moment.dir, copyTo, labels);
-  return { service, dir: copyTo, replaced: [] };
+  return { service, dir: copyTo, replaced: before?.culprits ?? [] };
 }

@@ -1,5 +1,6 @@
 import { presentEvidence } from '../../replay/evidence.js';
 import { type Beat, followLead, narrate, nothingAnnounced } from '../../replay/narration.js';
+import { openingOf } from '../../replay/opening.js';
 import { draw } from '../../replay/pictures.js';
 import { frameAt, type Moment } from '../../replay/playbacks.js';
 import { progressOf } from '../../replay/progress.js';
@@ -23,18 +24,13 @@ export interface StepOutput {
   opening: Opening | null;
 }
 
-async function openingOf(dataDir: string, dir: string): Promise<Opening> {
-  const { ranking, impact } = (await frameAt(dataDir, { dir })).snapshot;
-  const services = ranking.map(({ service }) => service).sort((a, b) => a.localeCompare(b, 'en'));
-  return { services, symptom: impact?.fact.text ?? null };
-}
-
 /** Moves a replay to a cursor, forwards or back, and works out what the thread should hear. */
 export async function run(input: StepInput, { dataDir }: TaskContext): Promise<StepOutput> {
   const { neutral, cursor, dir, told: before } = input;
   const frame = await frameAt(dataDir, input);
   // Second, so that it plays on from the cursor and the baseline is read once.
-  const opening = neutral && !before ? await openingOf(dataDir, dir) : null;
+  const opening =
+    neutral && !before ? openingOf((await frameAt(dataDir, { dir })).snapshot, frame.incident.manifest.alert) : null;
   const { snapshot, incident } = frame;
   const rewound = before !== null && cursor < before.through;
   const leads = before?.leads.filter(({ at }) => at <= cursor) ?? [];
