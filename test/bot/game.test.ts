@@ -165,7 +165,8 @@ test('one player cannot end a round, an early reveal judges the engine once, and
   expect(reveal).not.toMatch(/The engine was (right|wrong)/);
 
   const hinted = await pausedGame('guided');
-  const hint = () => toldAfter(USERS.lead, () => slack.click(hinted, 'hint', { user: USERS.lead }));
+  const hint = () =>
+    toldAfter(USERS.lead, () => slack.post('@faultline hint', { thread: hinted.ts, user: USERS.lead }));
   slack.post('@faultline seek 90s', { thread: hinted.ts });
   await slack.waitForMessage('*Evidence* · 14:01:30', { thread: hinted.ts });
   const bought = [await hint(), await hint(), await hint()].map((text) => /points\. (.*)/.exec(text)![1]);
