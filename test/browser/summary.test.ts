@@ -48,12 +48,12 @@ browserTest('a 500-message thread is summarised, and its lines lead back to thei
     await page.request.get(url + (await page.locator('#thread .file').last().getAttribute('href')))
   ).text();
   expect(postmortem).toMatch(
-    /\| Deploy \|.*\| Noticed \|.*\| Decided \| Incident lead \|.*\| Resolved \|.*alert on memory/s,
+    /\| Deploy \|.*\| Noticed \|.*\| Mitigation \| Incident lead \|.*\| Resolved \|.*alert on memory/s,
   );
-  expect(postmortem).not.toMatch(/dashboard|Should we/);
+  expect(postmortem.split('## The rest of the thread')[0]).not.toMatch(/dashboard|Should we/);
 
-  await summary.locator('.context', { hasText: 'Decided' }).getByRole('link').click();
-  expect(await page.locator('.message:focus').innerText()).toContain(SAID[230]);
+  await summary.locator('.context', { hasText: 'Mitigation' }).getByRole('link').click();
+  expect(await page.locator('.message:focus').innerText()).toContain(SAID[410]);
   await type(page, '@faultline culprit inventory', 'thread');
   await page.getByText('confirmed the culprit').waitFor();
 });

@@ -19,6 +19,8 @@ const LEAST: Record<Label, number> = {
 const LEAST_FOR_ANOTHER = 0.9;
 /** Even a faint sign that it was not over outweighs an all-clear before it. */
 const DOUBTFUL_SETBACK = 0.35;
+/** An all-clear must be plainer still when nothing has been tried since the last setback. */
+const LEAST_WITH_NO_FIX = 0.95;
 
 export function chooseRoles(scores: Scores[]): Choice {
   const all = (label: keyof Choice, least = LEAST[label]): number[] =>
@@ -26,9 +28,10 @@ export function chooseRoles(scores: Scores[]): Choice {
   const best = (label: Label, places: number[]): number[] =>
     places.toSorted((a, b) => scores[b][label] - scores[a][label] || b - a).slice(0, 1);
   const lastSetback = all('setback', DOUBTFUL_SETBACK).at(-1) ?? -1;
-  const allClears = all('all_clear').filter((at) => at > lastSetback);
-  // One that was followed by another fix and another all-clear did not last.
   const lastFix = all('mitigation').at(-1) ?? -1;
+  const least = lastSetback > lastFix ? LEAST_WITH_NO_FIX : LEAST.all_clear;
+  const allClears = all('all_clear', least).filter((at) => at > lastSetback);
+  // One that was followed by another fix and another all-clear did not last.
   const sinceLastFix = allClears.filter((at) => at >= lastFix);
   const impact = new Set([...best('impact', all('impact')), ...all('impact', LEAST_FOR_ANOTHER).slice(-1)]);
   return {

@@ -8,6 +8,7 @@ import { LABELS, type Scores } from './labels.js';
 import { type Wording, wordingOf } from './wording-features.js';
 
 const LEAST_ALL_CLEAR_ALONE = 0.2;
+const PLAIN_ALL_CLEAR = 0.85;
 
 /** For each feature, a weight for each of `LABELS`. */
 export type Weights = Map<string, ArrayLike<number>>;
@@ -58,10 +59,11 @@ export function scoreThread(posts: Post[], model: Model = shippedModel()): Score
   const { alone, story } = firstPass(posts, model.message, wordings);
   return story.map((features, at) => {
     const scores = predict(model.story, features);
+    const [words, { isApp }] = [alone[at], posts[at]];
     // Most threads end well, so place alone would make an all-clear of any last cheerful remark.
-    const saysSo = alone[at].all_clear >= LEAST_ALL_CLEAR_ALONE && !wordings[at].traits.has('ends asking');
-    // A plain "spoke too soon" counts wherever it stands.
-    const setback = Math.max(scores.setback, alone[at].setback);
-    return { ...scores, setback, all_clear: saysSo ? scores.all_clear : 0 };
+    const saysSo = words.all_clear >= LEAST_ALL_CLEAR_ALONE && !wordings[at].traits.has('ends asking');
+    // A person's plain "all clear" or "spoke too soon" counts wherever it stands. An alert may clear and fire again.
+    const allClear = isApp || words.all_clear < PLAIN_ALL_CLEAR ? scores.all_clear : Math.max(scores.all_clear, words.all_clear);
+    return { ...scores, setback: Math.max(scores.setback, words.setback), all_clear: saysSo ? allClear : 0 };
   });
 }
