@@ -13,11 +13,13 @@ import { runLimited } from '../incident/query/limited.js';
 import type { WhyOutput } from '../jobs/tasks/why.js';
 import type { Fact } from '../ranking/result.js';
 import { verdictLines } from '../replay/narration.js';
+import { diagnosisLines } from '../snapshot/sentences.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { cellsAt } from '../sql/result.js';
 
 const INCIDENTS_SHOWN = 25;
 const SUSPECTS_SHOWN = 5;
+const EPISODES_SHOWN = 10;
 const FACTS_SHOWN = 8;
 const EXCEPTIONS_SHOWN = 10;
 const ERROR_LINES_SHOWN = 5;
@@ -60,17 +62,27 @@ export function incidentList(entries: Entry[], match = ''): object {
 }
 
 export function diagnosisOf(snapshot: Snapshot): object {
-  const { verdict, cursor, onset, ranking, signals } = snapshot;
+  const { verdict, diagnosis, episodes, cursor, onset, ranking, signals } = snapshot;
   const suspects = ranking
     .filter(({ score }) => rounded(score) > 0)
     .slice(0, SUSPECTS_SHOWN)
-    .map(({ service, score, state, facts }) => ({ service, score: rounded(score), state, evidence: facts[0]?.text }));
+    .map(({ service, kind, score, state, facts }) => ({
+      service,
+      kind,
+      score: rounded(score),
+      state,
+      evidence: facts[0]?.text,
+    }));
+  const latest = episodes.slice(-EPISODES_SHOWN);
   return {
     verdict: verdict.kind,
     named: verdict.contenders,
-    findings: verdictLines(snapshot),
+    diagnosis,
+    findings: verdictLines(snapshot).filter((line) => !diagnosisLines(snapshot).includes(line)),
     asOf: iso(cursor),
     onset: iso(onset),
+    episodes: latest.map(({ start, end, culprits }) => ({ start: iso(start), end: iso(end), culprits })),
+    earlierEpisodes: beyond(episodes, latest),
     suspects,
     otherServices: beyond(ranking, suspects),
     missingSignals: signals.missing,
@@ -82,10 +94,11 @@ function factOf({ part, time, text, instance, traceId, logLine }: Fact): object 
 }
 
 export function explanationOf({ suspect, rank, services, rival }: WhyOutput): object {
-  const { service, score, state, since, parts, facts } = suspect;
+  const { service, kind, score, state, since, parts, facts } = suspect;
   const shown = facts.slice(0, FACTS_SHOWN);
   return {
     service,
+    kind,
     rank: `${rank} of ${services}`,
     score: rounded(score),
     state,

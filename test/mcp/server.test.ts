@@ -71,6 +71,8 @@ describe('on incidents', () => {
       expect(diagnosed).toMatchObject({
         verdict: ranked.verdict,
         named: ranked.contenders,
+        diagnosis: ranked.diagnosis,
+        episodes: ranked.episodes.map(({ start, end, culprits }: any) => ({ start, end, culprits })),
         onset: ranked.onset,
         synthetic: true,
       });
@@ -81,7 +83,11 @@ describe('on incidents', () => {
         score: expect.closeTo(ranked.ranking[1].score, 1),
       });
     }
-    expect((await mcp.ask('diagnose', { incident: 'guided' })).named).toEqual(['inventory']);
+    expect(await mcp.ask('diagnose', { incident: 'guided' })).toMatchObject({
+      named: ['inventory'],
+      diagnosis: { what: expect.stringContaining('inventory') },
+      suspects: expect.arrayContaining([expect.objectContaining({ service: 'inventory', kind: 'service' })]),
+    });
   });
 
   test('a chart is a picture and its words', async () => {
