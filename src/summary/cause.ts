@@ -1,5 +1,6 @@
 /** The postmortem's cause, and how sure it is, from what a person confirmed, the engine found and the thread said. */
 import { formatList } from '../common/format.js';
+import type { Diagnosis } from '../ranking/result.js';
 import type { Cause, Confirmation, Entry, Line, OwnWords } from './model.js';
 import type { Observed } from './observed.js';
 import { excerpt, quoted } from './wording.js';
@@ -18,7 +19,8 @@ export function causeOf(observed: Observed | null, testimony: Testimony): Cause 
   const verdict = observed?.snapshot.verdict;
   const suspects = confirmation ? [confirmation.service] : (verdict?.contenders.slice(0, 4) ?? []);
   const facts = suspects.flatMap((service) => observed?.factsAbout(service, suspects.length > 1 ? 2 : undefined) ?? []);
-  const finding = findingOf(observed, confirmation, facts);
+  const diagnosis = observed && diagnosisFor(observed, confirmation);
+  const finding = findingOf(observed, diagnosis, confirmation, facts);
   const remarks = said.map(({ text, sources }) => ({ text: `Said in the thread: ${text}`, sources }));
   const own = written && { text: quoted(written.text, 2000), sources: [] };
   const markers = [...new Set(said.flatMap(({ markedBy }) => markedBy ?? []))];
@@ -27,7 +29,9 @@ export function causeOf(observed: Observed | null, testimony: Testimony): Cause 
   const cause = {
     text: lines.map(({ text }, at) => (at < lines.length - 1 ? withStop(text) : text)).join(' '),
     sources: lines.flatMap(({ sources }) => sources),
-    support: facts,
+    support: diagnosis
+      ? [...facts, { text: `The engine’s advice: ${excerpt(diagnosis.next, 500)}`, sources: [] }]
+      : facts,
   };
 
   const confirmations = [
@@ -54,17 +58,28 @@ export function causeOf(observed: Observed | null, testimony: Testimony): Cause 
   return { ...cause, text: 'Unknown', confidence: 'unknown', basis };
 }
 
+/** The engine's diagnosis, unless a person has confirmed another service than the one that it is about. */
+function diagnosisFor({ snapshot: { diagnosis, verdict } }: Observed, confirmation?: Confirmation): Diagnosis | null {
+  const diagnosed = verdict.kind === 'culprit' ? verdict.contenders : verdict.contenders.slice(0, 1);
+  return !confirmation || diagnosed.includes(confirmation.service) ? diagnosis : null;
+}
+
 /** What the telemetry says went wrong: at the confirmed service if there is one, and otherwise where the engine looks. */
-function findingOf(observed: Observed | null, confirmation: Confirmation | undefined, facts: Line[]): Line | null {
+function findingOf(
+  observed: Observed | null,
+  diagnosis: Diagnosis | null,
+  confirmation: Confirmation | undefined,
+  facts: Line[],
+): Line | null {
   const verdict = observed?.snapshot.verdict;
   if (!confirmation) {
     return observed && verdict?.contenders.length
-      ? { text: excerpt(verdict.summary, 700), sources: observed.rankingSources() }
+      ? { text: sentences(verdict.summary, diagnosis?.what), sources: observed.rankingSources() }
       : null;
   }
   const { service, url } = confirmation;
   return {
-    text: facts[0] ? `${excerpt(service)}: ${facts[0].text}` : excerpt(service),
+    text: [excerpt(service), excerpt(diagnosis?.what ?? facts[0]?.text ?? '', 700)].filter(Boolean).join(': '),
     sources: [...(url ? [{ label: 'message', url }] : []), ...(facts[0]?.sources ?? [])],
   };
 }

@@ -41,10 +41,13 @@ test('everyday wording is understood, and quoted whole', () => {
   });
 });
 
-test.each(['Latency is back to normal', 'All clear', 'incident closed'])('"%s" counts however much talk follows', (text) => {
-  const talk = Array.from({ length: 40 }, (_, at) => `Checking dashboard ${at}`);
-  expect(rolesIn(...OPENING, 'Rolled back to v1', text, ...talk).all_clear).toEqual([text]);
-});
+test.each(['Latency is back to normal', 'All clear', 'incident closed'])(
+  '"%s" counts however much talk follows',
+  (text) => {
+    const talk = Array.from({ length: 40 }, (_, at) => `Checking dashboard ${at}`);
+    expect(rolesIn(...OPENING, 'Rolled back to v1', text, ...talk).all_clear).toEqual([text]);
+  },
+);
 
 test('a cause that disclaims blame is kept', () => {
   const cause = 'not blaming anyone but the root cause is the pool size change';

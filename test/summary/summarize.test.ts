@@ -184,6 +184,25 @@ test('the cause is as sure as its source, and admits when the engine was wrong',
   });
 });
 
+test('the diagnosis stands beside what people said, also once confirmed, but not under another service', () => {
+  const diagnosis = { harm: 'Checkout is slow.', what: 'cart 2.0 leaks memory.', next: 'Roll cart back.' };
+  const thread = threadOf([
+    [30, 'Checkout is down'],
+    [40, 'Root cause: the new cache never evicts'],
+  ]);
+  const causeWith = (service?: string) =>
+    summarize({
+      thread,
+      telemetry: telemetryOf({ diagnosis }),
+      confirmation: service ? { service, by: null, url: null } : undefined,
+    }).cause;
+  for (const cause of [causeWith(), causeWith('cart')]) {
+    expect(cause.text).toMatch(/cart 2\.0 leaks memory\. Said in the thread: .*never evicts/);
+    expect(cause.support.at(-1)?.text).toContain('Roll cart back.');
+  }
+  expect(JSON.stringify(causeWith('checkout'))).not.toMatch(/leaks|Roll cart/);
+});
+
 test('whoever deployed is not named, and only a web address is linked', () => {
   const [deploy] = snapshotOf().deployments;
   const deployments = ['javascript:alert(1)', 'https://ci.example.test/a (b)|c'].map((url) => ({

@@ -63,7 +63,8 @@ export function scoreThread(posts: Post[], model: Model = shippedModel()): Score
     // Most threads end well, so place alone would make an all-clear of any last cheerful remark.
     const saysSo = words.all_clear >= LEAST_ALL_CLEAR_ALONE && !wordings[at].traits.has('ends asking');
     // A person's plain "all clear" or "spoke too soon" counts wherever it stands. An alert may clear and fire again.
-    const allClear = isApp || words.all_clear < PLAIN_ALL_CLEAR ? scores.all_clear : Math.max(scores.all_clear, words.all_clear);
+    const allClear =
+      isApp || words.all_clear < PLAIN_ALL_CLEAR ? scores.all_clear : Math.max(scores.all_clear, words.all_clear);
     return { ...scores, setback: Math.max(scores.setback, words.setback), all_clear: saysSo ? allClear : 0 };
   });
 }
