@@ -12,7 +12,7 @@ import { isRetryable, refusalOf, respondTo } from './slack-client.js';
 import { thinned } from './thinning.js';
 
 /** New rows wake delivery at once. The timer is for retries, and for rows that another bot wrote. */
-const POLL_MS = 500;
+const POLL = { busyMs: 500, restMs: 10_000 };
 /** Edits that nobody is waiting for are gathered for this long, so that a busy bot claims several in one query. */
 const GATHER_MS = 50;
 const MAX_POSTS_AT_ONCE = 32;
@@ -56,8 +56,8 @@ export class Delivery {
     setMaxListeners(MAX_POSTS_AT_ONCE, this.stopping.signal);
     this.sender = new Sender(bot.slack, bot.outbox, bot.log);
     this.edits = new TokenBucket(paced ? 1200 : 0, 10);
-    this.postPump = repeat('deliver messages', POLL_MS, bot.log, () => this.claimPosts());
-    this.editPump = repeat('deliver edits', POLL_MS, bot.log, () => this.claimEdits());
+    this.postPump = repeat('deliver messages', POLL, bot.log, () => this.claimPosts());
+    this.editPump = repeat('deliver edits', POLL, bot.log, () => this.claimEdits());
     bot.outbox.on('post', this.postPump.wake).on('edit', this.onEdit);
     this.postPump.wake();
   }
@@ -74,7 +74,7 @@ export class Delivery {
   }
 
   /** An edit is claimed only when its turn has come, so that it carries the newest version. */
-  private async claimEdits(): Promise<void> {
+  private async claimEdits(): Promise<boolean> {
     const { outbox, workspace } = this.bot;
     const room = Math.min(MAX_EDITS_AT_ONCE - this.editing.size, this.edits.free(Date.now()));
     const claimed = room > 0 ? await outbox.claimEdits(workspace, room) : [];
@@ -83,6 +83,7 @@ export class Delivery {
       this.edits.take(Date.now());
       this.track(this.editing, edit.channel, this.edit(edit));
     }
+    return claimed.length > 0 || room <= 0;
   }
 
   private readonly onEdit = (urgent: boolean): void => {

@@ -6,7 +6,7 @@ import type { InboxFolder, Slot } from './inbox-folder.js';
 import { type Arrival, carryOut, giveUp } from './requests.js';
 
 /** How soon a request follows one that another bot had. Within one bot it follows at once. */
-const POLL_MS = 200;
+const POLL = { busyMs: 200, restMs: 2000 };
 /** A bot that dies holds its requests for this long. */
 const LEASE_MS = 5000;
 /** A request that has outlived this many bots may be what ends them. */
@@ -38,7 +38,7 @@ export class Inbox {
     private readonly bot: Bot,
     private readonly folder: InboxFolder<Arrival>,
   ) {
-    this.pump = repeat('take up requests', POLL_MS, bot.log, () => this.takeUp());
+    this.pump = repeat('take up requests', POLL, bot.log, () => this.takeUp());
     this.renewal = repeat('keep hold of requests', LEASE_MS / 5, bot.log, () =>
       Promise.all([...this.held.values()].map((each) => this.folder.touch(each).catch(unlessGone))),
     );
@@ -63,7 +63,7 @@ export class Inbox {
     await Promise.race([written, settled]);
   }
 
-  private async takeUp(): Promise<void> {
+  private async takeUp(): Promise<boolean> {
     // Ours are noted before the listing, which then has whatever was acknowledged before any of them arrived.
     const slots = [...this.held.values(), ...(await this.folder.slots())].sort((a, b) => (a.name < b.name ? -1 : 1));
     const lines = new Set([...this.held.values()].filter(({ work }) => work).map(({ line }) => line));
@@ -72,6 +72,7 @@ export class Inbox {
       if (held && !lines.has(slot.line)) held.work = this.settle(held);
       lines.add(slot.line);
     }
+    return slots.length > 0;
   }
 
   private async takeOver(slot: Slot): Promise<Held | undefined> {

@@ -2,7 +2,7 @@
 
 import type { Bot } from '../bot/feature.js';
 import { type LiveRanking, Watcher } from '../bot/recording/watcher.js';
-import { type Repeating, repeat } from '../common/repeat.js';
+import { type Pace, type Repeating, repeat } from '../common/repeat.js';
 import { Thread } from '../common/thread.js';
 import { exceptionSettings } from '../exceptions/settings.js';
 import { RECORDING, recordExceptions, sourcePositions } from '../exceptions/store/record.js';
@@ -15,7 +15,7 @@ export interface Duties {
   stop(): Promise<void>;
 }
 
-const TIDY_MS = 1000;
+const TIDY = { busyMs: 1000, restMs: 5000 };
 const SELF_MS = 5000;
 const LOOK_MS = 4000;
 const EXCEPTIONS_MS = 3000;
@@ -49,8 +49,8 @@ export async function startDuties(bot: Bot, recorder: Recorder): Promise<Duties>
   let stopped = false;
 
   /** Stopping ends the threads, and so fails whatever they were doing. */
-  const every = (ms: number, what: string, work: () => Promise<void>): Repeating =>
-    repeat(what, ms, bot.log, () =>
+  const every = (pace: number | Pace, what: string, work: () => Promise<unknown>): Repeating =>
+    repeat(what, pace, bot.log, () =>
       work().catch((error) => {
         if (!stopped) throw error;
       }),
@@ -58,7 +58,7 @@ export async function startDuties(bot: Bot, recorder: Recorder): Promise<Duties>
   const watching = every(LOOK_MS, 'watch the recording', () => watcher.look());
   const work = [
     watching,
-    every(TIDY_MS, 'compact the recording', () => recorder.tidy()),
+    every(TIDY, 'compact the recording', () => recorder.tidy()),
     every(SELF_MS, "record the recorder's vitals", () => recorder.recordSelf()),
     every(EXCEPTIONS_MS, "count the recording's exceptions", exceptionCounter(bot, recorder)),
     ...settings.pollers.map((poller) => every(poller.every, 'poll', () => poll(poller, recorder))),

@@ -8,7 +8,7 @@ import { insertTask, type TaskRow, takeTask, tasksDueBy } from '../store/tasks.j
 import type { Queues } from './queues.js';
 import { type JobData, LANES, type Outcome } from './task.js';
 
-const SWEEP_MS = 3000;
+const SWEEP = { busyMs: 3000, restMs: 10_000 };
 const DISK_RETRY_MS = 2000;
 /** With more, a busy store would keep people's requests and the outbox waiting behind every finished step. */
 const COMMITS_AT_ONCE = 4;
@@ -62,7 +62,7 @@ export class Dispatcher {
       await events.waitUntilReady();
     }
     await this.sweep(Number.MAX_SAFE_INTEGER, commit);
-    this.sweeper = repeat('check on tasks', SWEEP_MS, this.log, () => this.sweep(Date.now() - SWEEP_MS, commit));
+    this.sweeper = repeat('check on tasks', SWEEP, this.log, () => this.sweep(Date.now() - SWEEP.busyMs, commit));
   }
 
   /** Joins the current transaction, if there is one. */
@@ -89,9 +89,10 @@ export class Dispatcher {
     });
   }
 
-  private async sweep(dueBy: number, commit: Commit): Promise<void> {
-    for (const { turn, ...task } of await tasksDueBy(this.db, dueBy)) {
-      if (this.stopped) return;
+  private async sweep(dueBy: number, commit: Commit): Promise<boolean> {
+    const overdue = await tasksDueBy(this.db, dueBy);
+    for (const { turn, ...task } of overdue) {
+      if (this.stopped) break;
       if (this.settling.has(task.id)) continue;
       const job = await this.lanes.get(task.lane)?.getJob(task.id);
       if (!job) await this.enqueue(task, turn);
@@ -101,6 +102,7 @@ export class Dispatcher {
         this.settle(task.id, { refused: OUR_FAULT }, commit);
       } else if (!job.processedOn && job.priority > turn) await job.changePriority({ priority: turn });
     }
+    return overdue.length > 0;
   }
 
   private settle(id: string, outcome: Outcome, commit: Commit): void {

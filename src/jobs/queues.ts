@@ -19,6 +19,9 @@ const PREFIX = '{faultline}';
 /** A killed worker's job runs again within about ten seconds, and survives being killed many times. */
 const RECOVERY = { lockDuration: 8000, stalledInterval: 2000, maxStalledCount: 20, runRetryDelay: 1000 };
 
+/** With the queue in this process no notice gets lost and no worker dies alone, so there is little to poll for. */
+const EMBEDDED_POLLING = { stalledInterval: 30_000, drainDelay: 60, blockingTimeout: 60_000 };
+
 /** Events carry results, so they are kept briefly. The dispatcher's sweep finds any that a bot missed. */
 const MAX_EVENTS = 2000;
 
@@ -32,6 +35,7 @@ interface Backend {
   name: 'Redis' | 'PostgreSQL' | 'PGlite';
   connection: unknown;
   factory?: unknown;
+  polling?: typeof EMBEDDED_POLLING;
   close?(): void;
 }
 
@@ -43,7 +47,7 @@ async function redisBackend(url: string, log: Logger): Promise<Backend> {
 async function chooseBackend({ redisUrl, databaseUrl, pglite }: QueueSettings, log: Logger): Promise<Backend> {
   if (redisUrl) return redisBackend(redisUrl, log);
   const factory = createPostgresBackend;
-  if (pglite) return { name: 'PGlite', connection: await pglitePool(pglite), factory };
+  if (pglite) return { name: 'PGlite', connection: await pglitePool(pglite), factory, polling: EMBEDDED_POLLING };
   if (databaseUrl) return { name: 'PostgreSQL', connection: { connectionString: databaseUrl, migrate: true }, factory };
   throw new InputError(
     'A separate worker needs REDIS_URL or DATABASE_URL: only `faultline serve` can reach the embedded queue.',
@@ -85,14 +89,20 @@ export class Queues {
   }
 
   events(name: string): QueueEvents {
-    const events: QueueEvents = new QueueEvents(name, this.options, this.factory);
+    const events: QueueEvents = new QueueEvents(name, { ...this.options, ...this.backend.polling }, this.factory);
     this.listeners.push(events.on('error', this.report));
     return events;
   }
 
   /** Given a file, the worker runs it in child processes. */
   worker(name: string, processor: URL | Processor, concurrency = 1): Worker {
-    const options = { ...this.options, ...RECOVERY, concurrency, workerForkOptions: { execArgv: [] } };
+    const options = {
+      ...this.options,
+      ...RECOVERY,
+      ...this.backend.polling,
+      concurrency,
+      workerForkOptions: { execArgv: [] },
+    };
     const worker: Worker = new Worker(name, processor, options, this.factory);
     this.workers.push(worker.on('error', this.report));
     return worker;

@@ -37,6 +37,8 @@ const MAX_BACKLOG_BYTES = 512 * 2 ** 20;
 export const THREAD_HEAP = { maxOldGenerationSizeMb: 768, maxYoungGenerationSizeMb: 12 };
 /** With less, rows that wait for a sync survive into the old generation, and collecting takes a third of the time. */
 const INTAKE_HEAP = { ...THREAD_HEAP, maxYoungGenerationSizeMb: 48 };
+/** The recorder's own vitals add less than this to the log between two rounds of tidying. */
+const BUSY_BYTES = 2 ** 16;
 const REPEAT_WARNING_MS = 10 * 60_000;
 
 function ignore(): void {}
@@ -119,12 +121,14 @@ export class Recorder {
     this.vitals.connected();
   }
 
-  /** Compacts and expires. Call it every second or so, and never twice at once. */
-  async tidy(): Promise<void> {
+  /** Compacts and expires. Call it every second or so, and never twice at once. False if little is coming in. */
+  async tidy(): Promise<boolean> {
     const sealed = await this.intake.call('seal');
-    if (this.stopped || this.options.mayWrite?.() === false) return;
+    if (this.stopped || this.options.mayWrite?.() === false) return false;
+    const before = this.disk;
     this.disk = await this.upkeep.call('tidy', sealed);
     for (const problem of this.disk.problems) this.warn(problem.slice(0, 16), problem);
+    return this.disk.full || Math.abs(this.disk.backlog - before.backlog) > BUSY_BYTES;
   }
 
   async readExceptions(after: number, symbols: string[]): ReturnType<Upkeep['readExceptions']> {

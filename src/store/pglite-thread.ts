@@ -4,7 +4,10 @@ import { PGlite } from '@electric-sql/pglite';
 import { announce, answerCalls } from '../common/thread.js';
 import type { Notification, PgliteApi } from './pglite.js';
 
-const pglite = await PGlite.create(workerData);
+/** PGlite fills its buffers at the start, used or not. The system caches the store's files anyway. */
+const SMALL_CACHE = ['-c', 'shared_buffers=8MB'];
+
+const pglite = await PGlite.create(workerData, { startParams: [...PGlite.defaultStartParams, ...SMALL_CACHE] });
 pglite.onNotification((channel, payload) => announce<Notification>({ channel, payload }));
 
 answerCalls<PgliteApi>({

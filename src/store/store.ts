@@ -8,6 +8,8 @@ import type { Pglite } from './pglite.js';
 
 /** BullMQ's are there only when the queue is embedded too. */
 const BUSY_TABLES = ['tasks', 'replays', 'outbox', 'bullmq.job', 'bullmq.event'];
+/** Fewer leave too little behind to be worth a vacuum. */
+const WRITES_BETWEEN_VACUUMS = 50;
 
 export interface Store {
   db: Database;
@@ -55,10 +57,16 @@ export async function openStore({ dataDir, databaseUrl, onError }: StoreOptions)
     await (backup ? fillFrom(db, backup) : migrate(db));
   };
   await prepared(db, prepare, close);
+  let vacuumedAt = 0;
   return {
     db,
     pglite,
     async tidyBusyTables() {
+      const [{ writes }] = await db.query<{ writes: number }>(
+        'select pg_snapshot_xmax(pg_current_snapshot())::text::float8 as writes',
+      );
+      if (writes - vacuumedAt < WRITES_BETWEEN_VACUUMS) return;
+      vacuumedAt = writes;
       const present = 'select name from unnest($1::text[]) name where to_regclass(name) is not null';
       for (const { name } of await db.query<{ name: string }>(present, [BUSY_TABLES]))
         await db.exec(`vacuum analyze ${name}`);

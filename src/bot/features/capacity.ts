@@ -8,7 +8,7 @@ import { sentence } from '../blocks.js';
 import type { Bot, Feature } from '../feature.js';
 import { publish, queueStep, threadOf } from '../replay/player.js';
 
-const ADMIT_MS = 1000;
+const ADMIT = { busyMs: 1000, restMs: 5000 };
 const IDLE_MS = DAY_MS;
 const IDLE_CHECK_MS = 10 * 60_000;
 
@@ -26,12 +26,13 @@ function advance(bot: Bot, id: string, place: number): Promise<boolean> {
   });
 }
 
-async function admit(bot: Bot): Promise<void> {
+async function admit(bot: Bot): Promise<boolean> {
   let place = 1;
   for (const { id, shownPlace } of await waitingReplays(bot.db, bot.workspace)) {
     const isUnchanged = place > 1 && shownPlace === place;
     if (isUnchanged || !(await advance(bot, id, place))) place++;
   }
+  return place > 1;
 }
 
 function expire(bot: Bot): Promise<void> {
@@ -46,7 +47,7 @@ function expire(bot: Bot): Promise<void> {
 
 export const feature: Feature = {
   async start(bot) {
-    const admitter = repeat('start waiting replays', ADMIT_MS, bot.log, () => admit(bot));
+    const admitter = repeat('start waiting replays', ADMIT, bot.log, () => admit(bot));
     const expirer = repeat('stop idle replays', IDLE_CHECK_MS, bot.log, () => expire(bot));
     expirer.wake();
     return () => admitter.stop().then(expirer.stop);
