@@ -43,10 +43,10 @@ function sectionsIn(path: string): string[][] {
   return sections.slice(1).map((section) => section.trim().split(/\r?\n/));
 }
 
-export function readThreads(): LabelledThread[] {
-  return readdirSync(new URL('threads', import.meta.url))
+export function readThreads(folder: 'threads' | 'held-out' = 'threads'): LabelledThread[] {
+  return readdirSync(new URL(folder, import.meta.url))
     .sort()
-    .flatMap((name) => sectionsIn(`threads/${name}`))
+    .flatMap((name) => sectionsIn(`${folder}/${name}`))
     .map(([title, ...lines]) => ({ title, posts: lines.map(postOf) }));
 }
 

@@ -1,7 +1,8 @@
-/** `npm run train:measure -- FILE...`: scores `report --thread` on Slack exports, each with its `NAME.labels.json`. */
+/** `npm run train:measure`: scores the held-out threads, or else the Slack exports given, each with its `NAME.labels.json`. */
 import { readFile } from 'node:fs/promises';
 import { readThreadFile } from '../src/cli/thread-file.js';
 import { summarize } from '../src/summary/summarize.js';
+import { heldOutOutcomes } from './held-out.js';
 import { type Outcome, printTallies } from './tally.js';
 
 const outcomes: Outcome<string>[] = [];
@@ -10,4 +11,4 @@ for (const path of process.argv.slice(2).filter((each) => !each.endsWith('.label
   const accepted = JSON.parse(await readFile(path.replace(/\.json$/, '.labels.json'), 'utf8'));
   if (shown) outcomes.push({ shown, accepted });
 }
-printTallies(outcomes);
+printTallies(process.argv.length > 2 ? outcomes : heldOutOutcomes());

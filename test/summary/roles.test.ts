@@ -2,6 +2,8 @@ import { expect, test } from 'vitest';
 import { weighedByTelemetry } from '../../src/summary/classifier/telemetry-context.js';
 import { splitActionItems, withoutBlame } from '../../src/summary/sentences.js';
 import { summarize } from '../../src/summary/summarize.js';
+import { heldOutOutcomes } from '../../training/held-out.js';
+import { tally } from '../../training/tally.js';
 import { ONSET, snapshotOf } from '../support/snapshots.js';
 
 /** The messages shown in each role. These threads are model-written. */
@@ -114,4 +116,12 @@ test('headed action items come from lines and lists, and never from pasted text'
     'write a runbook',
     'canary cart',
   ]);
+});
+
+test('on threads that it never learnt from, it finds 70%, is right in 85%, and gives no false all-clear', () => {
+  const outcomes = heldOutOutcomes();
+  const [all, allClears] = [tally(outcomes), tally(outcomes, ['all_clear'])];
+  expect(all.found / all.toFind).toBeGreaterThan(0.7);
+  expect(all.right / all.shown).toBeGreaterThan(0.85);
+  expect(allClears.right).toBe(allClears.shown);
 });

@@ -36,7 +36,8 @@ export const MARKS: Record<Mark['as'], { emoji: string; name: string }> = {
 
 export const MARK_KINDS = Object.keys(MARKS) as Mark['as'][];
 
-const LONGEST_TEXT = 4000;
+/** Slack's own limit. Only an app's attachments can add up to more. */
+const LONGEST_TEXT = 40_000;
 const UNSPOKEN = ['channel_join', 'channel_leave', 'tombstone'];
 
 export function isSpoken({ subtype = '' }: SlackMessage): boolean {

@@ -40,6 +40,7 @@ export interface Reading {
 type Progress = { learnt?: Partial<Reading>; waitSeconds?: number } | null;
 
 const MAX_MESSAGES = 5000;
+const MAX_CHARACTERS = 10_000_000;
 const NAMES_AT_ONCE = 10;
 /** Enough for 600 messages at the 15 a minute that Slack allows some apps. */
 const PATIENCE_MS = 45 * 60_000;
@@ -68,7 +69,9 @@ async function readPage(bot: Bot, reading: Reading): Promise<Partial<Reading>> {
   ];
   const next = page.response_metadata?.next_cursor;
   const complete = !next && threads.length === 0;
-  if (complete || messages.length >= MAX_MESSAGES) return { messages, complete, cursor: null };
+  const characters = messages.reduce((sum, { text }) => sum + text.length, 0);
+  if (complete || messages.length >= MAX_MESSAGES || characters >= MAX_CHARACTERS)
+    return { messages, complete, cursor: null };
   return next
     ? { messages, cursor: next, unread: threads }
     : { messages, cursor: '', within: threads[0], unread: threads.slice(1) };
