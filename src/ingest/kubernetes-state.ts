@@ -40,7 +40,7 @@ export class KubernetesState {
     );
     // These show a change of configuration too, and a rollout whose pods never came.
     const newSets = this.seriesNamed('kube_replicaset_created')
-      .map((set) => ({ ...set, time: set.value * 1000, version: String(set.labels.replicaset).replace(/.*-/, '') }))
+      .map((set) => ({ ...set, time: set.value * 1000, version: String(set.labels.replicaset).replace(/^.*-/, '') }))
       .filter(({ time }) => time >= start);
     const found: Row<'deployments'>[] = [];
     const byService = groupBy(known, ({ service }) => service);

@@ -6,7 +6,7 @@ import { addressOf, restOfThread, type Section, sectionsOf } from './outline.js'
 function literal(text: string): string {
   return text
     .replace(/[&<>]/g, (character) => ({ '&': '&amp;', '<': '&lt;', '>': '&gt;' })[character] as string)
-    .replace(/[\\`*[\]|~$#]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[-+]|(?<=^\d+)[.)](?= )/gu, '\\$&');
+    .replace(/[\\`*[\]|~$#]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[-+]|(?<=^\d{1,9})[.)](?= )/gu, '\\$&');
 }
 
 function cited({ text, sources }: Line): string {

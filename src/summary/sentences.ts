@@ -1,12 +1,12 @@
 /** The parts of a message that wording alone settles: what blames a person, and what its author gave a heading. */
 import type { Role } from './model.js';
 
-const PERSON = '(?:you|he|she|him|her|@\\S+)';
+const PERSON = '(?:you|he|she|him|her|@[^\\s@]{1,80})';
 const BLAME = new RegExp(
   [
     "\\b(?:your|his|her|their|my|whose|\\S{1,40}['’]s) (?:fault|mistake)\\b",
     `(?<!(?:not|n['’]t|git) )\\bblam(?:e|ing) ${PERSON}(?!\\w)`,
-    `(?<!\\w)(?:who|${PERSON})(?: \\S+)? (?:broke|forgot|(?:screwed|messed|fucked) (?:it |this )?up|(?:is|are) to blame)\\b`,
+    `(?<!\\w)(?:who|${PERSON})(?: \\S{1,40})? (?:broke|forgot|(?:screwed|messed|fucked) (?:it |this )?up|(?:is|are) to blame)\\b`,
     `(?<!\\w)${PERSON}(?:\\S{0,3} \\S{1,20}){0,2}? (?:stupid|careless|sloppy)\\b`,
     '\\b(?:(?:stupid|careless|sloppy) of|idiots?|morons?|incompeten\\w+)\\b',
   ].join('|'),

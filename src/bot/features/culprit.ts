@@ -64,7 +64,7 @@ async function confirm(request: Request, isSure: boolean): Promise<void> {
   await requirePermission(request, 'culprit');
   const { replay, entry, link } = await threadSubject(bot, place);
   if (!entry) throw new InputError('Say which incident this thread is about first: @faultline link NAME.');
-  const service = text.replace(/^(?:is|was)\s+/i, '').replace(/^["'`“*]*(.*?)["'`”*.!]{0,20}$/, '$1');
+  const service = text.replace(/^(?:is|was)\s+/i, '').replace(/^["'`“*]{0,20}(.*?)["'`”*.!]{0,20}$/, '$1');
   if (!service) throw new InputError('Name the service, as in: @faultline culprit cart');
   if (replay && replay.reveal !== 'shown' && entry.labelled && entry.dir === replay.incident.dir) {
     throw new InputError('This incident has an answer already. React with 🔍 on the first message to see it.');

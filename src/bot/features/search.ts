@@ -15,7 +15,7 @@ import { recordingFor } from '../recording/access.js';
 const WINDOW_MS = HOUR_MS;
 const QUOTED = /^["'`“‘](.+)["'`”’](?: (\S+))?$/;
 /** A length of time after one of these is what a log line says, and not how far back to look. */
-const LENGTH_AS_TEXT = /(?:^|\b(?:after|took|takes|than|within|every|of|exceeded|waited) )[\d.]+ ?[a-z\d]+$/i;
+const LENGTH_AS_TEXT = /(?:^|\b(?:after|took|takes|than|within|every|of|exceeded|waited) )[\d.]{1,20} ?[a-z\d]{1,20}$/i;
 /** Any word this short is within a slip of some short name. */
 const SHORT_WORD = 3;
 /** Ten of them fit in one section. */

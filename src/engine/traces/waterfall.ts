@@ -61,7 +61,7 @@ interface SpanNode extends Timing {
 
 /** Names the same step in two traces, although the operation may hold an id or a number. */
 export function stepKey({ service, operation }: Pick<TraceSpan, 'service' | 'operation'>): string {
-  return `${service}\0${operation.replace(/\b[\da-f-]*\d[\da-f-]*\b/gi, '#')}`;
+  return `${service}\0${operation.replace(/\b[a-f-]{0,64}\d[\da-f-]{0,128}\b/gi, '#')}`;
 }
 
 /** The stretches of a span that none of the given children, which are in order of start, covers. */
