@@ -12,7 +12,7 @@ export interface Alert {
   firing: boolean;
 }
 
-const MAX_ALERTS = 100;
+const MAX_ALERTS = 10_000;
 const LONGEST_TEXT = 300;
 
 /** Its other events, such as an acknowledgement or a ping, change nothing. */
@@ -28,7 +28,9 @@ function alertText(name: string, service: string | undefined, summary?: string):
 
 /** Grafana sends the same. */
 function fromAlertmanager(webhook: Json, alerts: unknown[]): Alert[] {
-  return objectsOf(alerts.slice(0, MAX_ALERTS)).map((alert) => {
+  if (alerts.length > MAX_ALERTS)
+    throw new Refusal('size', `It has over ${MAX_ALERTS} alerts. Group them more finely, or set max_alerts.`);
+  return objectsOf(alerts).map((alert) => {
     const [labels, annotations] = [objectOf(alert.labels), objectOf(alert.annotations)];
     const summary = textOf(annotations.summary) ?? textOf(annotations.description);
     return {

@@ -104,15 +104,18 @@ export async function saveOutage(db: Database, outage: Outage): Promise<void> {
 }
 
 /** An alert that is sent again while it fires stays with the outage that it first joined. */
-export async function noteAlert(
+export async function noteAlerts(
   db: Database,
   workspace: string,
-  alert: { key: string; text: string; firing: boolean },
+  alerts: { key: string; text: string; firing: boolean }[],
 ): Promise<void> {
+  // Each text stays JSON, which can hold what PostgreSQL's text cannot.
+  const rows = new Map(alerts.map(({ key, text, firing }) => [key, { key, text: JSON.stringify(text), firing }]));
   await db.query(
-    `insert into alerts values ($1, md5($2), $3::text::json, $4, null, $5)
-     on conflict (workspace, key) do update set firing = $4, heard_at = $5`,
-    [workspace, alert.key, JSON.stringify(alert.text), alert.firing, Date.now()],
+    `insert into alerts select $1, md5(key), text::json, firing, null, $3
+     from json_to_recordset($2::text::json) as heard (key text, text text, firing boolean)
+     on conflict (workspace, key) do update set firing = excluded.firing, heard_at = $3`,
+    [workspace, JSON.stringify([...rows.values()]), Date.now()],
   );
   await db.query('delete from alerts where heard_at < $1', [Date.now() - KEEP_MS]);
 }

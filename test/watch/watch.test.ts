@@ -17,6 +17,7 @@ import { Intake } from '../../src/recorder/intake/intake.js';
 import type { RecorderStatus } from '../../src/recorder/recorder.js';
 import { recorderSettings } from '../../src/recorder/settings.js';
 import { createRecording, recordingDir } from '../../src/recorder/storage/layout.js';
+import { alertsFor } from '../../src/store/outages.js';
 import { LiveEngine } from '../../src/watch/live-engine.js';
 import { type How, secondsOf } from '../recorder/fleet.js';
 import { ask, dataFolder, testLog } from '../support/bot.js';
@@ -144,4 +145,14 @@ test('a relapse is the same thread, and a snoozed channel hears no more of it', 
   await shows(root, /^Recovered: cart/);
   expect(slack.replies(root).filter(({ text }) => text.includes('Back to normal'))).toHaveLength(1);
   expect(threads()).toHaveLength(1);
+});
+
+test('every alert of a storm is heard, and one past the limit is refused', async () => {
+  const storm = (length: number) =>
+    Buffer.from(
+      JSON.stringify({ alerts: Array.from({ length }, (_, n) => ({ labels: { alertname: `Storm\0${n}` } })) }),
+    );
+  await takeAlerts(bot, [...parseAlerts(storm(1500)), ...parseAlerts(storm(1))]);
+  expect(await alertsFor(bot.db, bot.workspace, undefined)).toHaveLength(1500);
+  expect(() => parseAlerts(storm(10_001))).toThrow(/over 10000 alerts/);
 });

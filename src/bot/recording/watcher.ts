@@ -5,7 +5,7 @@ import {
   claimAlerts,
   deleteWatch,
   findOutage,
-  noteAlert,
+  noteAlerts,
   saveOutage,
   type Watch,
   watchesOf,
@@ -34,7 +34,7 @@ const CONFIRM_MS = 8000;
 export function takeAlerts(bot: Bot, alerts: Alert[]): Promise<number> {
   return withOutages(bot.db, async () => {
     const { length } = await watchesOf(bot.db, bot.workspace);
-    for (const alert of length > 0 || webhookOf(bot) ? alerts : []) await noteAlert(bot.db, bot.workspace, alert);
+    if (length > 0 || webhookOf(bot)) await noteAlerts(bot.db, bot.workspace, alerts);
     return length;
   });
 }
