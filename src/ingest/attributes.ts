@@ -13,6 +13,7 @@ const KEY_OF = new Map(
   Object.entries(RESOURCE_SPELLINGS).flatMap(([key, all]) => all.map((one) => [one, key] as const)),
 );
 const SPELLINGS = [...KEY_OF.keys()];
+const KUBERNETES_FIELDS = ['pod', 'pod_name', 'container', 'container_name', 'node', 'cluster'];
 const MAX_REMEMBERED = 10_000;
 const LONGEST_REMEMBERED = 1000;
 const PLACEMENT =
@@ -21,6 +22,18 @@ const PLACEMENT =
 /** The start of a row's attributes that holds its environment and namespaces. Empty if it has none. */
 export function placementIn(attributes: string): string {
   return PLACEMENT.exec(attributes)?.[0].slice(0, -1) ?? '';
+}
+
+/** In a log or a span, a bare `namespace` is as often a logger's or a database's. Kubernetes's comes with its kin. */
+export function hasOwnNamespace(fields: Json): boolean {
+  return fields.namespace !== undefined && !KUBERNETES_FIELDS.some((name) => name in fields);
+}
+
+/** Renames such a namespace, since under that key it would split its service in two. */
+export function withOwnNamespace(attributes: Json | undefined): Json | undefined {
+  if (!attributes || !hasOwnNamespace(attributes)) return attributes;
+  const { namespace, ...others } = attributes;
+  return { 'app.namespace': namespace, ...others };
 }
 
 function hasResourceKey(labels: Json): boolean {

@@ -68,8 +68,8 @@ async function decodeBinary(file: InputFile, feed: Feed): Promise<void> {
 
 async function decodeTextFile(text: AsyncGenerator<string>, feed: Feed, documents: DocumentDecoder): Promise<void> {
   const head = await takeHead(text, HEAD_LINES, MAX_HEAD_CHARS);
-  if (/^(?:```|\/\/).*\n\s*[{[]\s*\n/.test(head))
-    return feed.skip('JSON below a comment or a code fence. Remove those lines');
+  if (/^\s*```/.test(head)) return feed.skip('text in a code fence. Remove the lines that start with ```');
+  if (/^\/\/.*\n\s*(?:[{[]\s*\n|\{")/.test(head)) return feed.skip('JSON below a comment. Remove that line');
   const lines = head.split('\n', HEAD_LINES).filter((line) => line.trim() !== '');
   if (isPrometheusText(lines)) return forEachLine(text, prometheusTextReader(feed), head);
   if (isW3cLog(head)) return forEachLine(text, w3cLogReader({ feed, logs: documents.logs }), head);

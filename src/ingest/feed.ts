@@ -2,11 +2,12 @@
 import { InputError } from '../common/input-error.js';
 import { redact } from '../common/redact.js';
 import { remembering } from '../common/remembering.js';
-import { AttributeWriter } from './attributes.js';
+import { AttributeWriter, withOwnNamespace } from './attributes.js';
 import { type Bucket, NO_OBSERVATIONS, percentilesOf } from './histogram.js';
 import { type Json, textOf } from './json.js';
 import type { LogEvent } from './logs/event.js';
 import { quoted } from './quoted.js';
+import { Scalings } from './scalings.js';
 import { deploymentOf, type Origin } from './services.js';
 import type { AddSample, RowSink, Series } from './sink.js';
 import { type TimeOptions, TimeReader } from './time.js';
@@ -23,6 +24,8 @@ export interface DecodeOptions extends TimeOptions {
   redact?: boolean;
   /** `time` is for a file that has none. Live rows may also take it when they hold times of other things. */
   isFile?: boolean;
+  /** What earlier requests said of Kubernetes's Deployments. */
+  scalings?: Scalings;
 }
 
 export interface SpanEvent extends Origin {
@@ -88,6 +91,7 @@ export class Feed {
   readonly stem: string;
   /** The service of rows that nothing else gives one. */
   fallbackService = UNKNOWN_SERVICE;
+  private knownScalings?: Scalings;
   private readonly attributes: AttributeWriter;
   private readonly ownerNamed = remembering((written) => this.readOwner(written));
 
@@ -99,6 +103,11 @@ export class Feed {
     this.times = new TimeReader(options, (text) => sink.note(text));
     this.attributes = new AttributeWriter(options.redact !== false);
     this.stem = name.replace(/^.*[/\\]/, '').replace(/(?:\.[a-z]{1,7})?(?:\.gz)?$/i, '') || 'value';
+  }
+
+  get scalings(): Scalings {
+    this.knownScalings ??= this.options.scalings ?? new Scalings();
+    return this.knownScalings;
   }
 
   skip(reason: string, count = 1): void {
@@ -120,7 +129,7 @@ export class Feed {
       version: this.safe(event.version),
       trace_id: event.traceId,
       span_id: event.spanId,
-      attributes: this.attributes.write(event.attributes, event.resource),
+      attributes: this.attributes.write(withOwnNamespace(event.attributes), event.resource),
     });
   }
 
@@ -143,7 +152,7 @@ export class Feed {
       instance: this.safe(span.instance) ?? source.pod,
       kind: span.kind,
       error: span.error,
-      attributes: this.attributes.write(span.attributes, span.resource),
+      attributes: this.attributes.write(withOwnNamespace(span.attributes), span.resource),
     });
   }
 

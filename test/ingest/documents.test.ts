@@ -201,3 +201,10 @@ test('deep nesting is refused by name', async () => {
     await expect(imported({ 'deep.json': text })).rejects.toThrow(/deep\.json: it is nested/);
   }
 });
+
+test.each(['```json\n{"time":"ISO","msg":"a"}\n```', '```\nISO INFO a\n```', '// logs\n{"time":"ISO","msg":"a"}'])(
+  'the wrapping of %j never becomes a row',
+  async (text) => {
+    await expect(imported({ pasted: text.replace('ISO', ISO) }, { service: 'cart' })).rejects.toThrow(/Remove th/);
+  },
+);

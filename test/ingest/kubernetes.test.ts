@@ -62,12 +62,31 @@ test('repeats, nodes, the newer API and what a pod remembers', async () => {
 
 describe('rollouts from events', () => {
   const pulled = (image: string) => event(5, 'Pod', POD, 'Pulling', `Pulling image "${image}"`);
+  const oldSet = (annotations = {}) => ({
+    kind: 'ReplicaSet',
+    metadata: { name: OLD, creationTimestamp: at(-86_400), annotations },
+  });
+  test('that come one at a time are told from an autoscaler too', async () => {
+    const events = [
+      `down replica set ${OLD} from 1 to 0`,
+      `up replica set ${OLD} from 0 to 1`,
+      `up replica set ${NEW} from 0 to 1`,
+    ];
+    const { deployments } = await imported({
+      watch: events.map((how, n) => JSON.stringify(scaled(n, how))).join('\n'),
+    });
+    expect(deployments.map(({ version }) => version)).toEqual(['7c9d8b6f54']);
+  });
+
   // biome-ignore format: a table
   test.each<[string, object[], string[]]>([
     ['have their image as the version', [scaled(0, `up replica set ${NEW} from 0 to 1`), pulled('istio/proxyv2:1.20'), pulled('r:5000/cart:2.4.0'), scaled(9, `up replica set ${NEW} from 1 to 2`)], ['0 2.4.0']],
     ['and a rollback are two', [scaled(0, `up replica set ${NEW} to 1 from 0`), scaled(5, `down replica set ${OLD} to 0 from 1`), scaled(9, `up replica set ${OLD} to 1 from 0`)], ['0 7c9d8b6f54', '9 5f6585d649']],
     ['in the oldest wording', [scaled(0, `up replica set ${NEW} to 1`), scaled(9, `up replica set ${NEW} to 2`)], ['0 7c9d8b6f54']],
     ['are not an autoscaler', [scaled(0, `down replica set ${OLD} from 1 to 0`), scaled(5, `up replica set ${OLD} from 0 to 1`), scaled(9, `up replica set ${OLD} from 1 to 4`)], []],
+    ['are not KEDA waking a Deployment', [scaled(0, `up replica set ${OLD} from 0 to 1`), event(1, 'ScaledObject', 'cart', 'KEDAScaleTargetActivated', 'Scaled apps/v1.Deployment shop/cart from 0 to 1')], []],
+    ['are not an old set that wakes', [scaled(0, `up replica set ${OLD} from 0 to 1`), oldSet()], []],
+    ['are a rollback to an old set', [scaled(0, `up replica set ${OLD} from 0 to 1`), oldSet({ 'deployment.kubernetes.io/revision-history': '3' })], ['0 5f6585d649']],
   ])('%s', async (_, events, expected) => {
     const { deployments } = await imported(list(...events));
     expect(deployments.map(({ at, service, version }) => `${service} ${at / 1000} ${version}`)).toEqual(expected.map((row) => `cart ${row}`));

@@ -163,3 +163,14 @@ test("the Collector's service graph is not the Collector's own", async () => {
     { service: 'pay', attributes: edge },
   ]);
 });
+
+test("a logger's or a database's own namespace is kept, and splits no service", async () => {
+  const line = (namespace: string, more = {}) =>
+    JSON.stringify({ time: ISO, app: 'cart', msg: 'hi', namespace, ...more });
+  const queries = ['shop.carts', 'shop.items'].map((namespace) => spanOf({}, { attributes: pairs({ namespace }) }));
+  const own = await imported({ log: `${line('db')}\n${line('http')}`, a: { resourceSpans: queries } });
+  expect(own.receipt.services).toEqual(['cart']);
+  expect(own.logs.map(({ attributes }) => attributes['app.namespace']).sort()).toEqual(['db', 'http']);
+  const pods = await imported({ log: ['shop', 'bank'].map((name) => line(name, { pod: 'cart-0' })).join('\n') });
+  expect(pods.receipt.services).toEqual(['bank/cart', 'shop/cart']);
+});

@@ -4,6 +4,7 @@
  */
 import type { Feed } from '../feed.js';
 import { isObject, type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
+import { scalingIn } from '../scalings.js';
 import { type Origin, workloadOf } from '../services.js';
 import type { ExportFormat } from './export-format.js';
 
@@ -24,8 +25,7 @@ export interface KubernetesEvent {
 
 /** Kubernetes keeps events this long. What it says of older things would only stretch the incident. */
 const EVENT_LIFETIME_MS = 3_600_000;
-/** The count before came in version 1.26, after the new one, and later moved in front of it. */
-const SCALED = /^Scaled (up|down) replica set (\S+) (?:from (\d+) )?to (\d+)(?: from (\d+))?/;
+const WOKEN_BY_KEDA = /^Scaled \S+Deployment (\S+\/\S+) from 0 to /;
 const PULLED = /\bimage "([^"]+)"/;
 const SIDECAR = /\b(?:istio|linkerd|envoy|fluent|otel|opentelemetry|vault|cloud-?sql|busybox)/;
 
@@ -49,25 +49,24 @@ function originOf({ kind, name, namespace, node, resource = {} }: KubernetesEven
   };
 }
 
+function keyOf({ resource, namespace, name }: KubernetesEvent, deployment = `${namespace}/${name}`): string {
+  return `${resource?.['deployment.environment.name']} ${deployment}`;
+}
+
 /** A rollout starts when a Deployment scales a replica set up from nothing. `images` has each set's, where known. */
 function addRollouts(events: readonly KubernetesEvent[], images: ReadonlyMap<string, string[]>, feed: Feed): void {
-  const lastScaled = new Map<string, string>();
   for (const event of events) {
-    const [, direction, replicaSet, before, after, beforeLast] = SCALED.exec(event.message) ?? [];
-    if (!replicaSet) continue;
-    const key = `${event.namespace}/${event.name}`;
-    const from = before ?? beforeLast;
-    const started = `${key} ${replicaSet}`;
-    const isFromNothing = from === undefined ? after === '1' && !lastScaled.has(started) : from === '0';
-    // The same set coming back from nothing is an autoscaler waking it.
-    if (direction === 'up' && isFromNothing && lastScaled.get(key) !== replicaSet) {
-      const own = (images.get(replicaSet) ?? []).filter((image) => !SIDECAR.test(image));
-      const image = own.find((name) => name.includes(event.name)) ?? own.at(0);
-      const version = image ? versionOfImage(image) : replicaSet.slice(withoutHash(replicaSet).length + 1);
-      feed.deployment({ ...originOf({ ...event, node: undefined }), time: event.time, version });
-    }
-    if (direction === 'up' || !lastScaled.has(key)) lastScaled.set(key, replicaSet);
-    lastScaled.set(started, direction);
+    const woken = WOKEN_BY_KEDA.exec(event.message)?.[1];
+    if (woken) feed.scalings.noteWaking(keyOf(event, woken), event.time);
+  }
+  for (const event of events) {
+    const scaling = scalingIn(event.message);
+    if (!scaling || !feed.scalings.startsRollout(keyOf(event), scaling, event.time)) continue;
+    const { replicaSet } = scaling;
+    const own = (images.get(replicaSet) ?? []).filter((image) => !SIDECAR.test(image));
+    const image = own.find((name) => name.includes(event.name)) ?? own.at(0);
+    const version = image ? versionOfImage(image) : replicaSet.slice(withoutHash(replicaSet).length + 1);
+    feed.deployment({ ...originOf({ ...event, node: undefined }), time: event.time, version });
   }
 }
 
@@ -143,6 +142,18 @@ function terminationsOf({ metadata, spec, status }: Json, feed: Feed): Kubernete
   );
 }
 
+/** A rollout makes its replica set just then, and a rollback lists the set's earlier revisions. Any other was asleep. */
+function noteSleepers(events: readonly KubernetesEvent[], replicaSets: readonly Json[], feed: Feed): void {
+  const sets = new Map(replicaSets.map(({ metadata }) => objectOf(metadata)).map((set) => [set.name, set]));
+  for (const event of events) {
+    const scaling = scalingIn(event.message);
+    const set = scaling?.isUp && !scaling.from ? sets.get(scaling.replicaSet) : undefined;
+    if (!set || 'deployment.kubernetes.io/revision-history' in objectOf(set.annotations)) continue;
+    if (feed.times.read(set.creationTimestamp) < event.time - EVENT_LIFETIME_MS)
+      feed.scalings.noteAsleep(keyOf(event), String(set.name));
+  }
+}
+
 function decodeList({ items, kind: listKind }: Json, feed: Feed): void {
   const objects = objectsOf(items);
   // The API's own lists give the kind once, and kubectl's with each item.
@@ -171,6 +182,7 @@ function decodeList({ items, kind: listKind }: Json, feed: Feed): void {
     'Kubernetes object that is no event, pod or replica set',
     objects.length - pods.length - replicaSets.length - eventObjects.length,
   );
+  noteSleepers(recent, replicaSets, feed);
   addKubernetesEvents(recent, feed, images);
 }
 

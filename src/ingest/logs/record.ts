@@ -1,6 +1,7 @@
 /** Structured log records into events. */
 import { requestInFields } from '../../engine/logs/access-fields.js';
 import { traceTextOf } from '../../exceptions/structured.js';
+import { hasOwnNamespace } from '../attributes.js';
 import { FIELD_NAMES, FieldPicker, names } from '../fields.js';
 import { isObject, type Json, objectOf, parseJson, textOf } from '../json.js';
 import { originOf } from '../services.js';
@@ -67,8 +68,14 @@ export function eventOfRecord(record: Json, times: TimeReader): LogEvent {
     fields.host !== undefined && fields.host === record.host && REQUEST_FIELDS.some((name) => name in record);
   if ('DownstreamStatus' in record) attributes = Object.assign(attributes ?? {}, { ServiceName: record.ServiceName });
   if (isSite) attributes = Object.assign(attributes ?? {}, { host: fields.host });
+  const isOwnNamespace = hasOwnNamespace(record);
+  if (isOwnNamespace) attributes = Object.assign(attributes ?? {}, { namespace: record.namespace });
+  const notOrigin = (isSite || isOwnNamespace) && {
+    ...(isSite && { host: undefined }),
+    ...(isOwnNamespace && { namespace: undefined }),
+  };
   const { service, guess, instance, resource } = originOf(
-    isSite ? picker.pick({ ...record, host: undefined }) : fields,
+    notOrigin ? picker.pick({ ...record, ...notOrigin }) : fields,
   );
   if (typeof attributes?.attributes === 'string') {
     const { attributes: stored, ...others } = attributes;

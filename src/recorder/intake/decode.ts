@@ -8,6 +8,7 @@ import { otlpRequestType } from '../../ingest/formats/otlp-protobuf.js';
 import { Snapshots } from '../../ingest/formats/snapshots.js';
 import { decodeZipkinSpan, isZipkinSpan } from '../../ingest/formats/zipkin.js';
 import { isObject, type Json, objectOf, parseJson } from '../../ingest/json.js';
+import { Scalings } from '../../ingest/scalings.js';
 import type { ImportSettings } from '../../ingest/settings.js';
 import { checkZone } from '../../ingest/zone.js';
 import { type BulkItem, isOtlpKind, type OtlpKind, type Payload } from '../payload.js';
@@ -73,6 +74,9 @@ function decodeZipkin(spans: Json[], feed: Feed): void {
   }
 }
 
+/** One for the intake's thread, since an autoscaler's events come in separate requests. */
+const scalings = new Scalings();
+
 /** Gives `_bulk` its items. Throws an `InputError` if the payload as a whole is of no use. */
 export function decodePayload(
   bytes: Buffer,
@@ -85,7 +89,7 @@ export function decodePayload(
   if (payload.zone !== undefined) checkZone(payload.zone);
   // Elasticsearch takes a time with no zone to be UTC, so its senders do.
   const zone = payload.zone ?? (kind === 'bulk' ? 'UTC' : defaults.tz);
-  const feed = new Feed(sink, kind, { ...defaults, service, zone, time, include, exclude });
+  const feed = new Feed(sink, kind, { ...defaults, service, zone, time, include, exclude, scalings });
   if (isOtlpKind(kind)) return void decodeOtlp(otlpRequest(bytes, kind, payload.protobuf), feed);
   if (kind === 'prometheus') return void decodeRemoteWrite(bytes, feed, metricTypes ?? new MetricTypes());
   if (kind === 'zipkin') return void decodeZipkin(zipkinSpans(bytes, payload.protobuf === true), feed);
