@@ -3,6 +3,7 @@
 import { compareText } from '../../common/compare-text.js';
 import { groupBy } from '../../common/group-by.js';
 import { sumOf } from '../../common/sum-of.js';
+import { totalsOver } from '../../engine/series/series.js';
 import type { Episode } from '../harm/episodes.js';
 import { msPer } from '../harm/flows.js';
 import type { HarmKind } from '../harm/harm.js';
@@ -21,6 +22,25 @@ const EXPLAINS = 0.3;
 /** A service that logged its first error after another did has this share of that one's say. */
 const LATER = 0.4;
 
+/** A proxy's log seldom names what it calls. If it fails requests that no longer reach the first traced service, that one is down. */
+function unreachedEntry({ graph, now, isJudged }: Scene, period: Period, failing: Contribution[]): Contribution[] {
+  const proxy = failing.find(({ fact }) => fact.signal === 'logs');
+  if (!proxy) return [];
+  const length = (period.until ?? now) - period.since;
+  const entries = graph.services.filter(
+    ({ id }) => isJudged(id) && graph.callers[id].length === 0 && graph.callees[id].length > 0,
+  );
+  return entries.flatMap(({ id, served: { failures } }) => {
+    const before = Math.max(length, HARM.pauseMs);
+    const expected = (totalsOver(failures.windows, period.since - before, period.since).count * length) / before;
+    const missing = expected - period.compare(failures).during.count;
+    const isUnreached = missing >= HARM.leastMissing / 2 && missing >= 0.7 * proxy.fact.value * expected;
+    return isUnreached
+      ? [{ ...proxy, service: id, instance: undefined, route: 'call', other: proxy.service, amount: missing }]
+      : [];
+  });
+}
+
 function ofRequests(scene: Scene, period: Period, isSick: (service: number) => boolean): Share[] {
   const traced = asShares(
     new TraceAccounting(scene, period, isSick).contributions().filter(({ service }) => scene.isJudged(service)),
@@ -34,7 +54,9 @@ function ofRequests(scene: Scene, period: Period, isSick: (service: number) => b
       .map((each) => ({ ...each, share: each.share * (1 - (inherited.get(each.service) ?? 0)) }));
     const rest = 1 - sumOf(exact, 'share');
     const shares = [...exact, ...asShares(judged(linked), exact.length > 0 ? Math.max(rest, SCORING.withoutCalls) : 1)];
-    return shares.length > 0 ? shares : asShares(judged(unlinked), SCORING.withoutCalls);
+    if (shares.length > 0) return shares;
+    const behindProxy = part === 'failed_requests' ? unreachedEntry(scene, period, unlinked) : [];
+    return behindProxy.length > 0 ? asShares(behindProxy) : asShares(judged(unlinked), SCORING.withoutCalls);
   });
 }
 

@@ -19,6 +19,8 @@ import { addedFailures, addedTime, meanOf, NO_CHANGE, type Period, together } fr
 const [REPEATS_RATIO, LEAST_REPEATS] = [2.5, 2];
 /** Calls this much slower, on a logarithmic scale, explain a caller's empty pool or its timeouts. */
 const SLOW_ENOUGH = 1;
+/** A pool has few connections, so queries that drain it take at least this share of the wait for one. */
+const OF_THE_WAIT = 0.02;
 const PEER_IS_DOWN = /refused|reset|unreachable|ENOTFOUND|too many|starting up|shutting down|terminated/i;
 
 interface Changed extends Calls {
@@ -71,7 +73,13 @@ export class TraceAccounting {
     const refused = [...pool.errors.values()].some(
       ({ thrown, spans }) => PEER_IS_DOWN.test(thrown.message) && this.period.compare(spans).during.count > 0,
     );
-    return pool.peer !== -1 && (refused || this.slow.some(suffers) || this.unanswered.some(suffers));
+    const waited = addedTime(this.period.compare(pool.requests.duration)).value;
+    return (
+      pool.peer !== -1 &&
+      (refused ||
+        this.slow.some((calls) => suffers(calls) && calls.change.value >= OF_THE_WAIT * waited) ||
+        this.unanswered.some(suffers))
+    );
   }
 
   private ownTime(service: Service): Contribution[] {
