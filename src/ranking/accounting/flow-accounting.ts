@@ -339,7 +339,7 @@ export function accountFlows(
       ...edge,
       callee,
       amount: left * total(edge),
-      strength: left > 0 ? edge.added * (1 - passed) : 0,
+      strength: Math.max(0, edge.added * (1 - passed)),
       madeSince: () => Infinity,
     };
   });
