@@ -89,6 +89,8 @@ export const SCORING = {
   withoutCalls: 0.35,
   /** What is kept of harm that the symptom does not point to. */
   besideSymptom: 0.3,
+  /** What is kept of an error that only says that a call got no answer. */
+  relayed: 0.2,
   /** What is kept of a finding from outside the episode. */
   outsideEpisode: 0.5,
   /** The best finding of each other kind adds this share of itself to the strongest. */

@@ -14,13 +14,13 @@ import type { Contribution, HarmPart, Share } from './contribution.js';
 import { asShares } from './contribution.js';
 import { accountFlows } from './flow-accounting.js';
 import { blameHosts } from './hosts.js';
+import { ofErrorLines, withoutRelayedFailures } from './log-accounting.js';
 import type { Period } from './period.js';
 import { TraceAccounting } from './trace-accounting.js';
+import { withTimeoutsPassedOn } from './unmeasured-calls.js';
 
 /** A consumer or a logger only passes on trouble if something that it calls has this share of the harm. */
 const EXPLAINS = 0.3;
-/** A service that logged its first error after another did has this share of that one's say. */
-const LATER = 0.4;
 
 /** A proxy's log seldom names what it calls. If it fails requests that no longer reach the first traced service, that one is down. */
 function unreachedEntry({ graph, now, isJudged }: Scene, period: Period, failing: Contribution[]): Contribution[] {
@@ -41,13 +41,26 @@ function unreachedEntry({ graph, now, isJudged }: Scene, period: Period, failing
   });
 }
 
-function ofRequests(scene: Scene, period: Period, isSick: (service: number) => boolean): Share[] {
-  const traced = asShares(
-    new TraceAccounting(scene, period, isSick).contributions().filter(({ service }) => scene.isJudged(service)),
-  );
-  return (['added_time', 'failed_requests'] as const).flatMap((part) => {
+/** Those that are hurt and all that they depend on, or null where calls are not known. Others cannot have done the harm. */
+function reachOf({ graph }: Scene, { harms }: Episode): Set<number> | null {
+  const reached = new Set(harms.map(({ service }) => service));
+  const callers = new Set(harms.flatMap(({ fact }) => fact.related));
+  for (const { id, name } of graph.services) if (callers.has(name)) reached.add(id);
+  if (![...reached].every((service) => graph.callers[service].length + graph.callees[service].length > 0)) return null;
+  for (const service of reached)
+    for (const next of [...graph.callees[service], ...graph.consumers[service]]) reached.add(next);
+  return reached;
+}
+
+function ofRequests(scene: Scene, episode: Episode, period: Period, isSick: (service: number) => boolean): Share[] {
+  const reach = reachOf(scene, episode);
+  const judged = (all: Contribution[]): Contribution[] =>
+    all.filter(
+      ({ service, other = service }) => scene.isJudged(service) && (!reach || reach.has(service) || reach.has(other)),
+    );
+  const traced = asShares(judged(new TraceAccounting(scene, period, isSick).contributions()));
+  const all = (['added_time', 'failed_requests'] as const).flatMap((part) => {
     const { linked, unlinked, inherited } = accountFlows(scene, period, part, isSick);
-    const judged = (all: Contribution[]): Contribution[] => all.filter(({ service }) => scene.isJudged(service));
     // A callee with no spans gets all that its callers waited, though its metrics may show that it only passed that on.
     const exact = traced
       .filter((each) => each.part === part)
@@ -58,6 +71,7 @@ function ofRequests(scene: Scene, period: Period, isSick: (service: number) => b
     const behindProxy = part === 'failed_requests' ? unreachedEntry(scene, period, unlinked) : [];
     return behindProxy.length > 0 ? asShares(behindProxy) : asShares(judged(unlinked), SCORING.withoutCalls);
   });
+  return withTimeoutsPassedOn(scene, all);
 }
 
 function ofQueues({ graph }: Scene, { harms }: Episode, known: readonly Share[]): Share[] {
@@ -73,29 +87,6 @@ function ofQueues({ graph }: Scene, { harms }: Episode, known: readonly Share[])
     },
   );
   return asShares(own);
-}
-
-/** A caller logs its callee's failure too, and does so later. */
-function ofErrorLines({ graph }: Scene, { harms }: Episode): Share[] {
-  const logged = harms.filter(({ kind }) => kind === 'error-lines').sort((a, b) => a.since - b.since);
-  const byService = [...groupBy(logged, ({ service }) => service)];
-  const deepest = byService.filter(
-    ([service]) =>
-      !byService.some(([other]) => graph.below(service).marks[other] === 1 && graph.below(other).marks[service] === 0),
-  );
-  return asShares(
-    deepest.map(([service, own], index): Contribution => {
-      const lines = own.reduce((total, { fact }) => total + fact.value, 0);
-      const isLater = own[0].since > deepest[0][1][0].since && index > 0;
-      return {
-        service,
-        part: 'new_errors',
-        route: 'own',
-        amount: (isLater ? LATER : 1) * lines ** 0.25,
-        fact: own[0].fact,
-      };
-    }),
-  );
 }
 
 /** A large share of the waiting is still slight if it comes from a step that takes a millisecond longer. */
@@ -132,7 +123,9 @@ export function account(
   const requests = blameHosts(
     scene,
     period,
-    ofRequests(scene, period, isSick).filter(({ part }) => gravityOf(part) !== undefined),
+    withoutRelayedFailures(episode, ofRequests(scene, episode, period, isSick)).filter(
+      ({ part }) => gravityOf(part) !== undefined,
+    ),
   );
   const isAccounted = requests.some(({ part, share }) => part === 'failed_requests' && share > SCORING.withoutCalls);
   const shares = [

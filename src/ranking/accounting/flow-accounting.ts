@@ -5,6 +5,7 @@
 
 import { groupBy } from '../../common/group-by.js';
 import { memoized } from '../../common/memoized.js';
+import { sumOf } from '../../common/sum-of.js';
 import type { Series } from '../../engine/series/series.js';
 import type { Instance, Requests, Service } from '../../engine/state.js';
 import { CallEnds } from '../call-ends.js';
@@ -29,6 +30,7 @@ import type { Contribution } from './contribution.js';
 import { periodFact } from './contribution.js';
 import type { Change, Comparison } from './period.js';
 import { addedFailures, addedTime, certaintyOf, meanOf, NO_CHANGE, type Period } from './period.js';
+import { withSharedCalleeBlamed } from './unmeasured-calls.js';
 
 type Part = 'added_time' | 'failed_requests';
 
@@ -85,7 +87,7 @@ function latencyChange(
   const areCounted = members.every(({ requests }) => requests);
   const weightOf = ({ requests }: Measured): number =>
     areCounted && requests ? meanOf(period.compare(requests.series).during) || 0 : 1;
-  const changes = [...groupBy(members, ({ metric }) => metric.key).values()].flatMap((same) =>
+  const all = [...groupBy(members, ({ metric }) => metric.key).values()].flatMap((same) =>
     period
       .compareAll(
         same.map(({ series }) => series),
@@ -100,8 +102,13 @@ function latencyChange(
           : [];
       }),
   );
-  if (changes.length === 0) return null;
-  const total = changes.reduce((sum, { added }) => sum + added, 0);
+  if (all.length === 0) return null;
+  const perRequest = (some: typeof all): number => sumOf(some, 'added') / sumOf(some, 'weight') || 0;
+  // A delay to every request shows best in the median, and one to a few of them only in the tail.
+  const changes = [...groupBy(all, ({ metric }) => statisticOf(metric)).values()].reduce((a, b) =>
+    perRequest(b) > perRequest(a) ? b : a,
+  );
+  const total = sumOf(changes, 'added');
   const { instance, metric, unit, change } = changes.reduce((a, b) => (b.added > a.added ? b : a));
   const text = tookSentence(
     requestsPhrase(scene.state, flow.service, metric),
@@ -119,7 +126,7 @@ function latencyChange(
   const itsOwn = changes.reduce((sum, each) => sum + (each.instance === instance ? each.added : 0), 0);
   return {
     instance,
-    added: total / changes.reduce((sum, { weight }) => sum + weight, 0) || 0,
+    added: perRequest(changes),
     strength: change.strength,
     fact,
     isOneInstance: itsOwn > 0.8 * total,
@@ -293,6 +300,7 @@ export function accountFlows(
     (service: number): boolean => !traced(service) && fellSilent(state.services[service], period, scene.now),
   );
   const account: FlowAccount = { linked: [], unlinked: [], inherited: new Map() };
+  const waiting = new Set<number>();
   for (const change of served.values()) {
     const { service, instance, fact, strength } = change;
     if (!fact || total(change) <= 0) continue;
@@ -306,6 +314,8 @@ export function accountFlows(
     const byRatio = isCounted ? 0 : below.reduce((most, each) => Math.max(most, each.strength / strength), 0) ** 2;
     const inherited = Math.min(1, Math.max(explained, byRatio));
     account.inherited.set(service, inherited);
+    const isUnexplained = inherited < 0.5 && strength >= Math.log(HARM.statisticRatios.mean) && !isSick(service);
+    if (part === 'added_time' && isUnexplained && !edgesOf.has(service)) waiting.add(service);
     const dead = graph.callees[service].find(wentSilent);
     if (dead !== undefined) {
       const related = [state.services[service].name];
@@ -330,6 +340,12 @@ export function accountFlows(
     // Harm is diluted on its way up through the callers, so the service that changed most is nearest the cause.
     else account.unlinked.push({ ...own, amount: part === 'added_time' ? strength ** 2 : change.added ** 2 });
   }
+  account.linked = withSharedCalleeBlamed(
+    scene,
+    account.linked,
+    waiting,
+    (service) => served.has(service) || traced(service),
+  );
   const calls = edges.map((edge) => {
     const callee = edge.callee as number;
     const passed = edge.added > 0 ? (passedOn(callee)?.added ?? 0) / edge.added : 1;

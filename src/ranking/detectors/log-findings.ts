@@ -4,6 +4,8 @@ import { counted } from '../../common/format.js';
 import { STRIDE } from '../../engine/series/layout.js';
 import type { Service } from '../../engine/state.js';
 import { examplesOf, type Finding } from '../finding.js';
+import { SCORING } from '../parameters.js';
+import { isRelayed } from '../relayed-errors.js';
 import type { Scene } from '../scene.js';
 import { breaksTheRule, findShareShift, tallyOf } from '../statistics/share-shift.js';
 import { shareStrength } from '../statistics/strength.js';
@@ -31,7 +33,7 @@ function findingOf(scene: Scene, service: Service, { first, lines }: LogGroup): 
     part: 'logs',
     fault: first.isError ? 'errors' : 'behaviour',
     strength: first.isError
-      ? strength * (first.exception ? 1 : ERROR_WEIGHT)
+      ? strength * (isRelayed(first.example) ? SCORING.relayed : first.exception ? 1 : ERROR_WEIGHT)
       : Math.min(MAX_FOR_ORDINARY, ORDINARY_WEIGHT * strength),
     // A caller logs its callee's failure too.
     explainedBy: 'callees',

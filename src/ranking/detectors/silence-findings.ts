@@ -12,6 +12,9 @@ const UNCORROBORATED = 0.3;
 /** It explains what its callers suffered, so it must outweigh that. */
 const OVER_CALLERS = 1.3;
 
+/** A log also goes quiet when a sick caller stops sending work, so it says less than the caller's own errors do. */
+const OF_A_LOG = 0.5;
+
 interface Silence {
   service: Service;
   from: number;
@@ -77,7 +80,10 @@ export function silenceFindings(scene: Scene, others: readonly Finding[]): Findi
         service: service.id,
         part: 'silence',
         fault: 'errors',
-        strength: suffering.reduce((most, { strength }) => Math.max(most, OVER_CALLERS * strength), UNCORROBORATED),
+        strength: suffering.reduce(
+          (most, { strength }) => Math.max(most, (polled || traced ? OVER_CALLERS : OF_A_LOG) * strength),
+          UNCORROBORATED,
+        ),
         explainedBy: null,
         since: from + Math.min(usual, length / TIMES_LONGER),
         until: to,

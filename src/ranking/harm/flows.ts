@@ -125,9 +125,15 @@ function latencyAmong(members: Measured[]): Measured[] {
   const counts = new Map(
     members.filter(({ metric }) => /traffic|errors/.test(metric.nature)).map((each) => [siblingKey(each), each]),
   );
+  // Some exporters give the count a name of its own, and only the labels tie the two.
+  const labelKey = ({ instance, metric }: Measured): string => `${instance.id} ${metric.attributes}`;
+  const names = new Set(members.flatMap(({ metric }) => (metric.nature.endsWith('traffic') ? metric.name : [])));
+  const byLabels = new Map(
+    members.filter(({ metric }) => metric.attributes && names.has(metric.name)).map((each) => [labelKey(each), each]),
+  );
   return members.flatMap((each) => {
     if (!each.metric.nature.endsWith('latency')) return [];
-    const requests = counts.get(siblingKey(each));
+    const requests = counts.get(siblingKey(each)) ?? byLabels.get(labelKey(each));
     // How long it took to fail is no one's wait for an answer, and a few such requests swing it freely.
     if (requests?.metric.nature.endsWith('errors')) return [];
     if (!each.unit.endsWith('/s')) return [{ ...each, requests }];

@@ -194,8 +194,14 @@ function failing(scene: Scene, flow: Flow, measured: Flow['failures'][number]): 
 }
 
 export function metricHarm(scene: Scene): Harm[] {
-  // Calls to nobody in particular may be long polls, and in a traced fleet those that matter have spans.
-  const flows = scene.flows.filter(({ callee }) => callee !== -1 || scene.state.requests.count === 0);
+  const isTimed = new Set(
+    scene.flows.flatMap(({ service, callee, latency }) => (callee === null && latency.length > 0 ? service : [])),
+  );
+  // Calls to nobody in particular may be long polls. Those that matter show in spans, or in the caller's own latency.
+  const flows = scene.flows.flatMap((flow) => {
+    if (flow.callee !== -1) return flow;
+    return scene.state.requests.count > 0 ? [] : isTimed.has(flow.service) ? { ...flow, latency: [] } : flow;
+  });
   return flows.flatMap((flow) =>
     [
       ...flow.latency.flatMap((each) => waiting(scene, flow, each)),
