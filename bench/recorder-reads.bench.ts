@@ -10,7 +10,7 @@ import { findMetric } from '../src/recorder/metric-search.js';
 import { Compactor } from '../src/recorder/storage/compactor.js';
 import { compactedPath, createRecording, listSegments } from '../src/recorder/storage/layout.js';
 import { WriteAheadLog } from '../src/recorder/storage/wal.js';
-import { Follower } from '../src/watch/live-engine.js';
+import { recentVerdict } from '../src/watch/recent-verdict.js';
 import { alternate, type Result } from './compare.js';
 
 const MINUTE = 60_000;
@@ -62,7 +62,7 @@ export async function run(report: (result: Result) => void): Promise<void> {
     await addWeekBefore(long, from);
     let captures = 0;
     const reads: Record<string, (dir: string) => Promise<unknown>> = {
-      now: async (dir) => (await Follower.open(dir, from))?.look('default'),
+      now: (dir) => recentVerdict(dir, [from, to], 'default'),
       plot: (dir) => findMetric(dir, { metric: 'level_3', from, to }),
       logs: (dir) => searchLogs(dir, [{ text: 'saved' }], from, to),
       capture: (dir) => captureRecording({ dir }, [from, to], join(home, `${captures++}`), { baseline: 0 }),

@@ -19,6 +19,7 @@ const COMMANDS: Record<string, () => Promise<{ define(command: Command): void }>
   serve: () => import('./commands/serve.js'),
   sql: () => import('./commands/sql.js'),
   templates: () => import('./commands/templates.js'),
+  watch: () => import('./commands/watch.js'),
   worker: () => import('./commands/worker.js'),
 };
 

@@ -9,6 +9,7 @@ import { RECORDING, recordExceptions, sourcePositions } from '../exceptions/stor
 import { type Recorder, THREAD_HEAP } from '../recorder/recorder.js';
 import { poll } from '../recorder/sources/poller.js';
 import type { LiveEngine } from '../watch/live-engine.js';
+import { LOOK_MS } from '../watch/patience.js';
 
 export interface Duties {
   lookNow(): void;
@@ -17,7 +18,6 @@ export interface Duties {
 
 const TIDY = { busyMs: 1000, restMs: 5000 };
 const SELF_MS = 5000;
-const LOOK_MS = 4000;
 const EXCEPTIONS_MS = 3000;
 
 /** The store keeps how far the counts have got, in the transaction that adds them, so a crash doubles none. */
@@ -41,7 +41,8 @@ export async function startDuties(bot: Bot, recorder: Recorder): Promise<Duties>
     resourceLimits: THREAD_HEAP,
   });
   const liveRanking: LiveRanking = {
-    look: (bounds) => live.call('look', bounds),
+    look: (question) => live.call('look', question),
+    caveats: () => live.call('caveats'),
     status: () => recorder.status(),
     close: () => live.stop(),
   };

@@ -11,7 +11,7 @@ import type { Incident } from './incident.js';
 import { knownRange, type TablePart } from './table-reader.js';
 
 /** Hands row groups to the engine just before its clock reaches them, so that few are in memory at once. */
-class Feed {
+export class Feed {
   /** Latest first, so that the next is popped. */
   private readonly waiting: { part: TablePart; earliest: number }[];
 

@@ -15,11 +15,7 @@ import type { Snapshot } from '../snapshot/snapshot.js';
 /** Someone is waiting in an outage, when a server may well be down itself. */
 const LONGEST_TIMEOUT_MS = 10_000;
 
-export async function joinedVerdict(
-  recordingDir: string,
-  window: Period,
-  scorer: ScorerName,
-): Promise<{ snapshot: Snapshot; gaps: string[] }> {
+export async function joinedVerdict(recordingDir: string, window: Period, scorer: ScorerName): Promise<Snapshot> {
   const config = loadConfig();
   const { rename, merge } = config.section('import', importSettings);
   const sources = config
@@ -30,8 +26,7 @@ export async function joinedVerdict(
     const dir = join(scratch, 'incident');
     await captureRecording({ dir: recordingDir }, window, dir, { sources, rename, merge, baseline: 0 });
     const incident = await openIncident(dir);
-    const { end, gaps = [] } = incident.manifest;
-    return { snapshot: await snapshotAt(incident, end, scorer), gaps };
+    return await snapshotAt(incident, incident.manifest.end, scorer);
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }

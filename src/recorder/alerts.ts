@@ -1,6 +1,7 @@
 /** Reads the webhooks of alerting systems. An alert opens an outage's thread, and is not recorded. */
 
 import { redact } from '../common/redact.js';
+import { resourceOf } from '../engine/resource.js';
 import { type Json, objectOf, objectsOf, parseJson, textOf } from '../ingest/json.js';
 import { splitLabels } from '../ingest/services.js';
 import { Refusal } from './refusal.js';
@@ -10,6 +11,8 @@ export interface Alert {
   key: string;
   text: string;
   firing: boolean;
+  /** What its labels and words say that it is about. */
+  subject: { service?: string; kind?: keyof typeof KIND_WORDS; environment?: string | null };
 }
 
 const MAX_ALERTS = 10_000;
@@ -22,6 +25,19 @@ const FIRING_BY_PAGERDUTY_EVENT = new Map([
   ['incident.resolved', false],
 ]);
 
+const KIND_WORDS = {
+  latency: /latenc|slow|duration|response.?time|p9\d|apdex/i,
+  errors: /error|fail|5xx|exception|availab|success/i,
+};
+
+/** What the first of the texts that names just one kind of harm says. */
+function kindIn(...texts: (string | undefined)[]): Alert['subject']['kind'] {
+  const named = texts.map((text = '') =>
+    (['latency', 'errors'] as const).filter((kind) => KIND_WORDS[kind].test(text)),
+  );
+  return named.find(({ length }) => length === 1)?.[0];
+}
+
 function alertText(name: string, service: string | undefined, summary?: string): string {
   return redact(`${name}${service ? ` on ${service}` : ''}${summary ? `: ${summary}` : ''}`).slice(0, LONGEST_TEXT);
 }
@@ -33,9 +49,11 @@ function fromAlertmanager(webhook: Json, alerts: unknown[]): Alert[] {
   return objectsOf(alerts).map((alert) => {
     const [labels, annotations] = [objectOf(alert.labels), objectOf(alert.annotations)];
     const summary = textOf(annotations.summary) ?? textOf(annotations.description);
+    const [name, { service }] = [textOf(labels.alertname), splitLabels(labels).origin];
     return {
       key: JSON.stringify([textOf(alert.fingerprint) ?? labels, textOf(alert.startsAt)]),
-      text: alertText(textOf(labels.alertname) ?? 'An alert', splitLabels(labels).origin.service, summary),
+      text: alertText(name ?? 'An alert', service, summary),
+      subject: { service, kind: kindIn(name, summary), environment: resourceOf(labels).environment },
       firing: (alert.status ?? webhook.status) !== 'resolved',
     };
   });
@@ -46,8 +64,9 @@ function fromPagerDuty({ event_type: type, data }: Json): Alert[] {
   const firing = FIRING_BY_PAGERDUTY_EVENT.get(String(type));
   // An outage lasts while an alert fires, so one that paged someone would keep itself open.
   if (firing === undefined || textOf(incidentKey)?.startsWith('faultline-')) return [];
-  const text = alertText(textOf(title) ?? 'An incident', textOf(objectOf(service).summary));
-  return [{ key: JSON.stringify(['PagerDuty', id, reopened]), text, firing }];
+  const subject = { service: textOf(objectOf(service).summary), kind: kindIn(textOf(title)) };
+  const text = alertText(textOf(title) ?? 'An incident', subject.service);
+  return [{ key: JSON.stringify(['PagerDuty', id, reopened]), text, firing, subject }];
 }
 
 export function parseAlerts(body: Uint8Array): Alert[] {

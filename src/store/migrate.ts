@@ -17,6 +17,7 @@ const MIGRATIONS: Record<string, () => Promise<{ sql: string }>> = {
   '080-exception-sources': () => import('./migrations/080-exception-sources.js'),
   '090-summary-drafts': () => import('./migrations/090-summary-drafts.js'),
   '091-fair-games': () => import('./migrations/091-fair-games.js'),
+  '100-outages-side-by-side': () => import('./migrations/100-outages-side-by-side.js'),
 };
 
 /** The names of the migrations that the store has not had yet, or of `only` some of them. */

@@ -2,5 +2,6 @@
 import { workerData } from 'node:worker_threads';
 import { answerCalls } from '../common/thread.js';
 import { LiveEngine } from './live-engine.js';
+import { recordingArchive } from './recording-archive.js';
 
-answerCalls(new LiveEngine(workerData));
+answerCalls(new LiveEngine(recordingArchive(workerData.dir), workerData.scorer));

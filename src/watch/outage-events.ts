@@ -28,7 +28,7 @@ export function eventsOf(outage: Outage, turn: Turn, now: number): OutageEvent[]
       culprits: finding.contenders,
       details: finding.lines,
       alerts,
-      outcome: ended?.how ?? null,
+      outcome: ended?.how === 'unwatched' ? null : (ended?.how ?? null),
     },
   });
   const events: OutageEvent[] = [];

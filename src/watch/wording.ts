@@ -1,20 +1,27 @@
 /** What the watch says of an outage and of missing telemetry, as plain text. */
 import { formatClock, formatDuration, formatList } from '../common/format.js';
 import type { RecorderStatus } from '../recorder/recorder.js';
-import { type Beat, deployBeats, followLead, logBeats } from '../replay/narration.js';
-import type { Snapshot } from '../snapshot/snapshot.js';
-import type { Outage, OutageThread } from '../store/outages.js';
+import type { Outage } from '../store/outages.js';
 
-const MAX_LEADERS = 4;
+export function isOnlyAnAlert({ finding, harmSince }: Outage): boolean {
+  return finding.contenders.length === 0 && harmSince === undefined;
+}
 
-export function titleOf({ finding: { contenders }, alerts, ended }: Outage): string {
-  if (contenders.length === 0) return `Alert: ${alerts[0] ?? 'something was abnormal'}`;
-  return `${ended?.how === 'recovered' ? 'Recovered' : 'Outage'}: ${formatList(contenders, 3).replace(' and ', ' or ')}`;
+export function titleOf(outage: Outage): string {
+  const { finding, alerts, ended, hurt = [] } = outage;
+  if (isOnlyAnAlert(outage)) return `Alert: ${alerts[0] ?? 'something was abnormal'}`;
+  const names = formatList(finding.contenders, 3);
+  const blamed = finding.isShared ? names : names.replace(' and ', ' or ');
+  return `${ended?.how === 'recovered' ? 'Recovered' : 'Outage'}: ${blamed || `harm at ${formatList(hurt, 2)}`}`;
 }
 
 export function endingOf({ ended, calmSince, finding, openedAt }: Outage): string {
-  if (ended?.how === 'unexplained') return 'The engine blamed no service, and has stopped following this alert.';
-  if (calmSince === null) return 'It has lasted two hours, so the watch now takes it as normal. It has not recovered.';
+  if (ended?.how === 'unexplained')
+    return 'No harm shows in the telemetry, so the watch has stopped following this alert.';
+  if (calmSince === null) {
+    const lasted = formatDuration(Number(ended?.at) - openedAt);
+    return `It has lasted ${lasted}, so the watch now takes it as normal. It has not recovered.`;
+  }
   const lasted = formatDuration(calmSince - (finding.onset ?? openedAt));
   return `Back to normal since ${formatClock(calmSince)} UTC, after ${lasted}.`;
 }
@@ -22,12 +29,4 @@ export function endingOf({ ended, calmSince, finding, openedAt }: Outage): strin
 export function missingData(quiet: RecorderStatus['quiet']): string[] {
   const each = quiet.map(({ service, since }) => `${service} since ${formatClock(since)}`);
   return each.length > 0 ? [`Missing data: nothing from ${formatList(each, 6)}. That may be only the telemetry.`] : [];
-}
-
-/** The replies that a thread has yet to hear. Updates what it has heard. */
-export function beatsOf({ told: announced }: OutageThread, snapshot: Snapshot): Beat[] {
-  const beats = [...deployBeats(announced, snapshot.deployments), ...logBeats(announced, snapshot.newLogs)];
-  if (followLead(announced, snapshot) && announced.leads.length <= MAX_LEADERS)
-    beats.push({ kind: 'leader', at: snapshot.cursor, lines: [snapshot.verdict.summary] });
-  return beats.sort((a, b) => a.at - b.at);
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { LastReadings } from '../../src/recorder/intake/last-readings.js';
 import { RecentBatches } from '../../src/recorder/intake/recent-batches.js';
-import { Follower } from '../../src/watch/live-engine.js';
+import { recentVerdict } from '../../src/watch/recent-verdict.js';
 import { scratch } from '../support/paths.js';
 import { sendSeconds } from './fleet.js';
 import { gauge, otlpMetrics, post, startRecorder } from './support.js';
@@ -39,6 +39,7 @@ test('with too many series the live engine gives up the least telling metrics, a
   const many = Array.from({ length: 20_100 }, (_, n) => gauge(`widget_${n}`, now - 1000, 1));
   await post(`${url}/v1/metrics`, otlpMetrics('web', many));
   await stop();
-  const sight = (await Follower.open(dir, 0))!.look('default');
-  expect(sight).toMatchObject({ shed: 108, ongoing: true, snapshot: { verdict: { contenders: ['cart'] } } });
+  const { verdict } = (await recentVerdict(dir, [now - 300_000, Date.now()], 'default'))!;
+  expect(verdict.contenders).toEqual(['cart']);
+  expect(verdict.notes.join()).toContain('leaves out 108 metrics');
 });

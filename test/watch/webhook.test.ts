@@ -33,7 +33,11 @@ async function serveWith(webhook: object) {
   onTestFinished(served.stop);
   const status = async () => ({ quiet: [], services: 0 }) as any;
   served.bot.recorderStatus = status;
-  const watcher = new Watcher(served.bot, { look: async () => null, status, close: async () => {} }, 0);
+  const watcher = new Watcher(
+    served.bot,
+    { look: async () => null, caveats: async () => [], status, close: async () => {} },
+    0,
+  );
   async function alert(firing: boolean) {
     await takeAlerts(served.bot, [{ key: 'slow', text: 'Slow on web', firing }]);
     await watcher.look();

@@ -3,22 +3,23 @@ import { randomUUID } from 'node:crypto';
 import { InputError } from '../../common/input-error.js';
 import { HOUR_MS } from '../../common/time-units.js';
 import {
-  deleteWatch,
   findOutage,
   type Outage,
   type OutageThread,
+  type Scope,
   saveOutage,
   saveWatch,
   type Watch,
   watchesOf,
   withOutages,
 } from '../../store/outages.js';
+import { keyOf, PRODUCTION, parseScope } from '../../watch/scope.js';
 import { code, markdown, mention, sentence } from '../blocks.js';
 import type { Feature, Handler, Request } from '../feature.js';
 import { visibilityIn } from '../incidents.js';
 import { recordingFor } from '../recording/access.js';
 import { outageMessage, watchMessage } from '../recording/messages.js';
-import { freezeTask, threadPlace } from '../recording/threads.js';
+import { endWatch, freezeTask, threadPlace } from '../recording/threads.js';
 
 const SNOOZE_MS = HOUR_MS;
 
@@ -30,7 +31,7 @@ async function watchHere({ bot, place }: Request): Promise<Watch | undefined> {
   return (await watchesOf(bot.db, place.workspace)).find(({ channel }) => channel === place.channel);
 }
 
-async function start(request: Request): Promise<void> {
+async function start(request: Request, scope: Scope): Promise<void> {
   const { bot, place, user } = request;
   const { workspace, channel, responseUrl } = place;
   const status = await (await recordingFor(request)).status();
@@ -41,10 +42,12 @@ async function start(request: Request): Promise<void> {
     key: randomUUID(),
     visibility: await visibilityIn(bot, channel),
     snoozedUntil: 0,
+    scope,
   };
   await commitToOutages(request, async () => {
     const before = await watchHere(request);
     if (before) await bot.outbox.edit(before.key, sentence('This watch goes on in a later message.'));
+    if (before && keyOf(before.scope) !== keyOf(scope)) await endWatch(bot, before);
     await saveWatch(bot.db, watch);
     await bot.outbox.post({ workspace, channel, responseUrl }, watchMessage(watch, status), watch.key);
   });
@@ -56,7 +59,7 @@ async function stop(request: Request): Promise<void> {
   return commitToOutages(request, async () => {
     const watch = await watchHere(request);
     if (!watch) throw new InputError('This channel is not watching. /faultline watch starts that.');
-    await deleteWatch(bot.db, watch);
+    await endWatch(bot, watch);
     await bot.outbox.edit(watch.key, sentence('This watch has been stopped.'));
     const text = `${mention(user)} stopped the watch. Outages will not be posted here, and telemetry is still recorded.`;
     await bot.outbox.post(place, { text, blocks: [markdown(text)] });
@@ -64,9 +67,8 @@ async function stop(request: Request): Promise<void> {
 }
 
 function watch(request: Request): Promise<void> {
-  if (/^(?:on|start)?$/i.test(request.text)) return start(request);
   if (/^(?:off|stop)$/i.test(request.text)) return stop(request);
-  throw new InputError('Type /faultline watch to be told of outages here, or /faultline watch off.');
+  return start(request, parseScope(request.text.replace(/^(?:on|start)(?:\s+|$)/i, '')));
 }
 
 /** A button on an outage's first message. `change` gives the reply, as our own mrkdwn, or null if nothing changed. */
@@ -99,7 +101,8 @@ const snooze = onOutage(async (thread, _, request) => {
   if (!watch) throw new InputError('This channel is no longer watching, so there is nothing to snooze.');
   thread.snoozed = { user: request.user, until: Date.now() + SNOOZE_MS };
   await saveWatch(request.bot.db, { ...watch, snoozedUntil: thread.snoozed.until });
-  return `💤 ${mention(request.user)} snoozed this channel's watch for an hour: no replies and no new threads. \`/faultline watch\` wakes it.`;
+  const again = keyOf(watch.scope) === keyOf(PRODUCTION) ? '' : ` ${watch.scope?.join(' ')}`;
+  return `💤 ${mention(request.user)} snoozed this channel's watch for an hour: no replies and no new threads. ${code(`/faultline watch${again}`, 500)} wakes it.`;
 });
 
 const dispute = onOutage(async (thread, { finding: { contenders, leaders } }, { user }) => {
@@ -113,7 +116,13 @@ const dispute = onOutage(async (thread, { finding: { contenders, leaders } }, { 
 });
 
 export const feature: Feature = {
-  commands: { watch: { usage: '[off]', help: 'Open a thread here for each outage in the live telemetry', run: watch } },
+  commands: {
+    watch: {
+      usage: '[environment | services | off]',
+      help: 'Open a thread here for each outage in the live telemetry',
+      run: watch,
+    },
+  },
   actions: { 'outage-acknowledge': acknowledge, 'outage-snooze': snooze, 'outage-wrong': dispute },
   tasks: [freezeTask],
 };

@@ -1,23 +1,39 @@
 /** A watch's own message and an outage's first message. Both are edited in place, so each shows the whole state. */
-import { counted, formatClock } from '../../common/format.js';
+import { counted, formatClock, formatList } from '../../common/format.js';
 import type { RecorderStatus } from '../../recorder/recorder.js';
 import type { Message } from '../../store/message.js';
 import type { Outage, OutageThread, Watch } from '../../store/outages.js';
-import { shedLines } from '../../watch/series-budget.js';
-import { endingOf, missingData, titleOf } from '../../watch/wording.js';
+import { describeScope } from '../../watch/scope.js';
+import { endingOf, isOnlyAnAlert, missingData, titleOf } from '../../watch/wording.js';
 import { button, code, controls, header, mention, notice, paragraph, smallPrint } from '../blocks.js';
 import type { Bot } from '../feature.js';
 import { verdictBlocks } from '../verdict-blocks.js';
 
 const SHOWN_ALERTS = 3;
 
-export function watchMessage({ user, snoozedUntil }: Watch, status: RecorderStatus | null, shed = 0): Message {
-  const { services = 0, quiet = [] } = status ?? {};
-  const heard = services > 0 ? counted(services, 'service') : 'for telemetry';
+/** What the live engine has found of a watch's scope. */
+export interface Coverage {
+  services: string[];
+  /** The scope's names that match nothing. */
+  unknown: string[];
+  caveats: string[];
+}
+
+function coverageLines({ scope }: Watch, { services, unknown, caveats }: Coverage): string[] {
+  const isListed = scope?.every((name) => services.some((service) => service.toLowerCase() === name));
+  const count = services.length > 0 && !isListed ? `${counted(services.length, 'service')} in ` : '';
+  return [
+    `👀 Watching ${count}${describeScope(scope)}. Each outage will get one thread in this channel.`,
+    ...(unknown.length > 0 ? [`No telemetry has come from ${formatList(unknown)} in the last hours.`] : []),
+    ...caveats,
+  ];
+}
+
+export function watchMessage(watch: Watch, status: RecorderStatus | null, coverage?: Coverage): Message {
+  const { user, snoozedUntil } = watch;
   const lines = [
-    `👀 Watching ${heard}. Each outage will get one thread in this channel.`,
-    ...missingData(quiet),
-    ...shedLines(shed),
+    ...coverageLines(watch, coverage ?? { services: [], unknown: [], caveats: [] }),
+    ...missingData(status?.quiet ?? []),
   ];
   return {
     text: notice(lines.join(' ')),
@@ -32,22 +48,25 @@ export function watchMessage({ user, snoozedUntil }: Watch, status: RecorderStat
   };
 }
 
-function stateOf(outage: Outage): string {
-  const { ended, calmSince, finding, openedAt } = outage;
+function stateOf(outage: Outage, { stoppedAt }: OutageThread): string {
+  const { ended, calmSince, finding, openedAt, harmSince } = outage;
+  if (stoppedAt !== undefined)
+    return `⏹️ Not followed since ${formatClock(stoppedAt)} UTC, when this channel's watch was stopped.`;
   if (ended) return `${ended.how === 'recovered' ? '✅' : '⏹️'} ${endingOf(outage)}`;
   const since = `since ${formatClock(finding.onset ?? openedAt)} UTC`;
-  return calmSince !== null && finding.contenders.length > 0 ? `🟡 *Easing*, an outage ${since}` : `🔴 *Live* ${since}`;
+  return calmSince !== null && harmSince !== undefined ? `🟡 *Easing*, an outage ${since}` : `🔴 *Live* ${since}`;
 }
 
 export function outageMessage(bot: Bot, outage: Outage, thread: OutageThread, quiet: RecorderStatus['quiet']): Message {
-  const { id, finding, alerts, ended } = outage;
+  const { id, finding, alerts } = outage;
+  const isOver = outage.ended !== null || thread.stoppedAt !== undefined;
   const { acknowledgedBy, disputed, snoozed } = thread;
   const isSnoozed = snoozed !== undefined && snoozed.until > Date.now();
-  const shownAlerts = alerts.slice(finding.contenders.length > 0 ? 0 : 1, SHOWN_ALERTS).map((text) => `🔔 ${text}`);
-  const lines = [...shownAlerts, ...finding.lines, ...(ended ? [] : missingData(quiet))];
+  const shownAlerts = alerts.slice(isOnlyAnAlert(outage) ? 1 : 0, SHOWN_ALERTS).map((text) => `🔔 ${text}`);
+  const lines = [...shownAlerts, ...finding.lines, ...(isOver ? [] : missingData(quiet))];
   const buttons = [
-    !acknowledgedBy && !ended && button('Acknowledge', 'outage-acknowledge', id, 'primary'),
-    !isSnoozed && !ended && button('Snooze 1 hour', 'outage-snooze', id),
+    !acknowledgedBy && !isOver && button('Acknowledge', 'outage-acknowledge', id, 'primary'),
+    !isSnoozed && !isOver && button('Snooze 1 hour', 'outage-snooze', id),
     finding.contenders.length > 0 &&
       disputed?.service !== finding.contenders[0] &&
       button('Wrong verdict', 'outage-wrong', id),
@@ -57,7 +76,7 @@ export function outageMessage(bot: Bot, outage: Outage, thread: OutageThread, qu
     blocks: [
       header(titleOf(outage)),
       smallPrint(
-        stateOf(outage),
+        stateOf(outage, thread),
         acknowledgedBy !== undefined && `Acknowledged by ${mention(acknowledgedBy)}`,
         isSnoozed && `Snoozed by ${mention(snoozed.user)} until ${formatClock(snoozed.until)}`,
         disputed !== undefined && `${mention(disputed.user)} says that it is not ${code(disputed.service)}`,

@@ -1,14 +1,25 @@
 /** What an outage says in each watching channel. Everything here runs inside `withOutages`. */
-import { formatMinute } from '../../common/format.js';
+import { formatList, formatMinute } from '../../common/format.js';
 import type { FreezeInput } from '../../jobs/tasks/freeze.js';
 import type { RecorderStatus } from '../../recorder/recorder.js';
-import { followLead, nothingAnnounced } from '../../replay/narration.js';
-import type { Snapshot } from '../../snapshot/snapshot.js';
 import type { Picture, Place } from '../../store/message.js';
-import { findOutage, type Outage, saveOutage, type Watch, withOutages } from '../../store/outages.js';
+import {
+  deleteWatch,
+  findOutage,
+  type Outage,
+  recentOutages,
+  type Scope,
+  saveOutage,
+  type Watch,
+  watchesOf,
+  withOutages,
+} from '../../store/outages.js';
 import { linkThread, threadLink } from '../../store/thread-links.js';
-import type { Turn } from '../../watch/outage-course.js';
-import { beatsOf, endingOf } from '../../watch/wording.js';
+import { firstTold, newsOf } from '../../watch/news.js';
+import type { Step } from '../../watch/outage-course.js';
+import { keyOf, PRODUCTION } from '../../watch/scope.js';
+import { webhookOf } from '../../watch/webhook.js';
+import { endingOf } from '../../watch/wording.js';
 import { button, code, controls, markdown, notice, sentence } from '../blocks.js';
 import type { Bot, Task } from '../feature.js';
 import { beatMessage } from '../replay/beat-message.js';
@@ -55,7 +66,12 @@ export async function freeze(bot: Bot, outage: Outage, watches: Watch[], now: nu
     const channels = group.map((watch) => watch.channel);
     const title = `Outage ${formatMinute(outage.openedAt)}`;
     // Nothing is in the catalogue until its task has run, so the names of copies that are asked for together must differ.
-    const wanted = [title.replace(':', ''), isWhole && 'whole', visibility === 'channel' && 'private'].filter(Boolean);
+    const wanted = [
+      title.replace(':', ''),
+      outage.id.slice(0, 4),
+      isWhole && 'whole',
+      visibility === 'channel' && 'private',
+    ].filter(Boolean);
     const input = {
       workspace: outage.workspace,
       from: outage.from - 1,
@@ -71,7 +87,8 @@ export async function freeze(bot: Bot, outage: Outage, watches: Watch[], now: nu
 }
 
 /** A link needs the root's `ts`, which Slack gives only once it is posted. A confirmed answer keeps its incident. */
-export async function linkThreads(bot: Bot, outage: Outage): Promise<void> {
+export async function linkThreads(bot: Bot, outage: Outage): Promise<boolean> {
+  let isChanged = false;
   for (const thread of outage.threads) {
     if (thread.incident?.linked !== false) continue;
     const { under, ...channel } = threadPlace(outage, thread);
@@ -79,43 +96,59 @@ export async function linkThreads(bot: Bot, outage: Outage): Promise<void> {
     if (!threadTs) continue;
     const place = { ...channel, threadTs };
     if (!(await threadLink(bot.db, place))?.culprit) await linkThread(bot.db, place, thread.incident);
-    thread.incident.linked = true;
+    thread.incident.linked = isChanged = true;
   }
-}
-
-export interface News {
-  turn: Turn;
-  snapshot?: Snapshot;
-  /** Those that the outage did not have before. */
-  alerts: string[];
-  quiet: RecorderStatus['quiet'];
+  return isChanged;
 }
 
 /** Brings one channel up to date, and returns true if that took a new thread. A snoozed channel gets only edits. */
 export async function tell(
   bot: Bot,
-  outage: Outage,
+  { outage, turn, account, alerts }: Step,
   watch: Watch,
-  { turn, snapshot, alerts, quiet }: News,
+  { now, quiet }: { now: number; quiet: RecorderStatus['quiet'] },
 ): Promise<boolean> {
   const isSnoozed = watch.snoozedUntil > Date.now();
   const known = outage.threads.find(({ channel }) => channel === watch.channel);
   if (!known && (isSnoozed || outage.ended)) return false;
-  const thread = known ?? { channel: watch.channel, told: { ...nothingAnnounced(), anomaly: true } };
+  const thread = known ?? { channel: watch.channel, told: firstTold(outage, now) };
   const place = threadPlace(outage, thread);
+  thread.stoppedAt = undefined;
   if (!isSnoozed) thread.snoozed = undefined;
   if (known) await bot.outbox.edit(place.under, outageMessage(bot, outage, thread, quiet), turn !== 'continued');
   else {
     outage.threads.push(thread);
-    // The root names the first leader itself.
-    if (snapshot) followLead(thread.told, snapshot);
     await bot.outbox.post({ ...place, under: undefined }, outageMessage(bot, outage, thread, quiet), place.under);
   }
   if (isSnoozed) return false;
   const say = (text: string): Promise<string> => bot.outbox.post(place, sentence(text));
   if (known && turn === 'relapsed') await say(`🔴 It is back. ${outage.finding.lines[0]}`);
-  if (known && alerts.length > 0) await say(`🔔 Also firing: ${alerts.join('; ')}`);
-  for (const beat of snapshot ? beatsOf(thread, snapshot) : []) await bot.outbox.post(place, beatMessage(bot, beat));
+  if (known && alerts.length > 0) await say(`🔔 Also firing: ${formatList(alerts.map(({ text }) => text))}`);
+  for (const beat of newsOf(thread.told, outage, account, now)) await bot.outbox.post(place, beatMessage(bot, beat));
   if (turn === 'ended') await say(endingOf(outage));
   return !known;
+}
+
+/** Ends a watch, and its threads with it. An outage that nothing else follows ends too. */
+export async function endWatch(bot: Bot, watch: Watch): Promise<void> {
+  const { db, workspace } = bot;
+  const now = Date.now();
+  await deleteWatch(db, watch);
+  const scope = keyOf(watch.scope);
+  const isFollowed = scopesOf(bot, await watchesOf(db, workspace)).some((other) => keyOf(other) === scope);
+  for (const outage of await recentOutages(db, workspace, now)) {
+    if (outage.ended || keyOf(outage.scope) !== scope) continue;
+    if (!isFollowed) outage.ended = { at: now, how: 'unwatched' };
+    for (const thread of outage.threads.filter(({ channel }) => channel === watch.channel)) {
+      thread.stoppedAt = now;
+      await bot.outbox.edit(threadPlace(outage, thread).under, outageMessage(bot, outage, thread, []), true);
+    }
+    await saveOutage(db, outage);
+  }
+}
+
+/** Those that a channel watches, and production if the webhook is to hear of it. */
+export function scopesOf(bot: Bot, watches: Watch[]): Scope[] {
+  const scopes = [...watches.map(({ scope = PRODUCTION }) => scope), ...(webhookOf(bot) ? [PRODUCTION] : [])];
+  return [...new Map(scopes.map((scope) => [keyOf(scope), scope])).values()];
 }

@@ -1,34 +1,47 @@
+/** Turns what the live engine sees into threads. All that must survive a restart is in the store. */
+import type { Symptom } from '../../ranking/result.js';
 import type { Alert } from '../../recorder/alerts.js';
 import type { RecorderStatus } from '../../recorder/recorder.js';
 import {
-  alertsFor,
   claimAlerts,
-  deleteWatch,
-  findOutage,
+  type FiringAlert,
+  firingAlerts,
   noteAlerts,
+  type Outage,
+  recentOutages,
+  type Scope,
   saveOutage,
   type Watch,
   watchesOf,
   withOutages,
 } from '../../store/outages.js';
-import type { HistoryBounds, LiveVerdict } from '../../watch/live-engine.js';
-import { historyBoundsAfter, nextTurn } from '../../watch/outage-course.js';
+import type { Question, Sight } from '../../watch/live-engine.js';
+import { ALERT_HOLDS_MS, holdOf, nextSteps, RELAPSE_MS, type Step } from '../../watch/outage-course.js';
+import { coversAlert, keyOf, PRODUCTION } from '../../watch/scope.js';
 import { webhookOf } from '../../watch/webhook.js';
 import type { Bot } from '../feature.js';
-import { watchMessage } from './messages.js';
-import { freeze, linkThreads, tell } from './threads.js';
+import { type Coverage, watchMessage } from './messages.js';
+import { endWatch, freeze, linkThreads, scopesOf, tell } from './threads.js';
 import { queueEvents } from './webhook.js';
 
 /** The live engine, in a thread of its own. */
 export interface LiveRanking {
-  look(bounds: HistoryBounds): Promise<LiveVerdict | null>;
+  look(question: Question): Promise<Sight | null>;
+  caveats(): Promise<string[]>;
   status(): Promise<RecorderStatus>;
   /** Frees its memory until the next look. */
   close(): Promise<void>;
 }
 
-/** The engine is asked thousands of times a day, so one odd answer must not be enough to wake anyone. */
-const CONFIRM_MS = 8000;
+/** What one look found, beside the harm. */
+interface Look {
+  now: number;
+  isRecording: boolean;
+  quiet: RecorderStatus['quiet'];
+}
+
+/** Each takes a ranking, and the alerts of a storm mostly have one cause. */
+const MAX_SYMPTOMS = 5;
 
 /** Stores the alerts for the next look, and gives the number of channels that will hear of them. */
 export function takeAlerts(bot: Bot, alerts: Alert[]): Promise<number> {
@@ -39,10 +52,20 @@ export function takeAlerts(bot: Bot, alerts: Alert[]): Promise<number> {
   });
 }
 
-/** Turns what the live engine sees into threads. All that must survive a restart is in the store. */
-export class Watcher {
-  private troubleSince: number | null = null;
+function inScope<Scoped extends { scope?: Scope }>(all: Scoped[], scope: Scope): Scoped[] {
+  return all.filter((each) => keyOf(each.scope) === keyOf(scope));
+}
 
+/** What new alerts are about, and those that have opened an outage in which no harm has shown yet. */
+function symptomsIn(outages: Outage[], alerts: FiringAlert[]): Symptom[] {
+  const subjects = [
+    ...outages.flatMap(({ ended, harmSince, symptom }) => (!ended && harmSince === undefined && symptom) || []),
+    ...alerts.flatMap(({ isNew, subject: { service, kind } }) => (isNew && service ? { service, kind } : [])),
+  ];
+  return [...new Map(subjects.map((symptom) => [symptom.service, symptom])).values()].slice(0, MAX_SYMPTOMS);
+}
+
+export class Watcher {
   constructor(
     private readonly bot: Bot,
     private readonly liveRanking: LiveRanking,
@@ -50,61 +73,63 @@ export class Watcher {
   ) {}
 
   async look(): Promise<void> {
-    const { db, workspace } = this.bot;
-    if ((await watchesOf(db, workspace)).length === 0 && !webhookOf(this.bot)) return this.liveRanking.close();
-    const live = await this.liveRanking.look(historyBoundsAfter(await findOutage(db, workspace)));
-    const now = Date.now();
-    this.troubleSince = live?.ongoing ? (this.troubleSince ?? now) : null;
-    const confirmed = this.troubleSince !== null && now - this.troubleSince >= CONFIRM_MS;
-    const status = await this.liveRanking.status();
+    const { bot, liveRanking, calmMs } = this;
+    const { db, workspace } = bot;
+    const scopes = scopesOf(bot, await watchesOf(db, workspace));
+    if (scopes.length === 0) return liveRanking.close();
+    const recent = (): Promise<Outage[]> => recentOutages(db, workspace, Date.now() - RELAPSE_MS);
+    const [before, firing] = [await recent(), await firingAlerts(db, workspace, Date.now() - ALERT_HOLDS_MS)];
+    const alertsIn = (scope: Scope): FiringAlert[] => firing.filter(({ subject }) => coversAlert(scope, subject));
+    const sight = await liveRanking.look({
+      now: Date.now(),
+      hold: holdOf(before),
+      scopes: scopes.map((scope) => ({ scope, symptoms: symptomsIn(inScope(before, scope), alertsIn(scope)) })),
+    });
+    const [status, caveats] = [await liveRanking.status(), await liveRanking.caveats()];
+    const look = { now: sight?.now ?? Date.now(), isRecording: sight !== null, quiet: status.quiet };
     await withOutages(db, async () => {
-      const audience: Watch[] = [];
-      for (const watch of await watchesOf(db, workspace))
-        if (await this.refresh(watch, status, live?.shed)) audience.push(watch);
-      await this.follow(audience, status, { now, live, confirmed });
+      // People may have pressed buttons, or stopped a watch, while the engine looked.
+      const [outages, watches] = [await recent(), await watchesOf(db, workspace)];
+      for (const [at, scope] of scopes.entries()) {
+        if (!scopesOf(bot, watches).some((other) => keyOf(other) === keyOf(scope))) continue;
+        const sighting = sight?.sightings[at] ?? null;
+        const circumstances = { workspace, scope, now: look.now, sighting, alerts: alertsIn(scope), calmMs };
+        for (const step of nextSteps(inScope(outages, scope), circumstances))
+          await this.announce(step, inScope(watches, scope), look);
+        for (const watch of inScope(watches, scope))
+          await this.refresh(watch, status, sighting ? { ...sighting, caveats } : undefined);
+      }
+      await claimAlerts(db, workspace, firing);
+      for (const outage of await recent()) {
+        if (await linkThreads(bot, outage)) await saveOutage(db, outage);
+      }
     });
   }
 
-  /** Keeps a watch's own message current. False, having ended the watch, if the bot cannot post in its channel. */
-  private async refresh(watch: Watch, status: RecorderStatus, shed?: number): Promise<boolean> {
-    const { outbox, db } = this.bot;
+  /** Keeps a watch's own message current. It ends the watch if the bot cannot post in its channel. */
+  private async refresh(watch: Watch, status: RecorderStatus, coverage?: Coverage): Promise<void> {
+    const { outbox } = this.bot;
     const { workspace, channel, key } = watch;
-    const posted = await outbox.status(key);
-    if (posted?.state === 'failed') await deleteWatch(db, watch);
-    else if (posted) await outbox.edit(key, watchMessage(watch, status, shed));
+    const [posted, message] = [await outbox.status(key), watchMessage(watch, status, coverage)];
+    if (posted?.state === 'failed') await endWatch(this.bot, watch);
+    else if (posted) await outbox.edit(key, message);
     // The outbox forgets a message after some days, and then cannot edit it.
-    else if (status.quiet.length > 0) await outbox.post({ workspace, channel }, watchMessage(watch, status, shed), key);
-    return posted?.state !== 'failed';
+    else if (status.quiet.length > 0 || coverage?.caveats.length)
+      await outbox.post({ workspace, channel }, message, key);
   }
 
-  private async follow(
-    audience: Watch[],
-    { quiet }: RecorderStatus,
-    seen: { now: number; live: LiveVerdict | null; confirmed: boolean },
-  ): Promise<void> {
-    const { bot, calmMs } = this;
-    const { db, workspace } = bot;
-    const latest = await findOutage(db, workspace);
-    const alerts = await alertsFor(db, workspace, latest?.id);
-    const [outage, turn] = nextTurn(latest, { ...seen, workspace, alerts, calmMs }) ?? [latest];
-    if (!outage || (!turn && outage.threads.every(({ incident }) => incident?.linked !== false))) return;
-    if (turn) {
-      const news = {
-        turn,
-        snapshot: seen.live?.snapshot,
-        alerts: outage.alerts.filter((text) => !latest?.alerts.includes(text)),
-      };
-      const toFreeze: Watch[] = [];
-      for (const watch of audience) {
-        const isNew = await tell(bot, outage, watch, { ...news, quiet });
-        if (isNew || (turn === 'ended' && outage.threads.some(({ channel }) => channel === watch.channel)))
-          toFreeze.push(watch);
-      }
-      if (seen.live) await freeze(bot, outage, toFreeze, seen.now);
-      await queueEvents(bot, outage, turn, seen.now);
-      await claimAlerts(db, outage);
+  private async announce(step: Step, audience: Watch[], look: Look): Promise<void> {
+    const { bot } = this;
+    const { outage, turn } = step;
+    const toFreeze: Watch[] = [];
+    for (const watch of audience) {
+      const isNew = await tell(bot, step, watch, look);
+      if (isNew || (turn === 'ended' && outage.threads.some(({ channel }) => channel === watch.channel)))
+        toFreeze.push(watch);
     }
-    await linkThreads(bot, outage);
-    await saveOutage(db, outage);
+    if (look.isRecording) await freeze(bot, outage, toFreeze, look.now);
+    // Staging must page nobody, and a list of services would page a second time.
+    if (keyOf(outage.scope) === keyOf(PRODUCTION)) await queueEvents(bot, outage, turn, look.now);
+    await saveOutage(bot.db, outage);
   }
 }

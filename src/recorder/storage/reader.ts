@@ -22,8 +22,6 @@ export interface Selection {
   to?: number;
   /** Only what arrived after this. */
   after?: number;
-  /** Only rows that are dated at most this long after their arrival. */
-  ahead?: number;
   tables?: readonly TableName[];
   /** A hint: others may come too. `time`, `service` and `arrival_time` always do. */
   columns?: readonly string[];
@@ -42,20 +40,13 @@ function overlaps(extent: Extent, { from = 0, to = Number.POSITIVE_INFINITY, aft
 }
 
 function selectRows(block: Block, selection: Selection): Block {
-  const {
-    from = 0,
-    to = Number.POSITIVE_INFINITY,
-    after = 0,
-    ahead = Number.POSITIVE_INFINITY,
-    service,
-    metric,
-  } = selection;
+  const { from = 0, to = Number.POSITIVE_INFINITY, after = 0, service, metric } = selection;
   const { time, arrival_time: arrival } = block.columns as Record<string, Float64Array>;
   const { service: services, name: names } = block.columns as Record<string, string[]>;
   const kept = new Uint32Array(block.length);
   let count = 0;
   for (let row = 0; row < block.length; row++) {
-    if (time[row] < from || time[row] > to || arrival[row] <= after || time[row] - arrival[row] > ahead) continue;
+    if (time[row] < from || time[row] > to || arrival[row] <= after) continue;
     if ((!metric || !names || metric(names[row])) && (!service || service(services[row]))) kept[count++] = row;
   }
   return count === block.length ? block : pickRows(block, kept.subarray(0, count));
