@@ -11,7 +11,7 @@ import { isInScope, namesOf, surroundingsOf } from './scope.js';
 
 /** Harm that is going on. */
 export interface Trouble extends Account {
-  /** The first of the unbroken run of searches that have found it, and of those that have named its leading suspect. */
+  /** The first of the unbroken run of searches that have found it, and of those that have named the same suspects. */
   seenAt: number;
   namedAt: number;
   judgedAt: number;
@@ -30,6 +30,11 @@ export interface Sighting {
 const [SETTLED_MS, REJUDGE_MS] = [20_000, 10_000];
 /** An alert's rule waits for some minutes before it fires, by when the harm may be over. */
 const ALERT_LAG_MS = 5 * 60_000;
+
+/** While two are too close to call, their order is noise. */
+function namesIn({ finding }: Account): string {
+  return finding.contenders.toSorted().join('\n');
+}
 
 /** Follows one scope from look to look. */
 export class Lookout {
@@ -71,11 +76,11 @@ export class Lookout {
     const before = nearest && drift(nearest) <= START_DRIFT_MS + episode.vagueness ? nearest : undefined;
     if (before && before.judgedAt - before.namedAt >= SETTLED_MS && now - before.judgedAt < REJUDGE_MS) return before;
     const account = accountOf(state, episode, { scorer: this.scorer, only, episodesFrom: Number.MAX_VALUE });
-    const isNamedAgain = before?.finding.contenders[0] === account.finding.contenders[0];
+    const isNamedAgain = before && namesIn(before) === namesIn(account);
     return {
       ...account,
       seenAt: before?.seenAt ?? now,
-      namedAt: before && isNamedAgain ? before.namedAt : now,
+      namedAt: isNamedAgain ? before.namedAt : now,
       judgedAt: now,
     };
   }

@@ -147,7 +147,14 @@ function takeTroubles(steps: Step[], circumstances: Circumstances): Set<Step> {
       steps.push(step);
     } else if (step.outage.ended) step.turn = 'relapsed';
     Object.assign(step.outage, { harmSince: trouble.start, calmSince: null, ended: null });
-    takeAccount(step, trouble, isNamed(trouble, step.outage.finding.contenders.length > 0));
+    const { finding, harmSince = 0 } = step.outage;
+    // The verdict on a long fault also sees those that began during it, which have threads of their own.
+    const isAnothers = steps.some(
+      ({ outage }) =>
+        Number(outage.harmSince) > harmSince && trouble.finding.contenders.includes(outage.finding.contenders[0]),
+    );
+    const replaces = finding.contenders.length > 0;
+    takeAccount(step, trouble, isNamed(trouble, replaces) && !(replaces && isAnothers));
     troubled.add(step);
   }
   return troubled;

@@ -50,7 +50,7 @@ test('now names the culprit, and leaves no incident behind', async () => {
 
 test('replay last plays the recording to its verdict', async () => {
   const root = await ask(served.slack, 'replay last 20m 1000x');
-  await served.slack.waitForMessage(/verdict: The culprit is cart/, { thread: root.ts });
+  await served.slack.waitForMessage(/verdict: .*The culprit is cart/s, { thread: root.ts });
 });
 
 test('plot finds a metric by part of its name, and draws a counter as a rate', async () => {
