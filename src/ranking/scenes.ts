@@ -14,7 +14,7 @@ import { overlap } from './finding.js';
 import type { Episode } from './harm/episodes.js';
 import { flowsOf } from './harm/flows.js';
 import { findStandIns } from './instances.js';
-import { EPISODES } from './parameters.js';
+import { EPISODES, HARM } from './parameters.js';
 import type { Symptom } from './result.js';
 import type { Scene } from './scene.js';
 import { analysed } from './statistics/analysed.js';
@@ -61,13 +61,14 @@ export function sceneOf(state: State, symptom?: Symptom, only?: readonly string[
 export function narrowedTo(scene: Scene, episode: Episode, all: readonly Episode[]): Scene {
   const { since, until, vagueness } = episode;
   const calm = Math.max(CALM_BEFORE * ((until ?? scene.now) - since), LEAST_CALM_MS, LEAST_CALM_SAMPLES * vagueness);
-  const [from, now] = [Math.max(scene.from, since - calm), Math.min(scene.now, (until ?? Infinity) + calm / 2)];
-  const others = all.filter(
-    (other) =>
-      !overlap(other, episode) &&
-      overlap(other, { since: from, until: now }) &&
-      other.harms[0].gravity >= EPISODES.defining * episode.harms[0].gravity,
+  const grave = all.filter(({ harms }) => harms[0].gravity >= EPISODES.defining * episode.harms[0].gravity);
+  // One that began during another is seen against that one, whose culprit would otherwise lead both.
+  const under = grave.filter(
+    (other) => other.since < since - EPISODES.togetherMs && (other.until ?? Infinity) > since + HARM.failingForMs,
   );
+  const from = Math.max(scene.from, since - calm, ...under.map((other) => other.since + HARM.failingForMs));
+  const now = Math.min(scene.now, (until ?? Infinity) + calm / 2);
+  const others = grave.filter((other) => !overlap(other, episode) && overlap(other, { since: from, until: now }));
   if (from === scene.from && now === scene.now && others.length === 0) return scene;
   const isInSight = (time: number): boolean =>
     time >= from && time <= now && !others.some((other) => time >= other.since && time < (other.until ?? Infinity));
