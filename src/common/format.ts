@@ -42,10 +42,19 @@ export function formatValue(value: number, unit: string): string {
     case 'bytes':
       return stepDown(value, 1024, BYTE_UNITS).join(' ');
     default: {
+      const prefix = /^(?:([kmg])(?:i|i?b)|(kilo|mega|giga)bytes)$/i.exec(unit);
+      if (prefix)
+        return formatValue(value * 1024 ** ' kmg'.indexOf((prefix[1] ?? prefix[2])[0].toLowerCase()), 'bytes');
+      if (/^by(?:tes)?\/s(?:econd)?$/i.test(unit)) return `${formatValue(value, 'bytes')}/s`;
       const digits = Math.abs(value) < 10_000 ? threeDigits(value) : stepDown(value, 1000, MAGNITUDES).join('');
       return unit === '' || unit === '1' ? digits : `${digits}${unit.startsWith('/') ? '' : ' '}${unit}`;
     }
   }
+}
+
+/** Wherever a score or a part of one is shown. */
+export function formatScore(score: number): string {
+  return score.toFixed(2);
 }
 
 /** The time of day in UTC, such as `14:03:27`. */

@@ -85,5 +85,5 @@ export function wholeHistory(series: Series): number[] {
 /** `cart`, or `cart (new instance)` where that is what matters. The instance's own name goes in `Fact.instance`. */
 export function subjectOf(scene: Scene, instance: Instance): string {
   const { name } = scene.state.services[instance.service];
-  return joinedLate(scene, instance) ? `${name} (new instance)` : name;
+  return joinedLate(scene, instance) ? `the new ${name} instance` : name;
 }

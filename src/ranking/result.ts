@@ -88,10 +88,12 @@ export interface Suspect {
   inferred: boolean;
   /** What the parts rest on, strongest first. */
   facts: Fact[];
+  /** For one that the verdict names: its own part of the diagnosis, and the facts that this rests on. */
+  explanation?: Pick<Diagnosis, 'what' | 'next'> & { facts: Fact[] };
 }
 
 export interface Fact {
-  /** The key in `parts` that this supports. */
+  /** The key in `parts` that this supports, or else `harm` or `diagnosis`. */
   part: string;
   signal: TableName;
   /** What was measured: a metric's name, or a phrase such as `self time of GET /cart`. */
@@ -113,6 +115,8 @@ export interface Fact {
   /** A normal trace of the same operation, from before the onset or from `baseline/`. */
   usualTraceId?: string;
   logLine?: string;
+  /** A deploy's own page, as the data gave it. */
+  url?: string;
 }
 
 export const SYMPTOM_KINDS = ['latency', 'errors'] as const;

@@ -2,7 +2,7 @@
 import { formatValue } from '../common/format.js';
 import { parseAttributes, textUnder } from '../engine/attributes.js';
 import { spellings } from '../engine/peers.js';
-import { spacedWords, unitInName } from '../engine/series/metric-nature.js';
+import { spacedWords } from '../engine/series/metric-nature.js';
 import type { Metric, Operation, State } from '../engine/state.js';
 import type { HARM } from './parameters.js';
 
@@ -23,12 +23,21 @@ export function possessive(name: string): string {
   return name.endsWith('s') ? `${name}'` : `${name}'s`;
 }
 
+/** `2.8 times`. */
+export function times(ratio: number): string {
+  return `${formatValue(Number(ratio.toFixed(1)), '')} times`;
+}
+
 export function failedSentence(requests: string, share: number, usual: number): string {
   return `${formatValue(share, 'share')} of ${requests} failed, usually ${usualShare(usual)}`;
 }
 
 export function tookSentence(subject: string, value: number, usual: number, unit: string, statistic = ''): string {
-  return `${subject} took ${formatValue(value, unit)}${statistic}, usually ${formatValue(usual, unit)}`;
+  const [now, before] = [formatValue(value, unit), formatValue(usual, unit)];
+  // A bare number says nothing as a time, but its ratio does.
+  return unit === '' && usual > 0
+    ? `${subject} took ${times(value / usual)} as long as usual${statistic} (${now} against ${before})`
+    : `${subject} took ${now}${statistic}, usually ${before}`;
 }
 
 /** Such as ``orders' `INSERT INTO orders …` at postgresql``. */
@@ -93,21 +102,6 @@ export function requestsPhrase({ services }: State, service: number, metric: Met
   if (route === null) return `requests to ${name}`;
   const method = textUnder(labels, ...METHOD);
   return `${quoted(method === null || route.startsWith(method) ? route : `${method} ${route}`)} at ${name}`;
-}
-
-const NOT_WORTH_SAYING = / (?:container|process|pod|total|bytes|seconds|ratio|percent|pct|average|avg|sum|gauge)(?= )/g;
-
-/** `container_memory_working_set_bytes` is `memory working set`. */
-export function plainName({ name }: Metric): string {
-  const { label } = unitInName(name);
-  if (!/[a-z]{3}/i.test(label)) return label;
-  return (
-    spacedWords(label)
-      .replace(NOT_WORTH_SAYING, '')
-      .trim()
-      .replace(/\b(?:cpu|gc|jvm|http|io|rss|db)\b/g, (word) => word.toUpperCase())
-      .replace(/\b(\w) (\d)/g, '$1$2') || label
-  );
 }
 
 /** For failures in a metric's own unit, which is `share` where the requests are counted too. */

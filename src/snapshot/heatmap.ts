@@ -16,10 +16,10 @@ import type { Plot } from '../ranking/finding.js';
 import { firstOfTheStrong, TROUBLE } from '../ranking/finding.js';
 import type { Harm } from '../ranking/harm/harm.js';
 import type { Judgement } from '../ranking/judgement.js';
+import { plainName, plainUnit } from '../ranking/metric-wording.js';
 import type { Fact, Suspect } from '../ranking/result.js';
 import type { Case } from '../ranking/scoring/default-scorer.js';
 import type { Survey } from '../ranking/survey.js';
-import { plainName } from '../ranking/wording.js';
 import type { Heatmap, HeatmapRow } from './snapshot.js';
 
 type Cells = (number | null)[];
@@ -164,7 +164,7 @@ function serviceRow(survey: Survey, known: Case, harms: Harm[], grid: Grid): Hea
         place(a.nature) - place(b.nature) || compareText(a.name, b.name) || compareText(a.attributes, b.attributes),
     );
   if (!metric && service.lines.count === 0) return null;
-  const { series, unit } = metric ? readingsOf(metric) : { series: service.lines, unit: 'share' };
+  const [series, unit] = metric ? [readingsOf(metric).series, plainUnit(metric)] : [service.lines, 'share'];
   const values = seriesCells(series.windows, grid, metric !== undefined);
   const [usual, spread] = normalOf(meansOf(series.baseline, false), calmValues(suspect, grid, values), METRIC_FLOOR);
   // The share of error lines is usually zero, which gives no scale, so a few lines in a hundred are its spread.

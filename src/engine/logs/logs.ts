@@ -28,6 +28,7 @@ const MAX_KINDS = 5000;
 /** A runtime that dies prints this with no level, and often as a line apart from its frames. */
 const UNCAUGHT = /^(?:Uncaught |Exception in thread "[^"]*" )?([\w.$]*(?:Error|Exception)|panic|fatal error): (.*)/;
 const FATAL = /fatal|crit|panic|emerg|uncaught|unhandled|^60 /i;
+const LAST_WORDS = /fatal error|out ?of ?memory/i;
 const WARNING_LEVEL = /^\s*(?:w|warn.*|40)\s*$/i;
 const TELLS_OF_TROUBLE =
   /\b(?:warn(?:ing)?|fail(?:ed|ure)?|error|exception|invalid|cannot|unable|refused|denied|timed out)\b/i;
@@ -36,6 +37,14 @@ const MAX_LOGGED_ROUTES = 100;
 
 /** A table has a handful of levels, so each is judged once. */
 const isErrorLevel = remembering((level) => isErrorLine('', level));
+
+/** A runtime that dies may print pages of its own statistics before it says why. */
+function exampleOf(message: string): string {
+  const at = message.length > LONGEST_EXAMPLE ? message.search(LAST_WORDS) : -1;
+  if (at < LONGEST_EXAMPLE / 2) return message.slice(0, LONGEST_EXAMPLE);
+  const from = Math.max(message.lastIndexOf('\n', at) + 1, at - LONGEST_EXAMPLE / 4);
+  return message.slice(from, from + LONGEST_EXAMPLE);
+}
 
 function kindOf(state: State, service: Service, message: string, level: string | null): LogKind {
   const template = mineTemplate(state.miner, message);
@@ -57,7 +66,7 @@ function kindOf(state: State, service: Service, message: string, level: string |
     isFatal: level === null || uncaught !== null || FATAL.test(`${level} ${message.slice(0, 100)}`),
     isWarning:
       WARNING_LEVEL.test(level ?? '') || (!/^debug|^trace/i.test(level ?? '') && TELLS_OF_TROUBLE.test(message)),
-    example: ownCopy(message.slice(0, LONGEST_EXAMPLE)),
+    example: ownCopy(exampleOf(message)),
     lines: createSeries(),
   };
   kind.lines.detailed = kind.isError;

@@ -21,6 +21,7 @@ import {
   tallyOf,
 } from '../statistics/share-shift.js';
 import { ORDINARY_SURPRISE, shareStrength } from '../statistics/strength.js';
+import { quoted } from '../wording.js';
 import { type BehaviourChange, blameBehaviour } from './behaviour-blame.js';
 import { groupKey, nameOfLog } from './log-groups.js';
 import { shareFinding } from './share-findings.js';
@@ -52,9 +53,9 @@ function describeStep(
     return { deed: `logged ${nameOfLog(state, kind)}`, signal: 'logs', related: [], logLine: kind.example };
   }
   const step = state.operations[id];
-  if (step.service === operation.service) return { deed: `ran ${step.name}`, signal: 'spans', related: [] };
+  if (step.service === operation.service) return { deed: `ran ${quoted(step.name)}`, signal: 'spans', related: [] };
   const callee = state.services[step.service].name;
-  return { deed: `called ${callee} ${step.name}`, signal: 'spans', related: [callee] };
+  return { deed: `called ${quoted(step.name)} at ${callee}`, signal: 'spans', related: [callee] };
 }
 
 /** The operation's latest run shows a vanished step only if the step was not in it. */
@@ -126,7 +127,7 @@ function changeOf(scene: Scene, operation: Operation, { key, step, shift }: Step
       const { deed, signal, related, logLine } = describeStep(state, operation, key);
       const examples = examplesOfStep(operation.runs, step, shift.direction);
       return {
-        lead: `${state.services[operation.service].name} ${deed} in ${share} of ${operation.name} requests`,
+        lead: `${state.services[operation.service].name} ${deed} in ${share} of ${quoted(operation.name)} requests`,
         measure: `requests that ${deed}`,
         signal,
         related,

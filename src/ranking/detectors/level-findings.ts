@@ -4,7 +4,7 @@ import type { Series } from '../../engine/series/series.js';
 import type { Instance } from '../../engine/state.js';
 import type { TableName } from '../../engine/tables.js';
 import { comparedWith, examplesOf, type Finding, instanceField, NEGLIGIBLE } from '../finding.js';
-import { pooledStandIns, subjectOf, wholeHistory } from '../instances.js';
+import { pooledStandIns, wholeHistory } from '../instances.js';
 import type { Scene } from '../scene.js';
 import { shiftsOf } from '../statistics/level-analysis.js';
 import { findLevelShifts, type LevelOptions, type LevelShift } from '../statistics/level-shift.js';
@@ -18,8 +18,8 @@ export interface LevelQuestion extends Pick<Finding, 'part' | 'fault' | 'explain
   options: LevelOptions;
   signal: TableName;
   measure(): string;
-  /** Its sentence, where the subject and the measure do not make one. */
-  lead?(value: string): string;
+  /** Its sentence, up to the comparison with the usual. */
+  lead(value: string): string;
   unit: string;
   /** The least change that matters, since a flat series would otherwise make any ripple look enormous. */
   floor(shift: LevelShift): number;
@@ -85,7 +85,7 @@ export function levelFinding(scene: Scene, question: LevelQuestion): Finding | n
       value: best.level,
       usual: best.usual,
       unit,
-      text: `${question.lead?.(value) ?? `${subjectOf(scene, instance)} ${measure} ${value}`}, ${comparedWith(usual, againstSiblings)}`,
+      text: `${question.lead(value)}, ${comparedWith(usual, againstSiblings)}`,
       related: [],
       ...instanceField(instance),
       ...examplesOf(series, best.since, best.until, siblings ?? series),

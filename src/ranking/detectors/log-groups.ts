@@ -12,8 +12,11 @@ export interface LogGroup {
   lines: Series;
 }
 
-const HEADER = /^(?:<\*>|[^\w[]|(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b)*(?=[\w[])/;
+/** A time, a level, a logger's name and ids in brackets, which tell a reader nothing. */
+const HEADER =
+  /^(?:<\*>|\[[^[\]]*<\*>[^[\]]*\]|[^\w[]|(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b|[a-z]\w*\.\w+\.\S+ )*(?=[\w[])/;
 const IDS = /\b(?:trace|span|request)[_-]?id[:=] ?<\*> ?/gi;
+const LONGEST_READ = 500;
 const LONGEST_QUOTE = 80;
 
 export function groupKey({ miner }: State, { template, isError, exception }: LogKind): string | number {
@@ -28,11 +31,16 @@ export function logGroupsOf(state: State, service: Service): LogGroup[] {
   }));
 }
 
-/** A kind of line as a sentence can name it: an exception by its type, anything else by its template. */
-export function nameOfLog({ miner }: State, { template, exception, uncaught }: LogKind): string {
-  const type = (exception ?? uncaught)?.type;
+/** What a kind of line says, with an ellipsis for each value that varies. */
+export function gistOfLog({ miner }: State, { template }: LogKind): string {
+  const [line] = templateText(miner, template).slice(0, LONGEST_READ).split('\n');
+  return line.replace(IDS, '').replace(HEADER, '').replaceAll('<*>', '…');
+}
+
+/** A kind of line as a sentence can name it: an exception by its type, anything else by what it says. */
+export function nameOfLog(state: State, kind: LogKind): string {
+  const type = (kind.exception ?? kind.uncaught)?.type;
   if (type) return type;
-  // A line's header is mostly values, such as its time and ids, which tell a reader nothing.
-  const text = templateText(miner, template).split('\n')[0].replace(HEADER, '').replace(IDS, '');
+  const text = gistOfLog(state, kind);
   return `"${text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE - 1)}…` : text}"`;
 }

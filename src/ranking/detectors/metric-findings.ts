@@ -10,11 +10,12 @@ import { type Finding, overlap, TROUBLE } from '../finding.js';
 import { isAShare } from '../harm/flows.js';
 import { withoutHabits } from '../harm/harm.js';
 import { peakOf } from '../harm/metric-harm.js';
+import { subjectOf } from '../instances.js';
+import { plainName, plainUnit, readingSentence } from '../metric-wording.js';
 import { HARM } from '../parameters.js';
 import type { Scene } from '../scene.js';
 import { typicalOf } from '../statistics/level-analysis.js';
 import { levelRises, logarithmicAbove } from '../statistics/rises.js';
-import { plainName, requestsPhrase, statisticPhrase } from '../wording.js';
 import { levelFinding, mayHaveShifted } from './level-findings.js';
 import { OPTIONS, READINGS } from './metric-readings.js';
 import { type Surroundings, surroundingsIn } from './metric-surroundings.js';
@@ -72,10 +73,9 @@ function findingOf(scene: Scene, around: Surroundings, instance: Instance, metri
   const { nature } = metric;
   if (nature === 'inert') return null;
   const { rise, fall, ownFloor, peerFloor, fault, explainedBy = null } = READINGS[nature];
-  const { series, unit } = readingsOf(metric);
+  const { series } = readingsOf(metric);
   if (!mayHaveShifted(scene, instance, series, OPTIONS[nature])) return null;
   const peer = around.peersOf(metric.name);
-  const isTime = nature.endsWith('latency');
   return levelFinding(scene, {
     instance,
     series,
@@ -93,12 +93,9 @@ function findingOf(scene: Scene, around: Surroundings, instance: Instance, metri
     fault,
     explainedBy,
     signal: 'metrics',
-    measure: () =>
-      isTime ? `latency${statisticPhrase(metric)}` : nature.endsWith('errors') ? 'failed requests' : plainName(metric),
-    lead: isTime
-      ? (value) => `${requestsPhrase(scene.state, instance.service, metric)} took ${value}${statisticPhrase(metric)}`
-      : undefined,
-    unit,
+    measure: () => plainName(metric),
+    lead: (value) => readingSentence(scene.state, instance.service, subjectOf(scene, instance), metric, value),
+    unit: plainUnit(metric),
     floor({ level, usual }) {
       // A fall is measured against where it ended, so that falling to a tenth counts like rising tenfold.
       const [low, high] = [Math.abs(level), Math.abs(usual)].sort((a, b) => a - b);

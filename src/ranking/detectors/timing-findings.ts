@@ -1,9 +1,11 @@
 /** Findings from how long spans took: a service's own time, its whole response time, and the time between services. */
 import { median } from '../../engine/series/robust-statistics.js';
 import type { Finding } from '../finding.js';
+import { subjectOf } from '../instances.js';
 import type { Scene } from '../scene.js';
 import { typicalOf } from '../statistics/level-analysis.js';
 import type { LevelOptions, LevelShift } from '../statistics/level-shift.js';
+import { possessive, quoted } from '../wording.js';
 import { type CallEvidence, evidenceOfCalls } from './call-blame.js';
 import { type LevelQuestion, levelFinding, mayHaveShifted } from './level-findings.js';
 
@@ -34,6 +36,8 @@ function siteFindings(scene: Scene, ask: (question: TimingQuestion) => Finding |
         fault: 'latency',
         explainedBy: 'callees',
         measure: () => `${label} ${operations[site.operation].name}`,
+        lead: (value) =>
+          `${possessive(subjectOf(scene, instance))} ${label} ${quoted(operations[site.operation].name)} was ${value}`,
         weight: () => weight,
       });
       if (finding) findings.push(finding);
@@ -54,6 +58,8 @@ function slowCalls(scene: Scene, ask: (question: TimingQuestion) => Finding | nu
       fault: observed ? 'network' : 'latency',
       explainedBy: null,
       measure: () => (observed ? `network time to ${name}` : `wait for ${name}`),
+      lead: (value) =>
+        `${possessive(subjectOf(scene, instance))} calls to ${name} ${observed ? `spent ${value} on the network` : `took ${value}`}`,
       weight: () => 1,
     });
   });

@@ -1,6 +1,6 @@
 /** The deploy, flag or setting that came just before the harm, and how to undo it. */
 
-import { formatClock } from '../../common/format.js';
+import { formatClock, formatDuration } from '../../common/format.js';
 import { isSettingChange } from '../../engine/setting-changes.js';
 import type { DeploymentEvent } from '../../engine/state.js';
 import type { Fact } from '../result.js';
@@ -12,6 +12,10 @@ export interface RecentChange {
   /** The culprit's name with the change, such as `catalog 2.4.0, deployed at 14:02:10,`. */
   subject: string;
   undo: string;
+  /** The harm came so soon after it that chance is unlikely. Otherwise it is only worth a mention, as a `lastResort`. */
+  isAtOnce: boolean;
+  lastResort: string;
+  version?: string;
   fact: Omit<Fact, 'part'>;
 }
 
@@ -20,6 +24,8 @@ const HORIZON_MS = 30 * 60_000;
 const SLACK_MS = 15_000;
 /** A return to an earlier version is a cure, unless the harm came with it. */
 const AT_ONCE_MS = 60_000;
+/** A rollout takes a while to reach enough instances to hurt. */
+const ROLLOUT_MS = 120_000;
 
 /** Oldest first. A version that the telemetry names counts as deployed when it was first seen. */
 function historyOf({ survey, service }: Inquiry): Pick<DeploymentEvent, 'time' | 'version' | 'url'>[] {
@@ -59,6 +65,8 @@ function loggedChange(inquiry: Inquiry, since: number): RecentChange | null {
   return {
     subject: `${service.name}, since it logged ${said} at ${formatClock(time)},`,
     undo: `Undo that change to the settings of ${service.name}.`,
+    isAtOnce: true,
+    lastResort: '',
     fact: {
       ...supporting(inquiry, 'logs', 'change', 1, `${service.name} logged ${said}`),
       time,
@@ -68,34 +76,45 @@ function loggedChange(inquiry: Inquiry, since: number): RecentChange | null {
   };
 }
 
-export function recentChange(inquiry: Inquiry, since: number): RecentChange | null {
+/** `vagueness` is how long before `since` the trouble may really have begun. */
+export function recentChange(inquiry: Inquiry, since: number, vagueness: number): RecentChange | null {
   const { name } = inquiry.service;
   const history = historyOf(inquiry);
-  const index = history.findLastIndex(({ time }) => time <= since + SLACK_MS);
-  if (index === -1 || since - history[index].time > HORIZON_MS) return loggedChange(inquiry, since);
+  const index = history.findLastIndex(({ time }) => time <= since + vagueness + SLACK_MS);
+  const delay = since - (history[index]?.time ?? -Infinity);
+  const isAtOnce = delay <= ROLLOUT_MS + 2 * vagueness;
+  const logged = isAtOnce ? null : loggedChange(inquiry, since);
+  if (logged || delay > HORIZON_MS) return logged;
   const { time, version, url } = history[index];
   const earlier = history.slice(0, index).filter((row) => isSettingChange(row.version) === isSettingChange(version));
-  if (earlier.some((row) => row.version === version) && since - time > AT_ONCE_MS) return null;
-  const at = formatClock(time);
-  const see = url === null ? '' : ` The change is at ${url}`;
+  const isReturn = earlier.some((row) => row.version === version);
+  if (isReturn && delay > AT_ONCE_MS) return null;
+  const [at, before] = [formatClock(time), formatDuration(1000 * Math.round(delay / 1000))];
   const factOf = (text: string): Omit<Fact, 'part'> => ({
-    ...supporting(inquiry, 'deployments', 'change', since - time, text),
+    ...supporting(inquiry, 'deployments', 'change', delay, text),
     time,
     until: time,
     unit: 'ms',
+    ...(url === null ? {} : { url }),
   });
   if (isSettingChange(version)) {
     const setting = `the ${version.startsWith('flag') ? 'flag' : 'setting'} ${quoted(version.replace(/^\w+ /, ''))}`;
     return {
       subject: `${name}, since ${setting} was set at ${at},`,
-      undo: `Set ${setting} back to what it was.${see}`,
-      fact: factOf(`${setting} was set at ${at}`),
+      undo: `Set ${setting} back to what it was.`,
+      isAtOnce,
+      lastResort: `Failing that, undo ${setting}, which was set ${before} earlier.`,
+      fact: factOf(`${setting} was set`),
     };
   }
   const previous = earlier.findLast((row) => row.version !== version)?.version;
+  const back = `back to ${previous ?? `the version before ${version}`}`;
   return {
     subject: `${name} ${version}, deployed at ${at},`,
-    undo: `Roll ${name} back to ${previous ?? `the version before ${version}`}.${see}`,
-    fact: factOf(`${name} ${version} was deployed at ${at}${previous ? `, in place of ${previous}` : ''}`),
+    undo: `Roll ${name} ${back}.`,
+    isAtOnce,
+    lastResort: `Failing that, roll it ${back}: ${version} was deployed ${before} earlier.`,
+    version,
+    fact: factOf(`${name} ${version} was deployed${previous ? `, in place of ${previous}` : ''}`),
   };
 }

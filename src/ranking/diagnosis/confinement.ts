@@ -1,9 +1,10 @@
 /** Finds where harm is confined to one instance, route or group of users, by comparing bad requests with good. */
 
 import { formatValue } from '../../common/format.js';
+import { groupBy } from '../../common/group-by.js';
 import type { Series } from '../../engine/series/series.js';
 import { createSeries, poolSeries } from '../../engine/series/series.js';
-import type { Requests } from '../../engine/state.js';
+import type { Instance, Requests } from '../../engine/state.js';
 import { FLAG } from '../../engine/traces/span-meaning.js';
 import { addedFailures, addedTime, meanOf, together } from '../accounting/period.js';
 import type { Fact } from '../result.js';
@@ -16,6 +17,9 @@ export interface Confinement {
   phrase: string;
   /** What to do about that one. */
   next: string | null;
+  isRoute?: boolean;
+  /** Other instances run the same version and are fine. */
+  clearsVersion?: boolean;
   fact: Omit<Fact, 'part'>;
 }
 
@@ -48,40 +52,58 @@ function guiltyAmong({ period }: Inquiry, groups: Group[], isTime: boolean): { v
   };
 }
 
-export function confinementOf(inquiry: Inquiry): Confinement | null {
-  const { service, blames, findings, survey } = inquiry;
+/** `deployed` is the version that has just been rolled out. That only its instances suffer is no news. */
+export function confinementOf(inquiry: Inquiry, deployed?: string): Confinement | null {
+  const { service, blames, findings, survey, period } = inquiry;
   const isTime = blames[0]?.part === 'added_time';
   const pick = ({ duration, failures }: Requests): Series => (isTime ? duration : failures);
-  const found = (
-    groups: Group[],
-    phraseFor: (value: string) => string,
-    nextFor?: (value: string) => string,
-  ): Confinement | null => {
+  const among = (groups: Group[], tell: (value: string) => Omit<Confinement, 'fact'> | null): Confinement | null => {
     const guilty = groups.length > 1 ? guiltyAmong(inquiry, groups, isTime) : null;
-    if (!guilty) return null;
-    const where = phraseFor(guilty.value);
+    const told = guilty && tell(guilty.value);
+    if (!guilty || !told) return null;
+    const where = told.phrase.replace('only ', '');
+    const text = `requests to ${service.name} ${where} ${guilty.text}`;
+    return { ...told, fact: supporting(inquiry, 'spans', `requests ${where}`, 1, text) };
+  };
+  const byCohort = ([name, values]: [string, Map<string, Requests>]): Confinement | null =>
+    among(
+      [...values].map(([value, requests]) => ({ value, series: pick(requests) })),
+      (value) => ({
+        phrase: `only where ${name} is ${quoted(value)}`,
+        next: name.startsWith(FLAG) ? `Stop serving ${quoted(value)} for ${name}.` : null,
+      }),
+    );
+
+  const instances = [...service.instances.values()];
+  const serving = instances.filter(({ failures }) => period.compare(failures).during.count > 0);
+  const seriesOf = ({ failures, sites }: Instance): Series[] =>
+    isTime
+      ? [...sites.values()]
+          .filter(({ operation }) => survey.state.operations[operation].runs.count > 0)
+          .map(({ duration }) => survey.view(duration))
+      : [failures];
+  const groupsBy = (key: 'name' | 'version'): Group[] =>
+    [
+      ...groupBy(
+        instances.filter(({ failures }) => failures.count > 0),
+        (instance) => instance[key] ?? '',
+      ),
+    ].map(([value, members]) => ({ value, series: poolSeries([createSeries(), ...members.flatMap(seriesOf)]) }));
+  const onInstance = (name: string): Omit<Confinement, 'fact'> | null => {
+    const { version, firstSeen } = service.instances.get(name) ?? { version: null, firstSeen: -Infinity };
+    const hasTwin = serving.some((other) => other.name !== name && version !== null && other.version === version);
+    const isTheRollout = deployed !== undefined && (version === deployed || firstSeen > survey.state.start);
+    if (isTheRollout && !hasTwin) return null;
     return {
-      phrase: `only ${where}`,
-      next: nextFor?.(guilty.value) ?? null,
-      fact: supporting(inquiry, 'spans', `requests ${where}`, 1, `requests to ${service.name} ${where} ${guilty.text}`),
+      phrase: `only on the instance ${quoted(name)}`,
+      next: `Take ${quoted(name)} out of service, or restart it.`,
+      clearsVersion: hasTwin,
     };
   };
-  const onInstance = (name: string): string => `on the instance ${quoted(name)}`;
-  const takeOut = (name: string): string => `Take ${quoted(name)} out of service, or restart it.`;
-  const byCohort = ([name, values]: [string, Map<string, Requests>]): Confinement | null =>
-    found(
-      [...values].map(([value, requests]) => ({ value, series: pick(requests) })),
-      (value) => `where ${name} is ${quoted(value)}`,
-      name.startsWith(FLAG) ? (value) => `Stop serving ${quoted(value)} for ${name}.` : undefined,
-    );
-  const instances = [...service.instances]
-    .filter(([, { failures }]) => failures.count > 0)
-    .map(([value, { failures, sites }]) => ({
-      value,
-      series: isTime
-        ? poolSeries([createSeries(), ...[...sites.values()].map(({ duration }) => survey.view(duration))])
-        : failures,
-    }));
+  const inVersion = (version: string): Omit<Confinement, 'fact'> | null =>
+    version === '' || version === deployed
+      ? null
+      : { phrase: `only in version ${version}`, next: `Take version ${version} of ${service.name} out of service.` };
   const routes = [...service.operations.values()]
     .filter(({ runs, role }) => runs.count > 0 || role === 'logged')
     .map(({ name, requests }) => ({ value: name, series: pick(requests) }));
@@ -89,14 +111,12 @@ export function confinementOf(inquiry: Inquiry): Confinement | null {
   const sampled = [blames[0], findings.find(({ part }) => part === 'instances')].find(
     (each) => each?.fact.signal === 'metrics' && each.fact.instance,
   )?.fact;
-  const ofMetrics =
-    sampled?.instance && service.instances.size > 1
-      ? { phrase: `only ${onInstance(sampled.instance)}`, next: takeOut(sampled.instance), fact: sampled }
-      : null;
+  const alone = sampled?.instance && instances.length > 1 && serving.length === 0 && onInstance(sampled.instance);
   return (
     [...service.cohorts].map(byCohort).find(Boolean) ??
-    found(instances, onInstance, takeOut) ??
-    found(routes, (name) => `on ${quoted(name)}`) ??
-    ofMetrics
+    among(groupsBy('version'), inVersion) ??
+    among(groupsBy('name'), onInstance) ??
+    among(routes, (name) => ({ phrase: `only on ${quoted(name)}`, next: null, isRoute: true })) ??
+    (alone && sampled ? { ...alone, fact: sampled } : null)
   );
 }

@@ -1,6 +1,6 @@
-/** Faults between a service and what it calls: a database, cache or outside host, a pool, a loop of calls, the network. */
+/** Faults between a service and what it calls: a database, cache or outside host, a pool, the network. */
 
-import { formatList, formatValue } from '../../common/format.js';
+import { counted, formatList, formatValue } from '../../common/format.js';
 import { metricsOf } from '../../engine/fleet.js';
 import { spacedWords } from '../../engine/series/metric-nature.js';
 import { readingsOf } from '../../engine/series/metrics.js';
@@ -8,17 +8,24 @@ import { greatestOf } from '../../engine/series/robust-statistics.js';
 import type { Series } from '../../engine/series/series.js';
 import { meansOf, windowsBetween } from '../../engine/series/series.js';
 import type { Blame } from '../accounting/account.js';
-import { addedTime, together } from '../accounting/period.js';
+import { addedTime, meanOf, together } from '../accounting/period.js';
 import { SCORING } from '../parameters.js';
-import { quoted } from '../wording.js';
+import { quoted, times } from '../wording.js';
 import type { NewError } from './errors.js';
 import { errorFact, errorPhrase, loggedErrors, spanErrors } from './errors.js';
-import type { Explainer, Inquiry } from './inquiry.js';
-import { supporting, valueAndUsual } from './inquiry.js';
+import type { Explainer, Inquiry, Mechanism } from './inquiry.js';
+import { aboutIt, supporting, valueAndUsual } from './inquiry.js';
 
 const TIMES_OUT = /time[d ]?\s?out|deadline|aborted/i;
 const REFUSES = /refused|ENOTFOUND|unreachable|reset|closed|max retries/i;
 const RETRY_RATIO = 1.5;
+/** Beside the largest share of the harm, one that is this small explains nothing. */
+const SLIGHT = 0.1;
+const LEAST_QUERIES = 3;
+
+function reasonIn({ thrown }: NewError): string {
+  return `${thrown.type} ${thrown.message}`;
+}
 
 /** Calls for each request that users made, against the usual, where callers try again. */
 function retriesOf({ survey, period, service, blames }: Inquiry): number {
@@ -47,74 +54,81 @@ function errorsOfCalls(inquiry: Inquiry): NewError[] {
   // A client library often reports only that it gave up, and the caller's log says why.
   const logged = callers
     .flatMap((caller) => loggedErrors(inquiry, caller))
-    .filter(({ thrown }) => REFUSES.test(thrown.message) || TIMES_OUT.test(`${thrown.type} ${thrown.message}`));
-  const refusal = [...ofSpans, ...logged].find(({ thrown }) => /refused/i.test(thrown.message));
-  return [...(refusal ? [refusal] : []), ...ofSpans, ...logged, ...spanErrors(inquiry, calls)];
+    .filter((error) => REFUSES.test(error.thrown.message) || TIMES_OUT.test(reasonIn(error)));
+  const all = [...ofSpans, ...logged];
+  const telling = [/refused/i, TIMES_OUT].flatMap((words) => all.filter((error) => words.test(reasonIn(error))));
+  return [...telling, ...all, ...spanErrors(inquiry, calls)];
+}
+
+/** Whether the database's other statements are as quick as ever. Null where too few ran to tell. */
+function areOthersFine({ survey, period, service }: Inquiry, statement: string, addedMs: number): boolean | null {
+  const added = survey.state.operations
+    .filter((other) => other.peer === service.id && other.statement !== null && other.statement !== statement)
+    .map(({ requests }) => period.compare(requests.duration))
+    .filter(({ during, usual }) => during.count >= LEAST_QUERIES && usual.count > 0)
+    .map(({ during, usual }) => Math.exp(meanOf(during)) - Math.exp(meanOf(usual)));
+  return added.length === 0 ? null : added.some((ms) => ms < addedMs / 10);
+}
+
+function waitingStatement(inquiry: Inquiry, statement: string, slow: Blame, error: NewError | undefined): Mechanism {
+  const { service, survey } = inquiry;
+  const caller = survey.state.services[slow.other as number].name;
+  const areFine = areOthersFine(inquiry, statement, slow.fact.value - (slow.fact.usual ?? 0));
+  const others = areFine ? 'other queries are fine' : 'other queries are slow too';
+  const waits = `keeps ${quoted(statement)} from ${caller} waiting for ${valueAndUsual(slow.fact)}`;
+  return {
+    fault: 'latency',
+    does: `${areFine === null ? `is slow, and ${waits}` : `${waits}, ${areFine ? 'while' : 'and'} ${others}`}`,
+    next: areFine
+      ? 'Look for a session that holds a lock on its table, and end it. If there is none, check the query’s plan.'
+      : `Look for a lock on its table, and at the load, disk and network of ${service.name}.`,
+    facts: [
+      slow.fact,
+      ...(error ? [errorFact(inquiry, caller, error)] : []),
+      ...(areFine === null ? [] : [supporting(inquiry, 'spans', 'other queries', 1, `at ${service.name}, ${others}`)]),
+    ],
+  };
 }
 
 /** A database, cache, broker or outside host, which is seen only through its callers. */
 export const failingDependency: Explainer = (inquiry) => {
   const { service, blames, survey } = inquiry;
-  const ofCalls = blames.filter(({ route }) => route === 'call');
+  const ofCalls = blames.filter(({ route, share }) => route === 'call' && share >= SLIGHT * blames[0].share);
   if (ofCalls.length === 0 || (service.kind === 'service' && service.observed)) return null;
   const [failed, slow] = (['failed_requests', 'added_time'] as const).map((part) =>
     ofCalls.find((blame) => blame.part === part),
   );
-  const callers = formatList([...new Set(ofCalls.map(({ other }) => survey.state.services[other as number].name))]);
+  const { fact, other, operation } = (failed ?? slow) as Blame;
+  const caller = survey.state.services[other as number].name;
+  const callers = [...new Set(ofCalls.map((blame) => survey.state.services[blame.other as number].name))];
   const [error] = failed ? errorsOfCalls(inquiry) : [];
-  const facts = error ? [errorFact(inquiry, callers, error)] : [];
-  const reason = error ? `${error.thrown.type} ${error.thrown.message}` : '';
-  const statement = service.kind === 'database' ? (slow ?? failed)?.operation?.statement : null;
-  if (statement && !REFUSES.test(reason)) {
-    const others = survey.state.operations.filter(
-      (other) => other.peer === service.id && other.statement !== null && other.statement !== statement,
-    );
-    const changes = others
-      .map(({ requests }) => inquiry.period.compare(requests.duration))
-      .filter(({ during }) => during.count > 0)
-      .map(addedTime);
-    const isAlone = changes.length > 0 && changes.some(({ strength }) => strength < 0.5);
-    const waits = slow
-      ? `makes ${quoted(statement)} from ${callers} wait ${valueAndUsual(slow.fact)}`
-      : `fails ${quoted(statement)} from ${callers}`;
-    return {
-      fault: slow ? 'latency' : 'errors',
-      does: `${waits}${error ? `, ending in ${errorPhrase(error, false)}` : ''}${isAlone ? ', while other queries are fine' : changes.length > 0 ? ', and other queries are slow too' : ''}`,
-      next:
-        isAlone || changes.length === 0
-          ? 'Look for a lock on its table, or a changed plan, and end the session that blocks it.'
-          : 'Look at the load, disk and locks of that database server.',
-      facts,
-    };
-  }
-  const retries = failed ? retriesOf(inquiry) : 0;
-  const retried =
-    retries >= RETRY_RATIO
-      ? `, and retries multiply those calls ${formatValue(Number(retries.toFixed(1)), '')} times`
-      : '';
-  if (retried)
-    facts.push(
-      supporting(
-        inquiry,
-        'spans',
-        'retries',
-        retries,
-        `${service.name} got ${formatValue(Number(retries.toFixed(1)), '')} times the usual calls for each request`,
-      ),
-    );
+  const reason = error ? reasonIn(error) : '';
   const isDown = REFUSES.test(reason);
-  const how = !failed
-    ? `answers ${callers} in ${valueAndUsual((slow as Blame).fact)}`
-    : `${isDown ? 'is down, and fails' : TIMES_OUT.test(reason) ? 'times out on' : 'fails'} ${failed.fact.unit === 'share' ? `${formatValue(failed.fact.value, 'share')} of ` : ''}calls from ${callers}${error ? ` with ${errorPhrase(error, false)}` : ''}`;
+  const isDatabase = service.kind === 'database' && !isDown;
+  if (isDatabase && slow?.operation?.statement) return waitingStatement(inquiry, slow.operation.statement, slow, error);
+
+  const facts = [fact, ...(error ? [errorFact(inquiry, formatList(callers), error)] : [])];
+  const retries = failed ? retriesOf(inquiry) : 0;
+  const isRetried = retries >= RETRY_RATIO && Number.isFinite(retries);
+  if (isRetried) {
+    const text = `${service.name} got ${times(retries)} the usual calls for each request`;
+    facts.push(supporting(inquiry, 'spans', 'retries', retries, text));
+  }
+  const share = fact.unit === 'share' ? `${formatValue(fact.value, 'share')} of ` : '';
+  const calls = isDatabase && operation?.statement ? `${quoted(operation.statement)} queries` : 'calls';
+  const fails = isDown ? 'is down or out of reach, and fails' : TIMES_OUT.test(reason) ? 'times out on' : 'fails';
+  const how = failed
+    ? `${fails} ${share}${calls} from ${caller}${error ? ` with ${errorPhrase(error, false)}` : ''}`
+    : `is slow${callers.length > 1 ? ` for ${counted(callers.length, 'caller')}` : ''}: calls from ${caller} take ${valueAndUsual(fact)}`;
   const next =
     service.kind === 'external'
-      ? `Check the status of ${service.name} with its provider, and ${retried ? 'cut the retries and timeouts' : 'fail fast or fall back'} in ${callers} until it recovers.`
+      ? `Check the status of ${service.name} with its provider, and ${isRetried ? 'cut the retries and timeouts' : 'fail fast or fall back'} in ${formatList(callers)} until it recovers.`
       : isDown
-        ? `Restart ${service.name} or fail over to its replica, and check that ${callers} can reach it.`
+        ? `Restart ${service.name} or fail over to its replica, and check that ${formatList(callers)} can reach it.`
         : `Look at the load and the log of ${service.name}.`;
   return {
     fault: failed ? 'errors' : 'latency',
-    does: `${service.kind === 'cache' ? '(a cache) ' : ''}${how}${retried}`,
+    does: `${service.kind === 'cache' ? '(a cache) ' : ''}${how}${isRetried ? `, and retries multiply those calls ${times(retries)}` : ''}`,
     next,
     facts,
   };
@@ -141,10 +155,11 @@ function poolUse({ service, period }: Inquiry): string | null {
 
 export const drainedPool: Explainer = (inquiry) => {
   const { service, blames, survey, period } = inquiry;
-  const pool = blames.find(
+  const blame = blames.find(
     ({ route, other, share }) => route === 'pool' && other === undefined && share >= SCORING.secondCulprit,
-  )?.operation;
-  if (!pool) return null;
+  );
+  const pool = blame?.operation;
+  if (!blame || !pool) return null;
   const peer = pool.peer === -1 ? 'its database' : survey.state.services[pool.peer].name;
   const use = poolUse(inquiry);
   const others = survey.state.operations.filter(
@@ -154,8 +169,10 @@ export const drainedPool: Explainer = (inquiry) => {
       other.role === 'work' &&
       period.compare(other.requests.duration).during.count > 0,
   );
-  const names = formatList([...new Set(others.map((other) => survey.state.services[other.service].name))]);
+  const areFine = others.every(({ requests }) => addedTime(period.compare(requests.duration)).strength < 1);
+  const names = areFine && formatList([...new Set(others.map((other) => survey.state.services[other.service].name))]);
   const facts = [
+    blame.fact,
     ...(use ? [supporting(inquiry, 'metrics', 'pool', 1, `the pool of ${service.name} had ${use}`)] : []),
     ...(names
       ? [
@@ -177,24 +194,19 @@ export const drainedPool: Explainer = (inquiry) => {
   };
 };
 
-export const repeatedCalls: Explainer = ({ blames: [blame], survey }) => {
-  if (blame?.route !== 'repeats') return null;
-  const callee = survey.state.services[blame.other as number].name;
-  const { value, usual } = blame.fact;
-  const statement = blame.operation?.statement;
-  return {
-    fault: 'latency',
-    does: `makes ${formatValue(value, '')} ${statement ? 'queries' : 'calls'} to ${callee} for each request, usually ${formatValue(usual ?? 0, '')}${statement ? `: an N+1 of ${quoted(statement)}` : ''}`,
-    next: `Fetch those in one ${statement ? 'query' : 'call'}, not one for each item.`,
-  };
-};
-
-export const slowNetwork: Explainer = ({ blames: [blame], service }) => {
+export const slowNetwork: Explainer = (inquiry) => {
+  const { blames, service, survey } = inquiry;
+  const [blame] = blames;
   if (blame?.route !== 'network') return null;
   const isTime = blame.part === 'added_time';
+  const shown =
+    blame.other !== undefined && blame.fact.text.startsWith('the network')
+      ? `calls between it and ${survey.state.services[blame.other].name} spend longer in transit, ${valueAndUsual(blame.fact)}`
+      : aboutIt(inquiry, blame.fact);
   return {
     fault: isTime ? 'network' : 'errors',
-    does: `${isTime ? 'is slow to reach or be reached, though its own work is not' : 'cannot reach what it calls'}: ${blame.fact.text}`,
+    does: `${isTime ? 'is probably behind a slow network' : 'cannot reach what it calls'}: ${shown}`,
     next: `Check the network, proxy and CPU limits of the node that runs ${service.name}, or move it to another node.`,
+    facts: [blame.fact],
   };
 };

@@ -6,15 +6,18 @@ import { missingSignals } from '../../engine/state.js';
 import { overlap } from '../finding.js';
 import type { Judgement } from '../judgement.js';
 import { HARM } from '../parameters.js';
-import type { Diagnosis, FaultKind, Impact } from '../result.js';
+import type { Diagnosis, Fact, FaultKind, Impact } from '../result.js';
 import type { Case } from '../scoring/default-scorer.js';
 import { whatWouldTell } from '../scoring/verdict.js';
 import { isTimed } from '../scoring/weighing.js';
 import { recentChange } from './change.js';
 import { confinementOf } from './confinement.js';
-import { drainedPool, failingDependency, repeatedCalls, slowNetwork } from './dependencies.js';
+import { drainedPool, failingDependency, slowNetwork } from './dependencies.js';
+import { dyingProcess } from './dying.js';
 import type { Explainer, Inquiry, Mechanism } from './inquiry.js';
-import { dyingProcess, fallenBehind, overwhelmed, sharedHost, shortOfResource, thrownError } from './processes.js';
+import { aboutIt } from './inquiry.js';
+import { repeatedCalls, repeatedStep } from './loops.js';
+import { fallenBehind, overwhelmed, sharedHost, shortOfResource, thrownError } from './processes.js';
 
 /** The first that the evidence bears out is given, so the more particular come first. */
 const EXPLAINERS: Explainer[] = [
@@ -24,89 +27,94 @@ const EXPLAINERS: Explainer[] = [
   fallenBehind,
   dyingProcess,
   repeatedCalls,
+  repeatedStep,
   overwhelmed,
   thrownError,
   shortOfResource,
   slowNetwork,
 ];
 
+/** These build up, so they may come long after the change that began them. */
+const SLOW_TO_SHOW: FaultKind[] = ['memory', 'pool', 'disk'];
+
 /** What the evidence shows where it does not show why, and the data that would. */
-function unexplained({ service, blames, findings, survey }: Inquiry): Mechanism {
+function unexplained(inquiry: Inquiry): Mechanism {
+  const { service, blames, findings, survey } = inquiry;
   const [{ fact }] = [...blames, ...findings];
   const fault = blames.length === 0 ? findings[0].fault : blames[0].part === 'added_time' ? 'latency' : 'errors';
-  const instances = [...service.instances.values()];
+  const hasCpu = [...service.instances.values()].flatMap(metricsOf).some(({ nature }) => nature === 'cpu');
   const lacking = [
-    ...(service.served.failures.count === 0 ? ['traces'] : []),
+    ...(survey.state.events.spans === 0 || (service.observed && service.served.failures.count === 0) ? ['traces'] : []),
     ...(service.lines.count === 0 ? ['logs'] : []),
-    ...(fault === 'latency' && !instances.flatMap(metricsOf).some(({ nature }) => nature === 'cpu')
-      ? ['CPU and memory metrics']
-      : []),
-    ...(survey.state.events.deployments === 0 ? ['a record of deploys'] : []),
+    ...(fault === 'latency' && !hasCpu ? ['resource metrics'] : []),
+    ...(survey.state.events.deployments === 0 && service.kind === 'service' ? ['deploy records'] : []),
   ];
-  const look =
+  const skips = fault === 'behaviour' && fact.signal !== 'metrics' && fact.value < (fact.usual ?? 0);
+  const [state, look] =
     fault === 'latency'
-      ? `Profile ${service.name}`
-      : fault === 'behaviour'
-        ? `Compare a new trace of ${service.name} with an old one`
-        : `Read the failed requests of ${service.name}`;
-  const state = fault === 'latency' ? 'has slowed down' : fault === 'errors' ? 'is failing' : 'has changed';
+      ? ['has slowed down', `Profile ${service.name}`]
+      : fault === 'errors'
+        ? ['is failing', `Look at what ${service.name} answers to a request that fails`]
+        : [skips ? 'skips a usual step' : 'has changed', `Compare a new request to ${service.name} with an old one`];
   return {
     fault,
-    does: `${state} (${fact.text})`,
-    next: `The data does not show why. ${look}${lacking.length > 0 ? `; ${formatList(lacking)} from it would tell more` : ''}.`,
+    does: `${state}: ${aboutIt(inquiry, fact)}`,
+    next: `${look}. The data does not show why${lacking.length > 0 ? `, but its ${formatList(lacking)} might` : ''}.`,
+    facts: [fact],
   };
 }
 
-function routeOf({ service, harms }: Inquiry): string {
-  const route = harms.find(
-    (harm) => harm.service === service.id && harm.served && harm.kind === 'errors' && harm.fact.text.includes('`'),
+/** The harm to the route that fails most, unless many fail. */
+function routeOf({ service, harms }: Inquiry): Omit<Fact, 'part'> | undefined {
+  const failing = harms.filter(
+    ({ service: at, served, kind, fact }) =>
+      at === service.id && served && kind === 'errors' && / of `[^`]*` requests/.test(fact.text),
   );
-  return route ? ` on ${route.fact.text.match(/`[^`]*`/)?.[0]}` : '';
+  return new Set(failing.map(({ fact }) => fact.measure)).size <= 2 ? failing[0]?.fact : undefined;
 }
 
-function explain(
-  { survey, period, episode }: Judgement,
-  { service, blames, weighed, suspect }: Case,
-): Pick<Diagnosis, 'what' | 'next'> & { fault: FaultKind } {
-  const findings = weighed
-    .map(({ finding }) => finding)
-    .filter(
-      (finding) => !finding.bystander && overlap(finding, { since: period.since - HARM.pauseMs, until: period.until }),
-    );
-  const inquiry: Inquiry = {
-    survey,
-    period,
-    service,
-    blames,
-    findings: findings.length + blames.length > 0 ? findings : weighed.map(({ finding }) => finding),
-    harms: episode?.harms ?? [],
-  };
-  const known = EXPLAINERS.reduce<Mechanism | null>((found, explainer) => found ?? explainer(inquiry), null);
-  const { fault, does, next, facts = [] } = known ?? unexplained(inquiry);
+function inquiryInto({ survey, period, episode }: Judgement, { service, blames, weighed }: Case): Inquiry {
+  const all = weighed.map(({ finding }) => finding);
+  const stretch = { since: period.since - HARM.pauseMs, until: period.until };
+  const then = all.filter((finding) => !finding.bystander && overlap(finding, stretch));
+  const findings = then.length + blames.length > 0 ? then : all;
+  return { survey, period, service, blames, findings, harms: episode?.harms ?? [] };
+}
+
+/** Gives the suspect its explanation, and returns that with the kind of fault. */
+function explain(judgement: Judgement, known: Case): Pick<Diagnosis, 'what' | 'next'> & { fault: FaultKind } {
+  const { service, suspect } = known;
+  const inquiry = inquiryInto(judgement, known);
+  const found = EXPLAINERS.reduce<Mechanism | null>((first, explainer) => first ?? explainer(inquiry), null);
+  const mechanism = found ?? unexplained(inquiry);
+  const { fault } = mechanism;
   const change =
-    fault === 'surge' ? null : recentChange(inquiry, (suspect.since ?? period.since) + (episode?.vagueness ?? 0));
-  const confined = confinementOf(inquiry);
-  const where = confined
-    ? `, ${confined.phrase}`
-    : known?.fault === 'errors' && service.kind === 'service'
-      ? routeOf(inquiry)
-      : '';
-  const { part } = suspect.facts[0];
-  const told = new Set(suspect.facts.map(({ text }) => text));
-  for (const fact of [...facts, change?.fact, confined?.fact])
-    if (fact && !told.has(fact.text)) suspect.facts.push({ ...fact, part });
-  return {
-    fault: change ? 'deploy' : fault,
-    what: `${change?.subject ?? service.name} ${does}${where}.`,
-    next: change?.undo ?? confined?.next ?? next,
+    fault === 'surge'
+      ? null
+      : recentChange(inquiry, suspect.since ?? inquiry.period.since, judgement.episode?.vagueness ?? 0);
+  const confined = confinementOf(inquiry, change?.version);
+  const isToBlame = change !== null && !confined?.clearsVersion && (change.isAtOnce || SLOW_TO_SHOW.includes(fault));
+  const route = found?.fault === 'errors' && service.kind === 'service' ? routeOf(inquiry) : undefined;
+  const where = [route && ` on ${route.text.match(/`[^`]*`/)?.[0]}`, confined && `, ${confined.phrase}`];
+  if (route && confined?.isRoute) where.shift();
+  const what = `${isToBlame ? change.subject : service.name} ${mechanism.does}${where.filter(Boolean).join('')}.`;
+  const next = isToBlame
+    ? change.undo
+    : [confined?.next ?? mechanism.next, !confined?.clearsVersion && change?.lastResort].filter(Boolean).join(' ');
+  const facts = [...mechanism.facts, route, confined?.fact, confined?.clearsVersion ? null : change?.fact];
+  suspect.explanation = {
+    what,
+    next,
+    facts: [...new Set(facts)].flatMap((fact) => (fact ? { ...fact, part: 'diagnosis' } : [])),
   };
+  return { fault: isToBlame ? 'deploy' : fault, what, next };
 }
 
 export function harmSentence({ text, since, recoveredAt }: Impact): string {
   return `${recoveredAt === null ? `Since ${formatClock(since)}` : `From ${formatClock(since)} to ${formatClock(recoveredAt)}`}, ${text}.`;
 }
 
-/** Adds the facts that the diagnosis rests on to the suspects that it names. */
+/** Gives each suspect that it names its own explanation too. */
 export function diagnose(
   judgement: Judgement,
   impact: Impact | null,
@@ -121,12 +129,12 @@ export function diagnose(
   const explained = named.map((each) => explain(judgement, each));
   const [{ fault, what, next }] = explained;
   if (outcome === 'too-close') {
-    const whats = explained.slice(0, 2).map((each) => each.what.slice(0, -1));
+    const [first, second] = explained.map((each) => each.what);
     return {
       fault,
       diagnosis: {
         harm,
-        what: `It is not clear which is the cause: ${whats.join('; or ')}.`,
+        what: `It is not clear. Either ${first} Or ${second}`,
         next: whatWouldTell(
           named.map(({ suspect }) => suspect),
           missingSignals(survey.state),
@@ -135,10 +143,15 @@ export function diagnose(
     };
   }
   if (named.length === 1) return { fault, diagnosis: { harm, what, next } };
-  const own = named.map(({ suspect }) => (suspect.harm ?? suspect.facts[0]).text).join('; ');
-  const all = (key: 'what' | 'next'): string => explained.map((each) => each[key]).join(' ');
+  const own = named
+    .map(({ suspect }) => (suspect.harm ?? suspect.facts[0]).text)
+    .filter((text) => !harm.includes(text));
   return {
     fault,
-    diagnosis: { harm: `${harm} Each fault does its own harm: ${own}.`, what: all('what'), next: all('next') },
+    diagnosis: {
+      harm: own.length > 0 ? `${harm} Further in, ${own.join(', and ')}.` : harm,
+      what: explained.map((each) => each.what).join(' Separately, '),
+      next: explained.map((each) => each.next).join(' '),
+    },
   };
 }

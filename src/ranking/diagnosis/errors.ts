@@ -5,7 +5,7 @@ import type { Thrown } from '../../engine/logs/thrown.js';
 import type { Series } from '../../engine/series/series.js';
 import { totalsBetween } from '../../engine/series/series.js';
 import type { Operation, Service } from '../../engine/state.js';
-import { nameOfLog } from '../detectors/log-groups.js';
+import { gistOfLog } from '../detectors/log-groups.js';
 import type { Fact } from '../result.js';
 import { quoted } from '../wording.js';
 import type { Inquiry } from './inquiry.js';
@@ -25,6 +25,7 @@ export interface NewError {
 const LEAD_MS = 5000;
 /** An error that was there before counts if it has become this many times more common. */
 const TIMES_MORE_COMMON = 4;
+const LONGEST_ERROR = 120;
 
 function ifNew({ period, survey }: Inquiry, series: Series, error: Omit<NewError, 'count'>): NewError[] {
   const from = period.since - LEAD_MS;
@@ -43,12 +44,18 @@ function mostTelling(errors: NewError[]): NewError[] {
   return errors.sort((a, b) => merit(b) - merit(a));
 }
 
+/** A framework's own line about a failure often ends with the exception's name, and that is the news. */
+function thrownIn(line: string): Thrown {
+  const [, type = null, message = ''] =
+    (line.length > LONGEST_ERROR && /((?:\w+\.)*[A-Z]\w+(?:Exception|Error))\b(?:: ([^\]]*))?/.exec(line)) || [];
+  return { type, message: type === null ? line : message, frame: null };
+}
+
 export function loggedErrors(inquiry: Inquiry, service: Service): NewError[] {
   const { state, logGroups } = inquiry.survey;
   const errors = logGroups[service.id].flatMap(({ first, lines }) => {
     if (!first.isError) return [];
-    const thrown = first.exception ??
-      first.uncaught ?? { type: null, message: nameOfLog(state, first).slice(1, -1), frame: null };
+    const thrown = first.exception ?? first.uncaught ?? thrownIn(gistOfLog(state, first));
     return ifNew(inquiry, lines, { thrown, isFatal: first.isFatal, signal: 'logs', logLine: first.example });
   });
   return mostTelling(errors);
@@ -78,7 +85,7 @@ export function ownErrors(inquiry: Inquiry): NewError[] {
 export function errorPhrase({ thrown: { type, message, frame } }: NewError, withFrame = true): string {
   const named =
     type && !/^(?:error|\d+)$/i.test(type) ? [type, message].filter(Boolean).join(': ') : message || String(type);
-  return `${quoted(named, 120)}${withFrame && frame ? ` in ${frame}` : ''}`;
+  return `${quoted(named, LONGEST_ERROR)}${withFrame && frame ? ` in ${frame.replace(/ \[as [^\]]*\]/, '')}` : ''}`;
 }
 
 export function errorFact(inquiry: Inquiry, who: string, error: NewError): Omit<Fact, 'part'> {

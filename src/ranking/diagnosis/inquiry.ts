@@ -9,7 +9,7 @@ import type { Finding } from '../finding.js';
 import type { Harm } from '../harm/harm.js';
 import type { Fact, FaultKind } from '../result.js';
 import type { Survey } from '../survey.js';
-import { usualShare } from '../wording.js';
+import { possessive, usualShare } from '../wording.js';
 
 export interface Inquiry {
   survey: Survey;
@@ -27,8 +27,8 @@ export interface Mechanism {
   does: string;
   /** What to do, unless there is a change to undo. */
   next: string;
-  /** What it rests on, beyond the culprit's score. */
-  facts?: Omit<Fact, 'part'>[];
+  /** What it rests on. */
+  facts: Omit<Fact, 'part'>[];
 }
 
 /** One way in which things break. It gives null unless the evidence shows that way. */
@@ -47,6 +47,18 @@ export function supporting(
 
 export function valueAndUsual({ value, usual, unit }: Pick<Fact, 'value' | 'usual' | 'unit'>): string {
   return `${formatValue(value, unit)}, usually ${unit === 'share' ? usualShare(usual ?? 0) : formatValue(usual ?? 0, unit)}`;
+}
+
+/** A fact's sentence, to follow one that has just named the culprit. */
+export function aboutIt({ service: { name } }: Inquiry, { text }: Pick<Fact, 'text'>): string {
+  const pronouns = [
+    [` ${possessive(name)} `, ' its '],
+    [` the new ${name} instance`, ' its new instance'],
+    [`\` at ${name} `, '` '],
+    [` to ${name} `, ' to it '],
+  ];
+  const told = pronouns.reduce((sentence, [long, short]) => sentence.replace(long, short), ` ${text}`).slice(1);
+  return told.startsWith(`${name} `) ? `it${told.slice(name.length)}` : told;
 }
 
 export function lengthOfPeriod({ period, survey }: Inquiry): number {

@@ -8,9 +8,9 @@ import { readingsOf } from '../../engine/series/metrics.js';
 import { medianAndMad } from '../../engine/series/robust-statistics.js';
 import { meansOf, type Series, totalsBetween } from '../../engine/series/series.js';
 import type { Service } from '../../engine/state.js';
+import { plainName, plainUnit } from '../metric-wording.js';
 import type { Fact, Suspect } from '../result.js';
 import type { Scene } from '../scene.js';
-import { plainName } from '../wording.js';
 import { CIRCUMSTANCES, Circumstances, type Trouble } from './circumstances.js';
 
 import { bestFirst, suspectOf } from './suspect.js';
@@ -69,7 +69,7 @@ function strayOf(
 function straysOf({ state, view }: Scene, service: Service): Stray[] {
   const strays = [...service.instances.values()].flatMap((instance) => [
     ...metricsOf(instance).map((metric) =>
-      strayOf(service, view(readingsOf(metric).series), 'metrics', plainName(metric), readingsOf(metric).unit),
+      strayOf(service, view(readingsOf(metric).series), 'metrics', plainName(metric), plainUnit(metric)),
     ),
     ...[...instance.sites.values()].map(({ duration, operation }) =>
       strayOf(service, view(duration), 'spans', `response time of ${state.operations[operation].name}`, 'ms'),
