@@ -8,11 +8,16 @@ import type { Bot } from './feature.js';
 const ROOM = 2800;
 
 /** One line that opens a suspect's strongest evidence of each kind in the team's own tools, if any are set up. */
-export function linkBlocks(bot: Bot, { service, facts }: Pick<Suspect, 'service' | 'facts'>): Block[] {
+export function linkBlocks(
+  bot: Bot,
+  { service, facts, explanation }: Pick<Suspect, 'service' | 'facts' | 'explanation'>,
+): Block[] {
   const templates = bot.config.section('links', linkSettings);
   const byLabel = new Map<string, string>();
   let room = ROOM;
-  for (const { label, url } of facts.flatMap((fact) => linksOf(service, fact, templates))) {
+  for (const { label, url } of [...(explanation?.facts ?? []), ...facts].flatMap((fact) =>
+    linksOf(service, fact, templates),
+  )) {
     const link = `<${url.replaceAll('&', '&amp;')}|${label}>`;
     if (byLabel.has(label) || link.length > room) continue;
     byLabel.set(label, link);

@@ -1,4 +1,5 @@
 /** A verdict as Block Kit, the same wherever one is shown. */
+import { formatScore } from '../common/format.js';
 import type { Suspect } from '../ranking/result.js';
 import type { Progress } from '../store/replays.js';
 import { type Block, code, markdown, paragraph } from './blocks.js';
@@ -6,7 +7,7 @@ import type { Bot } from './feature.js';
 import { linkBlocks } from './links.js';
 
 export function standings(leaders: Progress['leaders'], fewestLines = 0): Block[] {
-  const lines = leaders.map(({ service, score }, index) => `${index + 1}. ${code(service, 60)} ${score.toFixed(2)}`);
+  const lines = leaders.map(({ service, score }, index) => `${index + 1}. ${code(service, 60)} ${formatScore(score)}`);
   while (lines.length < fewestLines) lines.push(`${lines.length + 1}. –`);
   return lines.length > 0 ? [markdown(lines.join('\n'))] : [];
 }

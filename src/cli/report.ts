@@ -26,11 +26,13 @@ async function play(
   dir: string,
   { at, culprit }: ReportOptions,
   stops: (start: number, cursor: number) => number[],
-): Promise<SummaryInput & { snapshots: Snapshot[] }> {
+): Promise<SummaryInput & { snapshots: Snapshot[]; asked: number }> {
   const links = loadConfig().section('links', linkSettings);
   const incident = await openIncident(dir);
   const { manifest } = incident;
-  const cursor = parseCursor(at, manifest);
+  const asked = parseCursor(at, manifest);
+  // Nothing is known of the time after the recording, so no harm may be said to last into it.
+  const cursor = Math.min(asked, manifest.end);
   const playback = await Playback.open(incident);
   const snapshots: Snapshot[] = [];
   for (const stop of stops(manifest.start, cursor)) {
@@ -40,6 +42,7 @@ async function play(
   const snapshot = snapshots.at(-1) as Snapshot;
   return {
     snapshots,
+    asked,
     telemetry: { ...manifest, snapshot, links },
     confirmation: culprit ? { service: serviceNamed(culprit, snapshot), by: null, url: null } : undefined,
   };
@@ -51,7 +54,7 @@ export async function writeReport(dir: string | undefined, options: ReportOption
   // Markdown has no charts, so it does not wait for their libraries to load.
   const page = /\.html?$/i.test(out) ? await import('../render/report/page.js') : null;
   const played = dir ? await play(dir, options, page?.sliderStops ?? ((_, cursor) => [cursor])) : undefined;
-  const knownBy = (at && played?.telemetry?.snapshot.cursor) || Number.POSITIVE_INFINITY;
+  const knownBy = (at && played?.asked) || Number.POSITIVE_INFINITY;
   const summary = summarize({
     ...played,
     thread: thread && { ...thread, messages: thread.messages.filter(({ time }) => time <= knownBy) },

@@ -57,6 +57,11 @@ export function formatScore(score: number): string {
   return score.toFixed(2);
 }
 
+/** False for one that would be shown as 0.00. */
+export function isVisibleScore(score: number): boolean {
+  return Math.abs(score) >= 0.005;
+}
+
 /** The time of day in UTC, such as `14:03:27`. */
 export function formatClock(time: number): string {
   return new Date(time).toISOString().slice(11, 19);

@@ -38,13 +38,19 @@ function longestSpan(spans: readonly TraceSpan[]): TraceSpan {
   return spans.reduce((a, b) => (b.durationMs > a.durationMs ? b : a));
 }
 
-/** The trace with the service's slowest span soon after it went wrong, or lately. One whose root has ended wins. */
-async function slowTrace(live: SpanSource, { service, since }: Suspect): Promise<Trace | undefined> {
+/**
+ * The trace with the service's slowest span soon after it went wrong, or lately. One whose root has ended wins. A service
+ * that is down, or a database, has no spans then, so its callers' stand in. One from before the trouble would mislead.
+ */
+async function slowTrace(live: SpanSource, { service, since, facts }: Suspect): Promise<Trace | undefined> {
   const from = since ?? live.cursor - FIRST_LOOK_MS;
-  const slowness: Merit = (batch, row) => (batch.service[row] === service ? durationAt(batch, row) : null);
-  for (const period of [[from, from + FIRST_LOOK_MS] as Period, ALL_TIME]) {
-    const traces = await bestTraces(live, period, CANDIDATES, slowness);
-    if (traces.length > 0) return traces.find(isWhole) ?? traces[0];
+  const periods: Period[] = [[from, from + FIRST_LOOK_MS], since === null ? ALL_TIME : [from, Infinity]];
+  for (const services of [[service], since === null ? [] : (facts[0]?.related ?? [])]) {
+    const slowness: Merit = (batch, row) => (services.includes(batch.service[row]) ? durationAt(batch, row) : null);
+    for (const period of services.length > 0 ? periods : []) {
+      const traces = await bestTraces(live, period, CANDIDATES, slowness);
+      if (traces.length > 0) return traces.find(isWhole) ?? traces[0];
+    }
   }
   return undefined;
 }
@@ -103,13 +109,13 @@ async function pairFor(sources: Sources, suspect: Suspect): Promise<TracePair | 
   return example && !usual ? example : { service, exampleOf: null, trace, usual };
 }
 
-/** What the waterfall view draws, for one service or for the best suspect that is in a trace. Null if there is none. */
+/** What the waterfall view draws, for one service, for those that the verdict names, or else for the best that is in a trace. Null if there is none. */
 export async function readTracePair(
   incident: Incident,
   snapshot: Snapshot,
   service?: string,
 ): Promise<TracePair | null> {
-  const { start, cursor, onset, ranking, calls, signals } = snapshot;
+  const { start, cursor, onset, ranking, calls, signals, verdict } = snapshot;
   if (!signals.present.includes('spans')) return null;
   const sources = {
     start,
@@ -118,8 +124,9 @@ export async function readTracePair(
     baseline: spanSource(incident.baselineParts, Infinity),
   };
   const traced = new Set(calls.flatMap(({ caller, callee, count }) => (count > 0 ? [caller, callee] : [])));
+  const wanted = service === undefined ? verdict.contenders : [service];
   const suspects = ranking.filter((each, rank) =>
-    service === undefined ? rank === 0 || traced.size === 0 || traced.has(each.service) : each.service === service,
+    wanted.length > 0 ? wanted.includes(each.service) : rank === 0 || traced.size === 0 || traced.has(each.service),
   );
   for (const suspect of suspects) {
     const pair = await pairFor(sources, suspect);

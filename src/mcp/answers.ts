@@ -12,8 +12,7 @@ import { type Entry, SHIPPED_INCIDENTS } from '../incident/catalogue.js';
 import { runLimited } from '../incident/query/limited.js';
 import type { WhyOutput } from '../jobs/tasks/why.js';
 import type { Fact } from '../ranking/result.js';
-import { verdictLines } from '../replay/narration.js';
-import { diagnosisLines } from '../snapshot/sentences.js';
+import { findingLines } from '../snapshot/sentences.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { cellsAt } from '../sql/result.js';
 
@@ -78,7 +77,7 @@ export function diagnosisOf(snapshot: Snapshot): object {
     verdict: verdict.kind,
     named: verdict.contenders,
     diagnosis,
-    findings: verdictLines(snapshot).filter((line) => !diagnosisLines(snapshot).includes(line)),
+    findings: findingLines(snapshot),
     asOf: iso(cursor),
     onset: iso(onset),
     episodes: latest.map(({ start, end, culprits }) => ({ start: iso(start), end: iso(end), culprits })),
@@ -89,12 +88,12 @@ export function diagnosisOf(snapshot: Snapshot): object {
   };
 }
 
-function factOf({ part, time, text, instance, traceId, logLine }: Fact): object {
-  return { part, time: iso(time), text, instance, traceId, logLine: logLine?.split('\n', 1)[0] };
+function factOf({ part, time, until, text, instance, traceId, logLine }: Fact): object {
+  return { part, time: iso(time), until: iso(until), text, instance, traceId, logLine: logLine?.split('\n', 1)[0] };
 }
 
 export function explanationOf({ suspect, rank, services, rival }: WhyOutput): object {
-  const { service, kind, score, state, since, parts, facts } = suspect;
+  const { service, kind, score, state, since, parts, facts, explanation } = suspect;
   const shown = facts.slice(0, FACTS_SHOWN);
   return {
     service,
@@ -103,6 +102,7 @@ export function explanationOf({ suspect, rank, services, rival }: WhyOutput): ob
     score: rounded(score),
     state,
     since: iso(since),
+    diagnosis: explanation && { ...explanation, facts: explanation.facts.map(factOf) },
     parts: partsOf(parts),
     facts: shown.map(factOf),
     moreFacts: beyond(facts, shown),

@@ -2,7 +2,9 @@
 import type { Nature } from '../engine/series/metric-nature.js';
 import { spacedWords, unitInName } from '../engine/series/metric-nature.js';
 import { readingsOf } from '../engine/series/metrics.js';
-import type { Metric, State } from '../engine/state.js';
+import type { Instance, Metric } from '../engine/state.js';
+import { subjectOf } from './instances.js';
+import type { Scene } from './scene.js';
 import { possessive, requestsPhrase, statisticPhrase } from './wording.js';
 
 type Names = [words: RegExp, name: string][];
@@ -96,10 +98,18 @@ export function plainUnit(metric: Metric): string {
   return (metric.nature === 'memory' && / ([kmg]i?b) $/.exec(words)?.[1]) || '';
 }
 
-/** A sentence on a reading, up to its comparison with the usual. `subject` is the service, or one of its instances. */
-export function readingSentence(state: State, service: number, subject: string, metric: Metric, value: string): string {
-  const requests = (): string => requestsPhrase(state, service, metric);
+/** A sentence on a shift, up to its comparison with the usual. A leak climbs to its level, and is not there all along. */
+export function readingSentence(
+  scene: Scene,
+  instance: Instance,
+  metric: Metric,
+  value: string,
+  hasRisen: boolean,
+): string {
+  const requests = (): string => requestsPhrase(scene.state, instance.service, metric);
   if (metric.nature.endsWith('latency')) return `${requests()} took ${value}${statisticPhrase(metric)}`;
-  if (metric.nature.endsWith('traffic')) return `the rate of ${requests()} was ${value}`;
-  return `${possessive(subject)} ${plainName(metric)} was ${value}`;
+  const measure = metric.nature.endsWith('traffic')
+    ? `the rate of ${requests()}`
+    : `${possessive(subjectOf(scene, instance))} ${plainName(metric)}`;
+  return `${measure} ${hasRisen ? 'rose' : 'fell'} to ${value}`;
 }

@@ -1,9 +1,9 @@
 /** One score taken apart: facts lead to parts, and parts to the service. */
-import { counted, formatClock, formatList } from '../common/format.js';
+import { counted, formatClock, formatList, formatScore } from '../common/format.js';
 import type { Fact, Suspect } from '../ranking/result.js';
+import { partLabel, STATE_MEANINGS, stretchOf, verdictTitle } from '../snapshot/sentences.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { type Chart, chartOf, notice } from './chart.js';
-import { faultNote, formatScore, partLabel, verdictTitle } from './findings.js';
 import { lineHeight, Shapes } from './shapes.js';
 import { clip, shorten, shortenWords, wrap } from './text.js';
 import {
@@ -58,11 +58,12 @@ function signed(value: number): string {
 }
 
 /** Returns the card's height. */
-function drawCard(shapes: Shapes, { text, signal, time, related, instance }: Fact, top: number): number {
+function drawCard(shapes: Shapes, fact: Fact, cursor: number, top: number): number {
+  const { text, signal, related, instance } = fact;
   const [x, room] = [CARD_X + PADDING, WIDTH - CARD_X - 2 * PADDING];
   const others = related.some((service) => text.includes(service)) ? [] : related;
   const source = [
-    `${signal}, ${formatClock(time)}`,
+    `${signal}, ${stretchOf(fact, cursor)}`,
     instance && !text.includes(instance) && `on ${instance}`,
     others.length > 0 && `with ${formatList(others, 3)}`,
   ];
@@ -74,7 +75,13 @@ function drawCard(shapes: Shapes, { text, signal, time, related, instance }: Fac
 }
 
 /** Returns the y below the branch. */
-function drawBranch(shapes: Shapes, { part, value, facts }: Branch, largest: number, top: number): number {
+function drawBranch(
+  shapes: Shapes,
+  { part, value, facts }: Branch,
+  largest: number,
+  cursor: number,
+  top: number,
+): number {
   const [right, middle] = [PART.x + PART.width, top + PART.height / 2];
   const room = PART.width - 2 * PADDING;
   shapes.box(PART.x, top, PART.width, PART.height, FAINT);
@@ -88,7 +95,7 @@ function drawBranch(shapes: Shapes, { part, value, facts }: Branch, largest: num
     const bend = CARD_X - 12;
     const leaving = [CARD_X, bend].map((x) => ({ x, y: from }));
     shapes.arrow([...leaving, { x: bend, y: middle }, { x: right, y: middle }], LINK);
-    y += drawCard(shapes, fact, y) + GAP;
+    y += drawCard(shapes, fact, cursor, y) + GAP;
   }
   return Math.max(y, top + PART.height + GAP);
 }
@@ -97,12 +104,12 @@ function drawBranch(shapes: Shapes, { part, value, facts }: Branch, largest: num
 function drawSuspect(
   shapes: Shapes,
   suspect: Suspect,
-  { ranking, verdict }: Snapshot,
+  { ranking, verdict, cursor }: Snapshot,
   room: number,
   top: number,
 ): number {
   const { service, score, state, since, facts } = suspect;
-  const { meaning } = STATES[state];
+  const meaning = STATE_MEANINGS[state];
   const color = verdict.contenders.includes(service) ? ACCUSED : STATES[state].color;
   const style = { color: textOn(color) };
   const standing = `ranked ${ranking.indexOf(suspect) + 1} of ${ranking.length}, ${meaning}`;
@@ -118,7 +125,7 @@ function drawSuspect(
   let trunkEnd = y;
   for (const branch of branches) {
     trunkEnd = y + PART.height / 2;
-    y = drawBranch(shapes, branch, Math.abs(branches[0].value), y);
+    y = drawBranch(shapes, branch, Math.abs(branches[0].value), cursor, y);
   }
   const trunk = [trunkEnd, top + HEAD_HEIGHT].map((end) => ({ x: TRUNK_X, y: end }));
   shapes.arrow(trunk, LINK);
@@ -135,7 +142,7 @@ function drawSuspect(
 /** The evidence on one service or, by default, on each contender. */
 export function evidenceChart(snapshot: Snapshot, { service }: { service?: string }): Chart {
   const { ranking, verdict, cursor } = snapshot;
-  const subtitle = `${service === undefined ? faultNote(snapshot) : ''}The facts behind the score at ${formatClock(cursor)} UTC`;
+  const subtitle = `The facts behind the score at ${formatClock(cursor)} UTC`;
   const wanted = service === undefined ? verdict.contenders.slice(0, MAX_CONTENDERS) : [service];
   const suspects = ranking.filter((suspect) => wanted.includes(suspect.service));
   if (suspects.length === 0)

@@ -1,8 +1,8 @@
 /** Service by time, coloured by distance from usual. */
 import { counted, formatClock, formatDuration, formatValue } from '../common/format.js';
+import { verdictTitle } from '../snapshot/sentences.js';
 import type { Heatmap, HeatmapRow, Snapshot } from '../snapshot/snapshot.js';
 import { AXIS_HEIGHT, type Bar, barLayer, type Chart, chartOf, notice, positionIn, timeAxis } from './chart.js';
-import { verdictTitle } from './findings.js';
 import { furthestRows, LASTING, lastingSeverity, type Observations, peakOf } from './observations.js';
 import { type KeyEntry, Shapes } from './shapes.js';
 import { clip, textWidth } from './text.js';

@@ -2,9 +2,10 @@
 import { counted, formatClock, formatList } from '../common/format.js';
 import type { Call } from '../engine/traces/call-graph.js';
 import type { Suspect } from '../ranking/result.js';
+import { STATE_MEANINGS, verdictTitle } from '../snapshot/sentences.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
+import { troubled } from '../snapshot/story.js';
 import { type Chart, chartOf, notice } from './chart.js';
-import { troubled, verdictTitle } from './findings.js';
 import { layOutGraph } from './graph-layout.js';
 import { byService, LASTING, lastingSeverity, type Observations, peakOf } from './observations.js';
 import { type KeyEntry, type Point, Shapes, type Stroke } from './shapes.js';
@@ -198,7 +199,13 @@ export function mapChart(snapshot: Snapshot): Chart {
   return draw(snapshot, {
     title: `${verdictTitle(snapshot)}${snapshot.verdict.contenders.length > 0 ? spread : ''}`,
     nodes: snapshot.ranking.map((suspect) => stateNode(suspect, snapshot)),
-    key: { entries: Object.values(STATES).map(({ meaning, color }) => ({ label: meaning, color, outline: LINE })) },
+    key: {
+      entries: [...new Set(snapshot.ranking.map(({ state }) => state))].map((state) => ({
+        label: STATE_MEANINGS[state],
+        color: state === 'abnormal' ? ACCUSED : STATES[state].color,
+        outline: LINE,
+      })),
+    },
     notableAre: 'abnormal or affected',
   });
 }

@@ -1,9 +1,9 @@
 /** The best suspects' scores as stacked parts, with penalties left of zero. */
-import { counted, formatClock } from '../common/format.js';
+import { counted, formatClock, formatScore } from '../common/format.js';
 import type { Suspect } from '../ranking/result.js';
+import { partLabel, verdictTitle } from '../snapshot/sentences.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { AXIS_HEIGHT, type Bar, barLayer, type Chart, chartOf, linearAxis, notice, positionIn } from './chart.js';
-import { faultNote, formatScore, partLabel, verdictTitle } from './findings.js';
 import { type KeyEntry, Shapes } from './shapes.js';
 import { textWidth } from './text.js';
 import { BODY, CATEGORIES, INK, LINE, MUTED, STRONG, WIDTH } from './theme.js';
@@ -69,7 +69,7 @@ function describe({ service, score, parts }: Suspect): string {
 export function scoresChart(snapshot: Snapshot): Chart {
   const { ranking, verdict, cursor } = snapshot;
   const title = verdictTitle(snapshot);
-  const subtitle = `${faultNote(snapshot)}What each score is made of, at ${formatClock(cursor)} UTC`;
+  const subtitle = `What each score is made of, at ${formatClock(cursor)} UTC`;
   const suspects = ranking.filter(({ parts }) => Object.values(parts).some(Boolean)).slice(0, MAX_ROWS);
   if (suspects.length === 0) return notice(title, subtitle, `No service has scored. ${verdict.reason ?? ''}`);
 

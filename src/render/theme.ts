@@ -50,11 +50,11 @@ export function severityOf(deviation: number): Severity {
   return SEVERITIES.findLast(({ from }) => Math.abs(deviation) >= from) ?? SEVERITIES[0];
 }
 
-export const STATES: Record<Suspect['state'], { label: string; meaning: string; color: string }> = {
-  abnormal: { label: 'abnormal', meaning: 'abnormal itself', color: SEVERITIES[2].color },
-  affected: { label: 'affected', meaning: 'affected by a callee', color: '#fdf0c8' },
-  healthy: { label: 'healthy', meaning: 'healthy', color: FAINT },
-  'no-data': { label: 'no data', meaning: 'no data', color: PAPER },
+export const STATES: Record<Suspect['state'], { label: string; color: string }> = {
+  abnormal: { label: 'abnormal', color: SEVERITIES[2].color },
+  affected: { label: 'affected', color: '#fdf0c8' },
+  healthy: { label: 'healthy', color: FAINT },
+  'no-data': { label: 'no data', color: PAPER },
 };
 
 /** For the culprit, or those too close to call. */

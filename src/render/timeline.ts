@@ -1,19 +1,28 @@
 /** What happened, in order, numbered on a plot of the leading suspect. */
 import { counted, formatClock, formatDuration } from '../common/format.js';
+import { verdictTitle } from '../snapshot/sentences.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
+import { type Happening, happeningsOf, rollouts } from '../snapshot/story.js';
 import { AXIS_HEIGHT, type Chart, chartOf, notice } from './chart.js';
-import { verdictTitle } from './findings.js';
 import { drawLinePlot } from './line-plot.js';
-import { MOMENT_KINDS, type Moment, momentsOf, rollouts } from './moments.js';
 import { type Layer, type Point, Shapes } from './shapes.js';
 import { clip, shorten, shortenWords, wrap } from './text.js';
-import { BODY, INK, MUTED, SMALL, SMALL_STRONG, textOn, WIDTH } from './theme.js';
+import { BLUE, BODY, GREEN, INK, MUTED, ORANGE, PINK, SMALL, SMALL_STRONG, textOn, VERMILION, WIDTH } from './theme.js';
 
 const MAX_MOMENTS = 9;
 const PLOT_HEIGHT = 195;
 const BADGE = 21;
 const BADGE_X = 106;
 const TEXT_X = 126;
+
+const KINDS: Record<Happening['kind'], { label: string; color: string }> = {
+  deploy: { label: 'deploy', color: BLUE },
+  abnormal: { label: 'abnormal service', color: VERMILION },
+  affected: { label: 'affected service', color: ORANGE },
+  log: { label: 'new log message', color: PINK },
+  impact: { label: 'user impact', color: INK },
+  recovery: { label: 'recovery', color: GREEN },
+};
 
 function titleOf(snapshot: Snapshot): string {
   const { verdict, ranking, deployments } = snapshot;
@@ -27,8 +36,8 @@ function titleOf(snapshot: Snapshot): string {
   return `${service} went wrong at ${formatClock(since)}${after}`;
 }
 
-function drawBadge(shapes: Shapes, at: Point, { kind }: Moment, index: number): void {
-  const { color } = MOMENT_KINDS[kind];
+function drawBadge(shapes: Shapes, at: Point, { kind }: Happening, index: number): void {
+  const { color } = KINDS[kind];
   shapes.glyph(at, 'circle', color, { size: (BADGE - 1) ** 2 });
   shapes.text(at.x, at.y, String(index + 1), SMALL_STRONG, { color: textOn(color), align: 'center' });
 }
@@ -41,7 +50,7 @@ function spreadOut(xs: readonly number[]): number[] {
 }
 
 /** Returns no layers if the leading suspect has nothing to plot. */
-function drawLeader(shapes: Shapes, { heatmap, ranking, cursor }: Snapshot, moments: readonly Moment[]): Layer[] {
+function drawLeader(shapes: Shapes, { heatmap, ranking, cursor }: Snapshot, moments: readonly Happening[]): Layer[] {
   const row = heatmap.rows.find(({ service }) => service === ranking[0]?.service);
   if (!row || cursor <= heatmap.start || row.values.every((value) => value === null)) return [];
   // Samples may be sparser than the windows, so empty windows are bridged.
@@ -62,7 +71,7 @@ function drawLeader(shapes: Shapes, { heatmap, ranking, cursor }: Snapshot, mome
   });
   const xs = moments.map(({ time }) => xOf(Math.max(time, domain[0])));
   for (const [index, x] of spreadOut(xs).entries()) {
-    const stroke = { color: MOMENT_KINDS[moments[index].kind].color };
+    const stroke = { color: KINDS[moments[index].kind].color };
     const foot = { x: xs[index], y: top + 30 };
     shapes.rule({ x, y: top + 8 }, foot, stroke);
     shapes.rule(foot, { x: foot.x, y: PLOT_HEIGHT }, stroke);
@@ -84,7 +93,7 @@ function sinceOnset(time: number, onset: number | null): string {
 
 export function timelineChart(snapshot: Snapshot): Chart {
   const subtitle = `What happened up to ${formatClock(snapshot.cursor)} UTC`;
-  const { telling, chatter } = momentsOf(snapshot);
+  const { telling, chatter } = happeningsOf(snapshot);
   const all = [...telling, ...chatter];
   if (all.length === 0) {
     return notice(titleOf(snapshot), subtitle, 'There has been no deploy, anomaly or new log message by this time.');
@@ -111,7 +120,7 @@ export function timelineChart(snapshot: Snapshot): Chart {
   }
 
   const rest = all.slice(moments.length);
-  const kinds = Object.entries(MOMENT_KINDS);
+  const kinds = Object.entries(KINDS);
   const counts = kinds.flatMap(([name, { label }]) => {
     const count = rest.filter(({ kind }) => kind === name).length;
     return count > 0 ? counted(count, `more ${label}`) : [];

@@ -25,27 +25,25 @@ function nameOf({ step }: TraceRow): string {
   return `${shorten(step.service, 40)} ${shorten(step.operation, 44)}`;
 }
 
-/** The difference that best explains the request, looking first at the service that the trace was chosen for. */
+/** How the request differs at the suspect that it was chosen for. One trace is no ground for naming another. */
 function titleOf(rows: readonly TraceRow[], service: string, totalMs: number, usualMs: number): string {
-  const withDifference = (...kinds: (Difference | null)[]): TraceRow[] =>
-    rows.filter(({ difference }) => kinds.includes(difference));
-  const [failed] = withDifference('failed').sort((a, b) => b.depth - a.depth);
-  if (failed) return `A request failed in ${failed.step.service}`;
-  const weight = ({ step, isClose }: TraceRow): number => addedMs(step) * (isClose ? 2 : 1);
-  const [slower] = withDifference('slower').sort((a, b) => weight(b) - weight(a));
-  const changed = withDifference('missing', 'new').find(({ isClose }) => isClose);
-  if (changed && !(slower?.isClose && totalMs > SLOW_RATIO * usualMs)) {
+  const close = (...kinds: (Difference | null)[]): TraceRow[] =>
+    rows.filter(({ difference, isClose }) => isClose && kinds.includes(difference));
+  const failed = close('failed');
+  if (failed.some(({ step }) => step.service === service)) return `A request failed in ${service}`;
+  if (failed.length > 0) return `A request failed at a call to or from ${service}`;
+  const [slower] = close('slower').sort((a, b) => addedMs(b.step) - addedMs(a.step));
+  const [changed] = close('missing', 'new');
+  if (changed && !(slower && totalMs > SLOW_RATIO * usualMs)) {
     const what = changed.difference === 'new' ? 'took a new step' : 'skipped a usual step';
-    return `A request through ${service} ${what}: ${shorten(changed.step.callee ?? changed.step.operation, 48)}`;
+    return `A request through ${service} ${what}: ${shorten(changed.step.operation, 48)}`;
   }
-  const took = `A request took ${formatDuration(totalMs)}${usualMs > 0 ? `, usually ${formatDuration(usualMs)}` : ''}`;
-  if (!slower || totalMs <= usualMs) {
-    const unchanged = usualMs > 0 && !rows.some(({ isClose, difference }) => isClose && difference);
-    return unchanged ? `${took}: its steps in ${service} look as usual` : took;
-  }
-  const { service: slow, callee } = slower.step;
+  const outcome = rows.some(({ difference }) => difference === 'failed') ? 'failed after' : 'took';
+  const took = `${outcome} ${formatDuration(totalMs)}${usualMs > 0 ? `, usually ${formatDuration(usualMs)}` : ''}`;
+  if (!slower || totalMs <= usualMs) return `A request through ${service} ${took}`;
   const added = formatDuration(addedMs(slower.step));
-  return `${took}: ${callee === null ? `${slow} added ${added}` : `${added} was lost between ${slow} and ${callee}`}`;
+  const isOwn = slower.step.service === service && slower.step.callee === null;
+  return `A request ${took}: ${isOwn ? `${service} added ${added}` : `a call to or from ${service} lost ${added}`}`;
 }
 
 function drawLabels(shapes: Shapes, row: TraceRow, service: string, y: number): void {
@@ -77,7 +75,7 @@ function joined(stretches: Timing['critical'], toleranceMs: number): Timing['cri
 function noTrace({ cursor, signals }: Snapshot, service: string | undefined): Chart {
   const subtitle = `Trace waterfall at ${formatClock(cursor)} UTC`;
   if (service !== undefined && signals.present.includes('spans')) {
-    return notice(`No trace passes through ${service}`, subtitle, 'No span of this service has ended by this time.');
+    return notice(`No trace passes through ${service}`, subtitle, 'No span shows its trouble by this time.');
   }
   return notice(
     'There are no traces to draw',
@@ -90,7 +88,7 @@ export function waterfallChart(
   snapshot: Snapshot,
   { traces, service: wanted }: { traces?: TracePair | null; service?: string },
 ): Chart {
-  if (!traces) return noTrace(snapshot, wanted);
+  if (!traces) return noTrace(snapshot, wanted ?? snapshot.verdict.contenders[0]);
   const { service, exampleOf, trace, usual } = traces;
   const steps = compareTraces(trace, usual);
   const rows = traceRows(steps, service, MAX_ROWS);

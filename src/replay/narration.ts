@@ -2,10 +2,12 @@
 
 import { formatClock, formatList } from '../common/format.js';
 import type { Manifest } from '../incident/manifest.js';
+import { harmSentence } from '../ranking/diagnosis/diagnose.js';
 import type { Suspect } from '../ranking/result.js';
 import type { ViewName } from '../render/view-names.js';
-import { diagnosisLines, otherEpisodeLines } from '../snapshot/sentences.js';
+import { diagnosisLines, findingLines } from '../snapshot/sentences.js';
 import type { Deployment, NewLog, Snapshot } from '../snapshot/snapshot.js';
+import { signOf, troubled } from '../snapshot/story.js';
 import { shortHash } from '../store/data-folder.js';
 import type { Announced } from '../store/replays.js';
 
@@ -13,6 +15,8 @@ export interface Beat {
   kind: 'guide' | 'deploy' | 'anomaly' | 'log' | 'leader' | 'verdict' | 'evidence' | 'end';
   at: number;
   lines: string[];
+  /** For a notification, where the first line would not do. */
+  headline?: string;
   /** A log line, as it was written. */
   quote?: string;
   view?: ViewName;
@@ -73,22 +77,15 @@ export function logBeats(announced: Announced, logs: NewLog[]): Beat[] {
   return [{ kind: 'log', at: first.firstSeen, lines, quote: first.example }];
 }
 
-function anomalyBeats(announced: Announced, { onset, ranking }: Snapshot): Beat[] {
+/** An onset is only known later, and its figures are of all the time since. So the reply is dated when it is made. */
+function anomalyBeats(announced: Announced, snapshot: Snapshot): Beat[] {
+  const { onset, impact, cursor } = snapshot;
   if (announced.anomaly || onset === null) return [];
-  const [first] = ranking
-    .filter(({ since, facts }) => since !== null && facts.length > 0)
-    .sort((a, b) => Math.abs(Number(a.since) - onset) - Math.abs(Number(b.since) - onset));
-  if (!first) return [];
+  const [sign] = troubled(snapshot).flatMap((suspect) => signOf(suspect) ?? []);
+  const line = impact ? harmSentence(impact) : sign && `Since ${formatClock(sign.time)}, ${sign.text}.`;
+  if (!line) return [];
   announced.anomaly = true;
-  // An onset is only known later, and the thread's clock must not run backwards.
-  return [
-    {
-      kind: 'anomaly',
-      at: Math.max(onset, announced.through),
-      lines: [`${first.facts[0].text}. Trouble began at ${formatClock(onset)}.`],
-      view: 'heatmap',
-    },
-  ];
+  return [{ kind: 'anomaly', at: cursor, lines: [line], view: 'heatmap' }];
 }
 
 /** Notes who leads, and returns true if that has changed. */
@@ -105,31 +102,14 @@ export function leaderOf({ ranking, verdict }: Snapshot): Suspect | undefined {
   return verdict.contenders.length > 0 ? ranking[0] : undefined;
 }
 
-/** The leader's, apart from any that the verdict's own sentence gives. */
-function strongestFacts(snapshot: Snapshot, most: number): string[] {
-  const facts = leaderOf(snapshot)?.facts ?? [];
-  const perPart = facts.filter((fact, index) => facts.findIndex(({ part }) => part === fact.part) === index);
-  return perPart
-    .filter(({ text }) => !snapshot.verdict.summary.includes(text))
-    .slice(0, most)
-    .map(({ text }) => `• ${text}`);
-}
-
 export function verdictLines(snapshot: Snapshot): string[] {
-  const { summary, reason, notes } = snapshot.verdict;
-  return [
-    ...diagnosisLines(snapshot),
-    summary,
-    ...strongestFacts(snapshot, 2),
-    ...(reason ? [reason] : []),
-    ...notes,
-    ...otherEpisodeLines(snapshot),
-  ];
+  return [...diagnosisLines(snapshot), ...findingLines(snapshot)];
 }
 
 /** The replies for a step, in order. Updates `announced`. */
 export function narrate(announced: Announced, snapshot: Snapshot, manifest: Manifest): Beat[] {
   const { cursor } = snapshot;
+  const headline = snapshot.verdict.summary;
   const ended = cursor >= manifest.end;
   const guide = (manifest.guide ?? []).filter(({ at }) => at > announced.through && at <= cursor);
   const beats: Beat[] = [
@@ -139,13 +119,16 @@ export function narrate(announced: Announced, snapshot: Snapshot, manifest: Mani
     ...guide.map(({ at, text }): Beat => ({ kind: 'guide', at, lines: [text] })),
   ].sort((a, b) => a.at - b.at);
   if (followLead(announced, snapshot) && announced.leads.length <= MAX_LEADERS && !ended) {
-    beats.push({ kind: 'leader', at: cursor, lines: [snapshot.verdict.summary, ...strongestFacts(snapshot, 1)] });
+    const told = beats.flatMap(({ lines }) => lines);
+    const lines = diagnosisLines(snapshot).filter((line) => !told.includes(line));
+    beats.push({ kind: 'leader', at: cursor, headline, lines: lines.length > 0 ? lines : [headline] });
   }
   if (ended && announced.through < cursor) {
     beats.push({ kind: 'end', at: cursor, lines: ['That is all of the evidence.'], view: 'heatmap' });
     beats.push({
       kind: 'verdict',
       at: cursor,
+      headline,
       lines: verdictLines(snapshot),
       view: 'scores',
       suspect: leaderOf(snapshot),

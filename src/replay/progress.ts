@@ -1,4 +1,5 @@
 /** The little of a snapshot that a replay's row keeps. */
+import { diagnosisLines } from '../snapshot/sentences.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { shortHash } from '../store/data-folder.js';
 import type { Progress } from '../store/replays.js';
@@ -12,6 +13,7 @@ export function progressOf(snapshot: Snapshot): Progress {
   return {
     cursor,
     verdict: verdict.summary,
+    diagnosis: diagnosisLines(snapshot),
     leaders: leaders.slice(0, MAX_LEADERS).map(({ service, score }) => ({ service, score })),
     events: Object.values(runtime.events).reduce((sum, count) => sum + count, 0),
     digest: shortHash(snapshot),

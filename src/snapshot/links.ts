@@ -23,14 +23,23 @@ export interface Link {
 }
 
 export type Linkable = Pick<Fact, 'signal' | 'time' | 'measure'> &
-  Partial<Pick<Fact, 'instance' | 'traceId' | 'usualTraceId'>>;
+  Partial<Pick<Fact, 'instance' | 'traceId' | 'usualTraceId' | 'url'>>;
+
+/** These would end the link early in Slack, Markdown or HTML. */
+function sealed(url: string): string {
+  return url.replace(/[\s<>|"'()`]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`);
+}
+
+/** An address that came with the data, and so may be anything, if it is one that is safe to link to. */
+export function webAddress(url: string | undefined): string | undefined {
+  return url && /^https?:\/\//i.test(url) && URL.canParse(url) ? sealed(new URL(url).href) : undefined;
+}
 
 function filled(pattern: string | undefined, values: Record<string, string | number>): string | undefined {
   const url = pattern?.replace(PLACEHOLDER, (_, name: string) =>
     encodeURIComponent(String(values[name]).replace(/\p{Cs}/gu, '')),
   );
-  // These would end the link early in Slack, Markdown or HTML.
-  return url?.replace(/[\s<>|"'()`]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`);
+  return url && sealed(url);
 }
 
 /** Where to see one service's fact in Grafana, Jaeger or whatever else the templates name. */
@@ -46,6 +55,7 @@ export function linksOf(service: string, fact: Linkable, templates: LinkTemplate
   };
   const { signal, traceId, usualTraceId } = fact;
   const links = [
+    { label: 'the change', url: webAddress(fact.url) },
     { label: signal, url: signal === 'spans' ? undefined : filled(templates[signal], values) },
     { label: 'trace', url: traceId && filled(templates.trace, values) },
     { label: 'usual trace', url: usualTraceId && filled(templates.trace, { ...values, traceId: usualTraceId }) },

@@ -6,6 +6,8 @@ export interface Progress {
   cursor: number;
   /** The engine's verdict and its best suspects. A game keeps them to itself. */
   verdict: string;
+  /** Who is hurt, what broke and what to do, once someone is named. */
+  diagnosis?: string[];
   leaders: { service: string; score: number }[];
   /** Events known by the cursor, and a hash of the whole snapshot: what a recovery must come back with. */
   events: number;

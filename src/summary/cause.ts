@@ -29,9 +29,8 @@ export function causeOf(observed: Observed | null, testimony: Testimony): Cause 
   const cause = {
     text: lines.map(({ text }, at) => (at < lines.length - 1 ? withStop(text) : text)).join(' '),
     sources: lines.flatMap(({ sources }) => sources),
-    support: diagnosis
-      ? [...facts, { text: `The engine’s advice: ${excerpt(diagnosis.next, 500)}`, sources: [] }]
-      : facts,
+    support: facts,
+    advice: diagnosis && excerpt(diagnosis.next, 500),
   };
 
   const confirmations = [
@@ -58,28 +57,30 @@ export function causeOf(observed: Observed | null, testimony: Testimony): Cause 
   return { ...cause, text: 'Unknown', confidence: 'unknown', basis };
 }
 
-/** The engine's diagnosis, unless a person has confirmed another service than the one that it is about. */
-function diagnosisFor({ snapshot: { diagnosis, verdict } }: Observed, confirmation?: Confirmation): Diagnosis | null {
-  const diagnosed = verdict.kind === 'culprit' ? verdict.contenders : verdict.contenders.slice(0, 1);
-  return !confirmation || diagnosed.includes(confirmation.service) ? diagnosis : null;
+/** The engine's diagnosis or, where a person has confirmed a service, what it says of that one. */
+function diagnosisFor({ snapshot }: Observed, confirmation?: Confirmation): Omit<Diagnosis, 'harm'> | null {
+  const { diagnosis, verdict, ranking } = snapshot;
+  if (!confirmation || (verdict.kind === 'culprit' && verdict.contenders.includes(confirmation.service)))
+    return diagnosis;
+  return ranking.find(({ service }) => service === confirmation.service)?.explanation ?? null;
 }
 
 /** What the telemetry says went wrong: at the confirmed service if there is one, and otherwise where the engine looks. */
 function findingOf(
   observed: Observed | null,
-  diagnosis: Diagnosis | null,
+  diagnosis: Pick<Diagnosis, 'what'> | null,
   confirmation: Confirmation | undefined,
   facts: Line[],
 ): Line | null {
   const verdict = observed?.snapshot.verdict;
   if (!confirmation) {
     return observed && verdict?.contenders.length
-      ? { text: sentences(verdict.summary, diagnosis?.what), sources: observed.rankingSources() }
+      ? { text: excerpt(diagnosis?.what ?? verdict.summary, 900), sources: observed.rankingSources() }
       : null;
   }
   const { service, url } = confirmation;
   return {
-    text: [excerpt(service), excerpt(diagnosis?.what ?? facts[0]?.text ?? '', 700)].filter(Boolean).join(': '),
+    text: excerpt(diagnosis?.what ?? [service, facts[0]?.text].filter(Boolean).join(': '), 900),
     sources: [...(url ? [{ label: 'message', url }] : []), ...(facts[0]?.sources ?? [])],
   };
 }

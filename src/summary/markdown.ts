@@ -1,6 +1,7 @@
 /** Writes a summary as Markdown, the form that teams paste into a wiki or a repository. */
 import type { Line, Summary } from './model.js';
 import { addressOf, restOfThread, type Section, sectionsOf } from './outline.js';
+import { splitCode } from './wording.js';
 
 /** Text that Markdown shows as it is: no markup, HTML, table cell or list starts in it. */
 function literal(text: string): string {
@@ -9,9 +10,15 @@ function literal(text: string): string {
     .replace(/[\\`*[\]|~$#]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[-+]|(?<=^\d{1,9})[.)](?= )/gu, '\\$&');
 }
 
+function withCode(text: string): string {
+  return splitCode(text)
+    .map((part, index) => (index % 2 === 1 ? `\`${part}\`` : literal(part)))
+    .join('');
+}
+
 function cited({ text, sources }: Line): string {
   const links = sources.flatMap((source) => (addressOf(source) ? [`[${source.label}](${addressOf(source)})`] : []));
-  return links.length > 0 ? `${literal(text)} (${links.join(', ')})` : literal(text);
+  return links.length > 0 ? `${withCode(text)} (${links.join(', ')})` : withCode(text);
 }
 
 function bodyOf(section: Section): string[] {

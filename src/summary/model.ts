@@ -111,6 +111,8 @@ export interface Cause extends Line {
   /** What the confidence rests on. */
   basis: string;
   support: Line[];
+  /** What the engine would do about it. */
+  advice: string | null;
 }
 
 export interface Summary {

@@ -1,12 +1,22 @@
 /** What the telemetry shows, as lines that each cite their evidence. */
-import { formatDuration, formatList, formatValue } from '../common/format.js';
+import { formatDuration, formatList, formatScore, formatValue, isVisibleScore } from '../common/format.js';
+import { harmSentence } from '../ranking/diagnosis/diagnose.js';
 import type { Fact } from '../ranking/result.js';
 import { type LinkTemplates, linksOf } from '../snapshot/links.js';
+import { datedFact, partLabel, stretchOf } from '../snapshot/sentences.js';
 import type { Deployment, NewLog, Snapshot } from '../snapshot/snapshot.js';
+import {
+  deployHappening,
+  type Happening,
+  impactHappenings,
+  serviceHappenings,
+  signOf,
+  troubled,
+} from '../snapshot/story.js';
 import type { Citation, Entry, Evidence, Line } from './model.js';
 import { excerpt, formatMoment, quoted } from './wording.js';
 
-const MAX_FACTS = 5;
+const MAX_FACTS = 6;
 const MAX_SERVICES = 6;
 const MAX_NEW_LOGS = 15;
 const MAX_LOGS_IN_TIMELINE = 3;
@@ -31,21 +41,21 @@ export class Observed {
     if (!impact) return null;
     const lasted = impact.recoveredAt === null ? 'at least ' : '';
     const length = formatDuration((impact.recoveredAt ?? this.snapshot.cursor) - impact.since);
-    const line = this.fact(impact.service, impact.fact);
-    return { ...line, text: `${line.text}, for ${lasted}${length}` };
+    const harm = excerpt(this.snapshot.diagnosis?.harm ?? harmSentence(impact), 900);
+    return { text: `${harm} It lasted ${lasted}${length}`, sources: this.fact(impact.service, impact.fact).sources };
   }
 
   /** The evidence for the onset: that of the service which went wrong nearest to it. */
   onsetSources(onset: number): Citation[] {
     const distance = (since: number | null): number => Math.abs((since ?? Infinity) - onset);
-    const [nearest] = this.snapshot.ranking
-      .filter(({ facts, since }) => facts.length > 0 && since !== null)
-      .sort((a, b) => distance(a.since) - distance(b.since));
-    return nearest ? this.fact(nearest.service, nearest.facts[0]).sources : this.rankingSources();
+    const [nearest] = troubled(this.snapshot).sort((a, b) => distance(a.since) - distance(b.since));
+    const sign = nearest && signOf(nearest);
+    return sign ? this.fact(nearest.service, sign).sources : this.rankingSources();
   }
 
   factsAbout(service: string, most = MAX_FACTS): Line[] {
-    const facts = this.snapshot.ranking.find((suspect) => suspect.service === service)?.facts ?? [];
+    const suspect = this.snapshot.ranking.find((each) => each.service === service);
+    const facts = [...(suspect?.explanation?.facts ?? []), ...(suspect?.facts ?? [])];
     const distinct = facts.filter((fact, index) => facts.findIndex(({ text }) => text === fact.text) === index);
     return distinct.slice(0, most).map((fact) => this.fact(service, fact));
   }
@@ -53,9 +63,9 @@ export class Observed {
   rankingSources(): Citation[] {
     const { ranking, cursor } = this.snapshot;
     const places = ranking.slice(0, 5).map(({ service, score, parts }, index) => {
-      const terms = Object.entries(parts).filter(([, value]) => Math.abs(value) >= 0.005);
-      const sum = terms.map(([name, value]) => `${name} ${value.toFixed(2)}`).join(', ');
-      return [`${index + 1}. ${excerpt(service)}`, `${score.toFixed(2)}${sum && ` (${sum})`}`];
+      const terms = Object.entries(parts).filter(([, value]) => isVisibleScore(value));
+      const sum = terms.map(([name, value]) => `${partLabel(name)} ${formatScore(value)}`).join(', ');
+      return [`${index + 1}. ${excerpt(service)}`, `${formatScore(score)}${sum && ` (${sum})`}`];
     });
     const [leader] = ranking;
     const links = leader?.facts[0] ? linksOf(leader.service, leader.facts[0], this.links) : [];
@@ -79,32 +89,34 @@ export class Observed {
   }
 
   timeline(): Entry[] {
-    const { ranking, impact } = this.snapshot;
-    const entries = [...(this.deploys() ?? []), ...(this.newLogs(MAX_LOGS_IN_TIMELINE) ?? [])];
-    const troubled = ranking.filter(({ state, facts }) => (state === 'abnormal' || state === 'affected') && facts[0]);
-    for (const { service, state, since, facts } of troubled.slice(0, MAX_SERVICES)) {
-      if (since === null) continue;
-      const line = this.fact(service, facts[0]);
-      const text = `${excerpt(service)} ${state === 'abnormal' ? 'turns abnormal' : 'is affected'}. At its clearest: ${line.text}`;
-      entries.push({ ...line, text, time: since, kind: 'Anomaly', who: null });
-    }
-    if (impact) {
-      const { sources, text } = this.fact(impact.service, impact.fact);
-      entries.push({ time: impact.since, kind: 'Impact begins', who: null, text: `At its worst: ${text}`, sources });
-      if (impact.recoveredAt !== null) {
-        const back = `${excerpt(impact.service)} is back to usual`;
-        entries.push({ time: impact.recoveredAt, kind: 'Impact ends', who: null, text: back, sources });
-      }
-    }
-    return entries;
+    const { snapshot } = this;
+    const services = troubled(snapshot)
+      .slice(0, MAX_SERVICES)
+      .flatMap((suspect) => serviceHappenings(suspect, snapshot));
+    return [
+      ...(this.deploys() ?? []),
+      ...(this.newLogs(MAX_LOGS_IN_TIMELINE) ?? []),
+      ...[...services, ...impactHappenings(snapshot)].map((happening) => this.entry(happening)),
+    ];
+  }
+
+  private entry({ time, kind, service, headline, detail, fact }: Happening): Entry {
+    return {
+      time,
+      kind: kind === 'impact' ? 'Impact begins' : kind === 'recovery' ? 'Impact ends' : 'Anomaly',
+      who: null,
+      text: excerpt(kind === 'recovery' || !detail ? headline : `${headline}: ${detail}`, 700),
+      sources: fact ? this.fact(service, fact).sources : this.rankingSources(),
+    };
   }
 
   private fact(service: string, fact: Fact): Line {
-    const text = excerpt(fact.text, 500);
+    const { cursor } = this.snapshot;
+    const text = excerpt(datedFact(fact, cursor), 500);
     const details = {
       Source: `${fact.signal} of ${service}`,
       Measure: fact.measure,
-      Time: formatMoment(fact.time),
+      Time: `${formatMoment(fact.time).slice(0, 10)} ${stretchOf(fact, cursor)} UTC`,
       Value:
         fact.usual === null
           ? null
@@ -119,12 +131,9 @@ export class Observed {
   }
 
   /** Who deployed is left out on purpose. */
-  private deploy({ time, service, version, instance, url, anomalyAt }: Deployment): Entry {
+  private deploy(deployment: Deployment): Entry {
+    const { time, service, version, instance, url } = deployment;
     const what = excerpt(`${service} ${version}${instance ? ` on ${instance}` : ''}`, 500);
-    const sequel =
-      anomalyAt === null
-        ? 'no anomaly followed there'
-        : `an anomaly followed ${formatDuration(anomalyAt - time)} later`;
     const links = linksOf(
       service,
       { signal: 'deployments', time, measure: version, instance: instance ?? undefined },
@@ -132,7 +141,7 @@ export class Observed {
     );
     const sources = [this.cite(`Deploy of ${what}`, { Source: 'deployments', Time: formatMoment(time) }, links)];
     if (url) sources.push({ label: 'deploy', url });
-    return { time, kind: 'Deploy', who: null, text: `${what}; ${sequel}`, sources };
+    return { time, kind: 'Deploy', who: null, text: `${what}. ${deployHappening(deployment).detail}`, sources };
   }
 
   private newLog({ service, template, example, firstSeen, count, isError, exception }: NewLog): Entry {
@@ -144,7 +153,7 @@ export class Observed {
     };
     const links = linksOf(service, { signal: 'logs', time: firstSeen, measure: pattern }, this.links);
     const source = this.cite(`New in the logs of ${excerpt(service)}: ${pattern}`, details, links);
-    const times = count === 1 ? 'once' : `${count.toLocaleString('en-US')} times`;
+    const times = count === 1 ? 'once' : `${count.toLocaleString('en-US')} times in all`;
     const kind = exception ? 'New exception' : isError ? 'New error' : 'New log message';
     return {
       time: firstSeen,

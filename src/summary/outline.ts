@@ -24,10 +24,11 @@ export type Section = { heading: string } & (
 export function headlines({ impact, onset, timeToDetect, timeToRecover, cause }: Summary): Required<Item>[] {
   return [
     { label: 'Impact', ...impact },
+    { label: cause.confidence === 'unknown' ? 'Cause' : `Cause (${cause.confidence})`, ...cause },
+    ...(cause.advice ? [{ label: 'The engine’s advice', text: cause.advice, sources: [] }] : []),
     { label: 'Onset', ...onset },
     { label: 'Time to detect', ...timeToDetect },
     { label: 'Time to recover', ...timeToRecover },
-    { label: cause.confidence === 'unknown' ? 'Cause' : `Cause (${cause.confidence})`, ...cause },
   ];
 }
 

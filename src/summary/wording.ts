@@ -12,6 +12,11 @@ export function excerpt(text: string, most = 300): string {
   return line.length <= most ? line : `${line.slice(0, most - 1).replace(/\p{Cs}$/u, '')}…`;
 }
 
+/** Text and code by turns, starting with text. Code is what stands in backticks, and could not be taken for markup. */
+export function splitCode(text: string): string[] {
+  return text.split(/(?<!`)`([^`<>&|\\[\]]+)`(?!`)/);
+}
+
 export function quoted(text: string, most?: number): string {
   return `“${excerpt(text, most)}”`;
 }

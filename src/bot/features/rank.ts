@@ -21,7 +21,7 @@ const rankTask: Task<Moment & { name: string }, RankOutput> = {
       ),
       ...verdictBlocks(bot, lines, progress.leaders, leader),
     ];
-    await bot.outbox.post(place, { text: notice(lines[0]), blocks, picture });
+    await bot.outbox.post(place, { text: notice(progress.verdict), blocks, picture });
   },
 };
 

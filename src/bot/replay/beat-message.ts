@@ -24,11 +24,11 @@ export function dateline(emoji: string, label: string, at: number): Block {
 
 export function beatMessage(
   bot: Bot,
-  { kind, at, lines, quote, picture, suspect }: Beat & { picture?: Picture },
+  { kind, at, lines, headline = lines[0], quote, picture, suspect }: Beat & { picture?: Picture },
 ): Message {
   const [emoji, label] = LABELS[kind];
   return {
-    text: notice(`${label}: ${lines[0]}`),
+    text: notice(`${label}: ${headline}`),
     blocks: [
       dateline(emoji, label, at),
       paragraph(...lines),

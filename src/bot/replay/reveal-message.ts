@@ -7,6 +7,7 @@ import type { Replay } from '../../store/replays.js';
 import { type Block, code, markdown, markdownLines, mention, notice, paragraph, smallPrint } from '../blocks.js';
 
 const MAX_RESULTS = 20;
+const UNLABELLED = "This incident has no recorded answer, so here is the engine's verdict";
 
 export function playerName(player: string): string {
   return player === ENGINE ? '🤖 The engine' : mention(player);
@@ -64,7 +65,7 @@ function resultBlocks(results: Scored[], replay: Replay): Block[] {
 
 /** One reply: the answer, how the engine did, what happened and, in a game, who got it. */
 export function revealMessage(replay: Replay, output: RevealOutput, results: Scored[]): Message {
-  const { answer, verdict, happenings, picture } = output;
+  const { answer, verdict, diagnosis, picture } = output;
   const fault = answer?.fault ? ` The fault: ${answer.fault}.` : '';
   const lines = answer
     ? [
@@ -75,8 +76,8 @@ export function revealMessage(replay: Replay, output: RevealOutput, results: Sco
           results.find(({ player }) => player === ENGINE),
         ),
       ]
-    : [`This incident has no recorded answer, so here is the engine's verdict: ${verdict.summary}`];
-  const story = happenings.map(({ at, text }) => `${formatClock(at)}  ${text}`);
+    : [`${UNLABELLED}: ${verdict.summary}`];
+  const story = output.story.map(({ time, headline }) => `${formatClock(time)}  ${headline}.`);
   return {
     text: notice(lines[0], 1000),
     blocks: [
@@ -84,7 +85,8 @@ export function revealMessage(replay: Replay, output: RevealOutput, results: Sco
         answer ? '🔍 *The answer*' : "🔍 *The engine's verdict*",
         replay.mode === 'game' && code(replay.incident.name),
       ),
-      paragraph(...lines),
+      paragraph(...(answer || diagnosis.length === 0 ? lines : [`${UNLABELLED}.`])),
+      ...(diagnosis.length > 0 ? [paragraph(...diagnosis)] : []),
       ...(story.length > 0 ? [markdown('*What happened*'), paragraph(...story)] : []),
       ...(results.length > 0 ? resultBlocks(results, replay) : []),
       smallPrint('Next: `@faultline summarize` here, or `/faultline game` in the channel'),

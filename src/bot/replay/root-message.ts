@@ -94,10 +94,8 @@ function viewButtons({ status }: Replay, views: readonly ViewName[], isReplay: b
 /** Places that nobody holds are shown too, so that the message keeps its height when the scores start again. */
 function engineBlocks({ progress, incident }: Replay): Block[] {
   const who = progress && progress.cursor >= incident.end ? 'The engine' : 'The engine, so far';
-  return [
-    paragraph(`${who}: ${progress?.verdict ?? 'Working it out.'}`),
-    ...standings(progress?.leaders ?? [], STANDINGS),
-  ];
+  const [first = progress?.verdict ?? 'Working it out.', ...rest] = progress?.diagnosis ?? [];
+  return [paragraph(`${who}: ${first}`, ...rest), ...standings(progress?.leaders ?? [], STANDINGS)];
 }
 
 function replayBlocks(replay: Replay): Block[] {

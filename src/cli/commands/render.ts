@@ -24,7 +24,7 @@ function pngFile(path: string): string {
 
 async function render(dir: string, view: ViewName, { out, at, service, neutral, json }: Options): Promise<void> {
   const incident = await openIncident(dir);
-  const cursor = parseCursor(at, incident.manifest);
+  const cursor = Math.min(parseCursor(at, incident.manifest), incident.manifest.end);
 
   const { renderView } = await import('../../render/views.js');
 

@@ -12,6 +12,8 @@ export interface WhyInput extends Moment {
 
 export interface WhyOutput {
   cursor: number;
+  /** The verdict in a sentence. */
+  verdict: string;
   suspect: Suspect;
   /** Counting from 1. */
   rank: number;
@@ -29,6 +31,7 @@ export async function run(input: WhyInput, { dataDir }: Pick<TaskContext, 'dataD
   const rival = ranking[index === 0 ? 1 : 0];
   return {
     cursor,
+    verdict: snapshot.verdict.summary,
     suspect: ranking[index],
     rank: index + 1,
     services: ranking.length,

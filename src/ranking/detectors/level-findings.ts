@@ -19,7 +19,7 @@ export interface LevelQuestion extends Pick<Finding, 'part' | 'fault' | 'explain
   signal: TableName;
   measure(): string;
   /** Its sentence, up to the comparison with the usual. */
-  lead(value: string): string;
+  lead(value: string, hasRisen: boolean): string;
   unit: string;
   /** The least change that matters, since a flat series would otherwise make any ripple look enormous. */
   floor(shift: LevelShift): number;
@@ -85,7 +85,7 @@ export function levelFinding(scene: Scene, question: LevelQuestion): Finding | n
       value: best.level,
       usual: best.usual,
       unit,
-      text: `${question.lead(value)}, ${comparedWith(usual, againstSiblings)}`,
+      text: `${question.lead(value, best.level > best.usual)}, ${comparedWith(usual, againstSiblings)}`,
       related: [],
       ...instanceField(instance),
       ...examplesOf(series, best.since, best.until, siblings ?? series),

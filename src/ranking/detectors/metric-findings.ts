@@ -10,7 +10,6 @@ import { type Finding, overlap, TROUBLE } from '../finding.js';
 import { isAShare } from '../harm/flows.js';
 import { withoutHabits } from '../harm/harm.js';
 import { peakOf } from '../harm/metric-harm.js';
-import { subjectOf } from '../instances.js';
 import { plainName, plainUnit, readingSentence } from '../metric-wording.js';
 import { HARM } from '../parameters.js';
 import type { Scene } from '../scene.js';
@@ -94,7 +93,7 @@ function findingOf(scene: Scene, around: Surroundings, instance: Instance, metri
     explainedBy,
     signal: 'metrics',
     measure: () => plainName(metric),
-    lead: (value) => readingSentence(scene.state, instance.service, subjectOf(scene, instance), metric, value),
+    lead: (value, hasRisen) => readingSentence(scene, instance, metric, value, hasRisen),
     unit: plainUnit(metric),
     floor({ level, usual }) {
       // A fall is measured against where it ended, so that falling to a tenth counts like rising tenfold.

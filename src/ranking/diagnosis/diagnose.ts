@@ -59,7 +59,7 @@ function unexplained(inquiry: Inquiry): Mechanism {
   return {
     fault,
     does: `${state}: ${aboutIt(inquiry, fact)}`,
-    next: `${look}. The data does not show why${lacking.length > 0 ? `, but its ${formatList(lacking)} might` : ''}.`,
+    next: `${look}. The data does not show why${lacking.length > 0 ? `; its ${formatList(lacking)} would tell more` : ''}.`,
     facts: [fact],
   };
 }

@@ -57,10 +57,13 @@ function newLines({ survey, service, period }: Inquiry): LogGroup[] {
 
 function outOfMemory(inquiry: Inquiry, lines: LogGroup[]): Omit<Fact, 'part'> | null {
   const { service, period } = inquiry;
-  const logLine = lines.find(({ first }) => OUT_OF_MEMORY.test(first.example))?.first.example;
+  const logged = lines.find(({ first }) => OUT_OF_MEMORY.test(first.example));
   const factFrom = (signal: TableName): Omit<Fact, 'part'> =>
     supporting(inquiry, signal, 'out of memory', 1, `${service.name} ran out of memory`);
-  if (logLine !== undefined) return { ...factFrom('logs'), logLine };
+  if (logged) {
+    const [time] = windowsBetween(logged.lines.windows, period.since - HARM.restartMs, period.until);
+    return { ...factFrom('logs'), time, until: time, logLine: logged.first.example };
+  }
   const isCounted = [...service.instances.values()]
     .flatMap(metricsOf)
     .some(

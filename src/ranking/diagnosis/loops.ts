@@ -38,7 +38,7 @@ export const repeatedStep: Explainer = (inquiry) => {
   const [loop] = [...groupBy(sites, ({ operation }) => survey.state.operations[operation])]
     .filter(([{ runs }]) => runs.count === 0)
     .map(([operation, same]) => {
-      const sides = same.map(({ duration }) => period.compare(duration, Infinity));
+      const sides = same.map(({ selfTime }) => period.compare(selfTime, Infinity));
       const during = together(sides.map((each) => each.during));
       const value = during.count / served.during.count;
       const usual = together(sides.map((each) => each.usual)).count / served.usual.count;

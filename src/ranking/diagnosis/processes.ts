@@ -103,13 +103,12 @@ export const shortOfResource: Explainer = ({ findings, blames, service, harms })
   );
   const short = [...groupBy(telling, ({ fault }) => fault).values()].map(([strongest]) => strongest);
   if (short.length === 0) return null;
-  const [[, next], ...others] = short.map(({ fault }) => SHORTAGES[fault as keyof typeof SHORTAGES]);
-  const names = formatList(short.map(({ fault }) => SHORTAGES[fault as keyof typeof SHORTAGES][0]));
-  const readings = short.map(({ fact }) => `its ${fact.measure} is ${valueAndUsual(fact)}`);
+  const told = short.map(({ fault }) => SHORTAGES[fault as keyof typeof SHORTAGES]);
+  const readings = short.map(({ fact }) => `its ${fact.measure} rose to ${valueAndUsual(fact)}`);
   return {
     fault: short[0].fault,
-    does: `uses far more ${names} than it did: ${readings.join(', and ')}`,
-    next: others.length > 0 ? `Give it more ${names} for now, and profile it to see what is using them.` : next,
+    does: `uses far more ${formatList(told.map(([name]) => name))} than it did: ${readings.join(', and ')}`,
+    next: told[0][1],
     facts: short.map(({ fact }) => fact),
   };
 };

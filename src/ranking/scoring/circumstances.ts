@@ -175,6 +175,7 @@ export class Circumstances {
       signal: 'deployments',
       measure: 'time from its deployment',
       time: deployment.time,
+      until: deployment.time,
       value: delay,
       unit: 'ms',
       text: `deployed ${deployment.version}, ${delay < 1000 ? 'as' : `${formatDuration(delay)} before`} it went wrong`,

@@ -68,23 +68,21 @@ function missingData(ranking: Suspect[]): string | null {
 
 /** What became of the others that went wrong. */
 function whyOthersLost({ graph, state }: Scene, named: Suspect[], ranking: Suspect[]): string {
-  const [leader] = named;
-  const others = ranking.filter((suspect) => suspect.since !== null && !named.includes(suspect));
+  const others = ranking.filter(({ state }) => state === 'affected').map(({ service }) => service);
   if (others.length === 0) return 'No other service went wrong.';
   const ids = new Map(state.services.map(({ name, id }) => [name, id]));
-  const { marks } = graph.above(ids.get(leader.service) as number);
-  const dependants = others
-    .filter(({ service }) => marks[ids.get(service) as number] === 1)
-    .map(({ service }) => service);
-  if (dependants.includes(others[0].service)) {
-    return `${formatList(dependants)} suffered too, but ${dependants.length === 1 ? 'it depends' : 'they depend'} on ${leader.service}, whose trouble explains that.`;
-  }
-  const [{ service, parts, harm, facts }] = others;
-  const [part] = Object.entries(leader.parts).reduce((widest, entry) =>
-    entry[1] - parts[entry[0]] > widest[1] - parts[widest[0]] ? entry : widest,
-  );
-  const evidence = (harm ?? facts[0])?.text;
-  return `${service} went wrong too${evidence ? `: ${evidence}` : ''}. It lost most on ${part.replace('_', ' ')}, ${parts[part].toFixed(2)} against ${leader.parts[part].toFixed(2)}.`;
+  const culprits = named.map(({ service }) => service);
+  const above = culprits.map((name) => graph.above(ids.get(name) as number).marks);
+  const sides = groupBy(others, (name) => above.some((marks) => marks[ids.get(name) as number] === 1));
+  const [dependants = [], rest = []] = [sides.get(true), sides.get(false)];
+  const they = (names: string[], verb: string): string => (names.length === 1 ? `it ${verb}s` : `they ${verb}`);
+  return [
+    dependants.length > 0 &&
+      `${formatList(dependants)} suffered too, but ${they(dependants, 'depend')} on ${formatList(culprits).replace(' and ', ' or ')}.`,
+    rest.length > 0 && `${formatList(rest)} went wrong too, but ${they(rest, 'explain')} less.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 export function whatWouldTell(contenders: Suspect[], missing: readonly TableName[]): string {

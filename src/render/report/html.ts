@@ -1,3 +1,6 @@
+/** Builds markup in which users' text stays text. */
+import { splitCode } from '../../summary/wording.js';
+
 /** Markup that has been escaped. Only the `html` tag makes it. */
 export class Html {
   constructor(readonly markup: string) {}
@@ -15,4 +18,8 @@ function markupOf(value: Value): string {
 /** A template in which every value is escaped, unless it is `Html` already. */
 export function html(strings: TemplateStringsArray, ...values: Value[]): Html {
   return new Html(String.raw({ raw: strings }, ...values.map(markupOf)));
+}
+
+export function withCode(text: string): Html {
+  return html`${splitCode(text).map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part))}`;
 }

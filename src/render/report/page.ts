@@ -5,7 +5,7 @@ import type { Snapshot } from '../../snapshot/snapshot.js';
 import type { Evidence, Line, Summary } from '../../summary/model.js';
 import { addressOf, restOfThread, type Section, sectionsOf } from '../../summary/outline.js';
 import { drawFrame } from './frames.js';
-import { Html, html } from './html.js';
+import { Html, html, withCode } from './html.js';
 
 const STEPS = 30;
 
@@ -29,7 +29,7 @@ function cited({ text, sources }: Line): Html {
   const links = sources.map(
     (source) => addressOf(source) && html` <a class="source" href="${addressOf(source)}">${source.label}</a>`,
   );
-  return html`${text}${links}`;
+  return html`${withCode(text)}${links}`;
 }
 
 function bodyOf(section: Section, canRewind: boolean): Html {
