@@ -96,12 +96,14 @@ async function examplePair(sources: Sources, service: string, fact: Fact | undef
 
 /** A fact's example gives way only if it is like no normal trace, as when most of its spans are still to come. */
 async function pairFor(sources: Sources, suspect: Suspect): Promise<TracePair | null> {
-  const { service, facts } = suspect;
-  const example = await examplePair(
+  const { service, since, facts } = suspect;
+  const cited = await examplePair(
     sources,
     service,
     facts.find(({ traceId }) => traceId),
   );
+  const isCurrent = cited?.trace.spans.some(({ start, durationMs }) => start + durationMs >= (since ?? -Infinity));
+  const example = isCurrent ? cited : null;
   if (example?.usual) return example;
   const trace = await slowTrace(sources.live, suspect);
   if (!trace) return example;

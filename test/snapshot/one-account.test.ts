@@ -63,7 +63,8 @@ function checkTimes(snapshot, fault) {
     if (fact && kind !== 'recovery' && !detail.includes(`(${formatClock(fact.time)}`)) fault(`undated: ${detail}`);
   }
   const stillHurt = impact?.recoveredAt && ranking[0].state === 'abnormal' && ranking[0].harm?.until === null;
-  if (stillHurt && ranking[0].harm.value > 3 * ranking[0].harm.usual) fault(`recovered, but: ${ranking[0].harm.text}`);
+  if (stillHurt && ranking[0].harm.usual !== null && ranking[0].harm.value > 3 * ranking[0].harm.usual)
+    fault(`recovered, but: ${ranking[0].harm.text}`);
 }
 
 function checkAgreement(snapshot, manifest, fault) {
@@ -123,7 +124,7 @@ async function faultsIn(dir, stops) {
   const playback = await Playback.open(incident);
   const announced = nothingAnnounced();
   const faults = [];
-  let snapshot;
+  let snapshot = playback.snapshot();
   const fault = (what) => faults.push(`${formatClock(snapshot.cursor)} ${what}`);
   for (let stop = 1; stop <= stops; stop++) {
     await playback.advanceTo(manifest.start + ((manifest.end - manifest.start) * stop) / stops);

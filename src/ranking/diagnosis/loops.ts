@@ -49,7 +49,11 @@ export const repeatedStep: Explainer = (inquiry) => {
   const otherwise = blames.filter(({ part, operation }) => part === 'added_time' && operation !== loop?.operation);
   if (!loop || loop.added < sumOf(otherwise, 'amount')) return null;
   const step = quoted(loop.operation.statement ?? loop.operation.name);
-  const often = `${step} ${about(loop.value)} times for each request, usually ${about(loop.usual)}`;
+  // Where only some routes take the step, its count for each request of any route would puzzle.
+  const often =
+    loop.usual > 0 && loop.usual < 0.9
+      ? `${step} ${about(loop.value / loop.usual)} times as often for each request as it did`
+      : `${step} ${about(loop.value)} times for each request, usually ${about(loop.usual)}`;
   return {
     fault: 'latency',
     does: `is slow because it runs ${often}`,

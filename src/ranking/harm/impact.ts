@@ -11,7 +11,13 @@ import { factOf } from './harm.js';
 
 /** Harm that is this share as grave as the worst is worth telling if it is nearer to the users, or names a route. */
 const GRAVE_ENOUGH = 0.4;
+const FAR_FROM_USUAL = 3;
 const SAME_MOMENT_MS = 10_000;
+
+/** The symptom may have eased while a service behind it is still far from usual, and that is no recovery. */
+function isUnmended({ served, until, fact: { value, usual } }: Harm): boolean {
+  return served && until === null && usual !== null && value > FAR_FROM_USUAL * usual;
+}
 
 export function impactOf(scene: Scene, { harms, since, until }: Episode): Impact {
   const { state, graph, symptom } = scene;
@@ -47,6 +53,6 @@ export function impactOf(scene: Scene, { harms, since, until }: Episode): Impact
     fact: factOf(worst),
     text: also ? `${first.fact.text}, and ${also}` : worst.fact.text,
     since: Math.max(since, first.since),
-    recoveredAt: until,
+    recoveredAt: during.some(isUnmended) ? null : until,
   };
 }

@@ -110,7 +110,7 @@ export function isTimed({ instances, logged }: Service): boolean {
 function harmless({ findings, findingsOf }: Survey, service: Service, finding: Finding): Weighed | null {
   if (findingsOf[service.id].some((own) => suffers(own, TROUBLE / 4, finding))) return null;
   if (!findings.some((other) => suffers(other, TROUBLE / 2, finding))) return null;
-  const text = `${service.name} answered as usual despite its ${finding.fact.measure}, while other services suffered`;
+  const text = `${service.name} answered as usual despite its ${finding.fact.measure}, so that explains no harm`;
   return {
     finding,
     kept: finding.strength * Math.max(HARMLESS, finding.strength / BEYOND_NOISE),

@@ -37,6 +37,7 @@ type Judge = (segment: Segment, own: Segment[], reference: Segment[]) => number 
 const SETTLED_MS = 600_000;
 /** A stretch at either end that rises by less than this share of the typical height is noise beside it. */
 const FOOT = 0.25;
+const CHANCE_FOOT_MS = 5000;
 const MEAN_STEP = 1.128;
 const ENOUGH_FREEDOM = 20;
 const ENOUGH_EVENTS = 8;
@@ -54,7 +55,13 @@ const [MAX_STRAY, REFERENCE_STRAY] = [1.2, 0.6];
 function riseOver(segments: Segment[], indices: number[], usual: number): Rise {
   const middle = weightedMedian(indices.map((index) => segments[index])) - usual;
   const high = indices.filter((index) => levelOf(segments[index]) - usual >= FOOT * middle);
-  const [first, end] = [high[0], (high.at(-1) as number) + 1];
+  // A few slightly slow requests just before a far larger rise are chance, and would date the harm before its cause.
+  const foot = high.findIndex((index) => levelOf(segments[index]) - usual >= 0.75 * middle);
+  const isChance =
+    foot > 0 &&
+    joined(segments.slice(high[0], high[foot])).weight < ENOUGH_EVENTS &&
+    segments[high[foot]].from - segments[high[0]].from < CHANCE_FOOT_MS;
+  const [first, end] = [high[isChance ? foot : 0], (high.at(-1) as number) + 1];
   const whole = joined(segments.slice(first, end));
   const until = segments[end]?.from ?? null;
   return {
