@@ -29,9 +29,9 @@ function nameOf({ step }: TraceRow): string {
 function titleOf(rows: readonly TraceRow[], service: string, totalMs: number, usualMs: number): string {
   const close = (...kinds: (Difference | null)[]): TraceRow[] =>
     rows.filter(({ difference, isClose }) => isClose && kinds.includes(difference));
-  const failed = close('failed');
+  const failed = close('failed').filter(({ step }) => [step.service, step.callee].includes(service));
   if (failed.some(({ step }) => step.service === service)) return `A request failed in ${service}`;
-  if (failed.length > 0) return `A request failed at a call to or from ${service}`;
+  if (failed.length > 0) return `A request failed at a call to ${service}`;
   const [slower] = close('slower').sort((a, b) => addedMs(b.step) - addedMs(a.step));
   const [changed] = close('missing', 'new');
   if (changed && !(slower && totalMs > SLOW_RATIO * usualMs)) {
@@ -40,10 +40,12 @@ function titleOf(rows: readonly TraceRow[], service: string, totalMs: number, us
   }
   const outcome = rows.some(({ difference }) => difference === 'failed') ? 'failed after' : 'took';
   const took = `${outcome} ${formatDuration(totalMs)}${usualMs > 0 ? `, usually ${formatDuration(usualMs)}` : ''}`;
-  if (!slower || totalMs <= usualMs) return `A request through ${service} ${took}`;
+  if (usualMs > 0 && close('failed', 'slower').length === 0 && rows.some(({ isClose }) => isClose))
+    return `A request ${took}: its steps in ${service} look as usual`;
+  const { service: caller, callee = null } = slower?.step ?? {};
+  if (totalMs <= usualMs || (caller !== service && callee !== service)) return `A request through ${service} ${took}`;
   const added = formatDuration(addedMs(slower.step));
-  const isOwn = slower.step.service === service && slower.step.callee === null;
-  return `A request ${took}: ${isOwn ? `${service} added ${added}` : `a call to or from ${service} lost ${added}`}`;
+  return `A request ${took}: ${callee === null ? `${service} added ${added}` : `${added} was lost between ${caller} and ${callee}`}`;
 }
 
 function drawLabels(shapes: Shapes, row: TraceRow, service: string, y: number): void {

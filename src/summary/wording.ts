@@ -14,7 +14,7 @@ export function excerpt(text: string, most = 300): string {
 
 /** Text and code by turns, starting with text. Code is what stands in backticks, and could not be taken for markup. */
 export function splitCode(text: string): string[] {
-  return text.split(/(?<!`)`([^`<>&|\\[\]]+)`(?!`)/);
+  return text.split(/(?<=^| )`([^`<>&|\\[\]]+)`(?=$|[ .,:;)])/);
 }
 
 export function quoted(text: string, most?: number): string {

@@ -56,7 +56,7 @@ describe('from metrics', () => {
       reason: 'No other service went wrong.',
     });
     expect(onset).toBe(START + 60_000);
-    expect(ranking[0].facts[0]).toMatchObject({ text: 'cart CPU 94%, usually 6%', value: 94, usual: 6 });
+    expect(ranking[0].facts[0]).toMatchObject({ text: "cart's CPU use rose to 94%, usually 6%", value: 94, usual: 6 });
     expect(signals.missing).toEqual(['deployments', 'logs', 'spans']);
   });
 
@@ -181,7 +181,7 @@ describe('from traces', () => {
       { spans: shop((second) => (second < 100 ? { stock: { own: 200 } } : {})) },
       120,
     );
-    expect(verdict.reason).toMatch(/cart and web suffered too, but they depend on stock, whose trouble explains that/);
+    expect(verdict.reason).toMatch(/cart and web suffered too, but they depend on stock\./);
     expect(ranking.find(({ service }) => service === 'web')!.parts.contradiction).toBeLessThan(0);
     expect(impact).toMatchObject({ service: 'web', recoveredAt: START + 100_000 });
   });

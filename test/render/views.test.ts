@@ -187,7 +187,7 @@ test('the timeline is in time order, and a rollout is one event', () => {
   const { title, altText } = viewChart('timeline', snapshot);
   expect(title).toBe('cart went wrong at 14:02:00, 20 s after its deploy');
   expect(altText).toContain(
-    'UTC. 14:01:40 cart deployed v2. 14:02:00 cart went wrong. 14:02:05 checkout was affected. 14:02:08 cart logged',
+    'UTC. 14:01:40 cart v2 was deployed. 14:02:00 cart went wrong. 14:02:05 checkout suffered. 14:02:08 cart logged',
   );
 });
 

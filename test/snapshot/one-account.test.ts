@@ -112,7 +112,9 @@ async function checkWaterfall(incident, snapshot, fault) {
   if (verdict.kind !== 'culprit' || !snapshot.signals.present.includes('spans')) return;
   const traces = await readTracePair(incident, snapshot);
   const { title } = viewChart('waterfall', snapshot, { traces });
-  const named = ranking.filter(({ service }) => timesNamed(title.replace(/step: .*/, ''), service) > 0);
+  const isNamed = ({ service }) => timesNamed(title.replace(/step: .*/, ''), service) > 0;
+  // Time that is lost on a call is lost between two.
+  const named = ranking.filter(isNamed).slice(0, title.includes('lost between') ? 1 : undefined);
   if (named.length !== 1 || named[0].state !== 'abnormal') fault(`the waterfall is titled: ${title}`);
   const ended = Math.max(...(traces?.trace.spans ?? []).map(({ start, durationMs }) => start + durationMs));
   if (traces && ended < (named[0]?.since ?? 0) - SECOND) fault('the trace is from before the fault');

@@ -198,7 +198,7 @@ test('the diagnosis stands beside what people said, also once confirmed, but not
     }).cause;
   for (const cause of [causeWith(), causeWith('cart')]) {
     expect(cause.text).toMatch(/cart 2\.0 leaks memory\. Said in the thread: .*never evicts/);
-    expect(cause.support.at(-1)?.text).toContain('Roll cart back.');
+    expect(cause.advice).toContain('Roll cart back.');
   }
   expect(JSON.stringify(causeWith('checkout'))).not.toMatch(/leaks|Roll cart/);
 });
@@ -223,7 +223,8 @@ test('no text changes the shape of the Markdown', () => {
     const markdown = summaryMarkdown(
       summarize({ thread, telemetry: { ...telemetryOf({}, [`a${text}`, 'b']), title: `a${text}` } }),
     );
-    return markdown.replace(/\\./g, '').replace(/[^\n|<>[\]`*#]/g, '');
+    // What stands in backticks is shown as code, where it can start nothing.
+    return markdown.replace(/\\./g, '').replace(/`[^`<>|\n]+`/g, '').replace(/[^\n|<>[\]`*#]/g, '');
   };
   const plain = shapeOf('');
   fc.assert(

@@ -13,6 +13,7 @@ export function fact(service: string, fields: Partial<Fact> = {}): Fact {
     signal: 'metrics',
     measure: 'CPU',
     time: ONSET,
+    until: null,
     value: 0.94,
     usual: 0.06,
     unit: 'share',
@@ -27,6 +28,8 @@ function suspect(service: string, rank: number, names: string[]): Suspect {
   const state = rank === 0 ? 'abnormal' : rank < 3 ? 'affected' : 'healthy';
   return {
     service,
+    kind: 'service',
+    harm: null,
     parts,
     score: parts.anomaly + parts.deploy + parts.contradiction,
     state,
@@ -60,7 +63,10 @@ export function snapshotOf(
       fault: 'cpu',
       summary: `${culprit} is the likely culprit.`,
       reason: null,
+      notes: [],
     },
+    diagnosis: null,
+    episodes: [],
     onset: ONSET,
     ranking: names.map((service, rank) => suspect(service, rank, names)),
     heatmap: {

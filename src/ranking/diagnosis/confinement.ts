@@ -92,7 +92,12 @@ export function confinementOf(inquiry: Inquiry, deployed?: string): Confinement 
   const onInstance = (name: string): Omit<Confinement, 'fact'> | null => {
     const { version, firstSeen } = service.instances.get(name) ?? { version: null, firstSeen: -Infinity };
     const hasTwin = serving.some((other) => other.name !== name && version !== null && other.version === version);
-    const isTheRollout = deployed !== undefined && (version === deployed || firstSeen > survey.state.start);
+    const oldest = instances.reduce((time, each) => Math.min(time, each.firstSeen), Infinity);
+    const isNew = (time: number): boolean => time > oldest;
+    const isTheRollout =
+      deployed !== undefined &&
+      (version === deployed || isNew(firstSeen)) &&
+      instances.filter((each) => isNew(each.firstSeen) && each.version === version).length <= 1;
     if (isTheRollout && !hasTwin) return null;
     return {
       phrase: `only on the instance ${quoted(name)}`,
