@@ -71,6 +71,12 @@ links:
   logs: https://grafana.example.com/d/logs?var-service={service}&from={from}&to={to}
   deployments: https://deploys.example.com/{service}
 
+# Shown with a verdict that names the service: docs/diagnosis.md
+services:
+  catalog:
+    owner: Team Shelf
+    runbook: https://wiki.example.com/runbooks/catalog
+
 # docs/exceptions.md
 exceptions:
   symbols: [/srv/symbols]

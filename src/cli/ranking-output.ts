@@ -58,13 +58,14 @@ function partLines({ parts, facts }: Suspect, cursor: number): string[] {
     });
 }
 
-export function rankingText(dir: string, snapshot: Snapshot, all: boolean): string {
+export function rankingText(dir: string, snapshot: Snapshot, all: boolean, owners: string[] = []): string {
   const { verdict, start, cursor, onset, ranking, signals } = snapshot;
   const shown = all ? ranking : ranking.filter(({ score }) => isVisibleScore(score)).slice(0, SERVICES_SHOWN);
   const width = Math.max(0, ...shown.map(({ service }) => service.length));
   const lines = [
     `${dir} at ${iso(cursor)}, ${formatDuration(cursor - start)} from its start`,
     ...diagnosisLines(snapshot),
+    ...owners,
     snapshot.diagnosis && '',
     snapshot.diagnosis && `${verdictTitle(snapshot)}.`,
     ...findingLines(snapshot),

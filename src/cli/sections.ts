@@ -9,6 +9,7 @@ import { captureSettings } from '../ingest/servers/settings.js';
 import { importSettings } from '../ingest/settings.js';
 import { recorderSettings } from '../recorder/settings.js';
 import { linkSettings } from '../snapshot/links.js';
+import { serviceSettings } from '../snapshot/owners.js';
 import { webhookSection } from '../watch/webhook.js';
 
 /** Every section of the settings file. A test holds faultline.example.yaml to this. */
@@ -19,6 +20,7 @@ export const SECTIONS = {
   import: importSettings,
   links: linkSettings,
   recorder: recorderSettings,
+  services: serviceSettings,
   sql: sqlLimits,
   webhook: webhookSection,
 };

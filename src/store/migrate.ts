@@ -18,6 +18,7 @@ const MIGRATIONS: Record<string, () => Promise<{ sql: string }>> = {
   '090-summary-drafts': () => import('./migrations/090-summary-drafts.js'),
   '091-fair-games': () => import('./migrations/091-fair-games.js'),
   '100-outages-side-by-side': () => import('./migrations/100-outages-side-by-side.js'),
+  '110-precedents': () => import('./migrations/110-precedents.js'),
 };
 
 /** The names of the migrations that the store has not had yet, or of `only` some of them. */

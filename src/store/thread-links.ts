@@ -29,7 +29,8 @@ export async function linkThread(
   await db.query(
     `insert into thread_links values ($1, $2, $3, $4, $5, $6, $7)
      on conflict (workspace, channel, thread_ts) do update
-     set incident_id = $4, incident_dir = $5, culprit = $6, confirmed_by = $7
+     set incident_id = $4, incident_dir = $5, culprit = $6, confirmed_by = $7, findings = null,
+       fix = case when thread_links.incident_id = $4 then thread_links.fix end
      where thread_links.incident_id <> $4 or $6 is not null`,
     [workspace, channel, threadTs, incident.id, incident.dir, answer?.culprit ?? null, answer?.confirmedBy ?? null],
   );

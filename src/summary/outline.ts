@@ -116,6 +116,13 @@ export function restOfThread({ rest }: Summary): Section[] {
     : [];
 }
 
+/** The last mitigation before the all-clear. One that a person marked outranks the draft's guesses. */
+export function fixIn({ timeline }: Summary): string | null {
+  const over = timeline.findLast(({ kind }) => kind === 'Resolved')?.time ?? Number.POSITIVE_INFINITY;
+  const tried = timeline.filter(({ kind }) => kind === 'Mitigation');
+  return (tried.findLast(({ markedBy }) => markedBy) ?? tried.findLast(({ time }) => time <= over))?.text ?? null;
+}
+
 /** One entry for each turning point: the last deploy before the onset, the last fix and word, and the first of the rest. */
 export function keyMoments({ timeline, onset }: Summary): Entry[] {
   const all = (kind: string): Entry[] => timeline.filter((entry) => entry.kind === kind);

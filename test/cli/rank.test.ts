@@ -24,7 +24,9 @@ const metricsAs = (columns: string) => (dir: string) =>
 it('prints the verdict and its evidence for a person', async () => {
   const { status, stdout } = await faultline(['rank', GUIDED]);
   expect(status).toBe(0);
-  expect(stdout).toMatch(/start\nSince 14:00:5\d, .*\nCause: inventory 2.29.1, .* out of memory.*\nNext: Roll inventory back/);
+  expect(stdout).toMatch(
+    /start\nSince 14:00:5\d, .*\nCause: inventory 2.29.1, .* out of memory.*\nNext: Roll inventory back/,
+  );
   expect(stdout).toMatch(/deploy +14:00:40 +inventory deployed/);
 });
 

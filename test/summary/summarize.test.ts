@@ -224,7 +224,10 @@ test('no text changes the shape of the Markdown', () => {
       summarize({ thread, telemetry: { ...telemetryOf({}, [`a${text}`, 'b']), title: `a${text}` } }),
     );
     // What stands in backticks is shown as code, where it can start nothing.
-    return markdown.replace(/\\./g, '').replace(/`[^`<>|\n]+`/g, '').replace(/[^\n|<>[\]`*#]/g, '');
+    return markdown
+      .replace(/\\./g, '')
+      .replace(/`[^`<>|\n]+`/g, '')
+      .replace(/[^\n|<>[\]`*#]/g, '');
   };
   const plain = shapeOf('');
   fc.assert(

@@ -4,6 +4,7 @@ import type { Entry, Visibility } from '../../incident/catalogue.js';
 import { fingerprintOf } from '../../incident/fingerprint.js';
 import type { ConfirmInput, ConfirmOutput } from '../../jobs/tasks/confirm.js';
 import { saveIncidentOwner } from '../../store/incident-owners.js';
+import { notePrecedent } from '../../store/precedents.js';
 import { dropAnswersOtherThan, linkThread } from '../../store/thread-links.js';
 import { button, code, controls, markdown, mention, notice } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
@@ -14,7 +15,7 @@ import { threadSubject } from '../summary/subject.js';
 
 const confirmTask: Task<ConfirmInput & { user: string }, ConfirmOutput> = {
   name: 'confirm',
-  async done({ bot, input, place, output: { service, dir, replaced, isContested } }) {
+  async done({ bot, input, place, output: { service, dir, replaced, isContested, findings } }) {
     await beforeShowingAnswer(bot, place, input.dir);
     if (isContested) {
       const text = `This incident has another answer on record. Replace it with ${code(service)}, for everyone who plays it?`;
@@ -25,6 +26,7 @@ const confirmTask: Task<ConfirmInput & { user: string }, ConfirmOutput> = {
     if (!entry) throw new InputError('That incident was removed before its answer could be recorded.');
     if (dir !== input.dir) await saveIncidentOwner(bot.db, dir, input.user);
     await linkThread(bot.db, place, entry, { culprit: service, confirmedBy: input.user });
+    await notePrecedent(bot.db, place, 'findings', findings);
     if (replaced.length > 0) await dropAnswersOtherThan(bot.db, dir, service);
     const lines = [
       `✅ ${mention(input.user)} confirmed the culprit: ${code(service)}.`,

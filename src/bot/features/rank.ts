@@ -6,6 +6,7 @@ import { code, header, notice, smallPrint } from '../blocks.js';
 import type { Feature, Request, Task } from '../feature.js';
 import { beforeShowingAnswer, subjectOf } from '../incidents.js';
 import { offerIncidents } from '../picker.js';
+import { teamKnowledge } from '../team-knowledge.js';
 import { verdictBlocks } from '../verdict-blocks.js';
 
 const rankTask: Task<Moment & { name: string }, RankOutput> = {
@@ -20,6 +21,7 @@ const rankTask: Task<Moment & { name: string }, RankOutput> = {
         `the engine's verdict at ${formatClock(progress.cursor)} UTC`,
       ),
       ...verdictBlocks(bot, lines, progress.leaders, leader),
+      ...(await teamKnowledge(bot, place, leader)),
     ];
     await bot.outbox.post(place, { text: notice(progress.verdict), blocks, picture });
   },

@@ -12,9 +12,11 @@ import type { SummarizeInput, SummarizeOutput } from '../../jobs/tasks/summarize
 import { linkSettings } from '../../snapshot/links.js';
 import { shortHash } from '../../store/data-folder.js';
 import type { Place } from '../../store/message.js';
+import { notePrecedent } from '../../store/precedents.js';
 import { type Draft, draftsIn, lockDraft, marksIn, saveDraft } from '../../store/summary-drafts.js';
 import { unfinishedTasks } from '../../store/tasks.js';
 import type { Mark } from '../../summary/model.js';
+import { fixIn } from '../../summary/outline.js';
 import type { Bot, Task } from '../feature.js';
 import { beforeShowingAnswer, momentOf } from '../incidents.js';
 import { offerLink } from './link-offer.js';
@@ -34,6 +36,7 @@ export const summarizeTask: Task<SummarizeInput & Pick<Reading, 'revision' | 'is
     const draft = await lockDraft(db, place);
     const { posted } = draft;
     const isStale = posted !== null && posted.revision > revision;
+    if (!isStale) await notePrecedent(db, place, 'fix', fixIn(summary));
     const latest = { revision, digest: shortHash(summary), fileKey: randomUUID() };
     const state = posted && (await outbox.status(posted.key))?.state;
     if (isUpdate && posted && state && state !== 'failed') {

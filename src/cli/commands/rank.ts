@@ -34,12 +34,29 @@ async function rankOne(dir: string, { at, scorer, symptom }: Options): Promise<S
   return service === symptom.service ? snapshot : rankOne(dir, { at, scorer, symptom: { ...symptom, service } });
 }
 
+/** The settings are read only when there is a culprit to look up, which spares other runs their libraries. */
+async function ownerLines({ verdict: { contenders } }: Snapshot): Promise<string[]> {
+  if (contenders.length === 0) return [];
+  (await import('../settings.js')).loadDotEnv();
+  const [{ loadConfig }, { serviceSettings, settingsOf }] = await Promise.all([
+    import('../../common/config.js'),
+    import('../../snapshot/owners.js'),
+  ]);
+  const services = loadConfig().section('services', serviceSettings);
+  return contenders.flatMap((name) => {
+    const { owner, runbook } = settingsOf(name, services);
+    return [...(owner ? [`Owner of ${name}: ${owner}`] : []), ...(runbook ? [`Runbook: ${runbook}`] : [])];
+  });
+}
+
 async function rank(dirs: string[], options: Options): Promise<void> {
   const { json, all = false } = options;
   for (const dir of dirs) {
     try {
       const snapshot = await rankOne(dir, options);
-      console.log(json ? JSON.stringify(rankingJson(snapshot)) : rankingText(dir, snapshot, all));
+      console.log(
+        json ? JSON.stringify(rankingJson(snapshot)) : rankingText(dir, snapshot, all, await ownerLines(snapshot)),
+      );
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       console.error(`faultline: ${error.message}`);

@@ -6,6 +6,9 @@ import { InputError } from '../../common/input-error.js';
 import { type Labels, readLabels, writeLabels } from '../../incident/labels.js';
 import { serviceNamed } from '../../incident/service-name.js';
 import { frameAt, type Moment } from '../../replay/playbacks.js';
+import type { Snapshot } from '../../snapshot/snapshot.js';
+import { deployHappening } from '../../snapshot/story.js';
+import type { Findings } from '../../store/precedents.js';
 import type { TaskContext } from '../task.js';
 
 export interface ConfirmInput extends Moment {
@@ -25,6 +28,7 @@ export interface ConfirmOutput {
   replaced: string[];
   /** Nothing was written, because of `askFirst`. */
   isContested?: boolean;
+  findings: Findings;
 }
 
 /** The copy appears whole or not at all. Folders are made anew, since a copied read-only one could not be written to. */
@@ -44,6 +48,17 @@ async function copyWithLabels(from: string, to: string, labels: Labels): Promise
   }
 }
 
+function findingsOn(service: string, { ranking, deployments, impact }: Snapshot): Findings {
+  const [since, until] = [impact?.since ?? Infinity, impact?.recoveredAt ?? -Infinity];
+  const cure = deployments.findLast(
+    (each) => each.service === service && each.anomalyAt === null && each.time > since && each.time <= until,
+  );
+  return {
+    what: ranking.find((suspect) => suspect.service === service)?.explanation?.what ?? null,
+    remedy: cure ? `It recovered after ${deployHappening(cure).headline}.` : null,
+  };
+}
+
 /** Records a person's answer. The labels get nothing of the engine's, or the evaluation would mark its own work. */
 export async function run(
   { service: typed, copyTo, askFirst, ...moment }: ConfirmInput,
@@ -51,13 +66,14 @@ export async function run(
 ): Promise<ConfirmOutput> {
   const { snapshot } = await frameAt(context.dataDir, moment);
   const service = serviceNamed(typed, snapshot);
+  const findings = findingsOn(service, snapshot);
   const before = await readLabels(moment.dir);
-  if (before?.culprits.includes(service)) return { service, dir: moment.dir, replaced: [] };
-  if (before && askFirst) return { service, dir: moment.dir, replaced: [], isContested: true };
+  if (before?.culprits.includes(service)) return { service, findings, dir: moment.dir, replaced: [] };
+  if (before && askFirst) return { service, findings, dir: moment.dir, replaced: [], isContested: true };
   const labels = { culprits: [service], onset: before?.onset };
   if (!copyTo) {
     await writeLabels(moment.dir, labels);
-    return { service, dir: moment.dir, replaced: before?.culprits ?? [] };
+    return { service, findings, dir: moment.dir, replaced: before?.culprits ?? [] };
   }
   if (existsSync(copyTo)) {
     // An earlier try of this task made it, unless an import took the name meanwhile.
@@ -65,5 +81,5 @@ export async function run(
     if (!ours.equals(theirs)) throw new InputError('Another incident took the name for the copy. Try again.');
     await writeLabels(copyTo, labels);
   } else await copyWithLabels(moment.dir, copyTo, labels);
-  return { service, dir: copyTo, replaced: before?.culprits ?? [] };
+  return { service, findings, dir: copyTo, replaced: before?.culprits ?? [] };
 }

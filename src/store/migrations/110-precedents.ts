@@ -1,0 +1,3 @@
+export const sql = `
+alter table thread_links add column findings json, add column fix json;
+`;
