@@ -49,7 +49,10 @@ test('the guided incident tells its story in order, and two reactions at once re
   expect(story.filter((text) => text.startsWith('Guide')).map((text) => text.split('\n').at(-1))).toEqual(
     guide!.map(({ text }) => text),
   );
-  const order = ['Deploy', 'First anomaly', 'New in the logs', "The engine's verdict"];
+  const order = ['Deploy', 'First anomaly', "The engine's verdict"];
+  const clocks = story.map((text) => /\* · (\d\d:\d\d:\d\d)/.exec(text)![1]);
+  expect(clocks).toEqual(clocks.toSorted());
+  expect(story.filter((text) => text.startsWith('New in the logs'))).not.toEqual([]);
   expect([...new Set(story.map((text) => text.split(':')[0]))].filter((label) => order.includes(label))).toEqual(order);
   expect(story.at(-1)).toContain('<https://grafana.example.com/inventory|');
   expect(textOf(slack.current(root))).toContain('Synthetic data');
@@ -60,11 +63,13 @@ test('the guided incident tells its story in order, and two reactions at once re
   slack.react(root, 'mag', { user: USERS.lead });
   slack.react(root, 'mag', { user: USERS.owner });
   const answer = await slack.waitForMessage('The culprit was inventory. The fault: memory leak after a deploy.');
-  expect(textOf(answer)).toContain('The engine was right');
+  expect(textOf(answer)).toMatch(/The engine was right.*\nSince 14:00:5.*\nCause: inventory.*\nNext: Roll/);
   expect((await slack.filesOf(answer))[0].mimetype).toBe('image/png');
   slack.react(root, 'mag');
   slack.post('@faultline why inventory', { thread: root.ts });
-  await slack.waitForMessage(/inventory ranks 1 of 5/, { thread: root.ts });
+  const why = textOf(await slack.waitForMessage(/inventory ranks 1 of 5/, { thread: root.ts }));
+  expect(why).toContain(`with a score of ${/1\. `inventory` ([\d.]+)/.exec(textOf(slack.current(root)))![1]}.`);
+  expect(why).toMatch(/That rests on[\s\S]*ran out of memory[\s\S]*2.29.1 was deployed/);
   expect(slack.replies(root).filter((reply) => textOf(reply).includes('The culprit was'))).toHaveLength(1);
 });
 
@@ -84,10 +89,12 @@ test('pause, seek, speed, resume and stop; going back empties the scores', async
   await shows(root, /Playing at 1×/);
   await slack.click(root, 'Pause');
   await shows(root, /Paused/);
-  slack.post('@faultline seek 14:01:30', { thread: root.ts });
-  await shows(root, /Paused.*14:01:30[\s\S]*1\. `inventory`/);
+  slack.post('@faultline seek 14:01:40', { thread: root.ts });
+  await shows(root, /Paused.*14:01:40[\s\S]*Cause: inventory 2.29.1[\s\S]*1\. `inventory`/);
   slack.post('@faultline seek 30s', { thread: root.ts });
   await shows(root, /Paused.*14:00:30/);
+  slack.post('@faultline why', { thread: root.ts });
+  expect(textOf(await slack.waitForMessage(/taken apart/, { thread: root.ts }))).not.toMatch(/ranks 1.*score of 0\.00/);
   await slack.click(root, 'Faster');
   await shows(root, /Paused at 2×/);
   expect(textOf(slack.current(root))).not.toContain('inventory');

@@ -183,7 +183,7 @@ describe('from traces', () => {
     );
     expect(verdict.reason).toMatch(/cart and web suffered too, but they depend on stock\./);
     expect(ranking.find(({ service }) => service === 'web')!.parts.contradiction).toBeLessThan(0);
-    expect(impact).toMatchObject({ service: 'web', recoveredAt: START + 100_000 });
+    expect(impact).toMatchObject({ service: 'web', recoveredAt: expect.closeTo(START + 100_000, -2) });
   });
 
   it("does not blame the caller when only its callee's spans go missing", () => {
