@@ -5,8 +5,8 @@ import { patternOf, patternText, saysWhatHappened, WILDCARD } from '../templates
 import { baseName } from './frames.js';
 import { FAMILIES, type Frame, type Owner, type Thrown, type Trace } from './trace.js';
 
-/** Stored with each group. A change that gives an existing trace another fingerprint raises it, and needs a migration. */
-export const FINGERPRINT_VERSION = 1;
+/** Stored with each group. A change that gives an existing trace another fingerprint raises it, and needs a migration or an alias. */
+export const FINGERPRINT_VERSION = 2;
 
 /** Enough to get past a project's own assertion helpers, and few enough that a trace cut short keeps its group. */
 const FRAMES_THAT_COUNT = 5;
@@ -77,8 +77,23 @@ function identities({ type, message, frames }: Thrown, owner: Owner): string[] {
   return [...distinct];
 }
 
+/** Where an exception crosses coroutines, Kotlin may throw a copy of it, with the original as the cause. */
+function isCoroutineCopy({ type, frames }: Thrown, cause: Thrown | undefined): boolean {
+  return type === cause?.type && frames.some(({ name }) => name.startsWith('_COROUTINE.'));
+}
+
 /** The same for every occurrence of one bug. docs/exceptions.md says what counts and what does not. */
-export function fingerprintOf({ language, chain, members = [] }: Trace): string {
+export function fingerprintOf(trace: Trace): string {
+  const { chain } = trace;
+  return digestOf({ ...trace, chain: chain.filter((thrown, at) => !isCoroutineCopy(thrown, chain[at + 1])) });
+}
+
+/** What version 1 called it, if that differs, so that a stored group keeps its ticket and its standing. */
+export function formerFingerprintOf(trace: Trace): string | undefined {
+  return trace.chain.some((thrown, at) => isCoroutineCopy(thrown, trace.chain[at + 1])) ? digestOf(trace) : undefined;
+}
+
+function digestOf({ language, chain, members = [] }: Trace): string {
   const owner = ownerThatCounts([...chain, ...members]);
   const describe = (thrown: Thrown): string =>
     `${thrown.type.replace(/\$\d+/g, '$')} ${identities(thrown, owner).join(' ')}`;

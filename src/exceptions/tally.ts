@@ -9,7 +9,7 @@ import { patternOf, patternText } from '../templates/pattern.js';
 import { scan, scanned } from '../templates/scan.js';
 import { type Origin, TraceAssembler } from './assembler.js';
 import { type FoundTrace, findTraces, linesOf } from './find.js';
-import { blamedFrame, digest, fingerprintOf, maskedMessage } from './fingerprint.js';
+import { blamedFrame, digest, fingerprintOf, formerFingerprintOf, maskedMessage } from './fingerprint.js';
 import { type Counted, Counter, eventHash, NOTHING, union } from './overlap.js';
 import {
   type ExceptionTables,
@@ -227,6 +227,9 @@ export class Tally {
       group = newGroup({ fingerprint, language: trace.language, ...names, sample: kept(text(), LONGEST_SAMPLE) });
       this.traces.set(fingerprint, group);
     }
+    const { aliases, type } = group.exception;
+    const former = type === OTHERS ? undefined : formerFingerprintOf(trace);
+    if (former && aliases.length < MAX_ALIASES && !aliases.includes(former)) aliases.push(former);
     if (raw.trace.device) countDevice(group.exception, raw.trace.device);
     this.count(group, origin);
   }

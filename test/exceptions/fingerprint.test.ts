@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { exceptionIn } from '../../src/exceptions/find.js';
 import { FINGERPRINT_VERSION, fingerprintOf } from '../../src/exceptions/fingerprint.js';
+import { Tally } from '../../src/exceptions/tally.js';
 import { fixture, SINGLE_TRACES, tracesIn } from './support.js';
 
 const print = (text: string) => exceptionIn(text)!.fingerprint;
@@ -110,7 +111,7 @@ describe('fingerprints', () => {
   it('change only together with their version', () => {
     expect([FINGERPRINT_VERSION, ...SINGLE_TRACES.map(([text]) => print(text))]).toMatchInlineSnapshot(`
       [
-        1,
+        2,
         "e8708b06cbd992e4",
         "40e4d023d0667fb7",
         "67ec4b9542b0578f",
@@ -122,4 +123,19 @@ describe('fingerprints', () => {
       ]
     `);
   });
+});
+
+it("a coroutine's copy of an exception is the same bug, and is still known by its fingerprint of version 1", () => {
+  const original = [
+    'java.lang.IllegalStateException: basket is locked',
+    '\tat com.example.Basket.close(Basket.kt:12)',
+    '\tat com.example.Basket$close$1.invokeSuspend(Basket.kt)',
+  ].join('\n');
+  const copy = `${original}\n\tat _COROUTINE._BOUNDARY._(CoroutineDebugging.kt:46)\nCaused by: ${original}`;
+  const tally = new Tally();
+  for (const [at, text] of [original, copy].entries())
+    tally.add(tally.instanceOf('cart', 'cart-1', '1'), at, text, true);
+  expect(tally.finish().exceptions).toMatchObject([
+    { fingerprint: '5bb1705e2867443a', aliases: ['cbe9e24d13779ce7'], count: 2 },
+  ]);
 });
