@@ -61,7 +61,7 @@ export function handlerOf(bot: Bot, { kind, name = '' }: Arrival): Handler | und
 
 export function requestOf(
   bot: Bot,
-  { id, user, channel, text, messageTs, threadTs, files = [], responseUrl }: Arrival,
+  { id, kind, user, channel, text, messageTs, threadTs, files = [], responseUrl }: Arrival,
 ): Request {
   const { workspace, db, outbox, log } = bot;
   const respond = (url: string, body: object): Promise<boolean | undefined> =>
@@ -99,7 +99,8 @@ export function requestOf(
       await outbox.post(privatePlace, body, `${id}-${shortHash(body)}`);
     },
     async dismiss() {
-      if (responseUrl && !messageTs) db.afterCommit(() => respond(responseUrl, { delete_original: true }));
+      if (kind === 'action' && responseUrl && !messageTs)
+        db.afterCommit(() => respond(responseUrl, { delete_original: true }));
     },
   };
 }

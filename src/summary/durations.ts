@@ -50,5 +50,6 @@ export function timeToRecover(onset: Measured, observed: Observed | null, respon
   if (!noticed || noticed.time > resolved.time)
     return unknown(`there is no onset to set against ${allClear}`, resolved);
   const bound = measured(resolved.time - noticed.time, `from the first report to ${allClear}`, noticed, resolved);
-  return { ...bound, value: null, text: `At least ${bound.text}` };
+  const remedy = resolved.markedBy && !noticed.markedBy ? '. Mark the first report too, to confirm it' : '';
+  return { ...bound, value: null, text: `At least ${bound.text}${remedy}` };
 }
