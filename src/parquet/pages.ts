@@ -5,11 +5,11 @@
 import type { ColumnMetaData, CompressionCodec, SchemaElement } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { decompressPage } from 'hyparquet/src/datapage.js';
-import { compressors } from 'hyparquet-compressors';
 import { viewOf } from '../engine/columns/dictionary.js';
 import type { Vector } from '../engine/columns/vector.js';
 import type { ColumnType } from '../engine/tables.js';
 import { doublesIn, integersIn, type Memory } from './arena.js';
+import { compressors } from './codecs.js';
 import { unpackRuns, WIDEST_CODE } from './runs.js';
 import { ColumnTexts } from './texts.js';
 

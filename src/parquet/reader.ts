@@ -11,12 +11,12 @@ import {
   parquetSchema,
   type SchemaElement,
 } from 'hyparquet';
-import { compressors } from 'hyparquet-compressors';
 import { InputError } from '../common/input-error.js';
 import { DAY_MS } from '../common/time-units.js';
 import type { Vector } from '../engine/columns/vector.js';
 import type { ColumnType } from '../engine/tables.js';
 import { FRESH_MEMORY, type Memory } from './arena.js';
+import { compressors } from './codecs.js';
 import { decodeColumn, isDecodable } from './pages.js';
 
 export interface ParquetFile {

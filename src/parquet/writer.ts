@@ -1,11 +1,9 @@
 /** Writes our tables as Parquet, a row group at a time. */
 import { open } from 'node:fs/promises';
-import { ByteWriter, type ColumnSource, ParquetWriter } from 'hyparquet-writer';
-import { type Block, bytesOf, type Column, emptyColumn, joinBlocks, repeats } from '../engine/columns/block.js';
+import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
+import { type Block, bytesOf, emptyColumn, joinBlocks } from '../engine/columns/block.js';
 import { type ColumnType, columnsOf, TABLES, type TableName } from '../engine/tables.js';
-
-/** The writer brings its own version of hyparquet, whose types differ a little from ours. */
-type SchemaElement = ParquetWriter['schema'][number];
+import { type Codec, type SchemaElement, writeChunk } from './chunk-writer.js';
 
 const ROWS_PER_GROUP = 65_536;
 const BYTES_PER_GROUP = 16 * 1024 * 1024;
@@ -21,40 +19,18 @@ const PARQUET_TYPES: Record<ColumnType, Partial<SchemaElement>> = {
   text: { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } },
 };
 
-const TO_STORED = {
-  time: (ms: number): bigint => BigInt(Math.round(ms * 1000)),
-  number: Number,
-  flag: Boolean,
-};
-
-/** A span's id is random, so there is nothing in it to compress. */
+/** A span's id is random, so Snappy finds nothing in it to compress. */
 const RANDOM_COLUMNS = ['span_id', 'parent_id'];
 
-/** As views of one buffer. The library would allocate one for each text. */
-function encoded(texts: (string | null)[]): (Uint8Array | null)[] {
-  const joined = texts.join('');
-  const bytes = new TextEncoder().encode(joined);
-  if (bytes.length !== joined.length) return texts.map((text) => (text === null ? null : Buffer.from(text)));
-  let at = 0;
-  return texts.map((text) => {
-    if (text === null) return null;
-    at += text.length;
-    return bytes.subarray(at - text.length, at);
+function writeGroup(parquet: ParquetWriter, bytes: ByteWriter, { length, columns }: Block, codec: Codec): void {
+  const chunks = parquet.schema.slice(1).map((element) => {
+    const column = columns[element.name] ?? emptyColumn(element.type === 'BYTE_ARRAY' ? 'text' : 'number', length);
+    const isFutile = codec === 'SNAPPY' && RANDOM_COLUMNS.includes(element.name);
+    return writeChunk(bytes, element, column, isFutile ? 'UNCOMPRESSED' : codec);
   });
-}
-
-/** NaN is a missing cell, except in a required column of numbers. */
-function sourceOf(name: string, type: ColumnType, isRequired: boolean, column: Column): ColumnSource {
-  if (Array.isArray(column)) {
-    if (repeats(column)) return { name, data: column, statistics: false, encoding: 'RLE_DICTIONARY' };
-    const codec = RANDOM_COLUMNS.includes(name) ? 'UNCOMPRESSED' : undefined;
-    return { name, data: encoded(column), statistics: false, encoding: 'PLAIN', codec };
-  }
-  const data = new Array(column.length);
-  for (let row = 0; row < column.length; row++)
-    data[row] =
-      !isRequired && Number.isNaN(column[row]) ? null : TO_STORED[type as keyof typeof TO_STORED](column[row]);
-  return { name, data, encoding: 'PLAIN' };
+  const total_byte_size = chunks.reduce((sum, { meta_data }) => sum + (meta_data?.total_uncompressed_size ?? 0n), 0n);
+  parquet.row_groups.push({ columns: chunks, num_rows: BigInt(length), total_byte_size });
+  parquet.num_rows += BigInt(length);
 }
 
 /** Writes blocks, in the order given, as one synced Parquet file with the required columns and those in `used`. */
@@ -63,6 +39,7 @@ export async function writeTable(
   table: TableName,
   used: ReadonlySet<string>,
   blocks: AsyncIterable<Block> | Iterable<Block>,
+  codec: Codec = 'SNAPPY',
 ): Promise<void> {
   const isRequired = (name: string): boolean => name in TABLES[table].required;
   const columns = Object.entries(columnsOf(table)).filter(([name]) => isRequired(name) || used.has(name));
@@ -85,10 +62,7 @@ export async function writeTable(
   };
   try {
     for await (const group of rowGroups(blocks)) {
-      const columnData = columns.map(([name, type]) =>
-        sourceOf(name, type, isRequired(name), group.columns[name] ?? emptyColumn(type, group.length)),
-      );
-      await parquet.write({ columnData, rowGroupSize: group.length });
+      writeGroup(parquet, bytes, group, codec);
       await save();
     }
     await parquet.finish();

@@ -36,6 +36,7 @@ test('DuckDB reads every column back, sorted and to the microsecond', async () =
 
 test('DuckDB and our reader read back any texts, numbers, flags and gaps, whether they repeat or not', async () => {
   const text = fc.oneof(fc.constantFrom('', 'a', 'é', '\ud83d', '\ude00'), fc.string({ unit: 'binary' }));
+  const codecs = fc.constantFrom('SNAPPY', 'BROTLI');
   const row = fc.record({
     time: fc.integer({ min: 1e15, max: 4e15 }).map((micros) => micros / 1000),
     span_id: text,
@@ -46,11 +47,11 @@ test('DuckDB and our reader read back any texts, numbers, flags and gaps, whethe
     arrival_time: fc.option(fc.constant(T)),
   });
   await fc.assert(
-    fc.asyncProperty(fc.array(row, { minLength: 1, maxLength: 40, size: 'small' }), async (rows) => {
+    fc.asyncProperty(fc.array(row, { minLength: 1, maxLength: 40, size: 'small' }), codecs, async (rows, codec) => {
       const dir = scratch();
       const path = join(dir, 'spans.parquet');
       const spans = rows.map((each) => ({ ...each, service: 's', trace_id: 't', operation: 'o' }));
-      await writeTable(path, 'spans', new Set(Object.keys(rows[0])), [blockOf(spans, columnsOf('spans'))]);
+      await writeTable(path, 'spans', new Set(Object.keys(rows[0])), [blockOf(spans, columnsOf('spans'))], codec);
       const times = 'epoch_us(time)::double / 1000 as "time", epoch_ms(arrival_time)::double as arrival_time';
       const stored = (cell: string | null) => cell && Buffer.from(cell).toString();
       expect(await query(`select * replace (${times}) from '${path}'`)).toEqual(
@@ -63,7 +64,7 @@ test('DuckDB and our reader read back any texts, numbers, flags and gaps, whethe
         spans.map((span) => JSON.stringify([stored(span.span_id), span.instance || null])).sort(),
       );
     }),
-    { numRuns: 30, seed: 1 },
+    { numRuns: 60, seed: 1 },
   );
 });
 

@@ -125,7 +125,8 @@ export function listed<Text extends string | null>(column: readonly Text[]): Lis
   const codes = new Uint32Array(column.length);
   for (let index = 0; index < column.length; index++) {
     const text = column[index];
-    codes[index] = known.get(text) ?? known.set(text, known.size).size - 1;
+    const isAsBefore = index > 0 && text === column[index - 1];
+    codes[index] = isAsBefore ? codes[index - 1] : (known.get(text) ?? known.set(text, known.size).size - 1);
   }
   return { texts: [...known.keys()], codes };
 }

@@ -30,6 +30,8 @@ export interface DiskUse {
   problems: string[];
 }
 
+/** Half the size of Snappy, mostly for ids in hexadecimal. Incidents are read far more often, and keep Snappy. */
+const CODEC = 'BROTLI';
 const WORK_FOLDER = '.work';
 const SEGMENTS_PER_ROUND = 8;
 const RESERVE_BYTES = 256 * 2 ** 20;
@@ -105,7 +107,7 @@ export class Compactor {
     for (const table of TABLE_NAMES) {
       const blocks = frames.flatMap(({ tables }) => tables[table] ?? []);
       const used = new Set(blocks.flatMap(({ columns }) => Object.keys(columns)));
-      if (blocks.length > 0) await writeTable(join(this.work, `${table}.parquet`), table, used, blocks);
+      if (blocks.length > 0) await writeTable(join(this.work, `${table}.parquet`), table, used, blocks, CODEC);
     }
     const batches = JSON.stringify(frames.flatMap((frame) => frame.batches));
     await writeFile(join(this.work, BATCHES_FILE), batches, { flush: true });

@@ -7,7 +7,7 @@
  */
 import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
-import type { Block, Column } from '../../engine/columns/block.js';
+import { type Block, type Column, listed } from '../../engine/columns/block.js';
 import { TABLE_NAMES, type TableName } from '../../engine/tables.js';
 import type { Outcome } from '../payload.js';
 import type { Extent } from './layout.js';
@@ -35,18 +35,8 @@ type Packed = Float64Array | { words: (string | null)[]; codes: Uint16Array | Ui
 
 function pack(column: Column): Packed {
   if (column instanceof Float64Array) return column;
-  const known = new Map<string | null, number>();
-  const codes = column.length > 0xffff ? new Uint32Array(column.length) : new Uint16Array(column.length);
-  for (let row = 0; row < column.length; row++) {
-    const text = column[row];
-    let code = row > 0 && text === column[row - 1] ? codes[row - 1] : known.get(text);
-    if (code === undefined) {
-      code = known.size;
-      known.set(text, code);
-    }
-    codes[row] = code;
-  }
-  return { words: [...known.keys()], codes };
+  const { texts, codes } = listed(column);
+  return { words: texts, codes: texts.length > 0xffff ? codes : new Uint16Array(codes) };
 }
 
 function unpack(packed: Packed): Column {
