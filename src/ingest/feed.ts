@@ -70,6 +70,12 @@ interface RowOwner {
   isFallback?: boolean;
 }
 
+/** A series as it is stored: with its service found, and redacted. */
+export interface SettledSeries {
+  series: Series;
+  source: RowOwner;
+}
+
 /** Why an event with no time must not be given another's. */
 export function unreadTimeIn({
   unreadTime,
@@ -174,15 +180,25 @@ export class Feed {
   }
 
   series(description: SeriesDescription): AddSample {
+    return this.open(this.settle(description));
+  }
+
+  /** The result holds for any feed with the same fallbacks for the service. */
+  settle(description: SeriesDescription): SettledSeries {
     const source = this.ownerOf(description);
-    const add = this.sink.series({
+    const series = {
       service: source.service,
       name: this.safe(description.name),
       kind: description.kind,
       unit: description.unit,
       instance: this.safe(description.instance) ?? source.pod,
       attributes: this.attributes.write(description.attributes, description.resource),
-    });
+    };
+    return { series, source };
+  }
+
+  open({ series, source }: SettledSeries): AddSample {
+    const add = this.sink.series(series);
     return (given, value, bound, since) => {
       if (!Number.isFinite(value)) return void this.skip('no value: empty, NaN or infinite');
       const time = this.admit(given, source);

@@ -41,6 +41,34 @@ async function startPrometheus(config: object, ...flags: string[]) {
   return `http://${address}`;
 }
 
+test('a series that is known already follows a type that comes later, and the service in the address', async () => {
+  const orders = (at: number) => ({ labels: [{ name: '__name__', value: 'orders' }], samples: [{ timestamp: at }] });
+  const send = (service: string, at: number, metadata: object[] = []) =>
+    post(`${on.url}/api/v1/write?service=${service}`, packed({ timeseries: [orders(at)], metadata }), HEADERS);
+  await send('cart', T);
+  await send('web', T + 1);
+  await send('cart', T + 2);
+  await send('cart', T + 3, [{ family: 'orders', type: 1 }]);
+  const rows = (await recorded(on.dir, 'metrics')).map(({ service, kind }) => `${service} ${kind}`);
+  expect(rows).toEqual(['cart gauge', 'web gauge', 'cart gauge', 'cart counter']);
+});
+
+test('labels that come on both sides of the samples all count', async () => {
+  const fields = (series: object) =>
+    WRITE_REQUEST.encode({ timeseries: [series] })
+      .finish()
+      .subarray(2);
+  for (const route of ['/a', '/b']) {
+    const series = Buffer.concat([
+      fields(sample('depth', T, 1)),
+      fields({ labels: [{ name: 'route', value: route }] }),
+    ]);
+    await post(`${on.url}/api/v1/write`, snappy.compress(Buffer.from([0x0a, series.length, ...series])), HEADERS);
+  }
+  const rows = await recorded(on.dir, 'metrics');
+  expect(rows.map(({ attributes }) => attributes)).toEqual(['{"route":"/a"}', '{"route":"/b"}']);
+});
+
 describe.skipIf(!prometheus)('with a real Prometheus', () => {
   test('what it scrapes arrives whole, though it cuts each histogram across requests and queues', async () => {
     let scrapes = 0;

@@ -1,5 +1,5 @@
 /** What Prometheus's formats share: labels, and the naming rules that tell a counter and a unit. */
-import type { Feed, SeriesDescription } from '../feed.js';
+import type { Feed, SeriesDescription, SettledSeries } from '../feed.js';
 import { type Json, textOf } from '../json.js';
 import type { AddSample } from '../sink.js';
 import { splitSeriesLabels } from './series-origin.js';
@@ -52,12 +52,27 @@ export function describeSeries(labels: Json, feed: Feed, counter?: boolean): Ser
   };
 }
 
-/** Opens a series. One bucket of a histogram joins the others that differ from it only in `le`. */
-export function openSeries(series: SeriesDescription, feed: Feed): AddSample {
-  if (series.attributes?.le === undefined || !/^[^:]*_bucket$/.test(series.name)) return feed.series(series);
+/** `bound` is that of a histogram's bucket. */
+export interface PrometheusSeries extends SettledSeries {
+  bound?: number;
+}
+
+/** One bucket of a histogram joins the others that differ from it only in `le`. */
+export function settleSeries(series: SeriesDescription, feed: Feed): PrometheusSeries {
+  if (series.attributes?.le === undefined || !/^[^:]*_bucket$/.test(series.name)) return feed.settle(series);
   const { le, ...attributes } = series.attributes;
+  const name = series.name.slice(0, -'_bucket'.length);
   const bound = Number(String(le).replace(/inf$/i, 'Infinity'));
+  return { bound, ...feed.settle({ ...series, name, kind: 'histogram', attributes }) };
+}
+
+export function openSettled(settled: PrometheusSeries, feed: Feed): AddSample {
+  const { bound } = settled;
   if (Number.isNaN(bound)) return () => feed.skip('histogram bucket whose bound is no number');
-  const add = feed.series({ ...series, name: series.name.slice(0, -'_bucket'.length), kind: 'histogram', attributes });
-  return (time, count) => add(time, count, bound);
+  const add = feed.open(settled);
+  return bound === undefined ? add : (time, count) => add(time, count, bound);
+}
+
+export function openSeries(series: SeriesDescription, feed: Feed): AddSample {
+  return openSettled(settleSeries(series, feed), feed);
 }

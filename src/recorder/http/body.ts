@@ -19,8 +19,12 @@ function readBody(request: Readable, count: (bytes: number) => void): Promise<Pa
         reject(error);
       }
     };
-    // The request outlives its body, and a small Buffer shares its memory with others.
-    const onEnd = (): void => resolve(new Uint8Array(Buffer.concat(chunks.splice(0))));
+    const onEnd = (): void => {
+      // The request outlives its body.
+      const body = Buffer.concat(chunks.splice(0));
+      // A small Buffer shares its memory with others.
+      resolve(body.length === body.buffer.byteLength ? body : new Uint8Array(body));
+    };
     const onCut = (): void => reject(new Refusal('invalid', 'The request was cut off.'));
     request.on('data', onData).on('end', onEnd).on('error', onCut).on('aborted', onCut);
   });

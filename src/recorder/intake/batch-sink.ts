@@ -121,10 +121,10 @@ export class BatchSink implements RowSink {
       if (reading.time > this.defaultTime + FURTHEST_AHEAD_MS) this.skipAhead();
       else histogram.add(reading);
     }
-    for (const [histogram, series] of this.histograms) {
+    for (const [histogram, { service, name, instance, unit, attributes }] of this.histograms) {
       for (const [time, observed] of histogram.takeIntervals()) {
         for (const [ending, value] of percentilesOf(observed))
-          this.add('metrics', { ...series, time, name: series.name + ending, value, kind: 'gauge' });
+          this.add('metrics', { time, service, name: name + ending, value, instance, unit, kind: 'gauge', attributes });
       }
     }
   }

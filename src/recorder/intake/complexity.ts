@@ -57,9 +57,10 @@ function checkProtobufParts(bytes: Uint8Array, request: protobuf.Type): void {
   if (parts > MAX_PROTOBUF_PARTS) throw tooManyParts(MAX_PROTOBUF_PARTS);
 }
 
-export function parseProtobuf<Message>(bytes: Uint8Array, type: protobuf.Type): Message {
+/** `whole` also has the fields that will be parsed later. */
+export function parseProtobuf<Message>(bytes: Uint8Array, type: protobuf.Type, whole = type): Message {
   try {
-    checkProtobufParts(bytes, type);
+    checkProtobufParts(bytes, whole);
     return type.decode(bytes) as Message;
   } catch (cause) {
     if (cause instanceof Refusal) throw cause;

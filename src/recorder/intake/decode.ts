@@ -18,8 +18,9 @@ import { decodeChange } from './changes.js';
 import { checkedText, parseProtobuf, tooManyParts } from './complexity.js';
 import { decodeCrashRecord, decodeCrashText } from './crashes.js';
 import { withoutForm } from './github.js';
+import { KnownSeries } from './known-series.js';
 import { lokiStreams } from './loki-push.js';
-import { decodeRemoteWrite, MetricTypes } from './remote-write.js';
+import { decodeRemoteWrite } from './remote-write.js';
 import { zipkinSpans } from './zipkin-push.js';
 
 /** In `_bulk` an event takes two. */
@@ -83,7 +84,7 @@ export function decodePayload(
   payload: Payload,
   sink: BatchSink,
   defaults: ImportSettings,
-  metricTypes?: MetricTypes,
+  knownSeries?: KnownSeries,
 ): BulkItem[] | undefined {
   const { kind, service, time = sink.defaultTime, include = defaults.include, exclude = defaults.exclude } = payload;
   if (payload.zone !== undefined) checkZone(payload.zone);
@@ -91,7 +92,7 @@ export function decodePayload(
   const zone = payload.zone ?? (kind === 'bulk' ? 'UTC' : defaults.tz);
   const feed = new Feed(sink, kind, { ...defaults, service, zone, time, include, exclude, scalings });
   if (isOtlpKind(kind)) return void decodeOtlp(otlpRequest(bytes, kind, payload.protobuf), feed);
-  if (kind === 'prometheus') return void decodeRemoteWrite(bytes, feed, metricTypes ?? new MetricTypes());
+  if (kind === 'prometheus') return void decodeRemoteWrite(bytes, feed, knownSeries ?? new KnownSeries());
   if (kind === 'zipkin') return void decodeZipkin(zipkinSpans(bytes, payload.protobuf === true), feed);
   const snapshots = new Snapshots();
   const documents = new DocumentDecoder(feed, snapshots);

@@ -30,10 +30,12 @@ export class HistogramReadings {
     const isInPieces = buckets.length === 1 && Number.isNaN(since);
     const before = this.held.findLastIndex((reading) => reading.time <= time);
     const same = this.held[before]?.time === time ? this.held[before] : undefined;
-    if (same) {
-      const others = isInPieces ? same.buckets.filter(([bound]) => bound !== buckets[0][0]) : [];
-      Object.assign(same, { buckets: [...others, ...buckets], isNew: true });
-    } else this.held.splice(before + 1, 0, { time, since, buckets, isInPieces, isNew: true });
+    if (!same) return void this.held.splice(before + 1, 0, { time, since, buckets, isInPieces, isNew: true });
+    same.isNew = true;
+    if (isInPieces) {
+      const place = same.buckets.findIndex((bucket) => bucket[0] === buckets[0][0]);
+      same.buckets[place < 0 ? same.buckets.length : place] = buckets[0];
+    } else same.buckets = buckets;
   }
 
   /** What was observed in each interval that has been completed since the last call. */
@@ -47,7 +49,7 @@ export class HistogramReadings {
     for (const [index, reading] of complete.entries()) {
       const { time, since, buckets, isNew } = reading;
       if (!isNew) continue;
-      buckets.sort(([a], [b]) => a - b || 0);
+      buckets.sort((a, b) => a[0] - b[0] || 0);
       reading.isNew = false;
       const before = complete[index - 1];
       if (before) intervals.push([time, since > before.time ? buckets : bucketsSince(before.buckets, buckets)]);

@@ -17,9 +17,9 @@ import { WriteAheadLog } from '../storage/wal.js';
 import { BatchSink, forSenders, type SinkOptions } from './batch-sink.js';
 import { decodePayload } from './decode.js';
 import { GroupCommit } from './group-commit.js';
+import { KnownSeries } from './known-series.js';
 import { LastReadings } from './last-readings.js';
 import { REMEMBER_BATCHES_MS, RecentBatches } from './recent-batches.js';
-import { MetricTypes } from './remote-write.js';
 import { type Quiet, SenderActivity } from './sender-activity.js';
 
 export interface IntakeOptions {
@@ -46,7 +46,7 @@ function digestOf(bytes: Buffer, { kind, source, service, zone, version, index, 
 export class Intake {
   private readonly series: LastReadings;
   private readonly services = new SenderActivity();
-  private readonly metricTypes = new MetricTypes();
+  private readonly knownSeries = new KnownSeries();
   private readonly recent = new RecentBatches();
   /** By digest, so that a resend waits for the first. */
   private readonly writing = new Map<string, { outcome: Outcome; written: Promise<unknown> }>();
@@ -85,7 +85,7 @@ export class Intake {
 
   /** See {@link WriteAheadLog.seal}. Also forgets what is old. */
   async seal(): Promise<number> {
-    for (const each of [this.series, this.services, this.recent]) each.age(this.clock.now());
+    for (const each of [this.series, this.knownSeries, this.services, this.recent]) each.age(this.clock.now());
     await this.hasRoom;
     return this.log.seal();
   }
@@ -136,7 +136,7 @@ export class Intake {
     const sink = new BatchSink(this.series, how);
     let items: Outcome['items'];
     try {
-      items = decodePayload(bytes, payload, sink, this.options.importing, this.metricTypes);
+      items = decodePayload(bytes, payload, sink, this.options.importing, this.knownSeries);
       sink.end();
     } catch (error) {
       if (error instanceof Refusal) throw error;

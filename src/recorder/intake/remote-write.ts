@@ -1,20 +1,23 @@
 /** Prometheus's remote write, version 1. Labels become services by the importer's rules. */
-import { LRUCache } from 'lru-cache';
 import protobuf from 'protobufjs';
 import { InputError } from '../../common/input-error.js';
+import { remembering } from '../../common/remembering.js';
 import type { Feed } from '../../ingest/feed.js';
 import { otlpNumber } from '../../ingest/formats/otlp-common.js';
 import { addSamples } from '../../ingest/formats/prometheus-json.js';
-import { describeSeries, openSeries } from '../../ingest/formats/prometheus-series.js';
+import { describeSeries, openSettled, settleSeries } from '../../ingest/formats/prometheus-series.js';
 import type { Json } from '../../ingest/json.js';
 import { parseProtobuf } from './complexity.js';
+import type { Known, KnownSeries } from './known-series.js';
 
 /** The fields that are read here. */
-export const WRITE_REQUEST = protobuf
-  .parse(`syntax = "proto3";
+const { root } = protobuf.parse(`syntax = "proto3";
 message WriteRequest { repeated Series timeseries = 1; repeated Metadata metadata = 3; }
 message Metadata { int32 type = 1; string family = 2; }
 message Series { repeated Label labels = 1; repeated Sample samples = 2; repeated Histogram histograms = 4; }
+message WithoutLabels { repeated Samples timeseries = 1; repeated Metadata metadata = 3; }
+message Samples { repeated Sample samples = 2; repeated Histogram histograms = 4; }
+message Labels { repeated Label labels = 1; }
 message Label { string name = 1; string value = 2; }
 message Sample { double value = 1; int64 timestamp = 2; }
 message Run { sint32 offset = 1; uint32 length = 2; }
@@ -24,8 +27,12 @@ message Histogram {
   repeated Run negative_runs = 8; repeated sint64 negative_deltas = 9; repeated double negative_counts = 10;
   repeated Run positive_runs = 11; repeated sint64 positive_deltas = 12; repeated double positive_counts = 13;
   int64 timestamp = 15; repeated double custom_bounds = 16;
-}`)
-  .root.lookupType('WriteRequest');
+}`);
+export const WRITE_REQUEST = root.lookupType('WriteRequest');
+const WITHOUT_LABELS = root.lookupType('WithoutLabels');
+const LABELS = root.lookupType('Labels');
+/** The tag of a series in a request, and of a label in a series. */
+const FIRST_FIELD = 0x0a;
 
 type Side = 'negative' | 'positive';
 
@@ -39,41 +46,23 @@ type Histogram = Record<'countInt' | 'zeroCountInt' | 'timestamp', unknown> &
 interface WriteRequest {
   metadata: { type: number; family: string }[];
   timeseries: {
-    labels: { name: string; value: string }[];
     samples: { value: number; timestamp: unknown }[];
     histograms: Histogram[];
   }[];
 }
 
-const [COUNTER, GAUGE, HISTOGRAM, SUMMARY] = [1, 2, 3, 5];
-const CUSTOM_BOUNDS_SCHEMA = -53;
-
-/**
- * Which metrics are running totals. Samples carry no type: Prometheus sends types apart, once a minute, and until then
- * names have to tell.
- */
-export class MetricTypes {
-  private readonly isTotal = new LRUCache<string, boolean>({
-    maxSize: 4_000_000,
-    sizeCalculation: (_, name) => 32 + name.length,
-  });
-
-  declare(family: string, type: number): void {
-    if (type === COUNTER || type === GAUGE) this.isTotal.set(family, type === COUNTER);
-    if (type === HISTOGRAM || type === SUMMARY)
-      for (const end of ['_sum', '_count']) this.isTotal.set(family + end, true);
-  }
-
-  /** Gauges also end in `_count`, but have no `_bucket` or `_sum` beside them. A colon marks a recording rule. */
-  notice(name: string): void {
-    const family = /^([^:]+)_(?:bucket|sum)$/.exec(name)?.[1];
-    if (family && !this.isTotal.has(`${family}_sum`)) this.declare(family, SUMMARY);
-  }
-
-  isCounter(name: string): boolean | undefined {
-    return this.isTotal.get(name);
-  }
+interface Labels {
+  labels: { name: string; value: string }[];
 }
+
+const CUSTOM_BOUNDS_SCHEMA = -53;
+const LONGEST_SHARED = 1000;
+
+/** Many series have a name or attributes in common. One copy takes less room, and compares at once. */
+const oneCopy = remembering((text) => text);
+const shared = (text: string): string => (text.length > LONGEST_SHARED ? text : oneCopy(text));
+/** NaN marks a series that has ended, or a quantile of nothing. Neither is a sample that was lost. */
+const hasValue = ({ value }: { value: number }): boolean => Number.isFinite(value);
 
 /** Each bucket's index and count. Runs leave out the empty ones, and whole counts come as differences. */
 function bucketsOn(side: Side, histogram: Histogram): [index: number, count: number][] {
@@ -120,28 +109,81 @@ function addNativeHistograms(labels: Json, histograms: Histogram[], feed: Feed):
   addSamples({ metric: labels, histograms: readings }, description, feed);
 }
 
-export function decodeRemoteWrite(bytes: Buffer, feed: Feed, types: MetricTypes): void {
-  const { timeseries, metadata } = parseProtobuf<WriteRequest>(bytes, WRITE_REQUEST);
+/** Where the labels of each series lie. Senders put them together, and any field that is between them is no label. */
+function labelBounds(bytes: Buffer): number[] {
+  const reader = protobuf.Reader.create(bytes);
+  const bounds: number[] = [];
+  while (reader.pos < bytes.length) {
+    const tag = reader.uint32();
+    if (tag !== FIRST_FIELD) {
+      reader.skipType(tag & 7, 0, tag >>> 3);
+      continue;
+    }
+    let [from, to] = [0, 0];
+    for (const end = reader.uint32() + reader.pos; reader.pos < end; ) {
+      const start = reader.pos;
+      const inner = reader.uint32();
+      reader.skipType(inner & 7, 0, inner >>> 3);
+      if (inner !== FIRST_FIELD) continue;
+      from ||= start;
+      to = reader.pos;
+    }
+    bounds.push(from, to);
+  }
+  return bounds;
+}
+
+function labelsIn(bytes: Buffer): Record<string, string> {
+  const labels: Record<string, string> = {};
+  for (const { name, value } of parseProtobuf<Labels>(bytes, LABELS).labels) labels[name] = value;
+  return labels;
+}
+
+function settle(labels: Record<string, string>, feed: Feed, { types }: KnownSeries): Known {
+  const metric = shared(labels.__name__);
+  const isCounter = types.isCounter(metric);
+  const settled = settleSeries(describeSeries(labels, feed, isCounter), feed);
+  const { series } = settled;
+  for (const column of ['service', 'name', 'instance', 'attributes'] as const)
+    series[column] &&= shared(series[column]);
+  return { metric, isCounter, settled, isUsed: true };
+}
+
+export function decodeRemoteWrite(bytes: Buffer, feed: Feed, memory: KnownSeries): void {
+  const { timeseries, metadata } = parseProtobuf<WriteRequest>(bytes, WITHOUT_LABELS, WRITE_REQUEST);
   if (bytes.length > 0 && timeseries.length + metadata.length === 0)
     throw new InputError("it is not a request of Prometheus's remote write, version 1");
+  const { types } = memory;
   for (const { family, type } of metadata) types.declare(family, type);
-  const named = timeseries.map((series) => {
-    const labels: Record<string, string> = {};
-    for (const { name, value } of series.labels) labels[name] = value;
-    types.notice(labels.__name__ ?? '');
-    return labels;
+  const bounds = labelBounds(bytes);
+  const { service = '' } = feed.options;
+  const context = service && JSON.stringify(service);
+  const keyAt = (index: number): string => context + bytes.toString('latin1', bounds[2 * index], bounds[2 * index + 1]);
+  const labelsAt = (index: number): Record<string, string> =>
+    labelsIn(bytes.subarray(bounds[2 * index], bounds[2 * index + 1]));
+  // A name may tell the type of one that came before it, so all new names are seen first.
+  const fresh: Record<string, string>[] = [];
+  const remembered = timeseries.map((_, index) => {
+    const known = memory.get(keyAt(index));
+    if (known) return known;
+    fresh[index] = labelsAt(index);
+    types.notice(fresh[index].__name__ ?? '');
+    return undefined;
   });
-  for (const [index, { samples, histograms }] of timeseries.entries()) {
-    const labels = named[index];
-    if (!labels.__name__) {
+  for (let index = 0; index < timeseries.length; index++) {
+    const { samples, histograms } = timeseries[index];
+    let known = remembered[index];
+    if (!known && !fresh[index].__name__) {
       feed.skip('sample of a series with no name', samples.length + histograms.length);
       continue;
     }
-    if (histograms.length > 0) addNativeHistograms(labels, histograms, feed);
-    // NaN marks a series that has ended, or a quantile of nothing. Neither is a sample that was lost.
-    const finite = samples.filter(({ value }) => Number.isFinite(value));
-    if (finite.length === 0) continue;
-    const add = openSeries(describeSeries(labels, feed, types.isCounter(labels.__name__)), feed);
-    for (const { timestamp, value } of finite) add(otlpNumber(timestamp), value);
+    if (histograms.length > 0) addNativeHistograms(fresh[index] ?? labelsAt(index), histograms, feed);
+    if (!samples.some(hasValue)) continue;
+    if (!known || known.isCounter !== types.isCounter(known.metric)) {
+      known = settle(fresh[index] ?? labelsAt(index), feed, memory);
+      memory.set(keyAt(index), known);
+    }
+    const add = openSettled(known.settled, feed);
+    for (const sample of samples) if (hasValue(sample)) add(otlpNumber(sample.timestamp), sample.value);
   }
 }
