@@ -12,6 +12,7 @@ const BATCHES = 16;
 const MAX_READINGS = 5;
 const SEVERE = 10;
 const NOTABLE = 3;
+const LASTING_WINDOWS = 5;
 
 interface Stray {
   service: string;
@@ -20,11 +21,13 @@ interface Stray {
   sentence: string;
 }
 
-/** One wild window is usually noise, so a service strays at a severe window that the next one bears out. */
+/** One wild window is usually noise, so a service strays at a severe one that the next bears out, or at a lasting rise. */
 function firstStrayColumn({ deviations }: HeatmapRow): number {
   const known = [...deviations.entries()].filter(([, deviation]) => deviation !== null);
   const size = (index: number): number => Math.abs(known[index]?.[1] ?? 0);
-  return known.find((_, index) => size(index) >= SEVERE && size(index + 1) >= NOTABLE)?.[0] ?? -1;
+  const lasts = (from: number, windows: number): boolean =>
+    Array.from({ length: windows }, (_, step) => size(from + step)).every((each) => each >= NOTABLE);
+  return known.find((_, index) => lasts(index, size(index) >= SEVERE ? 2 : LASTING_WINDOWS))?.[0] ?? -1;
 }
 
 /** Furthest first. */
