@@ -23,15 +23,24 @@ interface Template {
   gauges: number[];
   totals: number[];
   digits: number[];
+  pods: number[];
 }
 
 const SENDERS = 600;
 const SERVICES = 60;
 const METRICS = 250;
 const LOG_TYPES = 40;
+/** The pods are replaced in turn, one a second. */
+const POD_LIFE_MS = SENDERS * 1000;
 const IN_FLIGHT_AT_PEAK = 64;
 /** Stand-ins that are easy to find in an encoded body. In JSON each is as long as what replaces it. */
-const MARKS = { time: '1111111111111111111', gauge: 222_222.125, total: 333_333_333.125, digits: '#####' };
+const MARKS = {
+  time: '1111111111111111111',
+  gauge: 222_222.125,
+  total: 333_333_333.125,
+  digits: '#####',
+  pod: '%%%%%%',
+};
 const NOUNS = ['order', 'basket', 'invoice', 'shipment', 'profile', 'coupon', 'review', 'refund'];
 const EVENTS = ['was read from the cache', 'passed validation', 'was sent on', 'has been saved', 'waited for a lock'];
 
@@ -39,7 +48,9 @@ const pair = (key: string, stringValue: string): object => ({ key, value: { stri
 
 function requestOf(signal: Template['signal'], sender: number): object {
   const service = `service-${sender % SERVICES}`;
-  const resource = { attributes: [pair('service.name', service), pair('service.instance.id', `${service}-${sender}`)] };
+  const resource = {
+    attributes: [pair('service.name', service), pair('service.instance.id', `${service}-${MARKS.pod}`)],
+  };
   if (signal === 'logs') {
     const logRecords = Array.from({ length: LOG_TYPES }, (_, type) => ({
       timeUnixNano: MARKS.time,
@@ -124,6 +135,7 @@ export class Fleet {
       gauges: placesOf(body, this.numberBytes(MARKS.gauge)),
       totals: placesOf(body, this.numberBytes(MARKS.total)),
       digits: placesOf(body, Buffer.from(MARKS.digits)),
+      pods: placesOf(body, Buffer.from(MARKS.pod)),
     };
   }
 
@@ -143,7 +155,7 @@ export class Fleet {
   private post(
     url: string,
     sender: number,
-    { signal, body: original, times, gauges, totals, digits }: Template,
+    { signal, body: original, times, gauges, totals, digits, pods }: Template,
   ): Promise<boolean> {
     const body = Buffer.from(original);
     const now = Date.now();
@@ -154,6 +166,8 @@ export class Fleet {
     for (const at of gauges) write(at, 500_000.125 + this.noise());
     for (const at of totals) write(at, 100_000_000.125 + (now - this.began) * 100 + this.noise());
     for (const at of digits) body.write(`${10_000 + this.noise()}`, at);
+    const generation = Math.floor((now - this.began) / POD_LIFE_MS + sender / SENDERS);
+    for (const at of pods) body.write(`${100_000 + generation * SENDERS + sender}`, at);
     const headers = { 'content-type': this.format === 'json' ? 'application/json' : 'application/x-protobuf' };
     return new Promise((resolve) => {
       request(`${url}/v1/${signal}`, { method: 'POST', agent: this.agents[sender], headers }, (response) =>

@@ -44,10 +44,9 @@ export async function startServe(env: Record<string, string> = {}): Promise<Serv
   return { ...server, url, recording: join(server.dir, 'recording', workspace) };
 }
 
-/** A Go program gets one thread, so that it spends no CPU time on handing work between them. */
 export function startPeer(program: string, flags: string[], ready: RegExp, env = {}): Promise<Server> {
   return started(async (cwd) => {
-    const child = spawn(program, flags, { cwd, env: { GOMAXPROCS: '1', ...env } });
+    const child = spawn(program, flags, { cwd, env });
     await printed(child, ready);
     return child;
   });
