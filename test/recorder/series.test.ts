@@ -11,9 +11,10 @@ test('a series that has stopped makes room for another', () => {
   const admits = (instance: string) =>
     book.admit({ service: 'cart', name: 'cpu', kind: 'gauge', instance }) !== undefined;
   expect(['a', 'b', 'c', 'a'].map(admits)).toEqual([true, true, false, true]);
-  for (const hours of [1, 2]) {
+  for (let minutes = 1; minutes <= 6; minutes++) {
+    expect(admits('c')).toBe(false);
     admits('a');
-    book.age(Date.now() + hours * 3_600_000);
+    book.age(Date.now() + minutes * 61_000);
   }
   expect(['c', 'b', 'a'].map(admits)).toEqual([true, false, true]);
 });

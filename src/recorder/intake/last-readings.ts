@@ -1,4 +1,5 @@
 /** What the intake must remember of each metric series between payloads. */
+import { MINUTE_MS } from '../../common/time-units.js';
 import type { Series } from '../../ingest/sink.js';
 import type { HistogramReadings } from './histogram-readings.js';
 
@@ -7,8 +8,11 @@ export interface Entry {
   histogram?: HistogramReadings;
 }
 
-/** A series that has had no sample for one or two of these no longer counts. */
-const GENERATION_MS = 15 * 60_000;
+const GENERATION_MS = MINUTE_MS;
+/** A series with no sample for this many no longer counts, so pods that have gone soon make room for new ones. */
+const KEPT_GENERATIONS = 5;
+/** A histogram that is forgotten loses an interval, so one that is seldom sent is given longer. */
+const HISTOGRAMS_KEPT_GENERATIONS = 15;
 
 /** The series that are being sent: to limit their number, and to keep each histogram's last readings. */
 export class LastReadings {
@@ -35,8 +39,9 @@ export class LastReadings {
     if (now - this.turned < GENERATION_MS) return;
     const used = new Set<number>();
     for (const [sender, entries] of this.senders) {
-      for (const [shape, { generation }] of entries) {
-        if (generation === this.generation) used.add(shape);
+      for (const [shape, { generation, histogram }] of entries) {
+        if (this.generation - generation < (histogram ? HISTOGRAMS_KEPT_GENERATIONS : KEPT_GENERATIONS))
+          used.add(shape);
         else if (entries.delete(shape)) this.size--;
       }
       if (entries.size === 0) this.senders.delete(sender);
