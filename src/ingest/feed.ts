@@ -63,6 +63,8 @@ const NEITHER = 'no time and no service name (pass --time TIME and --service NAM
 /** The year 2200. A later time is a mistake in its unit. */
 const LAST_TIME = 7_258_118_400_000;
 const MAX_NAME_CHARS = 500;
+/** Metrics and operations keep their names from request to request, and rows then share one copy of each. */
+const redactedName = remembering(redact);
 
 interface RowOwner {
   service: string;
@@ -153,7 +155,7 @@ export class Feed {
       trace_id: span.traceId,
       span_id: span.spanId,
       parent_id: span.parentId,
-      operation: this.safe(span.operation ?? 'unknown'),
+      operation: this.safeName(span.operation ?? 'unknown'),
       duration_ms: span.durationMs,
       instance: this.safe(span.instance) ?? source.pod,
       kind: span.kind,
@@ -188,7 +190,7 @@ export class Feed {
     const source = this.ownerOf(description);
     const series = {
       service: source.service,
-      name: this.safe(description.name),
+      name: this.safeName(description.name),
       kind: description.kind,
       unit: description.unit,
       instance: this.safe(description.instance) ?? source.pod,
@@ -257,6 +259,10 @@ export class Feed {
     if (name === '') return undefined;
     const deployment = deploymentOf(name);
     return deployment ? { service: deployment, pod: name } : { service: name };
+  }
+
+  private safeName(name: string): string {
+    return name.length > MAX_NAME_CHARS || this.options.redact === false ? this.safe(name) : redactedName(name);
   }
 
   private safe<Text extends string | undefined>(text: Text): Text {

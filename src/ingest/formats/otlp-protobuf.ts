@@ -6,12 +6,15 @@ import { checkDocumentSize } from '../text.js';
 
 export type OtlpSignal = 'traces' | 'metrics' | 'logs';
 
-/** The fields of OTLP that are read here. A decoder skips the others. */
-const SCHEMA = `syntax = "proto3";
-message AnyValue { oneof value {
+/**
+ * The fields of OTLP that are read here. A decoder skips the others. In this edition a zero that was sent stays a zero
+ * without `oneof`, for which the library deletes every other choice each time that it sets one.
+ */
+const SCHEMA = `edition = "2023";
+message AnyValue {
   string string_value = 1; bool bool_value = 2; int64 int_value = 3; double double_value = 4;
   Values array_value = 5; Pairs kvlist_value = 6; bytes bytes_value = 7;
-} }
+}
 message Values { repeated AnyValue values = 1; }
 message Pairs { repeated Pair values = 1; }
 message Pair { string key = 1; AnyValue value = 2; }
@@ -48,7 +51,7 @@ message Metric {
 message Sum { repeated NumberPoint data_points = 1; int32 aggregation_temporality = 2; bool is_monotonic = 3; }
 message NumberPoint {
   fixed64 start_time_unix_nano = 2; fixed64 time_unix_nano = 3;
-  oneof value { double as_double = 4; sfixed64 as_int = 6; }
+  double as_double = 4; sfixed64 as_int = 6;
   repeated Pair attributes = 7; uint32 flags = 8;
 }
 message Histogram { repeated HistogramPoint data_points = 1; int32 aggregation_temporality = 2; }
