@@ -8,7 +8,7 @@ export const NO_RESOURCE = resourceOf({});
 
 export function parseAttributes(text: string): Attributes {
   try {
-    return Object(JSON.parse(text));
+    return Object(JSON.parse(text || '{}'));
   } catch {
     // Attributes are optional, so ones that are not JSON say nothing.
     return {};

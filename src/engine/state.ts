@@ -156,6 +156,7 @@ export interface Metric {
   attributes: string;
   unit: string;
   nature: Nature;
+  percentile: number | null;
   /** The same on every instance that has this metric: its name, and the labels that are not about the process. */
   key: string;
   /** The service at the other end of the calls that it measures, or -1. */

@@ -4,7 +4,7 @@ import { groupBy } from '../common/group-by.js';
 import { memoized } from '../common/memoized.js';
 import { STRIDE } from '../engine/series/layout.js';
 import type { Series } from '../engine/series/series.js';
-import { copySeries, evenWindows, MAX_WINDOWS, totalsBetween } from '../engine/series/series.js';
+import { copySeries, evenWindows, MAX_WINDOWS, totalsBetween, windowsBetween } from '../engine/series/series.js';
 import { isBesideProduction } from '../engine/services.js';
 import type { State } from '../engine/state.js';
 import { BASE_WINDOW_MS } from '../engine/time/windows.js';
@@ -23,7 +23,9 @@ import { analysed } from './statistics/analysed.js';
 const [CALM_BEFORE, LEAST_CALM_MS, LEAST_CALM_SAMPLES] = [3, 300_000, 12];
 
 function evenly(series: Series, windows: number[], narrowest: number): Series {
-  const view = Object.assign(copySeries(series), evenWindows(windows, narrowest), totalsBetween(windows));
+  const view = copySeries(series);
+  ({ windows: view.windows, width: view.width } = evenWindows(windows, narrowest));
+  ({ count: view.count, sum: view.sum } = totalsBetween(view.windows));
   view.baseline = evenWindows(series.baseline, BASE_WINDOW_MS).windows;
   view.detailed = false;
   view.analysis = null;
@@ -70,11 +72,16 @@ export function narrowedTo(scene: Scene, episode: Episode, all: readonly Episode
   const now = Math.min(scene.now, (until ?? Infinity) + calm / 2);
   const others = grave.filter((other) => !overlap(other, episode) && overlap(other, { since: from, until: now }));
   if (from === scene.from && now === scene.now && others.length === 0) return scene;
-  const isInSight = (time: number): boolean =>
-    time >= from && time <= now && !others.some((other) => time >= other.since && time < (other.until ?? Infinity));
+    const inSight: [from: number, to: number][] = [];
+  let next = from;
+  for (const other of others) {
+    if (other.since > next) inSight.push([next, other.since]);
+    next = Math.max(next, other.until ?? Infinity);
+  }
+  inSight.push([next, now + 1]);
   const view = memoized((series: Series): Series => {
-    const windows = series.windows.filter((_, at) => isInSight(series.windows[at - (at % STRIDE)]));
-    return evenly(series, windows, series.detailed ? BASE_WINDOW_MS : series.width);
+    const [first, ...rest] = inSight.map(([start, end]) => windowsBetween(series.windows, start, end));
+    return evenly(series, rest.length > 0 ? first.concat(...rest) : first, series.detailed ? BASE_WINDOW_MS : series.width);
   });
-  return { ...scene, from, now, view, pools: new Map() };
+return { ...scene, from, now, view, pools: new Map() };
 }

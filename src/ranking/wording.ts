@@ -52,23 +52,12 @@ export function callPhrase({ services }: State, { service, peer, role, statement
 
 export type Statistic = keyof typeof HARM.statisticRatios;
 
-function percentileOf({ name, attributes }: Metric): number | null {
-  const labelled = textUnder(parseAttributes(attributes), 'quantile', 'percentile');
-  if (labelled !== null) return Number(labelled) <= 1 ? 100 * Number(labelled) : Number(labelled.replace(/^p/i, ''));
-  const words = spacedWords(name);
-  const digits = / (?:t?p|pct|percentile|quantile) (\d+) | (50|75|90|95|99|999) (?:th )?/.exec(words);
-  if (digits) return Number((digits[1] ?? digits[2]).replace(/^(\d\d)(\d+)$/, '$1.$2'));
-  return / median /.test(words) ? 50 : / max(?:imum)? /.test(words) ? 100 : null;
-}
-
-export function statisticOf(metric: Metric): Statistic {
-  const percentile = percentileOf(metric);
+export function statisticOf({ percentile }: Metric): Statistic {
   return percentile === null ? 'mean' : percentile < 80 ? 'median' : percentile < 98 ? 'tail' : 'extreme';
 }
 
 /** What follows a latency's value, such as ` at p99`. */
-export function statisticPhrase(metric: Metric): string {
-  const percentile = percentileOf(metric);
+export function statisticPhrase({ percentile }: Metric): string {
   return percentile === null ? '' : percentile === 100 ? ' at most' : ` at p${Number(percentile.toFixed(1))}`;
 }
 

@@ -1,6 +1,7 @@
 /** What a metric says about its service, judged from general words in its name, unit and attributes. */
 
-import { parseAttributes } from '../attributes.js';
+import { remembering } from '../../common/remembering.js';
+import { parseAttributes, textUnder } from '../attributes.js';
 import { saysFailed } from './metric-labels.js';
 
 export type Nature =
@@ -84,10 +85,10 @@ const RULES: [RegExp, Nature][] = [
 const TIME_UNIT = /^(?:[nuµm]?s|(?:nano|micro|milli)?seconds?)$/i;
 
 /** `PodServerLatencyP90(s)` becomes ` pod server latency p 90 s `. */
-export function spacedWords(name: string): string {
+export const spacedWords = remembering((name): string => {
   const words = name.match(/[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[A-Z]|\d+/g) ?? [];
   return ` ${words.join(' ').toLowerCase()} `;
-}
+});
 
 /** Whether the name is that of a service's own calls to others. */
 export function namesOutgoing(name: string): boolean {
@@ -115,4 +116,14 @@ export function unitInName(name: string): { label: string; unit: string } {
     label: name,
     unit: / (seconds|ms|milliseconds|bytes|percent)(?: total)? $/.exec(spacedWords(name))?.[1] ?? '',
   };
+}
+
+/** The percentile that a metric gives, by its label or its name. A maximum is 100, and a mean is null. */
+export function percentileOf(name: string, attributes: string): number | null {
+  const labelled = textUnder(parseAttributes(attributes), 'quantile', 'percentile');
+  if (labelled !== null) return Number(labelled) <= 1 ? 100 * Number(labelled) : Number(labelled.replace(/^p/i, ''));
+  const words = spacedWords(name);
+  const digits = / (?:t?p|pct|percentile|quantile) (\d+) | (50|75|90|95|99|999) (?:th )?/.exec(words);
+  if (digits) return Number((digits[1] ?? digits[2]).replace(/^(\d\d)(\d+)$/, '$1.$2'));
+  return / median /.test(words) ? 50 : / max(?:imum)? /.test(words) ? 100 : null;
 }

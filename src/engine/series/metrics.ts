@@ -10,7 +10,7 @@ import type { Batch } from '../tables.js';
 import type { LabelledCall } from './metric-labels.js';
 import { callIn, identifyingLabels } from './metric-labels.js';
 import type { Nature } from './metric-nature.js';
-import { namesOutgoing, natureOf, unitInName } from './metric-nature.js';
+import { namesOutgoing, natureOf, percentileOf, unitInName } from './metric-nature.js';
 import { createDetailedSeries, createSeries, observe, type Series } from './series.js';
 
 const MAX_SERIES = 1_000_000;
@@ -69,6 +69,7 @@ function createMetric(
     attributes,
     unit,
     nature,
+    percentile: percentileOf(name, attributes),
     key: `${name} ${identifyingLabels(attributes)}`,
     callee: callee === service ? -1 : callee.id,
     kind,

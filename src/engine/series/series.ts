@@ -64,26 +64,45 @@ export function createDetailedSeries(): Series {
 /** Sums time-ordered windows into windows of the given width. */
 export function rewindow(windows: readonly number[], width: number): number[] {
   const merged: number[] = [];
-  let end = Number.NEGATIVE_INFINITY;
-  for (let at = 0; at < windows.length; at += STRIDE) {
-    if (windows[at] >= end) {
-      end = tumble(windows[at], width) + width;
-      merged.push(windows[at], 0, 0, 0);
+  for (let at = 0; at < windows.length; ) {
+    const first = windows[at];
+    const end = tumble(first, width) + width;
+    let count = 0;
+    let sum = 0;
+    let squares = 0;
+    for (; at < windows.length && windows[at] < end; at += STRIDE) {
+      count += windows[at + COUNT];
+      sum += windows[at + SUM];
+      squares += windows[at + SQUARES];
     }
-    for (let field = COUNT; field < STRIDE; field++) merged[merged.length - STRIDE + field] += windows[at + field];
+    merged.push(first, count, sum, squares);
   }
   return merged;
 }
 
-/** The narrowest tumbling windows, from the given width up, of which there are at most {@link MAX_WINDOWS}. */
-export function evenWindows(windows: readonly number[], narrowest: number): { windows: number[]; width: number } {
-  let width = narrowest;
-  let even = rewindow(windows, width);
-  while (even.length > MAX_WINDOWS * STRIDE) {
-    width *= 2;
-    even = rewindow(even, width);
+/** How many windows of the given width they would make, counted only until that is too many. */
+function windowsOfWidth(windows: readonly number[], width: number): number {
+  let count = 0;
+  for (let at = 0, end = -Infinity; at < windows.length && count <= MAX_WINDOWS; at += STRIDE) {
+    if (windows[at] < end) continue;
+    end = tumble(windows[at], width) + width;
+    count++;
   }
-  return { windows: even, width };
+  return count;
+}
+
+/**
+ * The narrowest tumbling windows, from the given width up, of which there are at most {@link MAX_WINDOWS}.
+ * Windows that are so already are given back, not copied.
+ */
+export function evenWindows(windows: number[], narrowest: number): { windows: number[]; width: number } {
+  let width = narrowest;
+  let count = windowsOfWidth(windows, width);
+  while (count > MAX_WINDOWS) {
+    width *= 2;
+    count = windowsOfWidth(windows, width);
+  }
+  return { windows: count * STRIDE === windows.length ? windows : rewindow(windows, width), width };
 }
 
 function makeRoom(series: Series): void {
@@ -224,7 +243,10 @@ export function totalsOver(windows: readonly number[], from: number, to: number 
   const totals = { count: 0, sum: 0, squares: 0 };
   const until = to ?? Infinity;
   for (let at = 0; at < windows.length && windows[at] < until; at += STRIDE) {
-    const [start, count, next] = [windows[at], windows[at + COUNT], windows[at + STRIDE] ?? windows[at]];
+    const start = windows[at];
+    const next = at + STRIDE < windows.length ? windows[at + STRIDE] : start;
+    if (next < from) continue;
+    const count = windows[at + COUNT];
     const isWide = count > 1 && next - start > 2 * BASE_WINDOW_MS;
     const share = isWide ? (Math.min(next, until) - Math.max(start, from)) / (next - start) : Number(start >= from);
     if (share <= 0) continue;
@@ -237,9 +259,12 @@ export function totalsOver(windows: readonly number[], from: number, to: number 
 
 /** The windows that begin from `from` and before `to`. */
 export function windowsBetween(windows: readonly number[], from: number, to: number | null): number[] {
-  return windows.filter(
-    (_, at) => windows[at - (at % STRIDE)] >= from && windows[at - (at % STRIDE)] < (to ?? Infinity),
-  );
+    const firstFrom = (time: number): number => {
+    let at = 0;
+    while (at < windows.length && windows[at] < time) at += STRIDE;
+    return at;
+  };
+  return windows.slice(firstFrom(from), to === null ? windows.length : firstFrom(to));
 }
 
 /** The usual time between a series' events. */

@@ -2,6 +2,7 @@
  * Finds every stretch in which a series stood above what was usual until then. Each stretch is judged only against
  * the calm before it, so a later fault does not change the account of an earlier one, and a fault never becomes usual.
  */
+import { scratchSpace } from '../../common/typed-arrays.js';
 import { COUNT, SQUARES, STRIDE, SUM } from '../../engine/series/layout.js';
 import { HARM } from '../parameters.js';
 import {
@@ -127,25 +128,45 @@ function cellsOf(windows: readonly number[], to: Scale['to'] = Number): Segment[
   return cells;
 }
 
+const stepsSpace = scratchSpace();
+
 /** Of one event: from the scatter inside windows or, where each holds one, from the steps between them. */
 export function varianceOf(lists: (readonly number[])[], scale: Scale): number {
   let squares = 0;
   let freedom = 0;
-  const steps: number[] = [];
-  for (const windows of lists) {
-    for (let at = 0, before = Number.NaN; at < windows.length; at += STRIDE) {
+    for (const windows of lists) {
+    for (let at = 0; at < windows.length; at += STRIDE) {
+      if (windows[at + COUNT] === 1) continue;
       const mean = windows[at + SUM] / windows[at + COUNT];
-      squares += Math.max(0, windows[at + SQUARES] - windows[at + SUM] * mean) * scale.slope(mean) ** 2;
+      const slope = scale.slope(mean);
+      squares += Math.max(0, windows[at + SQUARES] - windows[at + SUM] * mean) * slope * slope;
       freedom += windows[at + COUNT] - 1;
-      if (at > 0) steps.push(Math.abs(scale.to(mean) - before));
-      before = scale.to(mean);
     }
   }
   if (freedom >= ENOUGH_FREEDOM) return Math.max(HARM.leastWander ** 2, squares / freedom);
-  // A fault's beginning and end are two steps that are not noise.
-  const calm = steps.sort((a, b) => a - b).slice(0, Math.max(steps.length - 2, steps.length >> 1));
+  const all = stepsSpace(lists.reduce((total, { length }) => total + length / STRIDE, 0));
+  let count = 0;
+  for (const windows of lists) {
+    for (let at = 0, before = 0; at < windows.length; at += STRIDE) {
+      const level = scale.to(windows[at + SUM] / windows[at + COUNT]);
+      if (at > 0) all[count++] = Math.abs(level - before);
+      before = level;
+    }
+  }
+// A fault's beginning and end are two steps that are not noise.
+  const calm = all.subarray(0, count).sort().subarray(0, Math.max(count - 2, count >> 1));
   const meanStep = calm.reduce((total, step) => total + step, 0) / calm.length || 0;
   return Math.max(HARM.leastWander, meanStep / MEAN_STEP) ** 2;
+}
+
+/** The highest of the windows' means, or with a `side` of -1 the lowest. */
+function extremeOf(windows: readonly number[], side: 1 | -1): number {
+  let most = -Infinity;
+  for (let at = 0; at < windows.length; at += STRIDE) {
+    const mean = (side * windows[at + SUM]) / windows[at + COUNT];
+    if (mean > most) most = mean;
+  }
+  return side * most;
 }
 
 /** Most series never come near a rise, and this spares cutting those. */
@@ -155,7 +176,8 @@ function mayRise(cells: Segment[], reference: Segment[], least: number, variance
   const lowest = Math.min(
     ...[cells, opening, reference].flatMap((part) => (part.length > 0 ? levelOf(joined(part)) : [])),
   );
-  let [excess, weight] = [0, 0];
+  let excess = 0;
+  let weight = 0;
   for (const cell of cells) {
     excess += cell.sum - cell.weight * (lowest + least / 2);
     weight += cell.weight;
@@ -201,9 +223,12 @@ export function levelRises(
   reference: readonly number[],
   { scale, ratio, added, cadence }: LevelTest,
 ): Rise[] {
+  const least = Math.log(ratio);
+  const [highest, lowest] = [extremeOf(windows, 1), Math.min(extremeOf(windows, -1), extremeOf(reference, -1))];
+  const [top, bottom] = [scale.to(highest), scale.to(lowest)];
+  if (!(top - bottom >= least && scale.from(top) - scale.from(bottom) >= added)) return [];
   const [cells, referenceCells] = [cellsOf(windows, scale.to), cellsOf(reference, scale.to)];
   const variance = varianceOf([reference, windows], scale);
-  const least = Math.log(ratio);
   if (!mayRise(cells, referenceCells, least, variance)) return [];
   const watchedMs = (some: Segment[]): number =>
     some.reduce((total, { from, last }) => total + last - from + cadence, 0);

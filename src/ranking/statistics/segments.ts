@@ -40,9 +40,29 @@ export function surpriseOf(fit: Fit, a: Segment, b: Segment): number {
   return fit(a.weight, a.sum) + fit(b.weight, b.sum) - fit(a.weight + b.weight, a.sum + b.sum);
 }
 
+const CELLS_PER_SURPRISE = 64;
 const [bestSpace, cutsSpace] = [scratchSpace(), scratchSpace()];
 
-export function segmentsOf(cells: readonly Segment[], fit: Fit): Segment[] {
+/**
+ * Partitioning takes the square of the number of cells, so neighbours that chance alone tells apart are joined first.
+ * A short series is left as it is, since each of its few cuts may matter.
+ */
+function blocksOf(cells: readonly Segment[], fit: Fit): Segment[] {
+  const least = cells.length / CELLS_PER_SURPRISE;
+  const blocks: Segment[] = [];
+  for (const cell of cells) {
+    const block = blocks.at(-1);
+    if (block && surpriseOf(fit, block, cell) < least) {
+      block.last = cell.last;
+      block.weight += cell.weight;
+      block.sum += cell.sum;
+    } else blocks.push({ from: cell.from, last: cell.last, weight: cell.weight, sum: cell.sum });
+  }
+  return blocks;
+}
+
+export function segmentsOf(windows: readonly Segment[], fit: Fit): Segment[] {
+  const cells = blocksOf(windows, fit);
   const [best, cuts] = [bestSpace(cells.length + 1), cutsSpace(cells.length + 1)];
   best[0] = 0;
   for (let end = 1; end <= cells.length; end++) {
