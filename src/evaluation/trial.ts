@@ -13,7 +13,6 @@ export type Scorer = (typeof SCORERS)[number];
 
 export interface Trial {
   dir: string;
-  /** The folder's name up to its last hyphen, for grouping the results. */
   system: string;
   fault: string;
   culprits: string[];
@@ -36,11 +35,17 @@ const JUST_BEFORE_MS = 1000;
 const STEPS = 20;
 
 /** A tie counts against us, so that the alphabet wins nothing. */
-function placeOf(ranking: readonly Suspect[], culprits: string[]): number | null {
+export function placeOf(ranking: readonly Suspect[], culprits: string[]): number | null {
   const best = ranking.find(({ service }) => culprits.includes(service));
   return best
     ? 1 + ranking.filter(({ service, score }) => !culprits.includes(service) && score >= best.score).length
     : null;
+}
+
+/** The folder's name up to its last hyphen, for grouping the results. */
+export function systemOf(dir: string): string {
+  const name = basename(resolve(dir));
+  return name.includes('-') ? name.slice(0, name.lastIndexOf('-')) : basename(resolve(dir, '..'));
 }
 
 function leaderOf({ ranking: [first] }: Snapshot): string | null {
@@ -106,10 +111,9 @@ export async function runTrial(incident: Incident, labels: Labels): Promise<Tria
     places[scorer] = placeFrom(assumedOnset(incident));
     if (onset !== undefined) places[`${scorer}+onset`] = placeFrom(onset);
   }
-  const name = basename(resolve(incident.dir));
   return {
     dir: incident.dir,
-    system: name.includes('-') ? name.slice(0, name.lastIndexOf('-')) : basename(resolve(incident.dir, '..')),
+    system: systemOf(incident.dir),
     fault: labels.fault ?? 'unknown',
     culprits,
     places,

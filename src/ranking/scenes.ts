@@ -72,7 +72,7 @@ export function narrowedTo(scene: Scene, episode: Episode, all: readonly Episode
   const now = Math.min(scene.now, (until ?? Infinity) + calm / 2);
   const others = grave.filter((other) => !overlap(other, episode) && overlap(other, { since: from, until: now }));
   if (from === scene.from && now === scene.now && others.length === 0) return scene;
-    const inSight: [from: number, to: number][] = [];
+  const inSight: [from: number, to: number][] = [];
   let next = from;
   for (const other of others) {
     if (other.since > next) inSight.push([next, other.since]);
@@ -81,7 +81,11 @@ export function narrowedTo(scene: Scene, episode: Episode, all: readonly Episode
   inSight.push([next, now + 1]);
   const view = memoized((series: Series): Series => {
     const [first, ...rest] = inSight.map(([start, end]) => windowsBetween(series.windows, start, end));
-    return evenly(series, rest.length > 0 ? first.concat(...rest) : first, series.detailed ? BASE_WINDOW_MS : series.width);
+    return evenly(
+      series,
+      rest.length > 0 ? first.concat(...rest) : first,
+      series.detailed ? BASE_WINDOW_MS : series.width,
+    );
   });
-return { ...scene, from, now, view, pools: new Map() };
+  return { ...scene, from, now, view, pools: new Map() };
 }

@@ -4,6 +4,7 @@ import { simulateCase } from '../../generator/cases/case.js';
 import { HARMLESS } from '../../generator/cases/harmless.js';
 import { unmentionedIn } from '../../src/evaluation/trial.js';
 import { snapshotOf } from '../support/engine.js';
+import '../support/slow.js';
 
 function play(kind: any, seed: number) {
   const { start, end, rows, baseline, labels } = simulateCase(kind, { seed });
@@ -26,13 +27,13 @@ it('names the culprit of nine simulated faults in ten, with the words that matte
       unmentionedIn(snapshot, labels.mentions).length > 0,
   );
   expect(missed.map(({ name }) => name).slice(played.length / 10)).toEqual([]);
-});
+}, 600_000);
 
 it('blames nobody for a harmless change', () => {
   const alarms = HARMLESS.map((kind, index) => play(kind, 11 + index)).filter(
     ({ snapshot }) => snapshot.verdict.contenders.length > 0,
   );
-  expect(alarms.map(({ name }) => name).slice(1)).toEqual([]);
+  expect(alarms.map(({ name }) => name)).toEqual([]);
 });
 
 describe('the account of an incident', () => {
@@ -48,7 +49,7 @@ describe('the account of an incident', () => {
   it('names both of two faults', () => {
     const { labels, snapshot } = named('two-faults');
     expect(snapshot.verdict.contenders.toSorted()).toEqual(labels.culprits.toSorted());
-    expect(snapshot.diagnosis!.harm).toMatch(/Each fault does its own harm/);
+    expect(snapshot.diagnosis!.harm).toMatch(/to payments failed.* at reviews took/);
   });
 
   it.each([

@@ -42,6 +42,11 @@ function isErrorStep(state: State, key: number): boolean {
   return isLogStep(key) && state.logKinds[id].isError;
 }
 
+/** Whether a request had to open a connection says only how warm the pool was. */
+function opensConnection({ operations }: State, key: number): boolean {
+  return !isLogStep(key) && operations[idOfStep(key)].name.endsWith('connect');
+}
+
 function describeStep(
   state: State,
   operation: Operation,
@@ -69,8 +74,9 @@ function stepChanges({ state, view }: Scene, { runs: allRuns, steps }: Operation
   const runs = view(allRuns);
   const baselineRuns = tallyOf(runs.baseline).trials;
   // Operations are negative here, to keep them apart from groups of log lines.
-  const grouped = groupBy(steps.keys(), (key) =>
-    isLogStep(key) ? groupKey(state, state.logKinds[idOfStep(key)]) : -1 - key,
+  const grouped = groupBy(
+    [...steps.keys()].filter((key) => !opensConnection(state, key)),
+    (key) => (isLogStep(key) ? groupKey(state, state.logKinds[idOfStep(key)]) : -1 - key),
   );
   const changes: StepChange[] = [];
   for (const keys of grouped.values()) {

@@ -3,10 +3,12 @@
 import { Period } from '../accounting/period.js';
 import type { Finding } from '../finding.js';
 import { isResourceFault, overlap } from '../finding.js';
+import { EPISODES } from '../parameters.js';
 import type { Scene } from '../scene.js';
 import type { Episode } from './episodes.js';
 import { episodeOf } from './episodes.js';
 import { withoutGrowingPains } from './find-harm.js';
+import { isTraced } from './flows.js';
 import type { Harm } from './harm.js';
 import { gravityOfWaiting } from './harm.js';
 import { harmDuring } from './request-harm.js';
@@ -25,7 +27,9 @@ export function episodeBehind(scene: Scene, [shortage, ...others]: readonly Find
     (finding) =>
       (finding.fault === 'latency' || finding.fault === 'network') &&
       finding.strength >= CORROBORATES &&
-      overlap(finding, shortage),
+      overlap(finding, shortage) &&
+      finding.since >= shortage.since - shortage.vagueness - EPISODES.togetherMs &&
+      (finding.fact.signal === 'spans' || !isTraced(scene.state.services[service], shortage.since, shortage.until)),
   );
   const ofFinding = (slow ? [slow] : []).map(({ since, until, vagueness, fact }): Harm => {
     const gravity = gravityOfWaiting(fact.value / Number(fact.usual), null);

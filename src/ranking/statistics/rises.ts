@@ -134,7 +134,7 @@ const stepsSpace = scratchSpace();
 export function varianceOf(lists: (readonly number[])[], scale: Scale): number {
   let squares = 0;
   let freedom = 0;
-    for (const windows of lists) {
+  for (const windows of lists) {
     for (let at = 0; at < windows.length; at += STRIDE) {
       if (windows[at + COUNT] === 1) continue;
       const mean = windows[at + SUM] / windows[at + COUNT];
@@ -153,8 +153,11 @@ export function varianceOf(lists: (readonly number[])[], scale: Scale): number {
       before = level;
     }
   }
-// A fault's beginning and end are two steps that are not noise.
-  const calm = all.subarray(0, count).sort().subarray(0, Math.max(count - 2, count >> 1));
+  // A fault's beginning and end are two steps that are not noise.
+  const calm = all
+    .subarray(0, count)
+    .sort()
+    .subarray(0, Math.max(count - 2, count >> 1));
   const meanStep = calm.reduce((total, step) => total + step, 0) / calm.length || 0;
   return Math.max(HARM.leastWander, meanStep / MEAN_STEP) ** 2;
 }
