@@ -59,7 +59,10 @@ function isAnotherFault({ graph }: Scene, episode: Episode, leader: Case, { serv
     !isNear &&
     [...groupBy(own, ({ part }) => part)].some(([part, same]) => {
       // Without traces, what is left after taking off the callees is too rough to accuse a second suspect by.
-      const isExact = part === 'lost_work' || same[0].fact.signal === 'spans';
+      // Nor is the own time of a span that makes calls, since it holds each call whose answer was not recorded.
+      const [{ fact, operation }] = same;
+      const isExact =
+        part === 'lost_work' || (fact.signal === 'spans' && !(same[0].route === 'own' && operation?.callees.size));
       const isHurt = episode.harms.some(
         (harm) =>
           harm.service === service.id && harm.gravity >= EPISODES.defining && KINDS_OF[part].includes(harm.kind),

@@ -2,7 +2,6 @@
 import { formatValue } from '../common/format.js';
 import { parseAttributes, textUnder } from '../engine/attributes.js';
 import { spellings } from '../engine/peers.js';
-import { spacedWords } from '../engine/series/metric-nature.js';
 import type { Metric, Operation, State } from '../engine/state.js';
 import type { HARM } from './parameters.js';
 

@@ -3,7 +3,7 @@
 import { formatValue } from '../../common/format.js';
 import { groupBy } from '../../common/group-by.js';
 import type { Totals } from '../../engine/series/series.js';
-import type { Instance, Link, Operation, Requests, Service } from '../../engine/state.js';
+import type { Instance, Link, Operation, Requests, Service, Site } from '../../engine/state.js';
 import type { Calls } from '../call-ends.js';
 import { CallEnds } from '../call-ends.js';
 import { examplesOf, instanceField } from '../finding.js';
@@ -21,11 +21,18 @@ const [REPEATS_RATIO, LEAST_REPEATS] = [2.5, 2];
 const SLOW_ENOUGH = 1;
 /** A pool has few connections, so queries that drain it take at least this share of the wait for one. */
 const OF_THE_WAIT = 0.02;
+/** A step that takes this much longer explains nothing, even where nothing else does. */
+const UNFELT_MS = 0.25;
 const PEER_IS_DOWN = /refused|reset|unreachable|ENOTFOUND|too many|starting up|shutting down|terminated/i;
 
 interface Changed extends Calls {
   link: Link;
   change: Change;
+}
+
+/** For the times that something is done in each request. */
+function isLoop({ value, usual }: Pick<Change, 'value' | 'usual'>): boolean {
+  return value >= Math.max(REPEATS_RATIO * usual, usual + LEAST_REPEATS);
 }
 
 export class TraceAccounting {
@@ -48,6 +55,7 @@ export class TraceAccounting {
         ...this.ownTime(service),
         ...this.ownFailures(service),
         ...this.repeats(service),
+        ...this.repeatedSteps(service),
       ]),
       ...this.ofCalls(this.slow, 'added_time'),
       ...this.ofCalls(this.unanswered, 'failed_requests'),
@@ -84,11 +92,10 @@ export class TraceAccounting {
 
   private ownTime(service: Service): Contribution[] {
     const { state } = this.scene;
-    const sites = [...service.instances.values()].flatMap((instance) => [...instance.sites.values()]);
-    return [...groupBy(sites, ({ operation }) => state.operations[operation])].flatMap(([operation, same]) =>
+    return [...this.sitesOf(service)].flatMap(([operation, same]) =>
       this.period.compareAll(same.map(({ selfTime }) => selfTime)).flatMap((comparison, index): Contribution[] => {
         const change = addedTime(comparison);
-        if (change.added <= 0) return [];
+        if (change.added <= 0 || change.value - change.usual < UNFELT_MS) return [];
         const instance = state.instances[same[index].instance];
         const isCall = operation.role === 'pool' || (operation.kind === 'client' && operation.address !== null);
         const phrase = isCall
@@ -177,9 +184,8 @@ export class TraceAccounting {
         value: calls.count / served.during.count,
         usual: totalsOf('failures', 'usual').count / served.usual.count,
       };
-      const isLoop = change.value >= Math.max(REPEATS_RATIO * change.usual, change.usual + LEAST_REPEATS);
       // Calls that fail are retried, which is the callee's doing.
-      if (!isLoop || served.during.count < HARM.leastSlowRequests || meanOf(calls) > 0.2) return [];
+      if (!isLoop(change) || served.during.count < HARM.leastSlowRequests || meanOf(calls) > 0.2) return [];
       const each =
         Math.exp(meanOf(totalsOf('gap', 'during'))) +
         (Math.exp(meanOf(this.period.compare(callee.served.duration).during)) || 0);
@@ -207,6 +213,35 @@ export class TraceAccounting {
         },
       ];
     });
+  }
+
+  /** The same for a step of the service's own. */
+  private repeatedSteps(service: Service): Contribution[] {
+    const served = this.period.compare(service.served.failures);
+    if (served.during.count < HARM.leastSlowRequests) return [];
+    return [...this.sitesOf(service)].flatMap(([operation, same]): Contribution[] => {
+      if (operation.kind === 'client' || operation.role !== 'work') return [];
+      const comparisons = same.map(({ selfTime }) => this.period.compare(selfTime));
+      const [during, usual] = (['during', 'usual'] as const).map((side) =>
+        together(comparisons.map((each) => each[side])),
+      );
+      const change = { value: during.count / served.during.count, usual: usual.count / served.usual.count };
+      if (!isLoop(change) || usual.count === 0) return [];
+      const [value, before] = [change.value, change.usual].map((times) => formatValue(times, ''));
+      const fact = periodFact(this.period, change, {
+        signal: 'spans',
+        measure: `runs of ${operation.name} for each request`,
+        unit: '',
+        text: `${service.name} ran ${quoted(operation.name)} ${value} times for each request, usually ${before}`,
+      });
+      const amount = (change.value - change.usual) * served.during.count * Math.exp(meanOf(usual));
+      return [{ service: service.id, part: 'added_time', route: 'own', amount, operation, fact }];
+    });
+  }
+
+  private sitesOf({ instances }: Service): Map<Operation, Site[]> {
+    const sites = [...instances.values()].flatMap((instance) => [...instance.sites.values()]);
+    return groupBy(sites, ({ operation }) => this.scene.state.operations[operation]);
   }
 
   private worstOperation(links: Link[], badness: (requests: Requests) => number): Operation | undefined {

@@ -6,6 +6,7 @@ import { sumOf } from '../../common/sum-of.js';
 import { totalsBetween } from '../../engine/series/series.js';
 import { isSettingChange } from '../../engine/setting-changes.js';
 import { HARM } from '../parameters.js';
+import { isRelayed } from '../relayed-errors.js';
 import type { Scene } from '../scene.js';
 import { backlogHarm } from './backlog-harm.js';
 import type { Harm, HarmDetector } from './harm.js';
@@ -20,23 +21,33 @@ const DETECTORS: HarmDetector[] = [requestHarm, metricHarm, logHarm, stoppageHar
 /** A rollout is often recorded a little before or after its first instance serves. */
 const NEAR_START_MS = 30_000;
 const MAX_WARM_UP_RATIO = 8;
+const [FADING, WORSENING] = [0.75, 1.3];
+
+interface Start {
+  service: number;
+  time: number;
+  /** It is only known by an instance's first event, which in a quiet log may come at any time. */
+  isInferred: boolean;
+}
 
 /** When each service was deployed or gained an instance. */
-function startsOf({ state, standIns }: Scene): { service: number; time: number }[] {
+function startsOf({ state, standIns }: Scene): Start[] {
   return [
-    ...state.deployments.filter(({ version }) => !isSettingChange(version)),
-    ...[...standIns.keys()].map(({ service, firstSeen }) => ({ service, time: firstSeen })),
+    ...state.deployments.flatMap(({ service, time, version }) =>
+      isSettingChange(version) ? [] : { service, time, isInferred: false },
+    ),
+    ...[...standIns.keys()].map(({ service, firstSeen }) => ({ service, time: firstSeen, isInferred: true })),
   ];
 }
 
-/** Slowness that is fading since it began. */
-function isFading({ plot, since, fact }: Harm, now: number): boolean {
-  if (!plot) return false;
+/** The slowness of its later half, as a multiple of that of its earlier half. */
+function trendOf({ plot, since, fact }: Harm, now: number): number {
+  if (!plot) return 1;
   const half = (since + now) / 2;
   const [early, late] = [totalsBetween(plot.windows, since, half), totalsBetween(plot.windows, half)].map(
     ({ count, sum }) => (plot.logarithmic ? Math.exp(sum / count) : sum / count) - (fact.usual ?? 0),
   );
-  return late < 0.75 * early;
+  return late / early;
 }
 
 /** A new process is slow at first, and one that restarts refuses calls for a moment. Both pass by themselves. */
@@ -46,7 +57,11 @@ function isGrowingPain({ now }: Scene, harm: Harm): boolean {
   if (kind !== 'latency')
     return length < HARM.restartMs && (until !== null || fact.signal === 'logs' || length < HARM.restartMs * 0.75);
   if (fact.value > MAX_WARM_UP_RATIO * (fact.usual ?? 0) && until === null) return length < HARM.restartMs;
-  return length < HARM.warmUpMs && (until !== null || length < HARM.warmUpMs / 3 || isFading(harm, now));
+  if (length >= HARM.warmUpMs || until !== null) return length < HARM.warmUpMs;
+  const trend = trendOf(harm, now);
+  // A whole service gets slower as a rollout replaces more of it, but one instance that is warming up never does.
+  const isWorsening = fact.instance !== undefined && trend > WORSENING;
+  return trend < FADING || (length < HARM.warmUpMs / 3 && !isWorsening);
 }
 
 /** What differs from the baseline throughout may have been so for days. It gives way to more trouble that was seen to begin. */
@@ -71,9 +86,10 @@ function withoutChronic(harms: Harm[], { from, now }: Scene): Harm[] {
 export function withoutGrowingPains(scene: Scene, harms: Harm[]): Harm[] {
   const { graph } = scene;
   const starts = startsOf(scene);
-  const followsAStart = ({ service, since, vagueness }: Harm): boolean =>
+  const followsAStart = ({ service, kind, since, vagueness, fact }: Harm): boolean =>
     starts.some(
       (start) =>
+        !(start.isInferred && kind === 'error-lines' && !isRelayed(fact.logLine) && scene.state.requests.count === 0) &&
         Math.abs(since - start.time) <= NEAR_START_MS + vagueness &&
         (start.service === service ||
           graph.callers[start.service].length === 0 ||
