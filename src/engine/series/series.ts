@@ -259,7 +259,7 @@ export function totalsOver(windows: readonly number[], from: number, to: number 
 
 /** The windows that begin from `from` and before `to`. */
 export function windowsBetween(windows: readonly number[], from: number, to: number | null): number[] {
-    const firstFrom = (time: number): number => {
+  const firstFrom = (time: number): number => {
     let at = 0;
     while (at < windows.length && windows[at] < time) at += STRIDE;
     return at;

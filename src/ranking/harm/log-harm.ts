@@ -95,6 +95,7 @@ export function logHarm(scene: Scene): Harm[] {
   const { state, now, logGroups } = scene;
   const areRequestsMeasured = state.services.some(({ served }) => served.failures.count > 0);
   const firstSeen = knownErrors(scene);
+  const leastLines = leastLinesOfNewError(scene);
   return state.services.flatMap((service) =>
     logGroups[service.id].flatMap((group) => {
       const { first, lines } = group;
@@ -115,7 +116,9 @@ export function logHarm(scene: Scene): Harm[] {
       const isEnough = (): boolean =>
         areRequestsMeasured
           ? burst.count >= HARM.leastErrorLines && lengthOf(burst) >= HARM.failingForMs
-          : burst.count >= (reference.weight > 0 ? leastLinesOfNewError(scene) : LEAST_LINES_UNAIDED);
+          : reference.weight > 0
+            ? lines.count >= leastLines
+            : burst.count >= LEAST_LINES_UNAIDED;
       const counts = isNew && isEnough();
       return [...(counts ? [burst] : []), ...withoutHabits(rises)].map((rise) => harmOf(scene, service, group, rise));
     }),
