@@ -8,13 +8,13 @@ const MIN_HEAD_CHARS = 128 * 1024;
 
 const ENCODING_BY_MARK: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
-/** UTF-8, unless a byte-order mark says otherwise. Called with no bytes, it gives what is left. */
-function decoderFor(head: Uint8Array): (bytes?: Uint8Array) => string {
+/** UTF-8, unless a byte-order mark says otherwise. */
+function decoderFor(head: Uint8Array): (bytes: Uint8Array | undefined, isLast?: boolean) => string {
   const decoder = new TextDecoder(ENCODING_BY_MARK[Buffer.from(head.subarray(0, 2)).toString('hex')]);
   // Old Macs and some spreadsheets end lines with a carriage return alone.
   const returnsOnly = !head.includes(10) && head.subarray(0, -2).includes(13);
-  return (bytes) => {
-    const text = decoder.decode(bytes, { stream: bytes !== undefined });
+  return (bytes, isLast) => {
+    const text = decoder.decode(bytes, { stream: !isLast });
     return returnsOnly ? text.replace(/\r(?!\n)/g, '\n') : text;
   };
 }
@@ -23,13 +23,18 @@ export function textOfHead(head: Buffer): string {
   return decoderFor(head)(head);
 }
 
+/** Node decodes a whole text several times as fast as a part of one. */
+export function textOfWhole(bytes: Buffer): string {
+  return decoderFor(bytes)(bytes, true);
+}
+
 export async function* decodeText(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<string> {
   let decode: ReturnType<typeof decoderFor> | undefined;
   for await (const chunk of chunks) {
     decode ??= decoderFor(chunk);
     yield decode(chunk);
   }
-  if (decode) yield decode();
+  if (decode) yield decode(undefined, true);
 }
 
 /** Takes the start of a text off it: enough to tell its format by, with `lines` lines unless that is over `mostChars`. */

@@ -5,7 +5,7 @@
 import protobuf from 'protobufjs';
 import { InputError } from '../../common/input-error.js';
 import { checkNesting } from '../../ingest/json.js';
-import { textOfHead } from '../../ingest/text.js';
+import { textOfWhole } from '../../ingest/text.js';
 import { Refusal } from '../refusal.js';
 
 /** Brackets, commas and line ends. OTLP's JSON has about three million in 32 MiB. */
@@ -20,7 +20,7 @@ export function tooManyParts(max: number, parts = 'values'): Refusal {
 }
 
 export function checkedText(bytes: Buffer): string {
-  const text = textOfHead(bytes);
+  const text = textOfWhole(bytes);
   let parts = 0;
   if (bytes.length > MAX_TEXT_PARTS) for (let at = 0; at < bytes.length; at++) parts += STARTS_A_PART[bytes[at]];
   if (parts <= MAX_TEXT_PARTS) return text;
