@@ -8,6 +8,7 @@ import { startPractice } from '../src/practice/server.js';
 import { slackEnv } from '../test/support/processes.js';
 import { freePort } from '../test/support/servers.js';
 import { median, type Result } from './compare.js';
+import { usageOf } from './fleet/usage.js';
 import { Fleet, type Sent } from './recorder/fleet.js';
 import { cpuSeconds, eventsIn, metricOf, type Server, startPeer, startServe } from './recorder/servers.js';
 
@@ -67,7 +68,7 @@ export async function run(report: (result: Result) => void): Promise<void> {
     const [steady, samples] = await sampled(
       served(serve, () => fleet.send(url, STEADY_SECONDS, TARGET_BYTES_PER_SECOND)),
       async () => ({
-        memory: await metricOf(url, 'faultline_memory_bytes'),
+        memory: usageOf(serve.child.pid).megabytes * 2 ** 20,
         ackMs: (await slack.command('/faultline help')).ackMs,
       }),
     );

@@ -80,7 +80,10 @@ function placesOf(body: Buffer, mark: Buffer): number[] {
 
 export class Fleet {
   private readonly templates: Template[][];
-  private readonly agents = Array.from({ length: SENDERS }, () => new Agent({ keepAlive: true, timeout: 60_000 }));
+  private readonly agents = Array.from(
+    { length: SENDERS },
+    () => new Agent({ keepAlive: true, maxSockets: 2, timeout: 60_000 }),
+  );
   private readonly began = Date.now();
   private turn = 0;
   private random = SEED;
