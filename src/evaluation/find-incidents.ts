@@ -1,3 +1,5 @@
+/** Looks for incident folders under the folders that a person named. */
+
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../common/input-error.js';

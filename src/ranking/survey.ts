@@ -1,3 +1,5 @@
+/** Runs every detector of oddities, and sorts what they find by suspect. */
+
 import { behaviourFindings } from './detectors/behaviour-findings.js';
 import { blameCalls } from './detectors/call-blame.js';
 import { failureFindings, unansweredCalls } from './detectors/failure-findings.js';

@@ -1,3 +1,5 @@
+/** What errors, log lines and steps have in common: a share that shifted, as a finding. */
+
 import { formatValue } from '../../common/format.js';
 import { STRIDE, SUM } from '../../engine/series/layout.js';
 import { comparedWith, type Finding, NEGLIGIBLE, type Plot } from '../finding.js';
