@@ -4,7 +4,14 @@ import { groupBy } from '../common/group-by.js';
 import { memoized } from '../common/memoized.js';
 import { STRIDE } from '../engine/series/layout.js';
 import type { Series } from '../engine/series/series.js';
-import { copySeries, evenWindows, MAX_WINDOWS, totalsBetween, windowsBetween } from '../engine/series/series.js';
+import {
+  copySeries,
+  evenWindows,
+  MAX_WINDOWS,
+  openWidthOf,
+  totalsBetween,
+  windowsBetween,
+} from '../engine/series/series.js';
 import { isBesideProduction } from '../engine/services.js';
 import type { State } from '../engine/state.js';
 import { BASE_WINDOW_MS } from '../engine/time/windows.js';
@@ -81,11 +88,7 @@ export function narrowedTo(scene: Scene, episode: Episode, all: readonly Episode
   inSight.push([next, now + 1]);
   const view = memoized((series: Series): Series => {
     const [first, ...rest] = inSight.map(([start, end]) => windowsBetween(series.windows, start, end));
-    return evenly(
-      series,
-      rest.length > 0 ? first.concat(...rest) : first,
-      series.detailed ? BASE_WINDOW_MS : series.width,
-    );
+    return evenly(series, rest.length > 0 ? first.concat(...rest) : first, openWidthOf(series));
   });
   return { ...scene, from, now, view, pools: new Map() };
 }

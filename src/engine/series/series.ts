@@ -117,10 +117,15 @@ function makeRoom(series: Series): void {
   series.openEnd = series.openStart + series.width;
 }
 
+/** How wide its new windows are. */
+export function openWidthOf({ detailed, width }: Series): number {
+  return detailed ? BASE_WINDOW_MS : width;
+}
+
 /** The index of the window for `time`, which is made if need be. */
 function locate(series: Series, time: number): number {
   const { windows, detailed } = series;
-  const width = detailed ? BASE_WINDOW_MS : series.width;
+  const width = openWidthOf(series);
   const start = tumble(time, width);
   let at = windows.length;
   while (at > 0 && windows[at - STRIDE] >= start) at -= STRIDE;
@@ -217,6 +222,17 @@ export function poolSeries(members: readonly Series[]): Series {
   });
 }
 
+/** The index of the first window that begins at `time` or later, by bisection. */
+function firstFrom(windows: readonly number[], time: number): number {
+  let low = 0;
+  for (let high = windows.length / STRIDE; low < high; ) {
+    const middle = (low + high) >> 1;
+    if (windows[middle * STRIDE] < time) low = middle + 1;
+    else high = middle;
+  }
+  return low * STRIDE;
+}
+
 /** The count and sum of the windows that begin from `from` and before `to`. */
 export function totalsBetween(
   windows: readonly number[],
@@ -238,14 +254,24 @@ export interface Totals {
   squares: number;
 }
 
-/** Of the events from `from` until `to`. A window that holds several, and lies across either end, counts in part. */
-export function totalsOver(windows: readonly number[], from: number, to: number | null): Totals {
-  const totals = { count: 0, sum: 0, squares: 0 };
+/**
+ * Of the events from `from` until `to`. A window that holds several, and lies across either end, counts in part.
+ * Given `totals`, it adds to those.
+ */
+export function totalsOver(
+  windows: readonly number[],
+  from: number,
+  to: number | null,
+  totals: Totals = { count: 0, sum: 0, squares: 0 },
+): Totals {
   const until = to ?? Infinity;
-  for (let at = 0; at < windows.length && windows[at] < until; at += STRIDE) {
+  for (
+    let at = Math.max(0, firstFrom(windows, from) - STRIDE);
+    at < windows.length && windows[at] < until;
+    at += STRIDE
+  ) {
     const start = windows[at];
     const next = at + STRIDE < windows.length ? windows[at + STRIDE] : start;
-    if (next < from) continue;
     const count = windows[at + COUNT];
     const isWide = count > 1 && next - start > 2 * BASE_WINDOW_MS;
     const share = isWide ? (Math.min(next, until) - Math.max(start, from)) / (next - start) : Number(start >= from);
@@ -259,12 +285,7 @@ export function totalsOver(windows: readonly number[], from: number, to: number 
 
 /** The windows that begin from `from` and before `to`. */
 export function windowsBetween(windows: readonly number[], from: number, to: number | null): number[] {
-  const firstFrom = (time: number): number => {
-    let at = 0;
-    while (at < windows.length && windows[at] < time) at += STRIDE;
-    return at;
-  };
-  return windows.slice(firstFrom(from), to === null ? windows.length : firstFrom(to));
+  return windows.slice(firstFrom(windows, from), firstFrom(windows, to ?? Infinity));
 }
 
 /** The usual time between a series' events. */

@@ -37,7 +37,7 @@ export class Period {
   readonly since: number;
   readonly until: number | null;
   /** The calm stretches before it, the latest first. */
-  private readonly calm: [from: number, to: number][] = [];
+  private readonly calm: { from: number; to: number }[] = [];
 
   constructor({ since, until }: Pick<Episode, 'since' | 'until'>, all: readonly Episode[]) {
     this.since = since;
@@ -48,24 +48,23 @@ export class Period {
       .sort((a, b) => b.since - a.since)) {
       const end = earlier.until ?? Infinity;
       // An episode that began during another is measured against that one, so that it gets only what it added.
-      if (end > since + HARM.failingForMs && to === since) this.calm.push([earlier.since, since]);
-      else if (end < to) this.calm.push([end, to]);
+      if (end > since + HARM.failingForMs && to === since) this.calm.push({ from: earlier.since, to: since });
+      else if (end < to) this.calm.push({ from: end, to });
       to = earlier.since;
       if (end > since + HARM.failingForMs) return;
     }
     const recent = Math.min(to, since - RECENT_MS);
-    this.calm.push([recent, to], [-Infinity, recent]);
+    this.calm.push({ from: recent, to }, { from: -Infinity, to: recent });
   }
 
   /** `enough` is how many calm events make older ones, and the baseline's, unnecessary. */
   compare({ windows, baseline }: Series, enough = ENOUGH_EVENTS): Comparison {
-    let usual = together([]);
-    for (const [from, to] of this.calm) {
-      if (usual.count < enough || to > this.since - RECENT_MS) usual = together([usual, totalsOver(windows, from, to)]);
+    const usual = { count: 0, sum: 0, squares: 0 };
+    for (const { from, to } of this.calm) {
+      if (usual.count < enough || to > this.since - RECENT_MS) totalsOver(windows, from, to, usual);
     }
-    if (usual.count < FEW_SAMPLES && this.until !== null)
-      usual = together([usual, totalsOver(windows, this.until, null)]);
-    if (usual.count < enough) usual = together([usual, totalsOver(baseline, -Infinity, null)]);
+    if (usual.count < FEW_SAMPLES && this.until !== null) totalsOver(windows, this.until, null, usual);
+    if (usual.count < enough) totalsOver(baseline, -Infinity, null, usual);
     return { during: totalsOver(windows, this.since, this.until), usual };
   }
 

@@ -2,6 +2,8 @@
 
 import { compareText } from '../../common/compare-text.js';
 import { groupBy } from '../../common/group-by.js';
+import { sumOf } from '../../common/sum-of.js';
+import { scratchSpace } from '../../common/typed-arrays.js';
 import { metricsOf } from '../../engine/fleet.js';
 import { COUNT, SQUARES, STRIDE, SUM } from '../../engine/series/layout.js';
 import { spacedWords } from '../../engine/series/metric-nature.js';
@@ -56,10 +58,15 @@ function stack(lists: readonly number[][], grid: readonly number[], cadence: num
   return totals;
 }
 
+const timesSpace = scratchSpace();
+
 function gridOf(lists: readonly number[][], cadence: number): number[] {
-  const times = Float64Array.from(lists.flatMap((windows) => windows.filter((_, at) => at % STRIDE === 0))).sort();
+  const times = timesSpace(sumOf(lists, 'length') / STRIDE);
+  let count = 0;
+  for (const windows of lists) for (let at = 0; at < windows.length; at += STRIDE) times[count++] = windows[at];
   const grid: number[] = [];
-  for (const time of times) if (!(time - grid[grid.length - 1] < 0.75 * cadence)) grid.push(time);
+  for (const time of times.sort())
+    if (grid.length === 0 || time - grid[grid.length - 1] >= 0.75 * cadence) grid.push(time);
   return grid;
 }
 

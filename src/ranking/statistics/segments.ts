@@ -82,11 +82,12 @@ export function segmentsOf(windows: readonly Segment[], fit: Fit): Segment[] {
 }
 
 /** The value that half of the segments' weight lies under. */
-export function weightedMedian(segments: readonly Segment[], measure: (segment: Segment) => number = levelOf): number {
+export function weightedMedian(segments: readonly Segment[]): number {
+  if (segments.length === 1) return levelOf(segments[0]);
   let left = joined(segments).weight / 2;
-  for (const segment of segments.toSorted((a, b) => measure(a) - measure(b))) {
+  for (const segment of segments.toSorted((a, b) => a.sum / a.weight - b.sum / b.weight)) {
     left -= segment.weight;
-    if (left <= 0) return measure(segment);
+    if (left <= 0) return levelOf(segment);
   }
   return Number.NaN;
 }
