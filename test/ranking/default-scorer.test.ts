@@ -186,6 +186,22 @@ describe('from traces', () => {
     expect(impact).toMatchObject({ service: 'web', recoveredAt: expect.closeTo(START + 100_000, -2) });
   });
 
+  it('blames a caller that fails the calls which its callee answers as usual', () => {
+    const spans = traffic(120, (second, i) => {
+      const error = second >= 60;
+      const toStock = { ...call('cart', { service: 'stock', own: 4 * wobble(i) }), error };
+      return {
+        service: 'web',
+        own: 3,
+        error,
+        children: [call('web', { service: 'cart', own: 5, error, children: [toStock] })],
+      };
+    });
+    const { verdict, ranking } = snapshotOf({ spans }, 120);
+    expect(verdict).toMatchObject({ kind: 'culprit', contenders: ['cart'] });
+    expect(ranking[0].facts[0].text).toMatch(/calls to stock failed, usually none, though stock answered as usual/);
+  });
+
   it("does not blame the caller when only its callee's spans go missing", () => {
     const spans = shop().filter(({ service, time }) => service !== 'stock' || time < START + 60_000);
     expect(snapshotOf({ spans }, 120).verdict.kind).toBe('nothing-abnormal');

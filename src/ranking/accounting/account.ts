@@ -15,7 +15,7 @@ import { asShares } from './contribution.js';
 import { accountFlows } from './flow-accounting.js';
 import { blameHosts } from './hosts.js';
 import { ofErrorLines, withoutRelayedFailures } from './log-accounting.js';
-import type { Period } from './period.js';
+import { addedFailures, type Period } from './period.js';
 import { TraceAccounting } from './trace-accounting.js';
 import { withTimeoutsPassedOn } from './unmeasured-calls.js';
 
@@ -34,7 +34,10 @@ function unreachedEntry({ graph, now, isJudged }: Scene, period: Period, failing
     const before = Math.max(length, HARM.pauseMs);
     const expected = (totalsOver(failures.windows, period.since - before, period.since).count * length) / before;
     const missing = expected - period.compare(failures).during.count;
-    const isUnreached = missing >= HARM.leastMissing / 2 && missing >= 0.7 * proxy.fact.value * expected;
+    const isUnreached =
+      addedFailures(period.compare(failures)).added < missing / 2 &&
+      missing >= HARM.leastMissing / 2 &&
+      missing >= 0.7 * proxy.fact.value * expected;
     return isUnreached
       ? [{ ...proxy, service: id, instance: undefined, route: 'call', other: proxy.service, amount: missing }]
       : [];

@@ -2,21 +2,19 @@
 
 import { formatValue } from '../../common/format.js';
 import { groupBy } from '../../common/group-by.js';
-import type { Totals } from '../../engine/series/series.js';
-import type { Instance, Link, Operation, Requests, Service, Site } from '../../engine/state.js';
+import type { Instance, Link, Operation, Requests, Service } from '../../engine/state.js';
 import type { Calls } from '../call-ends.js';
 import { CallEnds } from '../call-ends.js';
 import { examplesOf, instanceField } from '../finding.js';
-import { HARM } from '../parameters.js';
 import type { Scene } from '../scene.js';
 import { callPhrase, failedSentence, possessive, quoted, tookSentence, usualShare } from '../wording.js';
 import type { Contribution } from './contribution.js';
 import { periodFact } from './contribution.js';
+import { sitesOf, worstOperation } from './operations.js';
 import type { Change, Comparison } from './period.js';
-import { addedFailures, addedTime, meanOf, NO_CHANGE, type Period, together } from './period.js';
+import { addedFailures, addedTime, NO_CHANGE, type Period } from './period.js';
+import { repeatedCalls, repeatedSteps } from './repeats.js';
 
-/** It takes this many times the usual calls for each request, and this many more, to be a loop of queries. */
-const [REPEATS_RATIO, LEAST_REPEATS] = [2.5, 2];
 /** Calls this much slower, on a logarithmic scale, explain a caller's empty pool or its timeouts. */
 const SLOW_ENOUGH = 1;
 /** A pool has few connections, so queries that drain it take at least this share of the wait for one. */
@@ -28,11 +26,6 @@ const PEER_IS_DOWN = /refused|reset|unreachable|ENOTFOUND|too many|starting up|s
 interface Changed extends Calls {
   link: Link;
   change: Change;
-}
-
-/** For the times that something is done in each request. */
-function isLoop({ value, usual }: Pick<Change, 'value' | 'usual'>): boolean {
-  return value >= Math.max(REPEATS_RATIO * usual, usual + LEAST_REPEATS);
 }
 
 export class TraceAccounting {
@@ -54,15 +47,19 @@ export class TraceAccounting {
       ...services.flatMap((service) => [
         ...this.ownTime(service),
         ...this.ownFailures(service),
-        ...this.repeats(service),
-        ...this.repeatedSteps(service),
+        ...repeatedCalls(this.scene, this.period, service),
+        ...repeatedSteps(this.scene, this.period, service),
       ]),
       ...this.ofCalls(this.slow, 'added_time'),
       ...this.ofCalls(this.unanswered, 'failed_requests'),
+      ...this.abandonedCalls(),
     ];
   }
 
-  private changesOf(measure: 'gap' | 'unanswered', changeIn: (comparison: Comparison) => Change): Changed[] {
+  private changesOf(
+    measure: 'gap' | 'unanswered' | 'failures',
+    changeIn: (comparison: Comparison) => Change,
+  ): Changed[] {
     const all = this.scene.state.instances.flatMap((instance) =>
       [...instance.links].map(([callee, link]) => ({ instance, callee, link })),
     );
@@ -92,7 +89,7 @@ export class TraceAccounting {
 
   private ownTime(service: Service): Contribution[] {
     const { state } = this.scene;
-    return [...this.sitesOf(service)].flatMap(([operation, same]) =>
+    return [...sitesOf(this.scene, service)].flatMap(([operation, same]) =>
       this.period.compareAll(same.map(({ selfTime }) => selfTime)).flatMap((comparison, index): Contribution[] => {
         const change = addedTime(comparison);
         if (change.added <= 0 || change.value - change.usual < UNFELT_MS) return [];
@@ -169,88 +166,32 @@ export class TraceAccounting {
       });
   }
 
-  /** Each call is as quick as ever, but the caller makes many more of them. */
-  private repeats(service: Service): Contribution[] {
-    const { state } = this.scene;
-    const served = this.period.compare(service.served.failures);
-    const links = [...service.instances.values()]
-      .flatMap((instance) => [...instance.links])
-      .filter(([, { isAsync }]) => !isAsync);
-    return [...groupBy(links, ([callee]) => state.services[callee])].flatMap(([callee, same]): Contribution[] => {
-      const totalsOf = (measure: 'failures' | 'gap', side: keyof Comparison): Totals =>
-        together(same.map(([, link]) => this.period.compare(link[measure])[side]));
-      const calls = totalsOf('failures', 'during');
-      const change = {
-        value: calls.count / served.during.count,
-        usual: totalsOf('failures', 'usual').count / served.usual.count,
-      };
-      // Calls that fail are retried, which is the callee's doing.
-      if (!isLoop(change) || served.during.count < HARM.leastSlowRequests || meanOf(calls) > 0.2) return [];
-      const each =
-        Math.exp(meanOf(totalsOf('gap', 'during'))) +
-        (Math.exp(meanOf(this.period.compare(callee.served.duration).during)) || 0);
-      const text = `${service.name} called ${callee.name} ${formatValue(change.value, '')} times for each request, usually ${formatValue(change.usual, '')}`;
-      const fact = periodFact(this.period, change, {
-        signal: 'spans',
-        measure: `calls to ${callee.name} for each request`,
-        unit: '',
-        text,
-        related: [callee.name],
-      });
-      const operation = this.worstOperation(
-        same.map(([, link]) => link),
-        (requests) => this.period.compare(requests.failures).during.count,
-      );
-      return [
-        {
-          service: service.id,
-          part: 'added_time',
-          route: 'repeats',
-          amount: (change.value - change.usual) * served.during.count * each || 0,
-          other: callee.id,
-          operation,
-          fact,
-        },
-      ];
-    });
-  }
-
-  /** The same for a step of the service's own. */
-  private repeatedSteps(service: Service): Contribution[] {
-    const served = this.period.compare(service.served.failures);
-    if (served.during.count < HARM.leastSlowRequests) return [];
-    return [...this.sitesOf(service)].flatMap(([operation, same]): Contribution[] => {
-      if (operation.kind === 'client' || operation.role !== 'work') return [];
-      const comparisons = same.map(({ selfTime }) => this.period.compare(selfTime));
-      const [during, usual] = (['during', 'usual'] as const).map((side) =>
-        together(comparisons.map((each) => each[side])),
-      );
-      const change = { value: during.count / served.during.count, usual: usual.count / served.usual.count };
-      if (!isLoop(change) || usual.count === 0) return [];
-      const [value, before] = [change.value, change.usual].map((times) => formatValue(times, ''));
-      const fact = periodFact(this.period, change, {
-        signal: 'spans',
-        measure: `runs of ${operation.name} for each request`,
-        unit: '',
-        text: `${service.name} ran ${quoted(operation.name)} ${value} times for each request, usually ${before}`,
-      });
-      const amount = (change.value - change.usual) * served.during.count * Math.exp(meanOf(usual));
-      return [{ service: service.id, part: 'added_time', route: 'own', amount, operation, fact }];
-    });
-  }
-
-  private sitesOf({ instances }: Service): Map<Operation, Site[]> {
-    const sites = [...instances.values()].flatMap((instance) => [...instance.sites.values()]);
-    return groupBy(sites, ({ operation }) => this.scene.state.operations[operation]);
-  }
-
-  private worstOperation(links: Link[], badness: (requests: Requests) => number): Operation | undefined {
-    const operations = links.flatMap((link) =>
-      [...link.operations.keys()].map((id) => this.scene.state.operations[id]),
+  /** Calls that the callee answered well and as soon as ever, but that the caller failed, as it does with too short a deadline. */
+  private abandonedCalls(): Contribution[] {
+    const { period, scene } = this;
+    const { services } = scene.state;
+    return this.changesOf('failures', addedFailures).flatMap(
+      ({ instance, callee, link, change }, index): Contribution[] => {
+        const { name, served } = services[callee];
+        if (change.added <= 0 || served.failures.count === 0 || this.slow[index].strength >= SLOW_ENOUGH / 2) return [];
+        const explained = this.unanswered[index].change.added + addedFailures(period.compare(served.failures)).added;
+        if (explained > change.added / 4 || addedTime(period.compare(served.duration)).strength >= SLOW_ENOUGH / 4)
+          return [];
+        const calls = `${possessive(services[instance.service].name)} calls to ${name}`;
+        const fact = periodFact(period, change, {
+          signal: 'spans',
+          measure: `failed calls to ${name}`,
+          unit: 'share',
+          text: `${failedSentence(calls, change.value, change.usual)}, though ${name} answered as usual`,
+          related: [name],
+          ...instanceField(instance),
+          ...examplesOf(link.failures, period.since, period.until),
+        });
+        return [
+          { service: instance.service, instance, part: 'failed_requests', route: 'own', amount: change.added, fact },
+        ];
+      },
     );
-    return operations
-      .map((operation) => ({ operation, bad: badness(operation.requests) }))
-      .sort((a, b) => b.bad - a.bad)[0]?.operation;
   }
 
   private ofCalls(all: Changed[], part: 'added_time' | 'failed_requests'): Contribution[] {
@@ -265,7 +206,7 @@ export class TraceAccounting {
       const { instance, link } = calls;
       if (calls.change.added <= 0) return [];
       const [caller, callee] = [state.services[instance.service], state.services[calls.callee]];
-      const operation = this.worstOperation([link], (requests) => changeIn(requests).added);
+      const operation = worstOperation(this.scene, [link], (requests) => changeIn(requests).added);
       const ofOperation = operation ? changeIn(operation.requests) : NO_CHANGE;
       const hasSpans =
         ofOperation.added <= 0 && callee.served.failures.count + callee.served.failures.baseline.length > 0;
