@@ -1,5 +1,6 @@
 /** Requests that stop coming. Nothing fails when the way in is down, or when a consumer no longer takes its messages. */
 
+import { sumOf } from '../../common/sum-of.js';
 import { metricsOf } from '../../engine/fleet.js';
 import { COUNT, STRIDE } from '../../engine/series/layout.js';
 import { readingsOf } from '../../engine/series/metrics.js';
@@ -104,6 +105,27 @@ export function wasSilent({ instances }: Service, { since, until }: Pick<Stoppag
   );
 }
 
+/** Requests that were under way, and a last export, may follow a death by this much. */
+const DYING_MS = 5000;
+
+/**
+ * A traced way in that has just died. Counts of requests take minutes to show that, so it is enough that nothing behind
+ * it is asked anything, and that another service has been heard from since it last was.
+ */
+function deathOf({ state, graph, now }: Scene, { id, served, lastSeen }: Service): Stoppage | undefined {
+  const pause = pausesIn(served.failures, Math.max(now, state.cursor - state.traceLag)).at(-1);
+  if (pause?.until !== null || lastSeen > pause.since + DYING_MS || now <= pause.since + DYING_MS) return undefined;
+  const behind = graph.callees[id]
+    .map((callee) => state.services[callee].served.failures)
+    .filter(({ count }) => count > 0);
+  const asked = sumOf(
+    behind.map(({ windows }) => totalsBetween(windows, pause.since + DYING_MS)),
+    'count',
+  );
+  const missing = (pause.usual * (now - pause.since)) / 1000;
+  return behind.length > 0 && asked <= HARM.trafficLeft * missing ? pause : undefined;
+}
+
 /** When everything stops reporting at once, it is the recording that has a gap, so somebody must go on. */
 export function stoppageHarm(scene: Scene): Harm[] {
   const { graph, now } = scene;
@@ -129,10 +151,11 @@ export function stoppageHarm(scene: Scene): Harm[] {
     );
     const stoppages =
       requests.count > 0 ? pausesIn(requests, now) : [...silences, ...fallen.filter((fall) => fall.service === id)];
-    for (const stoppage of stoppages) {
+    const death = deathOf(scene, service);
+    for (const stoppage of death ? [...stoppages.filter(({ until }) => until !== null), death] : stoppages) {
       const stopped = fallenDuring(stoppage);
       const others = stopped.filter((other) => other !== id);
-      const isSilent = wasSilent(service, stoppage);
+      const isSilent = stoppage === death || wasSilent(service, stoppage);
       const below =
         graph.calls.length > 0
           ? [...traffic.keys()].filter((other) => graph.below(id).marks[other] === 1)
@@ -145,7 +168,9 @@ export function stoppageHarm(scene: Scene): Harm[] {
         below.length === 0 &&
         graph.services.some((other) => !wasSilent(other, stoppage));
       if (
-        isSilent ? !othersStopped && !othersReport : !(othersStopped && stopped.includes(id) && graph.calls.length > 0)
+        isSilent
+          ? stoppage !== death && !othersStopped && !othersReport
+          : !(othersStopped && stopped.includes(id) && graph.calls.length > 0)
       )
         continue;
       const text = isSilent
