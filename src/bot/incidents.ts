@@ -10,6 +10,7 @@ import type { Place } from '../store/message.js';
 import { type Replay, replayAt } from '../store/replays.js';
 import { threadLink } from '../store/thread-links.js';
 import type { Bot, Request } from './feature.js';
+import { liveSubject } from './recording/live-subject.js';
 import { unquoted } from './verbs.js';
 
 export const UNTIL_THE_REVEAL =
@@ -59,7 +60,7 @@ export function momentOf(bot: Bot, { incident, cursor }: Replay): Moment & { cur
   return { dir: incident.dir, cursor, scorer: bot.scorer };
 }
 
-/** What a request is about: the named incident, this thread's replay at its cursor, or its linked incident. Guarded. */
+/** What a request is about: the named incident, this thread's replay at its cursor, its live outage, or its link. Guarded. */
 export async function subjectOf(request: Request, name = ''): Promise<(Moment & { name: string }) | undefined> {
   const { bot, place } = request;
   if (name) {
@@ -68,6 +69,8 @@ export async function subjectOf(request: Request, name = ''): Promise<(Moment & 
   }
   const replay = await threadReplay(bot, place);
   if (!replay) {
+    const live = await liveSubject(request);
+    if (live) return live;
     const link = await threadLink(bot.db, place);
     if (link) await refuseIfRestricted(bot, place, link.incidentDir);
     return link && subjectOf(request, link.incidentId);

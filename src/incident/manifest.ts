@@ -18,6 +18,8 @@ export interface Manifest {
   /** What the pager said. */
   alert?: string;
   symptom?: Symptom;
+  /** For an outage that the watch kept: when its harm began, and the suspects if they are not production's. */
+  focus?: { at: number; services?: string[] };
   /** Caller and callee, for data with no spans. */
   calls?: [string, string][];
   /** What a capture failed to get, a sentence each. Every verdict on the incident says so. */
@@ -74,6 +76,15 @@ function symptomField(path: string, value: unknown): Symptom {
   );
 }
 
+function focusField(path: string, value: unknown): Manifest['focus'] {
+  const { at, services } = value as Record<string, unknown>;
+  const isName = (name: string): boolean => typeof name === 'string';
+  return {
+    at: timeField(path, 'at', at),
+    services: services ? listField(path, 'services', services, 'names', isName) : undefined,
+  };
+}
+
 async function explainMissing(dir: string): Promise<string> {
   const found = await stat(dir).catch(() => null);
   if (!found) return `${dir} does not exist.`;
@@ -102,6 +113,7 @@ export async function readManifest(dir: string): Promise<Manifest> {
   if (manifest.end < manifest.start) throw new InputError(`${path}: "end" is before "start".`);
   if (json.alert) manifest.alert = String(json.alert);
   if (json.symptom) manifest.symptom = symptomField(path, json.symptom);
+  if (json.focus) manifest.focus = focusField(path, json.focus);
   if (json.synthetic === true) manifest.synthetic = true;
   if (json.recorded === true) manifest.recorded = true;
   if (json.calls) {
@@ -128,12 +140,13 @@ export async function readManifest(dir: string): Promise<Manifest> {
   return manifest;
 }
 
-export function manifestJson({ start, end, guide, ...rest }: Manifest): string {
+export function manifestJson({ start, end, guide, focus, ...rest }: Manifest): string {
   const iso = (time: number): string => new Date(time).toISOString();
   const json = {
     ...rest,
     start: iso(start),
     end: iso(Math.ceil(end)),
+    focus: focus && { ...focus, at: iso(focus.at) },
     guide: guide?.map(({ at, text }) => ({ at: iso(at), text })),
   };
   return `${JSON.stringify(json, null, 2)}\n`;

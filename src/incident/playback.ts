@@ -68,8 +68,9 @@ export class Playback {
   }
 
   snapshot(scorer: ScorerName = 'default'): Snapshot {
-    const { symptom, gaps } = this.incident.manifest;
-    return takeSnapshot(this.engine.state, { scorer, symptom, gaps });
+    const { symptom, gaps, focus } = this.incident.manifest;
+    const chosen = focus && { episodeAt: focus.at, episodesFrom: focus.at, only: focus.services };
+    return takeSnapshot(this.engine.state, { scorer, symptom, gaps, ...chosen });
   }
 
   rankWithout(part: string): Suspect[] {

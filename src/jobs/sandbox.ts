@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { constants, getPriority, setPriority } from 'node:os';
 import type { SandboxedJob } from 'bullmq';
 import { saveAttachment } from '../store/data-folder.js';
+import { makePassingCopy } from './passing-copy.js';
 import { type JobData, outcomeOf, type TaskContext, type TaskRun } from './task.js';
 import { TASKS, type TaskName } from './task-list.js';
 
@@ -28,5 +29,9 @@ export default async function processJob({ id, name, data }: SandboxedJob<JobDat
   const attachChart: TaskContext['attachChart'] = async (name, { png, title, altText }) => {
     return { ...(await attach(name, png, title)), altText };
   };
-  return outcomeOf(() => run(JSON.parse(input), { id, dataDir, attach, attachChart }));
+  return outcomeOf(async () => {
+    const [parsed, context] = [JSON.parse(input), { id, dataDir, attach, attachChart }];
+    await makePassingCopy(parsed, context);
+    return run(parsed, context);
+  });
 }

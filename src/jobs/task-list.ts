@@ -5,6 +5,7 @@
 import type { TaskRun } from './task.js';
 
 export const TASKS = {
+  'back-test': () => import('./tasks/back-test.js'),
   capture: () => import('./tasks/capture.js'),
   confirm: () => import('./tasks/confirm.js'),
   crash: () => import('./tasks/crash.js'),

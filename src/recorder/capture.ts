@@ -4,6 +4,7 @@ import { InputError } from '../common/input-error.js';
 import { redact } from '../common/redact.js';
 import type { Block } from '../engine/columns/block.js';
 import type { Row, TableName } from '../engine/tables.js';
+import type { Manifest } from '../incident/manifest.js';
 import { Collector, type SourceTally } from '../ingest/collector.js';
 import type { Receipt } from '../ingest/receipt.js';
 import { type CaptureOptions, periodsOf, pullServers } from '../ingest/servers/capture.js';
@@ -21,6 +22,8 @@ export interface WindowOptions extends CaptureOptions {
   /** The recorder's own vitals, in place of the fleet's. */
   self?: boolean;
   alert?: string;
+  /** What the incident's verdict is to be on. */
+  subject?: Pick<Manifest, 'symptom' | 'focus'>;
   /** Servers whose telemetry joins the recording's. */
   sources?: readonly TelemetryServer[];
 }
@@ -139,6 +142,7 @@ export async function captureRecording(
     await collector.commit({
       title: redact(options.title ?? `${overlap ? 'Capture' : 'Recording'} of ${period}`),
       alert: options.alert,
+      ...options.subject,
       // The exceptions in a server's logs have not been counted, as those that were recorded have.
       recorded: ('dir' in place && found !== null && collector.logsStored === recordedLogs) || undefined,
       gaps: gapSentences(gaps),

@@ -8,6 +8,9 @@ import { namesIn } from '../common/listing.js';
 
 const { version } = JSON.parse(await readFile(new URL('../../package.json', import.meta.url), 'utf8'));
 
+/** Holds the incidents that are cut from the recording for one question. */
+export const COPIES_FOLDER = 'copies';
+
 export function sha256(content: Uint8Array | string): string {
   return createHash('sha256').update(content).digest('hex');
 }
@@ -37,7 +40,10 @@ export async function saveAttachment(dataDir: string, content: Uint8Array | stri
   return path;
 }
 
-async function removeWhere(folder: string, unwanted: (name: string, modified: number) => boolean): Promise<void> {
+export async function removeWhere(
+  folder: string,
+  unwanted: (name: string, modified: number) => boolean,
+): Promise<void> {
   for (const name of await namesIn(folder)) {
     const path = join(folder, name);
     // Another bot may be cleaning up too.
@@ -54,7 +60,7 @@ export async function removeDerived(dataDir: string, incidentDir: string): Promi
 }
 
 export async function removeOlderThan(dataDir: string, time: number, inUse: string[] = []): Promise<void> {
-  for (const kind of ['checkpoints', 'charts', 'attachments']) {
+  for (const kind of ['checkpoints', 'charts', 'attachments', COPIES_FOLDER]) {
     const isInUse = (name: string): boolean => inUse.some((path) => path.startsWith(join(dataDir, kind, name)));
     await removeWhere(join(dataDir, kind), (name, modified) => modified < time && !isInUse(name));
   }

@@ -17,6 +17,8 @@ export interface Watch {
   snoozedUntil: number;
   /** Production, where it is absent. */
   scope?: Scope;
+  /** Whoever started it may read the configured servers, whose telemetry then joins its incidents. */
+  withServers?: boolean;
 }
 
 /** Names of environments and services, sorted and in lower case. Harm to one counts, and so does harm that one causes. */
@@ -36,9 +38,9 @@ export interface Finding {
 /** What tells one fault of a service from another. */
 export interface Cause {
   fault: FaultKind | null;
-  /** The kinds of harm that it does. */
-  harm: string;
-  /** The release or setting that came with it. */
+  /** The diagnosis's words on what broke, sorted, without its figures and routes. */
+  words: string[];
+  /** The release or setting that it followed. */
   change?: string;
 }
 
@@ -67,6 +69,8 @@ export interface Outage {
   harmSince?: number;
   /** The services at which harm has shown. */
   hurt?: string[];
+  /** Outside production: the services that may be blamed. */
+  suspects?: string[];
   /** Each way in which the engine has described its leading suspect's fault. */
   causes?: Cause[];
   /** What the alert that opened it was about. */

@@ -1,5 +1,4 @@
 /** Plays an incident through the live watch, as fast as it can, and lists the threads that it would have opened. */
-import { counted, formatClock, formatDuration, formatMinute } from '../common/format.js';
 import type { Incident } from '../incident/incident.js';
 import type { ScorerName } from '../ranking/result.js';
 import type { Outage, Scope } from '../store/outages.js';
@@ -54,17 +53,4 @@ export async function backTest(incident: Incident, { scope, scorer, calmMs }: Ba
     for (const { id, ended } of outages) if (ended && now - ended.at > RELAPSE_MS) recent.delete(id);
   }
   return { start, end, threads: [...threads.values()], unknown };
-}
-
-function threadLines({ opened, closed, culprits, lines }: WouldBeThread): string[] {
-  const until = closed === null ? 'still open at the end' : `closed after ${formatDuration(closed - opened)}`;
-  const when = `${formatMinute(opened).slice(0, -5)}${formatClock(opened)}`;
-  return ['', `${when}  ${culprits.join(', then ') || 'Cause not clear'} (${until})`, ...lines.slice(0, 2)];
-}
-
-/** The result for a person. */
-export function backTestLines({ start, end, threads }: BackTest): string[] {
-  const count = threads.length > 0 ? counted(threads.length, 'thread') : 'no thread';
-  const period = `In the ${formatDuration(end - start)} from ${formatMinute(start)} UTC`;
-  return [`${period}, the watch would have opened ${count}.`, ...threads.flatMap(threadLines)];
 }

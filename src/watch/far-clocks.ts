@@ -17,12 +17,15 @@ interface FarClock {
   /** The least time from a row to its arrival. Negative for a clock that is ahead. */
   lag: number;
   firstArrival: number;
+  isTraced: boolean;
   isCorrected: boolean;
 }
 
 export class FarClocks {
   /** By service and instance. */
   private readonly clocks = new Map<string, FarClock>();
+  /** The last arrival of a span from a clock that is not far off. */
+  private tracedOnTimeAt = 0;
 
   correct<T extends TableName>(batch: Batch<T>): Batch<T> {
     const { time, arrival_time: arrivals, duration_ms: durations, service, instance } = batch as Batch<'spans'>;
@@ -31,7 +34,7 @@ export class FarClocks {
     for (let row = 0; row < batch.length; row++) {
       const lag = arrivals[row] - time[row] - (durations?.[row] || 0);
       if (Number.isNaN(lag) || (this.clocks.size === 0 && Math.abs(lag) <= FAR_MS)) continue;
-      const clock = this.read(service[row], instance?.[row] ?? '', lag, arrivals[row]);
+      const clock = this.read(service[row], instance?.[row] ?? '', lag, arrivals[row], durations !== undefined);
       if (!clock?.isCorrected) continue;
       corrected ??= time.slice();
       corrected[row] += clock.lag;
@@ -49,17 +52,21 @@ export class FarClocks {
     return [`Times from ${services} are up to ${offset} faultline's clock, so the watch goes by when they arrive.`];
   }
 
-  private read(service: string, instance: string, lag: number, arrival: number): FarClock | undefined {
+  private read(service: string, instance: string, lag: number, arrival: number, isSpan: boolean): FarClock | undefined {
     const key = `${service}\n${instance}`;
     let clock = this.clocks.get(key);
     if (!clock || Math.abs(lag - clock.lag) > BATCHING_MS) {
       this.clocks.delete(key);
+      if (isSpan && Math.abs(lag) <= FAR_MS) this.tracedOnTimeAt = arrival;
       if (Math.abs(lag) <= FAR_MS || this.clocks.size >= MAX_CLOCKS) return undefined;
-      clock = { service, lag, firstArrival: arrival, isCorrected: lag < 0 };
+      clock = { service, lag, firstArrival: arrival, isTraced: false, isCorrected: lag < 0 };
       this.clocks.set(key, clock);
     }
     clock.lag = Math.min(clock.lag, lag);
-    clock.isCorrected ||= arrival - clock.firstArrival >= STEADY_MS;
+    clock.isTraced ||= isSpan;
+    // By then the engine has measured it against the others in its traces, and it must not be corrected twice.
+    const isMeasured = clock.isTraced && this.tracedOnTimeAt > clock.firstArrival + BATCHING_MS;
+    clock.isCorrected ||= arrival - clock.firstArrival >= STEADY_MS && !isMeasured;
     return clock;
   }
 }

@@ -3,6 +3,7 @@ import { Engine } from '../engine/engine.js';
 import type { State } from '../engine/state.js';
 import { FarClocks } from './far-clocks.js';
 import { SeriesBudget } from './series-budget.js';
+import { Tripwire } from './tripwire.js';
 
 export type Stretch = [from: number, to: number];
 
@@ -28,11 +29,15 @@ export interface Archive {
 }
 
 export class Follower {
+  readonly tripwire: Tripwire;
+
   private constructor(
     readonly state: State,
     readonly playTo: Player,
     private readonly intake: Intake,
-  ) {}
+  ) {
+    this.tripwire = new Tripwire(state);
+  }
 
   /** Plays a stretch, after an earlier one as its baseline. Null if the stretch is empty. */
   static async open(archive: Archive, stretch: Stretch, baseline?: Stretch): Promise<Follower | null> {

@@ -59,7 +59,8 @@ export class LiveEngine {
     await follower.playTo(now);
     const lookouts = scopes.map(({ scope }) => this.lookouts.get(keyOf(scope)) ?? new Lookout(scope, this.scorer));
     this.lookouts = new Map(scopes.map(({ scope }, at) => [keyOf(scope), lookouts[at]]));
-    return { now, sightings: scopes.map(({ symptoms }, at) => lookouts[at].look(state, now, symptoms)) };
+    const changes = follower.tripwire.check(now);
+    return { now, sightings: scopes.map(({ symptoms }, at) => lookouts[at].look(state, now, symptoms, changes)) };
   }
 
   caveats(): string[] {

@@ -1,4 +1,5 @@
 /** One look at the engine's state: the harm that is going on in a scope, and whose doing it is. */
+import { clamp } from '../common/clamp.js';
 import type { Service, State } from '../engine/state.js';
 import { withOpenTraces } from '../engine/traces/open-traces.js';
 import type { Episode } from '../ranking/harm/episodes.js';
@@ -6,19 +7,16 @@ import { episodesIn } from '../ranking/rank.js';
 import type { ScorerName, Symptom } from '../ranking/result.js';
 import { sceneOf } from '../ranking/scenes.js';
 import type { Scope } from '../store/outages.js';
-import { type Account, accountOf, START_DRIFT_MS } from './account.js';
+import { type Account, accountOf, START_DRIFT_MS, type Trouble } from './account.js';
+import { isHabit } from './habits.js';
+import { isConfirmed, isNamed, LOOK_MS, matters } from './patience.js';
 import { isInScope, namesOf, surroundingsOf } from './scope.js';
-
-/** Harm that is going on. */
-export interface Trouble extends Account {
-  /** The first of the unbroken run of searches that have found it, and of those that have named the same suspects. */
-  seenAt: number;
-  namedAt: number;
-  judgedAt: number;
-}
+import type { Changes } from './tripwire.js';
 
 export interface Sighting {
   troubles: Trouble[];
+  /** The episodes that are over. */
+  past: { start: number; end: number }[];
   /** For each symptom that was asked about, by its service, where there is anything to tell. */
   explanations: Map<string, Account>;
   /** The scope's services that the engine knows, and the scope's names that match none. */
@@ -26,8 +24,13 @@ export interface Sighting {
   unknown: string[];
 }
 
-/** Judging costs far more than finding harm, so a verdict that has held for the first is renewed only at the second. */
-const [SETTLED_MS, REJUDGE_MS] = [20_000, 10_000];
+/** Judging costs far more than finding harm, so a verdict that has held for the first is renewed only after the second. */
+const [SETTLED_MS, REJUDGE_MS] = [14_000, 30_000];
+/** Most harm is certain this soon after it begins. After that, the time to the next search grows with the time since. */
+const FRESH_MS = 60_000;
+const TOLD_WAIT_MS = 6000;
+/** With no sign of change: what finds a slow leak, and what keeps a thread's figures current. */
+const MAX_WAIT_MS = { calm: 20 * 60_000, trouble: 5 * 60_000, alert: 10_000 };
 /** An alert's rule waits for some minutes before it fires, by when the harm may be over. */
 const ALERT_LAG_MS = 5 * 60_000;
 
@@ -36,23 +39,61 @@ function namesIn({ finding }: Account): string {
   return finding.contenders.toSorted().join('\n');
 }
 
+/** How long to wait between searches, this long after a change. */
+function waitAfter(age: number): number {
+  return age < FRESH_MS ? Math.max(LOOK_MS, age / 8) : age / 3;
+}
+
 /** Follows one scope from look to look. */
 export class Lookout {
   private troubles: Trouble[] = [];
+  private last: { sighting: Sighting; at: number; state: State; events: number; asked: string } | null = null;
 
   constructor(
     private readonly scope: Scope,
     private readonly scorer: ScorerName,
   ) {}
 
-  look(state: State, now: number, symptoms: Symptom[]): Sighting {
+  /** What the last search found, unless another is due. */
+  look(state: State, now: number, symptoms: Symptom[], changes: Changes): Sighting {
+    const { last } = this;
+    const { spans, metrics, logs, deployments } = state.events;
+    const events = spans + metrics + logs + deployments;
+    const asked = symptoms.map(({ service }) => service).join('\n');
+    if (last?.state === state && last.asked === asked) {
+      const isStill = last.events === events && spans === 0;
+      if (isStill) for (const trouble of this.troubles) trouble.heldAt = now;
+      if (isStill || now - last.at < this.waitAt(now, changes, symptoms.length > 0)) return last.sighting;
+    }
+    const sighting = this.search(state, now, symptoms);
+    this.last = { sighting, at: now, state, events, asked };
+    return sighting;
+  }
+
+  private waitAt(now: number, { worsenedAt, changedAt, newAt }: Changes, isAsked: boolean): number {
+    const { troubles } = this;
+    const stirredAt = troubles.length > 0 ? Math.max(changedAt, ...troubles.map(({ namedAt }) => namedAt)) : worsenedAt;
+    const longest = MAX_WAIT_MS[isAsked ? 'alert' : troubles.length > 0 ? 'trouble' : 'calm'];
+    // A fault keeps many series changing, and all that is left to see is its end or another fault.
+    const least =
+      troubles.length > 0 && troubles.every((each) => isNamed(each) && isConfirmed(each)) ? TOLD_WAIT_MS : 0;
+    return clamp(Math.min(waitAfter(now - stirredAt), waitAfter(now - newAt + FRESH_MS)), least, longest);
+  }
+
+  private search(state: State, now: number, symptoms: Symptom[]): Sighting {
     const { scope } = this;
     const surroundings = surroundingsOf(scope, state.services);
     const only = surroundings.map(({ name }) => name);
-    const episodes = withOpenTraces(state, () => episodesIn(sceneOf(state, undefined, only)));
-    this.troubles = episodes
-      .filter(({ until }) => until === null)
-      .map((episode) => this.follow(state, episode, only, now));
+    const { episodes, ongoing } = withOpenTraces(state, () => {
+      const episodes = episodesIn(sceneOf(state, undefined, only));
+      return {
+        episodes,
+        ongoing: episodes.filter(
+          (episode) => episode.until === null && matters(episode, state) && !isHabit(state, episode),
+        ),
+      };
+    });
+    this.troubles = ongoing.map((episode) => this.follow(state, episode, only, now));
     const explanations = new Map<string, Account>();
     for (const symptom of symptoms) {
       const account = this.explain(state, symptom, surroundings);
@@ -64,6 +105,7 @@ export class Lookout {
       troubles: this.troubles.filter(({ hurt, finding }) =>
         [...hurt, ...finding.contenders].some((name) => names.includes(name)),
       ),
+      past: episodes.flatMap(({ since, until }) => (until === null ? [] : { start: since, end: until })),
       explanations,
       services: watched.flatMap(({ name, observed }) => (observed ? name : [])),
       unknown: scope.filter((name) => !watched.some((service) => namesOf(service).includes(name))),
@@ -82,6 +124,7 @@ export class Lookout {
       seenAt: before?.seenAt ?? now,
       namedAt: isNamedAgain ? before.namedAt : now,
       judgedAt: now,
+      heldAt: now,
     };
   }
 

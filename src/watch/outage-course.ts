@@ -6,10 +6,12 @@
  *     ended → open    when the same cause does harm again soon, so that a fault that flaps has one thread
  */
 import { randomUUID } from 'node:crypto';
+import { formatClock } from '../common/format.js';
 import { DAY_MS } from '../common/time-units.js';
-import type { Cause, Finding, FiringAlert, Outage, Scope } from '../store/outages.js';
-import { type Account, START_DRIFT_MS } from './account.js';
-import type { Sighting, Trouble } from './lookout.js';
+import type { Finding, FiringAlert, Outage, Scope } from '../store/outages.js';
+import { type Account, START_DRIFT_MS, type Trouble } from './account.js';
+import { isSameCause } from './cause.js';
+import type { Sighting } from './lookout.js';
 import { isConfirmed, isNamed } from './patience.js';
 
 export type Turn = 'opened' | 'relapsed' | 'continued' | 'ended';
@@ -58,10 +60,6 @@ const unnamed = (line: string, onset: number | null = null): Finding => ({
 export function holdOf(outages: Outage[]): number | undefined {
   const starts = outages.flatMap(({ ended, harmSince, openedAt }) => (ended ? [] : (harmSince ?? openedAt)));
   return starts.length > 0 ? Math.min(...starts) : undefined;
-}
-
-function isSameCause(a: Cause, b: Cause): boolean {
-  return a.fault === b.fault && a.harm === b.harm && (b.change === undefined || a.change === b.change);
 }
 
 function involves({ hurt = [], finding, symptom }: Outage, service: string): boolean {
@@ -121,16 +119,16 @@ function takeAccount(step: Step, account: Account, isTrusted: boolean): void {
   const { start, finding, cause, impact, hurt } = account;
   const named = outage.finding.contenders;
   step.account = account;
+  outage.suspects = account.suspects;
   outage.from = Math.min(outage.from, start - CALM_BEFORE_MS);
   outage.hurt = [...new Set([...(outage.hurt ?? []), ...hurt])];
   const isNothingNew = finding.contenders.every((name) => named.includes(name));
   if (finding.contenders.length > 0 && (isTrusted || isNothingNew)) {
-    const causes = (outage.causes ?? []).filter((known) => !isSameCause(known, cause) || known.change);
-    const isKnown = causes.some((known) => isSameCause(known, cause));
-    outage.causes = [...causes, ...(isKnown ? [] : [cause])].slice(-MAX_CAUSES);
+    const { causes = [] } = outage;
+    if (!causes.some((known) => isSameCause(known, cause))) outage.causes = [...causes, cause].slice(-MAX_CAUSES);
     outage.finding = finding;
   } else if (named.length === 0)
-    outage.finding = unnamed(`Since the onset, ${impact}. Its cause is not clear yet.`, start);
+    outage.finding = unnamed(`Since ${formatClock(start)}, ${impact}. Its cause is not clear yet.`, start);
 }
 
 function takeTroubles(steps: Step[], circumstances: Circumstances): Set<Step> {
@@ -187,7 +185,8 @@ function passCalm(step: Step, { now, sighting, alerts, calmMs }: Circumstances):
   const explanation = outage.symptom && sighting?.explanations.get(outage.symptom.service);
   if (explanation && outage.harmSince === undefined && explanation.finding.contenders.length > 0)
     takeAccount(step, explanation, true);
-  outage.calmSince ??= now;
+  const episode = sighting?.past.findLast(({ start }) => Math.abs(start - Number(outage.harmSince)) <= START_DRIFT_MS);
+  outage.calmSince ??= Math.min(now, episode?.end ?? now);
   const isHeld =
     step.alerts.length > 0 ||
     (now - outage.openedAt < ALERT_HOLDS_MS && alerts.some(({ text }) => outage.alerts.includes(text)));

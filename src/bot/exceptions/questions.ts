@@ -12,9 +12,11 @@ import { parseDuration } from '../../incident/cursor.js';
 import { describeLength, takeWindow } from '../../incident/typed-window.js';
 import type { ScanOutput } from '../../jobs/tasks/exception-scan.js';
 import type { Message, Picture, Place } from '../../store/message.js';
+import { threadLink } from '../../store/thread-links.js';
 import { code, sentence } from '../blocks.js';
 import type { Bot, Request, Task } from '../feature.js';
 import { findIncident, refuseIfInGame, threadReplay } from '../incidents.js';
+import { threadOutage } from '../recording/live-subject.js';
 import { canaryMessage, reportMessage, shownGroups } from './messages.js';
 import {
   mayReadRecordedExceptions,
@@ -31,6 +33,8 @@ interface Question {
   incident?: { dir: string; name: string };
   service?: string;
   windowMs?: number;
+  /** It was asked in the thread of an outage, which began this long ago. Only the recording counts. */
+  outageMs?: number;
   versions?: [string, string];
   /** An incident that has the service's name. */
   namesake?: string;
@@ -72,7 +76,8 @@ export function isShippedRecording({ dir, manifest }: Entry): boolean {
   return !manifest.synthetic && dirname(dir) === SHIPPED_INCIDENTS;
 }
 
-async function entriesFor(bot: Bot, place: Place, { incident }: Question): Promise<Entry[]> {
+async function entriesFor(bot: Bot, place: Place, { incident, outageMs }: Question): Promise<Entry[]> {
+  if (outageMs !== undefined) return [];
   return (await openIncidents(bot, place)).filter((entry) =>
     incident ? entry.dir === incident.dir : !isShippedRecording(entry),
   );
@@ -106,7 +111,7 @@ async function serviceNamed(bot: Bot, scope: Scope, typed: string): Promise<stri
 }
 
 async function answer(bot: Bot, place: Place, question: Question, unread: string[]): Promise<void> {
-  const { incident, windowMs, versions } = question;
+  const { incident, outageMs, windowMs = outageMs, versions } = question;
   const { scope: everything, isSynthetic } = await scopeFor(bot, place, question);
   const service = question.service && (await serviceNamed(bot, everything, question.service));
   const scope = { ...everything, service };
@@ -137,7 +142,7 @@ async function answer(bot: Bot, place: Place, question: Question, unread: string
   const subject = [
     service && `in ${service}`,
     incident && `during ${incident.name}`,
-    windowMs && `in the last ${describeLength(windowMs)}`,
+    windowMs && (outageMs ? 'since this outage began' : `in the last ${describeLength(windowMs)}`),
   ];
   const message = reportMessage(subject.filter(Boolean).join(' '), groups, notes, hasJira);
   const shown = shownGroups(groups);
@@ -145,18 +150,28 @@ async function answer(bot: Bot, place: Place, question: Question, unread: string
   else await bot.run(chartTask, { message, series: await seriesOf(bot.db, windowed, shown) }, place);
 }
 
-async function replayedIncident({ bot, place }: Request): Promise<Question['incident']> {
-  const replay = await threadReplay(bot, place);
-  if (!replay) return undefined;
-  const { dir, name } = replay.incident;
+/** An outage's first errors come a little before it is seen to hurt anyone. */
+const BEFORE_OUTAGE_MS = 30_000;
+
+async function subjectOfThread(request: Request, mayBeLive: boolean): Promise<Pick<Question, 'incident' | 'outageMs'>> {
+  const { bot, place } = request;
+  const outage = await threadOutage(request);
+  if (outage && !outage.ended && mayBeLive)
+    return { outageMs: Date.now() - Math.min(outage.harmSince ?? Infinity, outage.openedAt) + BEFORE_OUTAGE_MS };
+  const kept = outage?.ended && (await threadLink(bot.db, place));
+  const incident = kept ? await bot.catalogue.find(place, kept.incidentId) : (await threadReplay(bot, place))?.incident;
+  if (!incident) return {};
+  const { dir, name } = incident;
   await refuseIfInGame(bot, place, dir);
-  return { dir, name };
+  return { incident: { dir, name } };
 }
 
 async function ask(request: Request, asked: Question): Promise<void> {
   const { bot, place } = request;
-  const incident = asked.incident ?? (asked.windowMs ? undefined : await replayedIncident(request));
-  const question = { ...asked, incident, withoutRecording: !(await mayReadRecordedExceptions(request)) };
+  const withoutRecording = !(await mayReadRecordedExceptions(request));
+  const own =
+    asked.incident || asked.windowMs ? {} : await subjectOfThread(request, !withoutRecording && !asked.versions);
+  const question = { ...asked, ...own, withoutRecording };
   const waiting = await unscanned(bot, await entriesFor(bot, place, question));
   if (waiting.length === 0) await request.commit(() => answer(bot, place, question, []));
   else await request.run(scanTask, { ...scanOf(bot, waiting), question });

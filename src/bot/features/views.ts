@@ -7,6 +7,7 @@ import { threadLink } from '../../store/thread-links.js';
 import { code, notice, smallPrint } from '../blocks.js';
 import type { Feature, Request, Task, Verb } from '../feature.js';
 import { beforeShowingAnswer, findIncident, momentOf, subjectOf, threadReplay } from '../incidents.js';
+import { threadOutage } from '../recording/live-subject.js';
 import { dateline } from '../replay/beat-message.js';
 import { capitalised } from '../replay/root-message.js';
 import { unquoted } from '../verbs.js';
@@ -43,7 +44,7 @@ async function incidentAndRest({ bot, place }: Request, text: string): Promise<[
 async function show(request: Request, view: ViewName, text: string): Promise<void> {
   const { bot, place } = request;
   const replay = await threadReplay(bot, place);
-  const hasOwn = replay !== undefined || (await threadLink(bot.db, place)) !== undefined;
+  const hasOwn = (replay ?? (await threadLink(bot.db, place)) ?? (await threadOutage(request))) !== undefined;
   const takesService = SERVICE_VIEWS.includes(view);
   const [incident, service] = await incidentAndRest(request, text);
   if (service && !takesService && (hasOwn || incident)) {

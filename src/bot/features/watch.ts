@@ -17,7 +17,8 @@ import { keyOf, PRODUCTION, parseScope } from '../../watch/scope.js';
 import { code, markdown, mention, sentence } from '../blocks.js';
 import type { Feature, Handler, Request } from '../feature.js';
 import { visibilityIn } from '../incidents.js';
-import { recordingFor } from '../recording/access.js';
+import { hasServersFor, recordingFor } from '../recording/access.js';
+import { askForBackTest, backTestTask } from '../recording/back-test.js';
 import { outageMessage, watchMessage } from '../recording/messages.js';
 import { endWatch, freezeTask, threadPlace } from '../recording/threads.js';
 
@@ -43,6 +44,7 @@ async function start(request: Request, scope: Scope): Promise<void> {
     visibility: await visibilityIn(bot, channel),
     snoozedUntil: 0,
     scope,
+    withServers: await hasServersFor(request),
   };
   await commitToOutages(request, async () => {
     const before = await watchHere(request);
@@ -122,7 +124,15 @@ export const feature: Feature = {
       help: 'Open a thread here for each outage in the live telemetry',
       run: watch,
     },
+    'watch back-test': {
+      usage: '[environment | services] [24h]',
+      help: 'List the threads that a watch would have opened',
+      run: askForBackTest,
+    },
+    ...Object.fromEntries(
+      ['watch backtest', 'watch last', 'back-test', 'backtest'].map((verb) => [verb, { run: askForBackTest }]),
+    ),
   },
   actions: { 'outage-acknowledge': acknowledge, 'outage-snooze': snooze, 'outage-wrong': dispute },
-  tasks: [freezeTask],
+  tasks: [freezeTask, backTestTask],
 };

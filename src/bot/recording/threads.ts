@@ -1,8 +1,8 @@
 /** What an outage says in each watching channel. Everything here runs inside `withOutages`. */
-import { formatList, formatMinute } from '../../common/format.js';
-import type { FreezeInput } from '../../jobs/tasks/freeze.js';
+import { formatList } from '../../common/format.js';
+import type { FreezeInput, FreezeOutput } from '../../jobs/tasks/freeze.js';
 import type { RecorderStatus } from '../../recorder/recorder.js';
-import type { Picture, Place } from '../../store/message.js';
+import type { Place } from '../../store/message.js';
 import {
   deleteWatch,
   findOutage,
@@ -17,10 +17,11 @@ import {
 import { linkThread, threadLink } from '../../store/thread-links.js';
 import { firstTold, newsOf } from '../../watch/news.js';
 import type { Step } from '../../watch/outage-course.js';
+import { windowOf } from '../../watch/outage-window.js';
 import { keyOf, PRODUCTION } from '../../watch/scope.js';
 import { webhookOf } from '../../watch/webhook.js';
 import { endingOf } from '../../watch/wording.js';
-import { button, code, controls, markdown, notice, sentence } from '../blocks.js';
+import { button, code, controls, markdown, notice, paragraph, sentence } from '../blocks.js';
 import type { Bot, Task } from '../feature.js';
 import { beatMessage } from '../replay/beat-message.js';
 import { outageMessage } from './messages.js';
@@ -29,9 +30,9 @@ export function threadPlace({ workspace, id }: Outage, { channel }: { channel: s
   return { workspace, channel, under: `outage-${id}-${channel}` };
 }
 
-export const freezeTask: Task<FreezeInput & { outage: string; channels: string[]; isWhole: boolean }, Picture> = {
+export const freezeTask: Task<FreezeInput & { outage: string; channels: string[]; isWhole: boolean }, FreezeOutput> = {
   name: 'freeze',
-  done: ({ bot, input, place, output: picture }) =>
+  done: ({ bot, input, place, output: { joined = [], ...picture } }) =>
     withOutages(bot.db, async () => {
       const outage = await findOutage(bot.db, place.workspace, input.outage);
       if (!outage) return;
@@ -44,6 +45,7 @@ export const freezeTask: Task<FreezeInput & { outage: string; channels: string[]
           text: notice(`${what} is kept as ${name}.`),
           blocks: [
             markdown(`${what} is kept as ${code(name)}. ${hint}`),
+            ...(joined.length > 0 ? [paragraph(...joined)] : []),
             controls(button('Replay', 'replay:new', handle)),
           ],
           picture,
@@ -64,22 +66,18 @@ export async function freeze(bot: Bot, outage: Outage, watches: Watch[], now: nu
     const [{ channel, visibility }] = group;
     const place = threadPlace(outage, { channel });
     const channels = group.map((watch) => watch.channel);
-    const title = `Outage ${formatMinute(outage.openedAt)}`;
+    const window = windowOf(outage, now);
     // Nothing is in the catalogue until its task has run, so the names of copies that are asked for together must differ.
     const wanted = [
-      title.replace(':', ''),
+      window.title.replace(':', ''),
       outage.id.slice(0, 4),
       isWhole && 'whole',
       visibility === 'channel' && 'private',
     ].filter(Boolean);
     const input = {
-      workspace: outage.workspace,
-      from: outage.from - 1,
-      to: now,
+      ...window,
       ...(await bot.catalogue.placeFor(place, visibility, wanted.join(' '), { channels })),
-      title,
-      alert: outage.alerts[0],
-      baseline: 0,
+      withServers: group.some(({ withServers }) => withServers),
       scorer: bot.scorer,
     };
     await bot.run(freezeTask, { ...input, outage: outage.id, channels, isWhole }, place);

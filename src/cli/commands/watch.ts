@@ -4,9 +4,10 @@ import { formatList } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import { openIncident } from '../../incident/incident.js';
 import { SCORER_NAMES, type ScorerName } from '../../ranking/result.js';
-import { backTest, backTestLines, type WouldBeThread } from '../../watch/back-test.js';
+import { backTest, type WouldBeThread } from '../../watch/back-test.js';
 import { CALM_MS } from '../../watch/patience.js';
 import { parseScope } from '../../watch/scope.js';
+import { backTestLines } from '../../watch/wording.js';
 import { printable } from '../ranking-output.js';
 
 interface Options {

@@ -1,5 +1,6 @@
 import { formatClock } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
+import { snapshotAt } from '../../incident/playback.js';
 import type { ScorerName } from '../../ranking/result.js';
 import type { RecordedWindow } from '../../recorder/recorded-window.js';
 import { recordingDir } from '../../recorder/storage/layout.js';
@@ -8,7 +9,7 @@ import { leaderOf, verdictLines } from '../../replay/narration.js';
 import { progressOf } from '../../replay/progress.js';
 import type { Snapshot } from '../../snapshot/snapshot.js';
 import { recentVerdict } from '../../watch/recent-verdict.js';
-import { joinedVerdict } from '../joined-verdict.js';
+import { withScratchIncident } from '../scratch-incident.js';
 import type { TaskContext } from '../task.js';
 import type { RankOutput } from './rank.js';
 
@@ -16,7 +17,11 @@ export type NowInput = RecordedWindow & { scorer: ScorerName; withServers?: bool
 export type NowOutput = Omit<RankOutput, 'title' | 'synthetic'> & { start: number };
 
 async function look(dir: string, { from, to, scorer, withServers }: NowInput): Promise<Snapshot> {
-  const snapshot = await (withServers ? joinedVerdict : recentVerdict)(dir, [from, to], scorer);
+  if (withServers)
+    return withScratchIncident(dir, [from, to], true, (incident) =>
+      snapshotAt(incident, incident.manifest.end, scorer),
+    );
+  const snapshot = await recentVerdict(dir, [from, to], scorer);
   if (snapshot) return snapshot;
   throw new InputError('Nothing was recorded in that window. docs/recording.md says how to send telemetry.');
 }

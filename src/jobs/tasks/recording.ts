@@ -9,7 +9,7 @@ import type { TaskContext } from '../task.js';
 
 export type RecordingInput = RecordedWindow &
   Destination &
-  Pick<WindowOptions, 'title' | 'alert' | 'self' | 'baseline'> & { withServers?: boolean };
+  Pick<WindowOptions, 'title' | 'alert' | 'self' | 'baseline' | 'subject'> & { withServers?: boolean };
 
 /** Makes an incident of a window of the recording, and gives its receipt. */
 export function run(

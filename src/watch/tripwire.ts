@@ -1,0 +1,255 @@
+/** Says when a search for harm may find something new. A search costs as much as some thousands of these checks. */
+import { metricsOf } from '../engine/fleet.js';
+import { COUNT, STRIDE, SUM } from '../engine/series/layout.js';
+import type { Series } from '../engine/series/series.js';
+import type { Metric, Requests, Service, State } from '../engine/state.js';
+import { isTraced } from '../ranking/harm/flows.js';
+import { peakOf, sampleRises } from '../ranking/harm/metric-harm.js';
+import { HARM } from '../ranking/parameters.js';
+import { logarithmicAbove } from '../ranking/statistics/rises.js';
+import { binomialFit, normalFit, poissonFit } from '../ranking/statistics/segments.js';
+import { statisticOf } from '../ranking/wording.js';
+import { type ChangeTest, LevelFollower, type Stretch } from './level-follower.js';
+
+/** Each test asks this share of what harm needs. */
+const KEEN = 0.7;
+
+/** A summary of latency that has risen by less than this beyond the least harm can wait for a routine search. */
+const NOTABLE = 1.4;
+
+const lasted = ({ from, last }: Stretch): number => last - from;
+
+interface WireTest extends ChangeTest {
+  /** Samples are too few and wild for the quick test alone, so the ranking's own is then tried on that one series. */
+  confirms?(series: Series, metric: Metric): boolean;
+}
+
+function isRisen(series: Series, ratio: number, knee: number): boolean {
+  const test = { scale: logarithmicAbove(knee), ratio, added: 0 };
+  return sampleRises(series, test, series.baseline).some(({ until }) => until === null);
+}
+
+const OF_SAMPLES: Omit<ChangeTest, 'worseThan'> = { fit: normalFit, isEnough: ({ hits }) => hits >= 2 };
+
+/** How many events a stretch of a counter's rates stands for, at a level. */
+const eventsIn = (stretch: Stretch, level: number): number =>
+  (Math.abs(level) * lasted(stretch) * stretch.looks) / (1000 * (stretch.looks - 1));
+
+const TESTS = {
+  /** The logarithms of milliseconds. */
+  waiting: {
+    worseThan: (level) => Math.max(level + Math.log(HARM.latencyRatio), Math.log(Math.exp(level) + HARM.leastAddedMs)),
+    fit: normalFit,
+    isEnough: ({ weight }, step, known) =>
+      known.weight >= HARM.leastSlowRequests &&
+      weight >= Math.max(HARM.leastSlowRequests, (KEEN * HARM.slowRequests) / step ** 2),
+  },
+  failing: {
+    worseThan: (level) => Math.max(HARM.failureRatio * level, level + HARM.leastFailedShare),
+    fit: () => binomialFit,
+    isEnough: ({ sum }, step) => step < 0 || sum >= KEEN * HARM.leastFailures,
+  },
+  /** These two are events a second. */
+  errorLines: {
+    worseThan: (level) => 3 * level + 0.01,
+    fit: () => poissonFit,
+    isEnough: ({ sum }, step) => step < 0 || sum >= KEEN * HARM.leastErrorLines,
+  },
+  traffic: {
+    worseThan: (level) => 2 * HARM.trafficLeft * level,
+    fit: () => poissonFit,
+    isEnough: (stretch, step) => step > 0 || -step * stretch.weight >= KEEN * HARM.leastMissing,
+  },
+  latencyMetric: {
+    ...OF_SAMPLES,
+    worseThan: (level) => HARM.latencyRatio * level + Number.MIN_VALUE,
+    confirms: (series, metric) =>
+      isRisen(series, NOTABLE * HARM.statisticRatios[statisticOf(metric)], Number.MIN_VALUE),
+  },
+  amountMetric: {
+    ...OF_SAMPLES,
+    worseThan: (level) => HARM.failureRatio * level + Number.MIN_VALUE,
+    confirms: (series) => isRisen(series, HARM.failureRatio, peakOf(series) / 10),
+  },
+  failureCounter: {
+    fit: normalFit,
+    worseThan: (level) => HARM.failureRatio * level + Number.MIN_VALUE,
+    isEnough: (stretch, step) => stretch.hits >= 2 && eventsIn(stretch, step) >= HARM.leastFailures,
+  },
+  successMetric: { ...OF_SAMPLES, worseThan: (level) => (1 - KEEN * HARM.leastFailedShare) * level },
+  trafficMetric: { ...OF_SAMPLES, worseThan: (level) => 2 * HARM.trafficLeft * level },
+  trafficCounter: {
+    fit: normalFit,
+    worseThan: (level) => 2 * HARM.trafficLeft * level,
+    isEnough: (stretch, step) => stretch.hits >= 2 && eventsIn(stretch, step) >= KEEN * HARM.leastMissing,
+  },
+} satisfies Record<string, WireTest>;
+
+function testOf({ nature }: Metric, isCounter: boolean): WireTest | undefined {
+  if (nature.endsWith('latency')) return TESTS.latencyMetric;
+  if (nature.endsWith('errors')) return isCounter ? TESTS.failureCounter : TESTS.amountMetric;
+  if (nature === 'traffic') return isCounter ? TESTS.trafficCounter : TESTS.trafficMetric;
+  return nature === 'success' ? TESTS.successMetric : nature === 'backlog' ? TESTS.amountMetric : undefined;
+}
+
+/** One series, and how much of it has been taken. */
+interface Wire {
+  series: Series;
+  test: WireTest;
+  /** For a metric, with the service that reports it. */
+  source?: { metric: Metric; service: Service };
+  follower: LevelFollower;
+  /** Its latest change that counts, while it is worse than usual. */
+  trippedAt: number | null;
+  count: number;
+  sum: number;
+  /** For a rate: when it was last taken, and the wait between its sender's batches, before which none means nothing. */
+  rate?: { takenAt: number; heardAt: number; wait: number };
+}
+
+/** A trace that failed, or lacks its root, is measured for good only much later. One that is this overdue is such. */
+const OVERDUE_MS = 4000;
+/** What is left, after each look, of the usual number of those and of the longest wait between batches. */
+const [OVERDUE_KEPT, WAIT_KEPT] = [0.99, 0.98];
+
+const MAX_UNCONFIRMED_MS = 15 * 60_000;
+
+export interface Changes {
+  /** The latest change of a series that is still worse than usual, and of any series. */
+  worsenedAt: number;
+  changedAt: number;
+  /** When there was last something with no past to compare with: an instance, a deploy or a kind of error. */
+  newAt: number;
+}
+
+export class Tripwire {
+  private wires: Wire[] = [];
+  private readonly known = new WeakMap<Series, Wire[]>();
+  private shape = '';
+  private novelties = 0;
+  private usualOverdue = 0;
+  private overdueSince: number | null = null;
+  private readonly changes: Changes = { worsenedAt: -Infinity, changedAt: -Infinity, newAt: -Infinity };
+
+  constructor(private readonly state: State) {}
+
+  check(now: number): Changes {
+    const { changes } = this;
+    this.rewire(now);
+    changes.worsenedAt = this.checkOverdue(now);
+    for (const wire of this.wires) {
+      if (wire.rate || wire.series.count !== wire.count) {
+        const before = wire.trippedAt;
+        take(wire, now);
+        if (wire.trippedAt !== before) changes.changedAt = now;
+      }
+      if (wire.trippedAt !== null && wire.trippedAt > changes.worsenedAt) changes.worsenedAt = wire.trippedAt;
+    }
+    return changes;
+  }
+
+  private checkOverdue(now: number): number {
+    const { openTraces, traceLag, cursor } = this.state;
+    let overdue = 0;
+    for (const { lastEvent } of openTraces.values()) if (cursor - lastEvent > traceLag + OVERDUE_MS) overdue++;
+    const isMany = overdue >= this.usualOverdue + 3 + 4 * Math.sqrt(this.usualOverdue);
+    this.usualOverdue += (1 - OVERDUE_KEPT) * (overdue - this.usualOverdue);
+    if (isMany !== (this.overdueSince !== null)) {
+      this.overdueSince = isMany ? now : null;
+      this.changes.changedAt = now;
+    }
+    return this.overdueSince ?? -Infinity;
+  }
+
+  private rewire(now: number): void {
+    const { services, instances, operations, sites, logKinds, deployments, metricCount } = this.state;
+    const shape = `${services.length} ${instances.length} ${sites.length} ${operations.length} ${logKinds.length} ${metricCount} ${deployments.length}`;
+    if (shape === this.shape) return;
+    this.shape = shape;
+    const wires: Wire[] = [];
+    const wire = (series: Series, tests: WireTest[], source?: Wire['source']): void => {
+      const made = this.known.get(series) ?? tests.map((test) => ({ ...wireOf(series, test, now), source }));
+      this.known.set(series, made);
+      wires.push(...made);
+    };
+    const wireRequests = ({ duration, failures }: Requests, isWayIn: boolean): void => {
+      wire(duration, [TESTS.waiting]);
+      wire(failures, isWayIn ? [TESTS.failing, TESTS.traffic] : [TESTS.failing]);
+    };
+    for (const { served, logged } of services) for (const requests of [served, logged]) wireRequests(requests, true);
+    for (const { requests, queueWait, kind } of operations) {
+      wireRequests(requests, kind === 'consumer');
+      if (kind === 'consumer') wire(queueWait, [TESTS.waiting]);
+    }
+    for (const { selfTime } of sites) wire(selfTime, [TESTS.waiting]);
+    const errors = logKinds.filter(({ isError }) => isError);
+    for (const { lines } of errors) wire(lines, [TESTS.errorLines]);
+    let errorMetrics = 0;
+    for (const instance of instances) {
+      wire(instance.failures, [TESTS.failing]);
+      for (const metric of metricsOf(instance)) {
+        for (const series of [metric.levels, metric.rates]) {
+          const test = testOf(metric, series === metric.rates || metric.unit.endsWith('/s'));
+          if (series && test) wire(series, [test], { metric, service: services[instance.service] });
+        }
+        // A counter of failures is absent until the first.
+        if (metric.nature.endsWith('errors') && instance.sites.size === 0) errorMetrics++;
+      }
+    }
+    this.wires = wires;
+    const novelties = instances.length + deployments.length + errors.length + errorMetrics;
+    if (novelties !== this.novelties) this.changes.newAt = now;
+    this.novelties = novelties;
+  }
+}
+
+/** Where a service has enough spans, the ranking passes over its summaries of the same requests. */
+function counts({ series, test, source }: Wire, now: number): boolean {
+  if (!source) return true;
+  const { metric, service } = source;
+  if (metric.nature !== 'backlog' && isTraced(service, now - HARM.smoothedForMs, null)) return false;
+  return test.confirms?.(series, metric) ?? true;
+}
+
+function take(wire: Wire, now: number): void {
+  const { series, follower, rate } = wire;
+  const added = series.count - wire.count;
+  if (rate) takeRate(follower, rate, added, now);
+  else follower.take(now, added, series.sum - wire.sum);
+  wire.count = series.count;
+  wire.sum = series.sum;
+  if (!follower.isBad) wire.trippedAt = null;
+  else if (wire.trippedAt !== null) wire.trippedAt = Math.max(wire.trippedAt, follower.changedAt);
+  else if (now - follower.changedAt < MAX_UNCONFIRMED_MS && counts(wire, now)) wire.trippedAt = now;
+}
+
+function takeRate(follower: LevelFollower, rate: NonNullable<Wire['rate']>, added: number, now: number): void {
+  if (added > 0) {
+    rate.wait = Math.max(WAIT_KEPT * rate.wait, Math.min(now - rate.heardAt, 2 * rate.wait + HARM.failingForMs));
+    rate.heardAt = now;
+  } else if (now - rate.takenAt <= rate.wait) return;
+  if (now > rate.takenAt) follower.take(now, (now - rate.takenAt) / 1000, added);
+  rate.takenAt = now;
+}
+
+/** A series that has a past is followed from its first window, and from its baseline before that. */
+function wireOf(series: Series, test: WireTest, now: number): Wire {
+  const { windows, baseline, count, sum } = series;
+  const follower = new LevelFollower(test);
+  const isRate = test === TESTS.traffic || test === TESTS.errorLines;
+  if (isRate) {
+    if (now > windows[0]) follower.take(now, (now - windows[0]) / 1000, test === TESTS.traffic ? count : 0);
+    return {
+      series,
+      test,
+      follower,
+      trippedAt: null,
+      count,
+      sum,
+      rate: { takenAt: now, heardAt: now, wait: HARM.failingForMs },
+    };
+  }
+  for (const past of [baseline, windows])
+    for (let at = 0; at < past.length; at += STRIDE) follower.take(past[at], past[at + COUNT], past[at + SUM]);
+  return { series, test, follower, trippedAt: null, count, sum };
+}
