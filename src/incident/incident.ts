@@ -1,5 +1,5 @@
 /** Opens an incident folder. */
-import { join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { TABLE_NAMES } from '../engine/tables.js';
 import { type Manifest, readManifest } from './manifest.js';
 import { openTable, type TablePart } from './table-reader.js';
@@ -21,4 +21,10 @@ async function openTables(dir: string): Promise<TablePart[]> {
 export async function openIncident(dir: string): Promise<Incident> {
   const manifest = await readManifest(dir);
   return { dir, manifest, parts: await openTables(dir), baselineParts: await openTables(join(dir, 'baseline')) };
+}
+
+/** What a chart calls it: the name that commands take, and its title. */
+export function captionOf({ dir, manifest: { title } }: Incident): string {
+  const name = basename(resolve(dir));
+  return title === name ? name : `${name}: ${title}`;
 }

@@ -90,7 +90,7 @@ export function plainName(metric: Metric): string {
 export function plainUnit(metric: Metric): string {
   const unit = readingsOf(metric).unit.replace(/\{[^}]*\}|^(?:count|none)$/i, '');
   const words = spacedWords(metric.name);
-  if (metric.nature === 'cpu' && (unit === 'm' || / millicores? /.test(words))) return 'millicores';
+  if (metric.nature === 'cpu' && (unit === 'm' || / millicores? /.test(words))) return 'mCPU';
   if (/^(?:s|seconds)\/s$/.test(unit) && metric.nature === 'cpu') return 'cores';
   if (unit === '1' && / (?:utili[sz]ation|ratio) /.test(words)) return 'share';
   if (unit !== '') return unit;

@@ -12,11 +12,12 @@ export interface Alert {
   text: string;
   firing: boolean;
   /** What its labels and words say that it is about. */
-  subject: { service?: string; kind?: keyof typeof KIND_WORDS; environment?: string | null };
+  subject: { service?: string; kind?: keyof typeof KIND_WORDS; environment?: string | null; runbook?: string };
 }
 
 const MAX_ALERTS = 10_000;
 const LONGEST_TEXT = 300;
+const LONGEST_URL = 800;
 
 /** Its other events, such as an acknowledgement or a ping, change nothing. */
 const FIRING_BY_PAGERDUTY_EVENT = new Map([
@@ -38,6 +39,12 @@ function kindIn(...texts: (string | undefined)[]): Alert['subject']['kind'] {
   return named.find(({ length }) => length === 1)?.[0];
 }
 
+/** As `runbook_url`, `runbook` or `playbook`. A link with a secret in it is not one to show. */
+function runbookIn(fields: Json): string | undefined {
+  const url = textOf(Object.entries(fields).find(([name]) => /^(?:run|play)book(?:_?(?:url|link))?$/i.test(name))?.[1]);
+  return url !== undefined && url.length <= LONGEST_URL && redact(url) === url ? url : undefined;
+}
+
 function alertText(name: string, service: string | undefined, summary?: string): string {
   return redact(`${name}${service ? ` on ${service}` : ''}${summary ? `: ${summary}` : ''}`).slice(0, LONGEST_TEXT);
 }
@@ -53,7 +60,12 @@ function fromAlertmanager(webhook: Json, alerts: unknown[]): Alert[] {
     return {
       key: JSON.stringify([textOf(alert.fingerprint) ?? labels, textOf(alert.startsAt)]),
       text: alertText(name ?? 'An alert', service, summary),
-      subject: { service, kind: kindIn(name, summary), environment: resourceOf(labels).environment },
+      subject: {
+        service,
+        kind: kindIn(name, summary),
+        environment: resourceOf(labels).environment,
+        runbook: runbookIn(annotations) ?? runbookIn(labels),
+      },
       firing: (alert.status ?? webhook.status) !== 'resolved',
     };
   });

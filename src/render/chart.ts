@@ -2,7 +2,7 @@
 import type { TopLevelSpec } from 'vega-lite';
 import { DAY_MS } from '../common/time-units.js';
 import { type Layer, lineHeight, Shapes } from './shapes.js';
-import { printable, shorten, shortenWords, wrap, wrapEvenly } from './text.js';
+import { clip, printable, shorten, shortenWords, wrap, wrapEvenly } from './text.js';
 import { BODY, FAINT, FONT_FAMILY, INK, LINE, MARGIN, MUTED, PAPER, SMALL, TITLE, WIDTH } from './theme.js';
 
 /** A picture before it is drawn. `title` and `altText` are plain text, to be escaped by whoever shows them. */
@@ -33,6 +33,7 @@ export const AXIS_HEIGHT = 50;
 
 // Slack allows 2,000 characters in an image block, but only 1,000 on an upload.
 const LONGEST_ALT_TEXT = 1000;
+const ROOM_FOR_INCIDENT = 100;
 const LONGEST_TITLE = 200;
 const TICK_FORMATS: [longerThanMs: number, format: string][] = [
   [180 * DAY_MS, '%b %Y'],
@@ -46,7 +47,7 @@ function altTextOf(sentences: readonly string[]): string {
   let text = '';
   for (const sentence of sentences.filter(Boolean)) {
     const longer = `${text} ${shorten(shortenWords(sentence), 300).replace(/[^.?!]$/u, '$&.')}`;
-    if (longer.length > LONGEST_ALT_TEXT) break;
+    if (longer.length > LONGEST_ALT_TEXT - ROOM_FOR_INCIDENT) break;
     text = longer;
   }
   return printable(text);
@@ -63,7 +64,7 @@ export function chartOf({ title, subtitle, description, height, plot = [], shape
       padding: MARGIN,
       background: PAPER,
       title: {
-        text: wrapEvenly(finding, WIDTH, TITLE, 3),
+        text: wrapEvenly(finding, WIDTH, TITLE, 4),
         subtitle: wrap(shortenWords(subtitle), WIDTH, SMALL, 3),
         anchor: 'start',
         frame: 'group',
@@ -95,6 +96,17 @@ export function chartOf({ title, subtitle, description, height, plot = [], shape
         },
       },
     },
+  };
+}
+
+/** The same chart with the incident's name under its heading, since a picture is often passed on alone. */
+export function ofIncident(chart: Chart, incident: string): Chart {
+  const heading = chart.spec.title as { text: string[]; subtitle: string[] };
+  const subtitle = [clip(incident, WIDTH, SMALL), ...heading.subtitle];
+  return {
+    ...chart,
+    altText: `${chart.altText} Incident: ${shorten(incident, 80)}.`,
+    spec: { ...chart.spec, title: { ...heading, subtitle } },
   };
 }
 

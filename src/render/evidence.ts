@@ -1,7 +1,7 @@
 /** One score taken apart: facts lead to parts, and parts to the service. */
-import { counted, formatClock, formatList, formatScore } from '../common/format.js';
+import { counted, formatClock, formatList, formatScore, isVisibleScore } from '../common/format.js';
 import type { Fact, Suspect } from '../ranking/result.js';
-import { partLabel, STATE_MEANINGS, stretchOf, verdictTitle } from '../snapshot/sentences.js';
+import { kindNote, partLabel, STATE_MEANINGS, stretchOf, verdictTitle } from '../snapshot/sentences.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { type Chart, chartOf, notice } from './chart.js';
 import { lineHeight, Shapes } from './shapes.js';
@@ -27,8 +27,8 @@ const MAX_FACTS_PER_PART = 2;
 const MAX_CONTENDERS = 3;
 const HEAD_HEIGHT = 50;
 const TRUNK_X = 12;
-const PART = { x: 30, width: 132, height: 46 };
-const CARD_X = 194;
+const PART = { x: 28, height: 26, bar: 110 };
+const CARD_X = 58;
 const PADDING = 8;
 const GAP = 8;
 const LINK = { color: MUTED, width: 1.5 };
@@ -68,7 +68,7 @@ function drawCard(shapes: Shapes, fact: Fact, cursor: number, top: number): numb
     others.length > 0 && `with ${formatList(others, 3)}`,
   ];
   const small = wrap(source.filter(Boolean).join(', '), room, SMALL, 2);
-  const belowText = shapes.lines(x, top + 5, wrap(shorten(text, 170), room, BODY, 5), BODY);
+  const belowText = shapes.lines(x, top + 5, wrap(shorten(text, 200), room, BODY, 5), BODY);
   const height = shapes.lines(x, belowText, small, SMALL, { color: MUTED }) + 5 - top;
   shapes.box(CARD_X, top, WIDTH - CARD_X, height, PAPER, { color: LINE });
   return height;
@@ -82,22 +82,19 @@ function drawBranch(
   cursor: number,
   top: number,
 ): number {
-  const [right, middle] = [PART.x + PART.width, top + PART.height / 2];
-  const room = PART.width - 2 * PADDING;
-  shapes.box(PART.x, top, PART.width, PART.height, FAINT);
-  shapes.text(PART.x + PADDING, top + 13, clip(partLabel(part), room, SMALL), SMALL);
-  shapes.text(PART.x + PADDING, top + 32, signed(value), STRONG);
-  shapes.box(PART.x + 70, top + 27, Math.max(2, (54 * Math.abs(value)) / largest), 10, value < 0 ? INK : VERMILION);
+  const [middle, foot] = [top + PART.height / 2, top + PART.height];
+  shapes.box(PART.x, top, WIDTH - PART.x, PART.height, FAINT);
+  shapes.text(PART.x + PADDING, middle, `${signed(value)} ${partLabel(part)}`, STRONG);
+  const length = Math.max(2, (PART.bar * Math.abs(value)) / largest);
+  shapes.box(WIDTH - PADDING - PART.bar, middle - 5, length, 10, value < 0 ? INK : VERMILION);
   shapes.rule({ x: TRUNK_X, y: middle }, { x: PART.x, y: middle }, LINK);
-  let y = top;
+  let y = foot + GAP / 2;
   for (const fact of facts) {
-    const from = y + PART.height / 2;
-    const bend = CARD_X - 12;
-    const leaving = [CARD_X, bend].map((x) => ({ x, y: from }));
-    shapes.arrow([...leaving, { x: bend, y: middle }, { x: right, y: middle }], LINK);
-    y += drawCard(shapes, fact, cursor, y) + GAP;
+    const bend = { x: PART.x + 14, y: y + 22 };
+    shapes.arrow([{ ...bend, x: CARD_X }, bend, { ...bend, y: foot + 8 }, { ...bend, y: foot }], LINK);
+    y += drawCard(shapes, fact, cursor, y) + GAP / 2;
   }
-  return Math.max(y, top + PART.height + GAP);
+  return y + GAP / 2;
 }
 
 /** Returns the y below the graph. */
@@ -112,12 +109,12 @@ function drawSuspect(
   const meaning = STATE_MEANINGS[state];
   const color = verdict.contenders.includes(service) ? ACCUSED : STATES[state].color;
   const style = { color: textOn(color) };
-  const standing = `ranked ${ranking.indexOf(suspect) + 1} of ${ranking.length}, ${meaning}`;
+  const standing = `${ranking.indexOf(suspect) + 1} of ${ranking.length}, ${meaning}`;
   shapes.box(0, top, WIDTH, HEAD_HEIGHT, color, { color: LINE });
-  shapes.text(12, top + 16, clip(service, WIDTH - 150, STRONG), STRONG, style);
-  const lasting = since === null ? '' : ` since ${formatClock(since)}`;
-  shapes.text(12, top + 16 + lineHeight(BODY), standing + lasting, SMALL, style);
-  shapes.text(WIDTH - 12, top + HEAD_HEIGHT / 2, `score ${formatScore(score)}`, STRONG, { ...style, align: 'right' });
+  shapes.text(12, top + 16, clip(service + kindNote(suspect), WIDTH - 140, STRONG), STRONG, style);
+  const lasting = since === null ? '' : `, from ${formatClock(since)}`;
+  shapes.text(12, top + 16 + lineHeight(BODY), clip(standing + lasting, WIDTH - 20, SMALL), SMALL, style);
+  shapes.text(WIDTH - 12, top + 16, `score ${formatScore(score)}`, STRONG, { ...style, align: 'right' });
 
   const branches = branchesOf(suspect, room);
   let y = top + HEAD_HEIGHT + 12;
@@ -157,7 +154,9 @@ export function evidenceChart(snapshot: Snapshot, { service }: { service?: strin
     title:
       service === undefined
         ? verdictTitle(snapshot)
-        : `Why ${service} ranks ${ranking.indexOf(suspects[0]) + 1} of ${ranking.length}`,
+        : !isVisibleScore(suspects[0].score)
+          ? `Nothing counts against ${service}`
+          : `Why ${service} ranks ${ranking.indexOf(suspects[0]) + 1} of ${ranking.length}`,
     subtitle,
     description: suspects.flatMap(({ service: name, score, facts }) => [
       `Evidence graph of ${name}, which scores ${formatScore(score)}`,

@@ -1,22 +1,23 @@
 /** Service by time, coloured by distance from usual. */
+import { clamp } from '../common/clamp.js';
 import { counted, formatClock, formatDuration, formatValue } from '../common/format.js';
 import { verdictTitle } from '../snapshot/sentences.js';
 import type { Heatmap, HeatmapRow, Snapshot } from '../snapshot/snapshot.js';
 import { AXIS_HEIGHT, type Bar, barLayer, type Chart, chartOf, notice, positionIn, timeAxis } from './chart.js';
 import { furthestRows, LASTING, lastingSeverity, type Observations, peakOf } from './observations.js';
 import { type KeyEntry, Shapes } from './shapes.js';
-import { clip, textWidth } from './text.js';
+import { clip, type Font, textWidth } from './text.js';
 import { BLUE, BODY, INK, LINE, MUTED, PAPER, SEVERITIES, SMALL, STRONG, severityOf, WIDTH } from './theme.js';
 
 const MAX_RANKED_ROWS = 12;
 /** A game shows as many services as it can, because leaving one out is a hint. */
 const MAX_NEUTRAL_ROWS = 50;
-const MAX_ROOMY_ROWS = 16;
-const ROOMY_PITCH = 38;
-const TIGHT_PITCH = 19;
+/** A row that names its measure has its words above it, and any other has its name beside it. */
+const [WORDED_PITCH, WORDS_HEIGHT] = [42, 21];
+const PLAIN_PITCH = 20;
 const TOP = 20;
-const VALUE_COLUMN = 96;
-const WIDEST_LABEL = 190;
+const VALUE_COLUMN = 88;
+const WIDEST_LABEL = 200;
 
 interface Choice {
   title: string;
@@ -66,6 +67,16 @@ function leftOutNote(all: readonly HeatmapRow[], shown: readonly HeatmapRow[]): 
   return `Not shown: ${counted(rest.length, 'more service')}, of which ${severe || 'none'} stayed over 10 spreads.`;
 }
 
+function drawWords(shapes: Shapes, row: HeatmapRow, font: Font, y: number, right: number): void {
+  const { peak, usual } = readingOf(row);
+  const name = clip(row.service, WIDEST_LABEL + 30, font);
+  const x = textWidth(name, font) + 8;
+  shapes.text(0, y, name, font);
+  shapes.text(x, y, clip(row.measure.replaceAll('`', ''), right - x - 4, SMALL), SMALL, { color: MUTED });
+  shapes.name(WIDTH, y + 3, peak, VALUE_COLUMN - 6, font, { align: 'right' });
+  shapes.name(WIDTH, y + 20, usual, VALUE_COLUMN - 6, SMALL, { color: MUTED, align: 'right' });
+}
+
 function draw(
   { heatmap, cursor, deployments }: Observations,
   { title, rows, order, onset, emphasised, namesMeasures }: Choice,
@@ -73,15 +84,14 @@ function draw(
   if (rows.every(({ values }) => values.every((value) => value === null))) {
     return notice(title, `Heatmap at ${formatClock(cursor)} UTC`, 'No metrics or spans have arrived by this time.');
   }
-  const roomy = rows.length <= MAX_ROOMY_ROWS;
-  const pitch = roomy ? ROOMY_PITCH : TIGHT_PITCH;
+  const [pitch, words] = namesMeasures ? [WORDED_PITCH, WORDS_HEIGHT] : [PLAIN_PITCH, 1];
   const height = TOP + rows.length * pitch;
-  const labelWidths = rows.flatMap((row) => [
-    textWidth(row.service, roomy ? STRONG : SMALL),
-    namesMeasures ? textWidth(row.measure, SMALL) : 0,
-  ]);
-  const labelWidth = Math.min(WIDEST_LABEL, Math.max(...labelWidths));
-  const [left, right] = [labelWidth + 10, WIDTH - (namesMeasures ? VALUE_COLUMN : 2)];
+  const stripOf = (index: number): Pick<Bar, 'top' | 'bottom'> => ({
+    top: TOP + index * pitch + words,
+    bottom: TOP + (index + 1) * pitch - 1,
+  });
+  const labelWidth = Math.min(WIDEST_LABEL, Math.max(...rows.map(({ service }) => textWidth(service, SMALL))));
+  const [left, right] = namesMeasures ? [0, WIDTH - VALUE_COLUMN] : [labelWidth + 10, WIDTH - 2];
   // At the very start the cursor is on the first window's edge, and the axis still needs a length.
   const domain: [number, number] = [heatmap.start, cursor > heatmap.start ? cursor : heatmap.start + heatmap.windowMs];
   const xOf = positionIn(domain, [left, right]);
@@ -89,24 +99,18 @@ function draw(
   const marks: KeyEntry[] = [{ label: 'no data', color: PAPER, outline: LINE }];
 
   for (const [index, row] of rows.entries()) {
-    const middle = TOP + (index + 0.5) * pitch;
-    const font = !roomy ? SMALL : emphasised.includes(row.service) ? STRONG : BODY;
-    const y = namesMeasures ? middle - 8 : middle;
-    shapes.name(0, y, row.service, labelWidth, font);
-    if (!namesMeasures) continue;
-    const { peak, usual } = readingOf(row);
-    shapes.name(right + 8, y, peak, VALUE_COLUMN - 8, font);
-    shapes.name(0, y + 16, row.measure, labelWidth, SMALL, { color: MUTED });
-    shapes.text(right + 8, y + 16, clip(usual, VALUE_COLUMN - 8, SMALL), SMALL, { color: MUTED });
+    const y = TOP + index * pitch + 11;
+    if (namesMeasures) drawWords(shapes, row, emphasised.includes(row.service) ? STRONG : BODY, y, right);
+    else shapes.name(0, y, row.service, labelWidth, SMALL);
   }
-  if (namesMeasures) shapes.text(right + 8, 8, 'worst / usual', SMALL, { color: MUTED });
+  if (namesMeasures) shapes.text(WIDTH, 8, 'worst / usual', SMALL, { color: MUTED, align: 'right' });
 
   const shownDeploys = deployments.filter(
     ({ service, time }) => time >= domain[0] && rows.some((row) => row.service === service),
   );
   for (const { service, time } of shownDeploys) {
-    const y = TOP + (rows.findIndex((row) => row.service === service) + 0.5) * pitch;
-    shapes.glyph({ x: xOf(time), y }, 'diamond', BLUE, { size: 220, stroke: PAPER });
+    const { top, bottom } = stripOf(rows.findIndex((row) => row.service === service));
+    shapes.glyph({ x: xOf(time), y: (top + bottom) / 2 }, 'diamond', BLUE, { size: 220, stroke: PAPER });
   }
   if (shownDeploys.length > 0) marks.push({ label: 'deploy', color: BLUE, glyph: 'diamond' });
 
@@ -114,18 +118,18 @@ function draw(
   marks.push({ label: `cursor ${formatClock(cursor)}`, color: INK, glyph: 'stroke' });
   if (onset !== null) {
     const x = Math.max(left, xOf(onset));
-    shapes.rule({ x, y: TOP - 4 }, { x, y: height }, { color: INK, width: 1.5, dashed: true });
-    shapes.text(Math.min(x, right - 54), 8, `onset ${formatClock(onset)}`, SMALL, { align: 'center' });
+    for (const { top, bottom } of rows.map((_, index) => stripOf(index)))
+      shapes.rule({ x, y: top }, { x, y: bottom }, { color: INK, width: 1.5, dashed: true });
+    shapes.text(clamp(x, 52, right - 54), 8, `onset ${formatClock(onset)}`, SMALL, { align: 'center' });
   }
 
   const leftOut = leftOutNote(heatmap.rows, rows);
   const belowScale = shapes.key(height + AXIS_HEIGHT, SEVERITIES, 'Spreads from usual');
   shapes.note(shapes.key(belowScale, marks) + 4, leftOut);
 
-  const cells = rows.flatMap((row, index) => {
-    const top = TOP + index * pitch + 1;
-    return stretchesOf(row, heatmap, domain).map((stretch) => ({ ...stretch, top, bottom: top + pitch - 2 }));
-  });
+  const cells = rows.flatMap((row, index) =>
+    stretchesOf(row, heatmap, domain).map((stretch) => ({ ...stretch, ...stripOf(index) })),
+  );
   return chartOf({
     title,
     subtitle: `Heatmap: how far each service is from usual, per ${formatDuration(heatmap.windowMs)}, ${order}`,

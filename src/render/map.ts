@@ -2,7 +2,7 @@
 import { counted, formatClock, formatList } from '../common/format.js';
 import type { Call } from '../engine/traces/call-graph.js';
 import type { Suspect } from '../ranking/result.js';
-import { STATE_MEANINGS, verdictTitle } from '../snapshot/sentences.js';
+import { KIND_NAMES, STATE_MEANINGS, verdictTitle } from '../snapshot/sentences.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { troubled } from '../snapshot/story.js';
 import { type Chart, chartOf, notice } from './chart.js';
@@ -32,7 +32,7 @@ const MAX_NOTABLE = 9;
 const FILLED_UP_TO = 9;
 const MAX_CALLS = 40;
 const NODE_HEIGHT = 42;
-const WIDEST_NODE = 174;
+const WIDEST_NODE = 190;
 const PADDING = 6;
 const TILE_GAP = 10;
 const FAILING_SHARE = 0.01;
@@ -97,14 +97,14 @@ function drawNode(shapes: Shapes, node: ServiceNode, { x, y }: Point, width: num
   shapes.name(x, y + 9, reading, room, SMALL, style);
 }
 
-/** Services with no call to draw, three to a row. Returns the y below them. */
+/** Services with no call to draw, two to a row. Returns the y below them. */
 function drawTiles(shapes: Shapes, nodes: readonly ServiceNode[], top: number): number {
-  const width = (WIDTH - 2 * TILE_GAP) / 3;
+  const width = (WIDTH - TILE_GAP) / 2;
   for (const [index, node] of nodes.entries()) {
-    const x = (index % 3) * (width + TILE_GAP) + width / 2;
-    drawNode(shapes, node, { x, y: top + Math.floor(index / 3) * (NODE_HEIGHT + TILE_GAP) + NODE_HEIGHT / 2 }, width);
+    const x = (index % 2) * (width + TILE_GAP) + width / 2;
+    drawNode(shapes, node, { x, y: top + Math.floor(index / 2) * (NODE_HEIGHT + TILE_GAP) + NODE_HEIGHT / 2 }, width);
   }
-  return top + Math.ceil(nodes.length / 3) * (NODE_HEIGHT + TILE_GAP);
+  return top + Math.ceil(nodes.length / 2) * (NODE_HEIGHT + TILE_GAP);
 }
 
 function isFailing({ count, errors }: Call): boolean {
@@ -180,13 +180,20 @@ function draw(
   });
 }
 
-function stateNode({ service, state, since, inferred }: Suspect, { verdict }: Snapshot): ServiceNode {
+function stateNode({ service, kind, state, since, inferred }: Suspect, { verdict }: Snapshot): ServiceNode {
   const isContender = verdict.contenders.includes(service);
   const role = !isContender ? STATES[state].label : verdict.kind === 'culprit' ? 'likely culprit' : 'contender';
   const notable = isContender || state === 'abnormal' || state === 'affected';
   return {
     service,
-    reading: notable ? `${role}${since === null ? '' : ` ${formatClock(since)}`}` : inferred ? 'seen by callers' : '',
+    reading:
+      kind !== 'service'
+        ? [KIND_NAMES[kind], ...(notable ? [role] : [])].join(', ')
+        : notable
+          ? `${role}${since === null ? '' : ` ${formatClock(since)}`}`
+          : inferred
+            ? 'seen by callers'
+            : '',
     color: isContender ? ACCUSED : STATES[state].color,
     outline: { color: inferred ? INK : LINE, dashed: inferred },
     notable,

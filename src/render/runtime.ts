@@ -3,7 +3,7 @@ import { counted, formatClock, formatDuration, formatValue } from '../common/for
 import type { PartitionStatus, Runtime, Snapshot } from '../snapshot/snapshot.js';
 import { AXIS_HEIGHT, barLayer, type Chart, chartOf, linearAxis } from './chart.js';
 import { type Layer, Shapes } from './shapes.js';
-import { clip, shorten } from './text.js';
+import { shorten } from './text.js';
 import { BLUE, BODY, FAINT, LINE, MUTED, SMALL, STRONG, TITLE, WIDTH } from './theme.js';
 
 export interface CheckpointStatus {
@@ -13,24 +13,26 @@ export interface CheckpointStatus {
 
 const MAX_PARTITIONS = 8;
 const MAX_CHECKPOINTS = 4;
-const TILE = { height: 54, gap: 8 };
+const TILE = { height: 50, gap: 6, perRow: 3 };
 const PITCH = 36;
-const LABEL_WIDTH = 190;
-const COLUMNS = { allowance: WIDTH - 116, late: WIDTH - 62, revised: WIDTH };
-const BARS: [number, number] = [LABEL_WIDTH + 10, COLUMNS.allowance - 76];
+const COLUMNS = { allowance: WIDTH - 100, late: WIDTH - 60, revised: WIDTH };
+const BARS: [number, number] = [2, COLUMNS.allowance - 70];
 
 /** Returns the y below the tiles. */
 function drawTiles(shapes: Shapes, tiles: readonly [label: string, count: number][]): number {
-  const width = (WIDTH + TILE.gap) / tiles.length - TILE.gap;
+  const width = (WIDTH + TILE.gap) / TILE.perRow - TILE.gap;
   for (const [index, [label, count]] of tiles.entries()) {
-    const x = index * (width + TILE.gap);
-    shapes.box(x, 0, width, TILE.height, FAINT);
-    shapes.text(x + width / 2, 19, count < 1e6 ? count.toLocaleString('en-US') : formatValue(count, ''), TITLE, {
+    const [x, y] = [
+      (index % TILE.perRow) * (width + TILE.gap),
+      Math.floor(index / TILE.perRow) * (TILE.height + TILE.gap),
+    ];
+    shapes.box(x, y, width, TILE.height, FAINT);
+    shapes.text(x + width / 2, y + 17, count < 1e6 ? count.toLocaleString('en-US') : formatValue(count, ''), TITLE, {
       align: 'center',
     });
-    shapes.text(x + width / 2, 40, label, SMALL, { color: MUTED, align: 'center' });
+    shapes.text(x + width / 2, y + 37, label, SMALL, { color: MUTED, align: 'center' });
   }
-  return TILE.height;
+  return Math.ceil(tiles.length / TILE.perRow) * (TILE.height + TILE.gap) - TILE.gap;
 }
 
 /** Those with late or revised events come first, then those that hold the watermark back. */
@@ -44,9 +46,8 @@ function drawPartitions(shapes: Shapes, partitions: readonly PartitionStatus[], 
   for (const [name, x] of Object.entries(COLUMNS)) shapes.text(x, top - 10, name, SMALL, heading);
   const bars = partitions.map(({ service, signal, instance, idle, watermark, allowanceMs, late, revised }, row) => {
     const y = top + (row + 0.5) * PITCH;
-    shapes.name(0, y - 8, service, LABEL_WIDTH, BODY);
     const source = `${signal}${instance ? `, ${instance.replace(`${service}-`, '…')}` : ''}`;
-    shapes.text(0, y + 8, clip(source, LABEL_WIDTH, SMALL), SMALL, { color: MUTED });
+    shapes.name(0, y - 8, `${service} ${source}`, BARS[1] + 16, SMALL);
     shapes.text(COLUMNS.allowance, y, formatDuration(allowanceMs), SMALL, { align: 'right' });
     for (const [x, count] of [
       [COLUMNS.late, late],
@@ -57,8 +58,8 @@ function drawPartitions(shapes: Shapes, partitions: readonly PartitionStatus[], 
     return {
       from: Math.max(0, cursor - watermark) / 1000,
       to: 0,
-      top: y - 9,
-      bottom: y + 9,
+      top: y + 2,
+      bottom: y + 13,
       color: idle ? LINE : BLUE,
     };
   });

@@ -1,18 +1,16 @@
 /** The best suspects' scores as stacked parts, with penalties left of zero. */
 import { counted, formatClock, formatScore } from '../common/format.js';
 import type { Suspect } from '../ranking/result.js';
-import { partLabel, verdictTitle } from '../snapshot/sentences.js';
+import { kindNote, partLabel, verdictTitle } from '../snapshot/sentences.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { AXIS_HEIGHT, type Bar, barLayer, type Chart, chartOf, linearAxis, notice, positionIn } from './chart.js';
 import { type KeyEntry, Shapes } from './shapes.js';
-import { textWidth } from './text.js';
 import { BODY, CATEGORIES, INK, LINE, MUTED, STRONG, WIDTH } from './theme.js';
 
 const MAX_ROWS = 8;
-const PITCH = 32;
-const BAR = 22;
-const WIDEST_LABEL = 200;
-const SCORE_COLUMN = 58;
+const PITCH = 42;
+const BAR = 18;
+const SCORE_COLUMN = 64;
 /** A part that is thinner than this share of the largest cannot be seen, so it does not earn a colour. */
 const VISIBLE_SHARE = 0.01;
 const GAIN_COLORS = [...CATEGORIES, '#f0e442', '#882255'];
@@ -74,21 +72,21 @@ export function scoresChart(snapshot: Snapshot): Chart {
   if (suspects.length === 0) return notice(title, subtitle, `No service has scored. ${verdict.reason ?? ''}`);
 
   const coloured = colouredParts(suspects);
-  const segments = suspects.flatMap((suspect, row) => segmentsOf(suspect, coloured, row * PITCH + (PITCH - BAR) / 2));
+  const segments = suspects.flatMap((suspect, row) => segmentsOf(suspect, coloured, (row + 1) * PITCH - BAR - 3));
   const ends = segments.map(({ to }) => to);
   const domain: [number, number] = [Math.min(0, ...ends), Math.max(0, ...ends)];
-  const labelWidth = Math.min(WIDEST_LABEL, Math.max(...suspects.map(({ service }) => textWidth(service, STRONG))));
-  const [left, right] = [labelWidth + 12, WIDTH - SCORE_COLUMN];
+  const [left, right] = [4, WIDTH - SCORE_COLUMN];
   const height = suspects.length * PITCH;
 
   const shapes = new Shapes();
-  for (const [row, { service, score }] of suspects.entries()) {
-    const font = verdict.contenders.includes(service) ? STRONG : BODY;
-    shapes.name(0, (row + 0.5) * PITCH, service, labelWidth, font);
-    shapes.text(WIDTH, (row + 0.5) * PITCH, formatScore(score), font, { align: 'right' });
-  }
   const zero = positionIn(domain, [left, right])(0);
-  shapes.rule({ x: zero, y: 0 }, { x: zero, y: height }, { color: INK });
+  for (const [row, suspect] of suspects.entries()) {
+    const font = verdict.contenders.includes(suspect.service) ? STRONG : BODY;
+    const foot = (row + 1) * PITCH;
+    shapes.name(0, row * PITCH + 10, suspect.service + kindNote(suspect), WIDTH, font);
+    shapes.text(WIDTH, foot - 3 - BAR / 2, formatScore(suspect.score), font, { align: 'right' });
+    shapes.rule({ x: zero, y: foot - BAR - 5 }, { x: zero, y: foot - 1 }, { color: INK });
+  }
 
   const hasOther = segments.some(({ color }) => color === OTHER.color);
   const rest = ranking.filter((suspect) => !suspects.includes(suspect));
@@ -98,7 +96,7 @@ export function scoresChart(snapshot: Snapshot): Chart {
       : '';
   const belowKey = shapes.key(height + AXIS_HEIGHT, [...coloured.values(), ...(hasOther ? [OTHER] : [])]);
   shapes.note(shapes.note(belowKey + 4, verdict.reason ?? ''), leftOut);
-  const axis = { title: domain[0] < 0 ? 'Score (penalties left of zero)' : 'Score', tickCount: 5 };
+  const axis = { title: domain[0] < 0 ? 'Score (penalties left of zero)' : 'Score', tickCount: 5, grid: false };
   return chartOf({
     title,
     subtitle,

@@ -35,7 +35,6 @@ export interface KeyEntry {
 
 const LINE_SPACING = 1.3;
 const KEY_ROW = 21;
-const MAX_SHRINKAGE = 2;
 
 export function lineHeight(font: Font): number {
   return Math.round(font.size * LINE_SPACING);
@@ -64,22 +63,23 @@ export class Shapes {
     this.texts.push({ x, y, text: printable(text), fontSize: font.size, fontWeight, fill: color, align });
   }
 
-  /** A name in the room that there is. Its type shrinks a little before any of it is cut. */
+  /** A name in the room that there is. Its type shrinks to the smallest that there is before any of it is cut. */
   name(x: number, y: number, name: string, room: number, font: Font, style?: TextStyle): void {
     const fits = Math.floor((2 * font.size * room) / textWidth(printable(name), font)) / 2;
-    const fitted = { ...font, size: Math.max(font.size - MAX_SHRINKAGE, Math.min(font.size, fits)) };
+    const fitted = { ...font, size: Math.max(SMALL.size, Math.min(font.size, fits)) };
     this.text(x, y, clip(name, room, fitted), fitted, style);
   }
 
   /** Lines of text from `top` down. Returns the y below the last. */
   lines(x: number, top: number, lines: readonly string[], font: Font, style?: TextStyle): number {
-    for (const [row, line] of lines.entries()) this.text(x, top + (row + 0.5) * lineHeight(font), line, font, style);
+    for (const [row, line] of lines.entries())
+      this.text(x, top + (row + 0.5) * lineHeight(font), line.replaceAll('`', ''), font, style);
     return top + lines.length * lineHeight(font);
   }
 
   /** Small print across the page. Returns the y below it. */
   note(top: number, text: string): number {
-    return text ? this.lines(0, top, wrap(text, WIDTH, SMALL, 4), SMALL, { color: MUTED }) : top;
+    return text ? this.lines(0, top, wrap(text, WIDTH, SMALL, 5), SMALL, { color: MUTED }) : top;
   }
 
   box(x: number, y: number, width: number, height: number, fill: string, stroke: Stroke = { width: 0 }): void {

@@ -2,16 +2,16 @@
 import type { Suspect } from '../ranking/result.js';
 import type { Font } from './text.js';
 
-/** A narrow page with large type stays legible when a phone shrinks it. Sizes are pixels before `PIXEL_RATIO`. */
-const PAGE_WIDTH = 600;
-export const MARGIN = 16;
+/** The page is little wider than a phone, so its type is hardly shrunk there. Sizes are pixels before `PIXEL_RATIO`. */
+const PAGE_WIDTH = 432;
+export const MARGIN = 10;
 export const WIDTH = PAGE_WIDTH - 2 * MARGIN;
-export const PIXEL_RATIO = 2;
+export const PIXEL_RATIO = 1200 / PAGE_WIDTH;
 
 export const FONT_FAMILY = 'DejaVu Sans, Verdana, sans-serif';
-export const TITLE: Font = { size: 19, bold: true };
-export const BODY: Font = { size: 15 };
-export const STRONG: Font = { size: 15, bold: true };
+export const TITLE: Font = { size: 17, bold: true };
+export const BODY: Font = { size: 14 };
+export const STRONG: Font = { size: 14, bold: true };
 export const SMALL: Font = { size: 13 };
 export const SMALL_STRONG: Font = { size: 13, bold: true };
 
@@ -52,7 +52,7 @@ export function severityOf(deviation: number): Severity {
 
 export const STATES: Record<Suspect['state'], { label: string; color: string }> = {
   abnormal: { label: 'abnormal', color: SEVERITIES[2].color },
-  affected: { label: 'affected', color: '#fdf0c8' },
+  affected: { label: 'suffered', color: '#fdf0c8' },
   healthy: { label: 'healthy', color: FAINT },
   'no-data': { label: 'no data', color: PAPER },
 };

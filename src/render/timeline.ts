@@ -12,8 +12,8 @@ import { BLUE, BODY, GREEN, INK, MUTED, ORANGE, PINK, SMALL, SMALL_STRONG, textO
 const MAX_MOMENTS = 9;
 const PLOT_HEIGHT = 195;
 const BADGE = 21;
-const BADGE_X = 106;
-const TEXT_X = 126;
+const BADGE_X = 96;
+const TEXT_X = 112;
 
 const KINDS: Record<Happening['kind'], { label: string; color: string }> = {
   deploy: { label: 'deploy', color: BLUE },
@@ -58,7 +58,7 @@ function drawLeader(shapes: Shapes, { heatmap, ranking, cursor }: Snapshot, mome
     value === null ? [] : { time: Math.min(cursor, heatmap.start + (column + 0.5) * heatmap.windowMs), value },
   );
   const domain: [number, number] = [heatmap.start, cursor];
-  const measure = `${clip(row.service, 200, SMALL)}: ${row.measure}${row.usual === null ? '' : ' (dashed: usual)'}`;
+  const measure = `${clip(row.service, 160, SMALL)}: ${row.measure}${row.usual === null ? '' : ' (dashed: usual)'}`;
   const top = BADGE + 14;
   const { plot, xOf } = drawLinePlot(shapes, {
     lines: [{ color: INK, points }],
@@ -113,7 +113,7 @@ export function timelineChart(snapshot: Snapshot): Chart {
     drawBadge(shapes, { x: BADGE_X, y }, moment, index);
     const belowHeadline = shapes.lines(TEXT_X, top, wrap(shortenWords(moment.headline), WIDTH - TEXT_X, BODY, 2), BODY);
     top =
-      shapes.lines(TEXT_X, belowHeadline, wrap(shorten(moment.detail, 115), WIDTH - TEXT_X, SMALL, 2), SMALL, {
+      shapes.lines(TEXT_X, belowHeadline, wrap(shorten(moment.detail, 150), WIDTH - TEXT_X, SMALL, 5), SMALL, {
         color: MUTED,
       }) + 10;
     if (index < moments.length - 1) shapes.rule({ x: BADGE_X, y }, { x: BADGE_X, y: top }, { width: 2 });

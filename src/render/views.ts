@@ -3,7 +3,7 @@ import { formatClock } from '../common/format.js';
 import { InputError } from '../common/input-error.js';
 import type { TracePair } from '../engine/traces/waterfall.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
-import type { Chart } from './chart.js';
+import { type Chart, ofIncident } from './chart.js';
 import { evidenceChart } from './evidence.js';
 import { heatmapChart, neutralHeatmapChart } from './heatmap.js';
 import { type Picture, renderChart } from './image.js';
@@ -18,6 +18,8 @@ import { waterfallChart } from './waterfall.js';
 
 /** What a view needs beyond the snapshot. */
 export interface ViewExtras {
+  /** What to call the incident. A neutral view leaves it out. */
+  incident?: string;
   /** For a game: show observations only. A view that is made of findings refuses. */
   neutral?: boolean;
   /** For `evidence` and `waterfall`: the service to look at, in place of the best suspect. */
@@ -54,7 +56,8 @@ export function viewChart(view: ViewName, snapshot: Snapshot, extras: ViewExtras
       `No service called "${shorten(service, 80)}" has been seen by ${formatClock(snapshot.cursor)} UTC.`,
     );
   }
-  return build(snapshot, extras);
+  const chart = build(snapshot, extras);
+  return extras.incident && !extras.neutral ? ofIncident(chart, extras.incident) : chart;
 }
 
 export async function renderView(view: ViewName, snapshot: Snapshot, extras: ViewExtras = {}): Promise<Picture> {

@@ -10,11 +10,10 @@ import { addedMs, type Difference, differenceLabel, lengthOf, type TraceRow, tra
 
 const MAX_ROWS = 13;
 const TOP = 20;
-const PITCH = 38;
-const LABEL_WIDTH = 236;
+const PITCH = 48;
 const INDENT = 7;
 const DEEPEST_INDENT = 7;
-const BARS: [number, number] = [LABEL_WIDTH + 8, WIDTH - 86];
+const BARS: [number, number] = [2, WIDTH - 76];
 /** A request this many times longer than usual is told as slow, whatever else changed in it. */
 const SLOW_RATIO = 2;
 const THINNEST_BAR = 1.5;
@@ -53,13 +52,15 @@ function drawLabels(shapes: Shapes, row: TraceRow, service: string, y: number): 
   const x = Math.min(depth, DEEPEST_INDENT) * INDENT;
   const label = differenceLabel(row);
   const font = step.service === service ? SMALL_STRONG : SMALL;
-  const room = LABEL_WIDTH - x;
-  shapes.text(x, y - 8, clip(step.service, room - (label ? textWidth(label, SMALL_STRONG) + 6 : 0), font), font);
-  shapes.text(x, y + 8, clip(step.operation.replace(PACKAGE, ''), room, SMALL), SMALL, { color: MUTED });
-  shapes.text(LABEL_WIDTH, y - 8, label, SMALL_STRONG, { color: VERMILION, align: 'right' });
+  const room = WIDTH - x - (label ? textWidth(label, SMALL_STRONG) + 8 : 0);
+  const name = clip(step.service, room * 0.6, font);
+  const used = textWidth(name, font) + 6;
+  shapes.text(x, y - 14, name, font);
+  shapes.text(x + used, y - 14, clip(step.operation.replace(PACKAGE, ''), room - used, SMALL), SMALL, { color: MUTED });
+  shapes.text(WIDTH, y - 14, label, SMALL_STRONG, { color: VERMILION, align: 'right' });
   const figure = (timing: Timing | null): string => (timing ? formatDuration(lengthOf(timing)) : '–');
-  shapes.text(WIDTH, y - 8, figure(step.now), difference ? SMALL_STRONG : SMALL, { color: INK, align: 'right' });
-  shapes.text(WIDTH, y + 8, figure(step.usual), SMALL, { color: MUTED, align: 'right' });
+  shapes.text(WIDTH, y + 1, figure(step.now), difference ? SMALL_STRONG : SMALL, { color: INK, align: 'right' });
+  shapes.text(WIDTH, y + 16, figure(step.usual), SMALL, { color: MUTED, align: 'right' });
   shapes.rule({ x: 0, y: y - PITCH / 2 }, { x: WIDTH, y: y - PITCH / 2 }, { width: 0.4 });
 }
 
@@ -112,11 +113,11 @@ export function waterfallChart(
     };
     const { now, usual: before } = row.step;
     return [
-      ...(now ? [bar(now.from, now.to, y - 14, 15, SKY)] : []),
+      ...(now ? [bar(now.from, now.to, y - 4, 14, SKY)] : []),
       ...joined(row.critical, pixelMs / 2).map(([from, to]) =>
-        bar(from, to, y - 14, 15, row.difference ? VERMILION : BLUE, 0),
+        bar(from, to, y - 4, 14, row.difference ? VERMILION : BLUE, 0),
       ),
-      ...(before ? [bar(before.from, before.to, y + 4, 8, LINE)] : []),
+      ...(before ? [bar(before.from, before.to, y + 12, 7, LINE)] : []),
     ];
   });
 
@@ -139,7 +140,7 @@ export function waterfallChart(
   ];
   const why =
     exampleOf === null
-      ? `Chosen for its slow span in ${shorten(service, 40)}.`
+      ? `Chosen for its slow span at ${shorten(service, 40)}.`
       : `An example of: ${shorten(exampleOf, 200)}.`;
   shapes.note(shapes.note(shapes.key(height + AXIS_HEIGHT, key) + 4, why), notes.join(' ').trim());
 

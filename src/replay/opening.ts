@@ -1,4 +1,6 @@
 /** What a game opens with. It names no service, since the one that raised the alarm is often the answer. */
+import { byService } from '../render/observations.js';
+import { kindNote } from '../snapshot/sentences.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import type { Opening } from '../store/replays.js';
 
@@ -31,7 +33,8 @@ function symptomOf({ impact }: Snapshot): string | null {
 
 /** `snapshot` is of the incident's end, so that the menu has every service. */
 export function openingOf(snapshot: Snapshot, alert: string | undefined): Opening {
-  const services = snapshot.ranking.map(({ service }) => service).sort((a, b) => a.localeCompare(b, 'en'));
+  const suspects = snapshot.ranking.toSorted(byService);
+  const services = suspects.map(({ service }) => service);
   const isNeutral = alert && !services.some((service) => mentions(alert, service));
-  return { services, pager: isNeutral ? alert : symptomOf(snapshot) };
+  return { services, kinds: suspects.map(kindNote), pager: isNeutral ? alert : symptomOf(snapshot) };
 }

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { captionOf } from '../incident/incident.js';
 import { readTracePair } from '../incident/traces.js';
 import type { ViewName } from '../render/view-names.js';
 import type { ViewExtras } from '../render/views.js';
@@ -19,8 +20,9 @@ export async function draw(
 ): Promise<Picture> {
   const { name, snapshot, incident } = frame;
   const checkpoints = view === 'runtime' ? await frame.checkpoints.sizes(snapshot.cursor) : undefined;
+  const caption = captionOf(incident);
   const folder = join(dataDir, 'charts', name);
-  const stem = join(folder, shortHash(view, neutral, service, checkpoints, snapshot));
+  const stem = join(folder, shortHash(view, caption, neutral, service, checkpoints, snapshot));
   const file = { path: `${stem}.png`, name: `${view}.png` };
   await mkdir(folder, { recursive: true });
   // Clean-up goes by the folder's age, and this chart may be waiting in the outbox.
@@ -28,7 +30,13 @@ export async function draw(
   if (existsSync(`${stem}.json`)) return { ...file, ...JSON.parse(await readFile(`${stem}.json`, 'utf8')) };
   const { renderView } = await import('../render/views.js');
   const traces = view === 'waterfall' ? await readTracePair(incident, snapshot, service) : undefined;
-  const { png, title, altText } = await renderView(view, snapshot, { neutral, service, traces, checkpoints });
+  const { png, title, altText } = await renderView(view, snapshot, {
+    incident: caption,
+    neutral,
+    service,
+    traces,
+    checkpoints,
+  });
   await writeFileAtomic(file.path, Buffer.from(png));
   await writeFileAtomic(`${stem}.json`, JSON.stringify({ title, altText }));
   return { ...file, title, altText };

@@ -38,7 +38,7 @@ export function stretchOf({ time, until }: Pick<Fact, 'time' | 'until'>, cursor:
   return from === to ? from : `${from}–${to}`;
 }
 
-export function datedFact(fact: Fact, cursor: number): string {
+export function datedFact(fact: Pick<Fact, 'text' | 'time' | 'until'>, cursor: number): string {
   return `${fact.text} (${stretchOf(fact, cursor)})`;
 }
 

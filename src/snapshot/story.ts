@@ -15,16 +15,19 @@ export interface Happening {
   fact?: Fact;
 }
 
+const SAME_MOMENT_MS = 10_000;
+
 /** The services that went wrong, whether or not by their own fault, best suspect first. */
 export function troubled({ ranking }: Snapshot): Suspect[] {
   return ranking.filter(({ state }) => state === 'abnormal' || state === 'affected');
 }
 
-/** The measurement that best shows a service's trouble: for a culprit what it did, and for others what they suffered. */
-export function signOf({ explanation, harm, facts }: Suspect): Fact | undefined {
-  const measured = (all: Fact[] = []): Fact | undefined =>
-    all.find(({ usual, part }) => usual !== null && part !== 'contradiction');
-  return measured(explanation?.facts) ?? harm ?? measured(facts) ?? facts[0];
+/** The measurement that best shows how a service's trouble began: for a culprit what it did, and for others what they suffered. */
+export function signOf({ explanation, harm, facts, since }: Suspect): Fact | undefined {
+  const measured = [...(explanation?.facts ?? []), ...(harm ? [harm] : []), ...facts].filter(
+    (fact) => fact === harm || (fact.usual !== null && fact.part !== 'contradiction'),
+  );
+  return measured.find(({ time }) => time <= (since ?? Infinity) + SAME_MOMENT_MS) ?? measured[0] ?? facts[0];
 }
 
 /** A rollout has a row for each instance, and is one event to a reader. */
@@ -65,9 +68,10 @@ export function logHappening({ firstSeen, service, exception, isError, example, 
 
 export function impactHappenings({ impact, cursor }: Snapshot): Happening[] {
   if (!impact) return [];
-  const { service, since, recoveredAt, fact } = impact;
+  const { service, since, recoveredAt, fact, text } = impact;
+  const whole = datedFact({ text, time: since, until: recoveredAt }, cursor);
   const headline = `The harm showed at ${service}`;
-  const felt: Happening = { time: since, kind: 'impact', service, headline, detail: datedFact(fact, cursor), fact };
+  const felt: Happening = { time: since, kind: 'impact', service, headline, detail: whole, fact };
   if (recoveredAt === null) return [felt];
   const detail = `After ${formatDuration(recoveredAt - since)}`;
   return [

@@ -81,13 +81,15 @@ export interface Outage {
   /** The engine's latest word. Once it has named anyone, the latest that did. */
   finding: Finding;
   alerts: string[];
+  /** The addresses that its alerts gave. */
+  runbooks?: string[];
   threads: OutageThread[];
   /** Whom the webhook was last told to blame. */
   notifiedCulprits?: string[];
 }
 
 /** What an alert's labels say that it is about. */
-export type AlertSubject = Partial<Symptom> & { environment?: string | null };
+export type AlertSubject = Partial<Symptom> & { environment?: string | null; runbook?: string };
 
 export interface FiringAlert {
   key: string;

@@ -19,6 +19,8 @@ export interface Progress {
 /** What a game opens with, from a look at the whole incident. */
 export interface Opening {
   services: string[];
+  /** For each, its kind in brackets, unless it is a service. */
+  kinds?: string[];
   /** The alert or the symptom, in words that name no service. */
   pager: string | null;
 }

@@ -176,6 +176,8 @@ function takeAlerts(steps: Step[], circumstances: Circumstances): void {
     }
     if (service) step.outage.symptom ??= { service, kind };
     step.outage.alerts = [...new Set([...step.outage.alerts, alert.text])].slice(0, MAX_ALERTS);
+    const { runbook } = alert.subject;
+    if (runbook) step.outage.runbooks = [...new Set([...(step.outage.runbooks ?? []), runbook])].slice(0, MAX_ALERTS);
     step.alerts.push(alert);
   }
 }

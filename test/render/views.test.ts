@@ -71,7 +71,11 @@ describe.each(Object.entries(AWKWARD))('with %s', (_, snapshot) => {
       const { format, width, height } = await sharp(await svgToPng(svg)).metadata();
       expect(format).toBe('png');
       expect(Math.abs(width - 1200)).toBeLessThan(30);
-      expect(height).toBeLessThan(2600);
+      expect(height).toBeLessThan(3200);
+      const [page, ...sizes] = [...svg.matchAll(/(?:class="marks" width|font-size)="([\d.]+)/g)].map(([, size]) =>
+        Number(size),
+      );
+      expect((Math.min(...sizes) * 390) / page, 'the smallest type on a phone').toBeGreaterThan(11);
       expect(title.length).toBeLessThanOrEqual(200);
       expect(altText.length).toBeGreaterThan(title.length + 10);
       expect(altText.length).toBeLessThanOrEqual(1000);

@@ -58,9 +58,10 @@ function checkTimes(snapshot, fault) {
     }
   }
   const { telling } = happeningsOf(snapshot);
-  for (const { headline, detail, fact, kind } of telling) {
+  for (const { time, headline, detail, fact, kind } of telling) {
     if (/usually/.test(headline)) fault(`a figure is pinned to a moment: ${headline}`);
-    if (fact && kind !== 'recovery' && !detail.includes(`(${formatClock(fact.time)}`)) fault(`undated: ${detail}`);
+    if (fact && kind !== 'recovery' && !detail.includes(`(${formatClock(kind === 'impact' ? time : fact.time)}`))
+      fault(`undated: ${detail}`);
   }
   const stillHurt = impact?.recoveredAt && ranking[0].state === 'abnormal' && ranking[0].harm?.until === null;
   if (stillHurt && ranking[0].harm.usual !== null && ranking[0].harm.value > 3 * ranking[0].harm.usual)

@@ -16,6 +16,7 @@ import type { Feature, Request, Task } from '../feature.js';
 import { destinationFor } from '../new-incident.js';
 import { hasServersFor, recordingFor } from '../recording/access.js';
 import { startReplay } from '../replay/player.js';
+import { teamKnowledge } from '../team-knowledge.js';
 import { verdictBlocks } from '../verdict-blocks.js';
 
 const REPLAY_MS = 20 * 60_000;
@@ -64,6 +65,7 @@ const nowTask: Task<NowInput & { missing: string[] }, NowOutput> = {
     const blocks = [
       smallPrint(`*Now*: the engine's verdict on ${formatClock(start)} to ${formatClock(progress.cursor)} UTC`),
       ...verdictBlocks(bot, [...lines, ...input.missing], progress.leaders, leader),
+      ...(await teamKnowledge(bot, place, leader)),
       controls(button(`Replay ${describeWindow(input)}`, 'replay-window', `${input.from} ${input.to}`)),
     ];
     await bot.outbox.post(place, { text: notice(lines[0]), blocks, picture });

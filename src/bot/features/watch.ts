@@ -86,7 +86,7 @@ function onOutage(change: (thread: OutageThread, outage: Outage, request: Reques
       if (text === null) return;
       await saveOutage(bot.db, outage);
       const replies = threadPlace(outage, thread);
-      await bot.outbox.edit(replies.under, outageMessage(bot, outage, thread, status?.quiet ?? []), true);
+      await bot.outbox.edit(replies.under, await outageMessage(bot, outage, thread, status?.quiet ?? []), true);
       await bot.outbox.post(replies, { text, blocks: [markdown(text)] });
     });
   };

@@ -7,6 +7,7 @@ import { describeScope } from '../../watch/scope.js';
 import { endingOf, isOnlyAnAlert, missingData, titleOf } from '../../watch/wording.js';
 import { button, code, controls, header, mention, notice, paragraph, smallPrint } from '../blocks.js';
 import type { Bot } from '../feature.js';
+import { teamKnowledge } from '../team-knowledge.js';
 import { verdictBlocks } from '../verdict-blocks.js';
 
 const SHOWN_ALERTS = 3;
@@ -57,7 +58,12 @@ function stateOf(outage: Outage, { stoppedAt }: OutageThread): string {
   return calmSince !== null && harmSince !== undefined ? `🟡 *Easing*, an outage ${since}` : `🔴 *Live* ${since}`;
 }
 
-export function outageMessage(bot: Bot, outage: Outage, thread: OutageThread, quiet: RecorderStatus['quiet']): Message {
+export async function outageMessage(
+  bot: Bot,
+  outage: Outage,
+  thread: OutageThread,
+  quiet: RecorderStatus['quiet'],
+): Promise<Message> {
   const { id, finding, alerts } = outage;
   const isOver = outage.ended !== null || thread.stoppedAt !== undefined;
   const { acknowledgedBy, disputed, snoozed } = thread;
@@ -82,6 +88,12 @@ export function outageMessage(bot: Bot, outage: Outage, thread: OutageThread, qu
         disputed !== undefined && `${mention(disputed.user)} says that it is not ${code(disputed.service)}`,
       ),
       ...verdictBlocks(bot, lines, finding.leaders, finding.leader),
+      ...(await teamKnowledge(
+        bot,
+        { workspace: outage.workspace, channel: thread.channel },
+        finding.leader,
+        outage.runbooks,
+      )),
       ...(buttons.length > 0 ? [controls(...buttons)] : []),
     ],
   };

@@ -113,10 +113,10 @@ export async function tell(
   const place = threadPlace(outage, thread);
   thread.stoppedAt = undefined;
   if (!isSnoozed) thread.snoozed = undefined;
-  if (known) await bot.outbox.edit(place.under, outageMessage(bot, outage, thread, quiet), turn !== 'continued');
+  if (known) await bot.outbox.edit(place.under, await outageMessage(bot, outage, thread, quiet), turn !== 'continued');
   else {
     outage.threads.push(thread);
-    await bot.outbox.post({ ...place, under: undefined }, outageMessage(bot, outage, thread, quiet), place.under);
+    await bot.outbox.post({ ...place, under: undefined }, await outageMessage(bot, outage, thread, quiet), place.under);
   }
   if (isSnoozed) return false;
   const say = (text: string): Promise<string> => bot.outbox.post(place, sentence(text));
@@ -139,7 +139,7 @@ export async function endWatch(bot: Bot, watch: Watch): Promise<void> {
     if (!isFollowed) outage.ended = { at: now, how: 'unwatched' };
     for (const thread of outage.threads.filter(({ channel }) => channel === watch.channel)) {
       thread.stoppedAt = now;
-      await bot.outbox.edit(threadPlace(outage, thread).under, outageMessage(bot, outage, thread, []), true);
+      await bot.outbox.edit(threadPlace(outage, thread).under, await outageMessage(bot, outage, thread, []), true);
     }
     await saveOutage(db, outage);
   }

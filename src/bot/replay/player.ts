@@ -9,7 +9,7 @@ import { defaultSpeed, gameSpeed, nextCursor, STEP_MS } from '../../replay/pacin
 import { freeSeats, joinQueue, waitingReplays } from '../../store/capacity.js';
 import type { Place } from '../../store/message.js';
 import { playersOf } from '../../store/players.js';
-import { lockChannel, lockReplay, type Replay, saveReplay } from '../../store/replays.js';
+import { lockChannel, lockReplay, type Opening, type Replay, saveReplay } from '../../store/replays.js';
 import { code, controls, markdown, sentence } from '../blocks.js';
 import type { Bot, Task } from '../feature.js';
 import { momentOf, refuseIfInGame } from '../incidents.js';
@@ -55,8 +55,9 @@ export async function queueStep(bot: Bot, replay: Replay, lastDue = Date.now()):
   await bot.run(stepTask, step, threadOf(replay), due);
 }
 
-async function postGuessMenus(bot: Bot, replay: Replay, services: string[]): Promise<void> {
-  const menus = guessMenus(services);
+async function postGuessMenus(bot: Bot, replay: Replay, opening: Opening): Promise<void> {
+  const { services } = opening;
+  const menus = guessMenus(opening);
   if (menus.length === 1) return;
   for (const menu of menus) {
     const [first, last] = [0, -1].map((end) => code(services[Number(menu.options?.at(end)?.value)], 60));
@@ -71,7 +72,7 @@ export const stepTask: Task<Step, StepOutput> = {
   async done({ bot, input, place, output: { progress, told, beats, opening } }) {
     const replay = await lockReplay(bot.db, input.replay);
     if (replay?.generation !== input.generation) return;
-    if (opening) await postGuessMenus(bot, replay, opening.services);
+    if (opening) await postGuessMenus(bot, replay, opening);
     for (const beat of beats) await bot.outbox.post(place, beatMessage(bot, beat));
     const status = input.cursor >= replay.incident.end ? 'ended' : replay.status;
     const moved = { ...replay, cursor: input.cursor, status, progress, told, opening: opening ?? replay.opening };

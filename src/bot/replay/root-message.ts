@@ -121,7 +121,7 @@ function gameBlocks(replay: Replay, players: Player[]): Block[] {
   const symptom = opening && (opening.pager ?? 'Something may be wrong.');
   const guessed = players.filter(({ guess }) => guess !== null).map(({ player }) => mention(player));
   const more = guessed.length > MAX_PLAYERS_NAMED ? ` and ${guessed.length - MAX_PLAYERS_NAMED} more` : '';
-  const menus = guessMenus(opening?.services ?? []);
+  const menus = guessMenus(opening ?? { services: [] });
   const open = reveal === 'hidden' && status !== 'failed' && opening !== null;
   return [
     header('Guess the culprit'),

@@ -2,7 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Argument, type Command, InvalidArgumentError } from 'commander';
 import { parseCursor } from '../../incident/cursor.js';
-import { openIncident } from '../../incident/incident.js';
+import { captionOf, openIncident } from '../../incident/incident.js';
 import { snapshotAt } from '../../incident/playback.js';
 import { readTracePair } from '../../incident/traces.js';
 import { VIEW_NAMES, type ViewName } from '../../render/view-names.js';
@@ -30,7 +30,12 @@ async function render(dir: string, view: ViewName, { out, at, service, neutral, 
 
   const snapshot = await snapshotAt(incident, cursor);
   const traces = view === 'waterfall' ? await readTracePair(incident, snapshot, service) : null;
-  const { png, title, altText } = await renderView(view, snapshot, { neutral, service, traces });
+  const { png, title, altText } = await renderView(view, snapshot, {
+    incident: captionOf(incident),
+    neutral,
+    service,
+    traces,
+  });
   await mkdir(dirname(out), { recursive: true });
   await writeFile(out, png);
   console.log(json ? JSON.stringify({ file: out, title, altText }) : `${out}: ${title}`);

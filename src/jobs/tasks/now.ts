@@ -43,6 +43,9 @@ export async function run(input: NowInput, { dataDir, attachChart }: TaskContext
     progress: progressOf(snapshot),
     lines: [...endLines(snapshot), ...verdictLines(snapshot)],
     leader: leaderOf(snapshot),
-    picture: await attachChart('heatmap.png', await renderView('heatmap', snapshot, {})),
+    picture: await attachChart(
+      'heatmap.png',
+      await renderView('heatmap', snapshot, { incident: 'The live recording' }),
+    ),
   };
 }
