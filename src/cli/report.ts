@@ -21,7 +21,10 @@ export interface ReportOptions {
   culprit?: string;
 }
 
-/** The incident at each of the times that `stops` picks between its start and the cursor. */
+/** Over all of the slider's stops but the last. Each takes a ranking, so a large fleet gets fewer. */
+const MAX_INSTANCES_RANKED = 6000;
+
+/** The incident at the cursor, and at as many of the earlier times that `stops` picks as its size allows. */
 async function play(
   dir: string,
   { at, culprit }: ReportOptions,
@@ -35,8 +38,13 @@ async function play(
   const cursor = Math.min(asked, manifest.end);
   const playback = await Playback.open(incident);
   const snapshots: Snapshot[] = [];
-  for (const stop of stops(manifest.start, cursor)) {
+  const times = stops(manifest.start, cursor);
+  let allowance = 0;
+  for (const stop of times) {
     await playback.advanceTo(stop);
+    allowance += MAX_INSTANCES_RANKED / times.length;
+    if (stop !== cursor && allowance < playback.instances) continue;
+    allowance -= playback.instances;
     snapshots.push(playback.snapshot());
   }
   const snapshot = snapshots.at(-1) as Snapshot;

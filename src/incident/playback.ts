@@ -63,6 +63,11 @@ export class Playback {
     return Math.max(this.engine.cursor, this.engine.state.start);
   }
 
+  /** How many instances it has heard of, which is what the cost of a snapshot grows with. */
+  get instances(): number {
+    return this.engine.state.instances.length;
+  }
+
   advanceTo(cursor: number): Promise<void> {
     return this.feed.advanceTo(cursor);
   }

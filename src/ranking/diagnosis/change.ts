@@ -1,6 +1,8 @@
 /** The deploy, flag or setting that came just before the harm, and how to undo it. */
 
 import { formatClock, formatDuration } from '../../common/format.js';
+import { sumOf } from '../../common/sum-of.js';
+import { totalsBetween, windowsBetween } from '../../engine/series/series.js';
 import { isSettingChange } from '../../engine/setting-changes.js';
 import type { DeploymentEvent } from '../../engine/state.js';
 import type { Fact } from '../result.js';
@@ -26,6 +28,7 @@ const SLACK_MS = 15_000;
 const AT_ONCE_MS = 60_000;
 /** A rollout takes a while to reach enough instances to hurt. */
 const ROLLOUT_MS = 120_000;
+const [PROVING_MS, PROVING_REQUESTS] = [30_000, 50];
 
 /** Oldest first. A version that the telemetry names counts as deployed when it was first seen. */
 function historyOf({ survey, service }: Inquiry): Pick<DeploymentEvent, 'time' | 'version' | 'url'>[] {
@@ -76,13 +79,32 @@ function loggedChange(inquiry: Inquiry, since: number): RecentChange | null {
   };
 }
 
+/** Whether a version served so many requests well, before the trouble, that a fault in it would have shown by then. */
+function hasProvedItself(
+  { service }: Inquiry,
+  { version, time }: Pick<DeploymentEvent, 'version' | 'time'>,
+  until: number,
+): boolean {
+  const served = [...service.instances.values()]
+    .filter((instance) => instance.version === version)
+    .map(({ failures }) => windowsBetween(failures.windows, time, until));
+  const first = served.reduce((earliest, [start = Infinity]) => Math.min(earliest, start), Infinity);
+  return (
+    until - first >= PROVING_MS &&
+    sumOf(
+      served.map((each) => totalsBetween(each)),
+      'count',
+    ) >= PROVING_REQUESTS
+  );
+}
+
 /** `vagueness` is how long before `since` the trouble may really have begun. */
 export function recentChange(inquiry: Inquiry, since: number, vagueness: number): RecentChange | null {
   const { name } = inquiry.service;
   const history = historyOf(inquiry);
   const index = history.findLastIndex(({ time }) => time <= since + vagueness + SLACK_MS);
   const delay = since - (history[index]?.time ?? -Infinity);
-  const isAtOnce = delay <= ROLLOUT_MS + 2 * vagueness;
+  const isAtOnce = delay <= ROLLOUT_MS + 2 * vagueness && !hasProvedItself(inquiry, history[index], since - vagueness);
   const logged = isAtOnce ? null : loggedChange(inquiry, since);
   if (logged || delay > HORIZON_MS) return logged;
   const { time, version, url } = history[index];
@@ -101,7 +123,7 @@ export function recentChange(inquiry: Inquiry, since: number, vagueness: number)
     const setting = `the ${version.startsWith('flag') ? 'flag' : 'setting'} ${quoted(version.replace(/^\w+ /, ''))}`;
     return {
       subject: `${name}, since ${setting} was set at ${at},`,
-      undo: `Set ${setting} back to what it was.`,
+      undo: `Put ${setting} back to what it was.`,
       isAtOnce,
       lastResort: `Failing that, undo ${setting}, which was set ${before} earlier.`,
       fact: factOf(`${setting} was set`),

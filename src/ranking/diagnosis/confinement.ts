@@ -17,6 +17,8 @@ export interface Confinement {
   phrase: string;
   /** What to do about that one. */
   next: string | null;
+  /** The route, instance or value. Absent where metrics found it. */
+  value?: string;
   isRoute?: boolean;
   /** Other instances run the same version and are fine. */
   clearsVersion?: boolean;
@@ -63,7 +65,7 @@ export function confinementOf(inquiry: Inquiry, deployed?: string): Confinement 
     if (!guilty || !told) return null;
     const where = told.phrase.replace('only ', '');
     const text = `requests to ${service.name} ${where} ${guilty.text}`;
-    return { ...told, fact: supporting(inquiry, 'spans', `requests ${where}`, 1, text) };
+    return { ...told, value: guilty.value, fact: supporting(inquiry, 'spans', `requests ${where}`, 1, text) };
   };
   const byCohort = ([name, values]: [string, Map<string, Requests>]): Confinement | null =>
     among(

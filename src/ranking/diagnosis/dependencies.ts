@@ -80,8 +80,8 @@ function waitingStatement(inquiry: Inquiry, statement: string, slow: Blame, erro
     fault: 'latency',
     does: `${areFine === null ? `is slow, and ${waits}` : `${waits}, ${areFine ? 'while' : 'and'} ${others}`}`,
     next: areFine
-      ? 'Look for a session that holds a lock on its table, and end it. If there is none, check the query’s plan.'
-      : `Look for a lock on its table, and at the load, disk and network of ${service.name}.`,
+      ? 'Look for a session that holds a lock on its table, and end it. If there is none, check the plan of the query.'
+      : `Look ${areFine === null ? 'for a lock on its table, and ' : ''}at the load, disk and network of ${service.name}.`,
     facts: [
       slow.fact,
       ...(error ? [errorFact(inquiry, caller, error)] : []),

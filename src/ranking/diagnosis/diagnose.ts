@@ -10,14 +10,16 @@ import type { Diagnosis, Fact, FaultKind, Impact } from '../result.js';
 import type { Case } from '../scoring/default-scorer.js';
 import { whatWouldTell } from '../scoring/verdict.js';
 import { isTimed } from '../scoring/weighing.js';
+import { quoted } from '../wording.js';
 import { recentChange } from './change.js';
 import { confinementOf } from './confinement.js';
 import { drainedPool, failingDependency, slowNetwork } from './dependencies.js';
 import { dyingProcess } from './dying.js';
 import type { Explainer, Inquiry, Mechanism } from './inquiry.js';
-import { aboutIt } from './inquiry.js';
+import { aboutIt, valueAndUsual } from './inquiry.js';
 import { repeatedCalls, repeatedStep } from './loops.js';
-import { fallenBehind, overwhelmed, sharedHost, shortOfResource, thrownError } from './processes.js';
+import { fallenBehind, sharedHost, shortOfResource, thrownError } from './processes.js';
+import { overwhelmed } from './surge.js';
 
 /** The first that the evidence bears out is given, so the more particular come first. */
 const EXPLAINERS: Explainer[] = [
@@ -58,7 +60,10 @@ function unexplained(inquiry: Inquiry): Mechanism {
         : [skips ? 'skips a usual step' : 'has changed', `Compare a new request to ${service.name} with an old one`];
   return {
     fault,
-    does: `${state}: ${aboutIt(inquiry, fact)}`,
+    does:
+      fact.measure === 'failures that began here'
+        ? `fails ${valueAndUsual(fact).replace(',', ' of its requests by itself,')}`
+        : `${state}: ${aboutIt(inquiry, fact)}`,
     next: `${look}. The data does not show why${lacking.length > 0 ? `; its ${formatList(lacking)} would tell more` : ''}.`,
     facts: [fact],
   };
@@ -95,9 +100,13 @@ function explain(judgement: Judgement, known: Case): Pick<Diagnosis, 'what' | 'n
   const confined = confinementOf(inquiry, change?.version);
   const isToBlame = change !== null && !confined?.clearsVersion && (change.isAtOnce || SLOW_TO_SHOW.includes(fault));
   const route = found?.fault === 'errors' && service.kind === 'service' ? routeOf(inquiry) : undefined;
-  const where = [route && ` on ${route.text.match(/`[^`]*`/)?.[0]}`, confined && `, ${confined.phrase}`];
-  if (route && confined?.isRoute) where.shift();
-  const what = `${isToBlame ? change.subject : service.name} ${mechanism.does}${where.filter(Boolean).join('')}.`;
+  const told = `${isToBlame ? change.subject : service.name} ${mechanism.does}`;
+  const on = route && !confined?.isRoute ? ` on ${route.text.match(/`[^`]*`/)?.[0]}` : '';
+  const isSaid =
+    confined?.value !== undefined &&
+    (confined.value === change?.version ? isToBlame : told.includes(quoted(confined.value)));
+  const only = confined ? (isSaid ? ', and only there' : `, ${confined.phrase}`) : '';
+  const what = `${told}${on}${only}.`;
   const next = isToBlame
     ? change.undo
     : [confined?.next ?? mechanism.next, !confined?.clearsVersion && change?.lastResort].filter(Boolean).join(' ');

@@ -1,16 +1,17 @@
-/** Faults of a service that is running: it throws, runs short of a resource, or cannot keep up. */
+/** Faults of a service that is running: it throws, runs short of a resource, or falls behind its queue. */
 
-import { formatClock, formatList } from '../../common/format.js';
+import { formatDuration, formatList } from '../../common/format.js';
 import { groupBy } from '../../common/group-by.js';
 import { sumOf } from '../../common/sum-of.js';
-import { isResourceFault, overlap, TROUBLE } from '../finding.js';
-import { surgesAt } from '../notes.js';
-import { HARM, SCORING } from '../parameters.js';
+import { STRIDE } from '../../engine/series/layout.js';
+import { meansOf, windowsBetween } from '../../engine/series/series.js';
+import { isResourceFault, TROUBLE } from '../finding.js';
+import type { Harm } from '../harm/harm.js';
+import { SCORING } from '../parameters.js';
 import { isTimed } from '../scoring/weighing.js';
-import { times } from '../wording.js';
 import { errorFact, errorPhrase, ownErrors } from './errors.js';
 import type { Explainer } from './inquiry.js';
-import { supporting, valueAndUsual } from './inquiry.js';
+import { valueAndUsual } from './inquiry.js';
 
 /** A resource explains the harm if its finding is this strong, and its use this many times the usual. */
 const [TELLING, FAR_MORE] = [1.5, 1.3];
@@ -27,6 +28,15 @@ export const sharedHost: Explainer = ({ blames: [blame], service }) =>
         facts: [blame.fact],
       };
 
+/** How fast the wait grows. A depth's own sentence gives its growth. */
+function growthOfWait({ fact, plot }: Harm): string {
+  if (!plot?.logarithmic || fact.until !== null) return '';
+  const windows = windowsBetween(plot.windows, fact.time, null);
+  const waits = meansOf(windows, true);
+  const perMinute = (60_000 * (waits[waits.length - 1] - waits[0])) / (windows[windows.length - STRIDE] - windows[0]);
+  return perMinute > 0 ? `: each minute adds ${formatDuration(perMinute)} to the wait` : '';
+}
+
 export const fallenBehind: Explainer = ({ blames, harms, service }) => {
   const backlog = harms.find(({ kind, service: at }) => kind === 'backlog' && at === service.id);
   if (!backlog || blames[0]?.part === 'failed_requests') return null;
@@ -35,7 +45,7 @@ export const fallenBehind: Explainer = ({ blames, harms, service }) => {
     fault: 'backlog',
     does: hasStopped
       ? 'has stopped working through its queue, while producers go on adding to the backlog'
-      : 'takes messages from its queue more slowly than they are added, so the backlog grows',
+      : `takes messages from its queue more slowly than they are added, so the backlog grows${growthOfWait(backlog)}`,
     next: hasStopped
       ? `Restart ${service.name}, and look for a message or a call that it is stuck on.`
       : `Add consumers to ${service.name}, and look for what has slowed each message.`,
@@ -60,26 +70,6 @@ export const thrownError: Explainer = (inquiry) => {
     does: `${error.thrown.type ? 'throws' : 'logs the new error'} ${errorPhrase(error)}`,
     next: `${error.thrown.frame ? 'Read the code at that frame' : 'Read that error in its log'}, and look for a change in the data or settings that reach ${service.name}.`,
     facts: [errorFact(inquiry, service.name, error)],
-  };
-};
-
-export const overwhelmed: Explainer = (inquiry) => {
-  const { survey, service, period } = inquiry;
-  const surge = surgesAt(survey, service).find(
-    (rise) => overlap(rise, period) && rise.since <= period.since + HARM.failingForMs,
-  );
-  // Retries raise the traffic at a failing service too, so users must be sending more.
-  const atEntry = survey.graph.services.some(
-    (entry) =>
-      survey.graph.callers[entry.id].length === 0 && surgesAt(survey, entry).some((rise) => overlap(rise, period)),
-  );
-  if (!surge || !atEntry) return null;
-  const rose = `rose to ${times(surge.level / surge.usual)} the usual`;
-  return {
-    fault: 'surge',
-    does: `cannot keep up with a surge: its traffic ${rose} at ${formatClock(surge.since)}`,
-    next: `Add instances of ${service.name}, or limit the traffic at its source.`,
-    facts: [supporting(inquiry, 'spans', 'traffic', surge.level / surge.usual, `traffic to ${service.name} ${rose}`)],
   };
 };
 

@@ -53,12 +53,12 @@ function evidenceOf({ id, details, ...line }: Evidence): Html {
   return html`<article id="${id.toLowerCase()}"><h3>${id}. ${cited(line)}</h3><dl>${terms}</dl></article>`;
 }
 
-/** `snapshots` are the slider's stops, oldest first. With none, the page has no slider. */
+/** `snapshots` are the slider's stops, oldest first. With fewer than two, the page has no slider. */
 export async function reportHtml(summary: Summary, snapshots: Snapshot[]): Promise<string> {
   const [style, script] = await Promise.all([asset('report.css'), asset('report.js')]);
   const frames: Html[] = [];
   for (const snapshot of snapshots) frames.push(await drawFrame(snapshot, snapshot === snapshots.at(-1)));
-  const canRewind = frames.length > 0;
+  const canRewind = frames.length > 1;
   const draw = (section: Section): Html =>
     html`<section><h2>${section.heading}</h2>${bodyOf(section, canRewind)}</section>\n`;
   const [headlines, ...sections] = sectionsOf(summary).map(draw);
@@ -77,7 +77,7 @@ ${frames}</section>`;
 <style>${new Html(style)}</style>
 <h1>Postmortem: ${summary.title}</h1>
 ${headlines}
-${canRewind && rewind}
+${canRewind ? rewind : frames.map((frame) => html`<section><h2>At the end</h2>${frame}</section>`)}
 ${sections}
 ${summary.evidence.length > 0 && html`<section><h2>Evidence</h2>${summary.evidence.map(evidenceOf)}</section>`}
 ${restOfThread(summary).map(draw)}
