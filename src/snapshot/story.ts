@@ -57,11 +57,15 @@ export function serviceHappenings(suspect: Suspect, { cursor }: Snapshot): Happe
   ];
 }
 
+/** A message without its frames. Python names the exception on the last line of its trace. */
+export function tellingLine(message: string, exception: NewLog['exception']): string {
+  const lines = message.split('\n');
+  return (exception && lines.find((line) => line.includes(exception.type))) ?? lines[0];
+}
+
 export function logHappening({ firstSeen, service, exception, isError, example, count }: NewLog): Happening {
   const what = exception ? `first threw ${exception.type}` : `logged a new ${isError ? 'error' : 'message'}`;
-  // Python names the exception on the last line of its trace.
-  const lines = example.split('\n');
-  const line = (exception && lines.find((each) => each.includes(exception.type))) ?? lines[0];
+  const line = tellingLine(example, exception);
   const detail = `${count === 1 ? 'Once' : counted(count, 'time')} in all: ${line.replace(/\b[\da-f]{16,}\b/g, '…')}`;
   return { time: firstSeen, kind: 'log', service, headline: `${service} ${what}`, detail };
 }

@@ -11,6 +11,7 @@ import {
   impactHappenings,
   serviceHappenings,
   signOf,
+  tellingLine,
   troubled,
 } from '../snapshot/story.js';
 import type { Citation, Entry, Evidence, Line } from './model.js';
@@ -145,7 +146,7 @@ export class Observed {
   }
 
   private newLog({ service, template, example, firstSeen, count, isError, exception }: NewLog): Entry {
-    const pattern = excerpt(template.replaceAll('<*>', '…'), 160);
+    const pattern = excerpt(tellingLine(template, exception).replaceAll('<*>', '…'), 160);
     const details = {
       'First seen': formatMoment(firstSeen),
       Exception: exception && `${exception.type} (${exception.fingerprint})`,

@@ -1,9 +1,13 @@
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { outageMessage } from '../../src/bot/recording/messages.js';
 import { teamKnowledge } from '../../src/bot/team-knowledge.js';
 import { CHANNELS, USERS } from '../../src/practice/directory.js';
 import { textOf } from '../../src/practice/driver.js';
+import { parseAlerts } from '../../src/recorder/alerts.js';
+import { nothingAnnounced } from '../../src/replay/narration.js';
+import { nextSteps } from '../../src/watch/outage-course.js';
 import { ask, type Served, serveHere } from '../support/bot.js';
 import { faultline } from '../support/cli.js';
 import { ROOT, scratch } from '../support/paths.js';
@@ -55,6 +59,19 @@ test('an alert’s runbook is linked only if it is a web address', async () => {
   const shown = JSON.stringify(await teamKnowledge(served.bot, viewer, undefined, runbooks));
   expect(shown).toContain('<https://wiki.example/a%7Cb%3Ec|Runbook at wiki.example>');
   expect(shown).not.toContain('javascript');
+});
+
+test('an outage’s message has the runbook of the alert that opened it', async () => {
+  const { bot } = served;
+  const alert = { labels: { alertname: 'Slow' }, annotations: { runbook_url: 'https://wiki.example/slow' } };
+  const alerts = parseAlerts(Buffer.from(JSON.stringify({ alerts: [alert] }))).map((each) => ({
+    ...each,
+    isNew: true,
+  }));
+  const sighting = { troubles: [], explanations: new Map(), services: [], unknown: [] };
+  const [{ outage }] = nextSteps([], { workspace: bot.workspace, now: Date.now(), sighting, alerts, calmMs: 60_000 });
+  const { blocks } = await outageMessage(bot, outage, { channel: CHANNELS.public, told: nothingAnnounced() }, []);
+  expect(JSON.stringify(blocks)).toContain('<https://wiki.example/slow|Runbook at wiki.example>');
 });
 
 test('what a private channel confirmed is recalled only there', async () => {

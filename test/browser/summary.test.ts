@@ -42,7 +42,7 @@ browserTest('a 500-message thread is summarised, and its lines lead back to thei
   await page.getByLabel('Link an incident').selectOption({ label: 'guided' });
 
   const summary = page.locator('#thread .message', { hasText: 'Cause (likely)' });
-  expect(await summary.innerText()).toMatch(/first report, by Support agent.*inventory.*Rolled back.*canary <script>/s);
+  expect(await summary.innerText()).toMatch(/inventory.*first report, by Support agent.*Rolled back.*canary <script>/s);
   await page.locator('#thread .file').nth(1).waitFor();
   const postmortem = await (
     await page.request.get(url + (await page.locator('#thread .file').last().getAttribute('href')))
@@ -68,6 +68,7 @@ browserTest('the HTML report rewinds its map, heatmap and ranking, offline', asy
       abnormal: frame.querySelector('tr:has(.abnormal) th')?.textContent,
     }));
   const end = await shown();
+  expect(await page.locator('.frame:visible .fact:visible').first().innerText()).toContain('memory use rose to');
   await page.getByLabel('Time').fill('6');
   const early = await shown();
   expect([early.abnormal, end.abnormal]).toEqual([undefined, 'inventory']);

@@ -37,6 +37,14 @@ test('--at counts nothing later, and --culprit is checked', async () => {
   });
 });
 
+test('the diagnosis leads, and no harm lasts past the end of the recording', async () => {
+  const { markdown } = await report(GUIDED, '--at', '500s');
+  expect(markdown).toMatch(
+    /## Summary\n\n.*Impact.*`POST \/order`.*failed.*at least 1 min \d+ s.*\n.*Cause.*out of memory.*\n.*Roll inventory back/,
+  );
+  expect(markdown).toBe((await report(GUIDED)).markdown);
+});
+
 test('evidence links to the tools that faultline.yaml names', async () => {
   const cwd = scratch();
   writeFileSync(join(cwd, 'faultline.yaml'), 'links:\n  trace: https://jaeger.example.test/trace/{traceId}\n');

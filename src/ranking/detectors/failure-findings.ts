@@ -71,12 +71,13 @@ export function failureFindings(scene: Scene): Finding[] {
 
 export function unansweredCalls(scene: Scene): CallEvidence[] {
   return evidenceOfCalls(scene, 'unanswered', (instance, callee) => {
-    const { name, observed } = scene.state.services[callee];
+    const { name, observed, kind } = scene.state.services[callee];
     return failureFinding(scene, instance, {
       of: ({ links }) => links.get(callee)?.unanswered,
       inherited: false,
       measure: `failed calls to ${name}`,
-      phrase: (share) => `got ${observed ? 'no answer' : 'an error'} from ${name} on ${share} of its calls`,
+      phrase: (share) =>
+        `got ${observed && kind === 'service' ? 'no answer' : 'an error'} from ${name} on ${share} of its calls`,
     });
   });
 }

@@ -49,7 +49,8 @@ function siteFindings(scene: Scene, ask: (question: TimingQuestion) => Finding |
 function slowCalls(scene: Scene, ask: (question: TimingQuestion) => Finding | null): CallEvidence[] {
   return evidenceOfCalls(scene, 'gap', (instance, callee, gap) => {
     if (!mayHaveShifted(scene, instance, gap, OPTIONS)) return null;
-    const { name, observed } = scene.state.services[callee];
+    const { name, observed, served } = scene.state.services[callee];
+    const hasSpans = served.failures.count + served.failures.baseline.length > 0;
     return ask({
       instance,
       series: gap,
@@ -57,9 +58,9 @@ function slowCalls(scene: Scene, ask: (question: TimingQuestion) => Finding | nu
       part: 'network',
       fault: observed ? 'network' : 'latency',
       explainedBy: null,
-      measure: () => (observed ? `network time to ${name}` : `wait for ${name}`),
+      measure: () => (hasSpans ? `network time to ${name}` : `wait for ${name}`),
       lead: (value) =>
-        `${possessive(subjectOf(scene, instance))} calls to ${name} ${observed ? `spent ${value} on the network` : `took ${value}`}`,
+        `${possessive(subjectOf(scene, instance))} calls to ${name} ${hasSpans ? `spent ${value} on the network` : `took ${value}`}`,
       weight: () => 1,
     });
   });

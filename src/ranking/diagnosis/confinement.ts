@@ -28,17 +28,24 @@ export interface Confinement {
 /** One group holds this share of the harm, and no more than this share of the requests. */
 const [HARM_HELD, REQUESTS_HELD] = [0.85, 0.7];
 
+const OF_THE_BLAME = 0.3;
 const LEAST_REST = 10;
 
 type Group = { value: string; series: Series };
 
 /** The group whose requests hold nearly all of the harm. */
-function guiltyAmong({ period }: Inquiry, groups: Group[], isTime: boolean): { value: string; text: string } | null {
+function guiltyAmong(
+  { period, blames: [blame] }: Inquiry,
+  groups: Group[],
+  isTime: boolean,
+): { value: string; text: string } | null {
   const comparisons = period.compareAll(groups.map(({ series }) => series));
   const changes = comparisons.map((comparison) => (isTime ? addedTime(comparison) : addedFailures(comparison)));
   const total = changes.reduce((sum, { added }) => sum + added, 0);
   const index = changes.findIndex(({ added }) => added > HARM_HELD * total);
-  if (index === -1) return null;
+  // Where the harm is done outside the service's own spans, as on the network, one group will stand out by chance.
+  const least = blame?.fact.signal === 'spans' ? OF_THE_BLAME * blame.amount : 0;
+  if (index === -1 || changes[index].added < least) return null;
   const rest = together(comparisons.filter((_, other) => other !== index).map(({ during }) => during));
   if (comparisons[index].during.count * (1 - REQUESTS_HELD) > rest.count * REQUESTS_HELD) return null;
   const usual = together(comparisons.filter((_, other) => other !== index).map((comparison) => comparison.usual));

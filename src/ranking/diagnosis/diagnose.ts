@@ -12,7 +12,7 @@ import { whatWouldTell } from '../scoring/verdict.js';
 import { isTimed } from '../scoring/weighing.js';
 import { quoted } from '../wording.js';
 import { recentChange } from './change.js';
-import { confinementOf } from './confinement.js';
+import { type Confinement, confinementOf } from './confinement.js';
 import { drainedPool, failingDependency, slowNetwork } from './dependencies.js';
 import { dyingProcess } from './dying.js';
 import type { Explainer, Inquiry, Mechanism } from './inquiry.js';
@@ -78,6 +78,12 @@ function routeOf({ service, harms }: Inquiry): Omit<Fact, 'part'> | undefined {
   return new Set(failing.map(({ fact }) => fact.measure)).size <= 2 ? failing[0]?.fact : undefined;
 }
 
+/** Where the harm is confined, without naming again what the sentence has named. */
+function phraseAfter(told: string, { value = '', phrase }: Confinement, version: string | undefined): string {
+  if (value === version) return 'while the old version is fine';
+  return told.includes(quoted(value)) ? 'and only there' : phrase;
+}
+
 function inquiryInto({ survey, period, episode }: Judgement, { service, blames, weighed }: Case): Inquiry {
   const all = weighed.map(({ finding }) => finding);
   const stretch = { since: period.since - HARM.pauseMs, until: period.until };
@@ -102,10 +108,7 @@ function explain(judgement: Judgement, known: Case): Pick<Diagnosis, 'what' | 'n
   const route = found?.fault === 'errors' && service.kind === 'service' ? routeOf(inquiry) : undefined;
   const told = `${isToBlame ? change.subject : service.name} ${mechanism.does}`;
   const on = route && !confined?.isRoute ? ` on ${route.text.match(/`[^`]*`/)?.[0]}` : '';
-  const isSaid =
-    confined?.value !== undefined &&
-    (confined.value === change?.version ? isToBlame : told.includes(quoted(confined.value)));
-  const only = confined ? (isSaid ? ', and only there' : `, ${confined.phrase}`) : '';
+  const only = confined ? `, ${phraseAfter(told, confined, isToBlame ? change.version : undefined)}` : '';
   const what = `${told}${on}${only}.`;
   const next = isToBlame
     ? change.undo
@@ -158,7 +161,10 @@ export function diagnose(
   return {
     fault,
     diagnosis: {
-      harm: own.length > 0 ? `${harm} Further in, ${own.join(', and ')}.` : harm,
+      harm:
+        own.length > 0
+          ? `${harm} ${own.length > 1 ? 'Each fault does its own harm:' : 'Separately,'} ${own.join('; ')}.`
+          : harm,
       what: explained.map((each) => each.what).join(' Separately, '),
       next: explained.map((each) => each.next).join(' '),
     },
