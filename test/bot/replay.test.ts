@@ -89,8 +89,8 @@ test('pause, seek, speed, resume and stop; going back empties the scores', async
   await shows(root, /Playing at 1×/);
   await slack.click(root, 'Pause');
   await shows(root, /Paused/);
-  slack.post('@faultline seek 14:01:40', { thread: root.ts });
-  await shows(root, /Paused.*14:01:40[\s\S]*Cause: inventory 2.29.1[\s\S]*1\. `inventory`/);
+  slack.post('@faultline seek 14:01:30', { thread: root.ts });
+  await shows(root, /Paused.*14:01:30[\s\S]*Cause: inventory 2.29.1[\s\S]*1\. `inventory`/);
   slack.post('@faultline seek 30s', { thread: root.ts });
   await shows(root, /Paused.*14:00:30/);
   slack.post('@faultline why', { thread: root.ts });

@@ -106,8 +106,11 @@ test.each([
 test('in the HTML, names stay text', async () => {
   const name = `</title><script>alert(1)</script>"><img src=x>${'x'.repeat(200)}`;
   const snapshot = snapshotOf([name, ...Array.from({ length: 149 }, (_, index) => `service-${index}`)]);
-  const page = await reportHtml(summarize({ telemetry: { title: name, end: snapshot.cursor, snapshot } }), [snapshot]);
-  expect(page.match(/<script|<img|<\/title/g)).toEqual(['</title', '<img', '<img', '<script']);
+  const page = await reportHtml(summarize({ telemetry: { title: name, end: snapshot.cursor, snapshot } }), [
+    snapshot,
+    snapshot,
+  ]);
+  expect(page.match(/<script|<img|<\/title/g)).toEqual(['</title', '<img', '<img', '<img', '<img', '<script']);
 });
 
 test.each([0, 7, 15_000, 120_000, 86_400_123])('the slider rises to the end of %d ms in at most 30 stops', (length) => {

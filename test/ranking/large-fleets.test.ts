@@ -12,7 +12,7 @@ test('a fact counts all of a thousand services that suffered, and names fifty', 
 
   expect(verdict.contenders).toEqual(['db']);
   const { text, value, related } = ranking[0].facts.find(({ part }) => part === 'downstream')!;
-  expect(text).toBe('db is needed by 1000, of which caller-0, caller-1, caller-10 and 997 others suffered');
+  expect(text).toBe('db is needed by 1000, of which caller-0, caller-1, caller-10 and 997 others went wrong');
   expect([value, related.length]).toEqual([1000, 50]);
 });
 

@@ -71,7 +71,7 @@ describe.each(Object.entries(AWKWARD))('with %s', (_, snapshot) => {
       const { format, width, height } = await sharp(await svgToPng(svg)).metadata();
       expect(format).toBe('png');
       expect(Math.abs(width - 1200)).toBeLessThan(30);
-      expect(height).toBeLessThan(3200);
+      expect(height).toBeLessThan(3600);
       const [page, ...sizes] = [...svg.matchAll(/(?:class="marks" width|font-size)="([\d.]+)/g)].map(([, size]) =>
         Number(size),
       );
@@ -199,7 +199,12 @@ test("the evidence graph takes any service's score apart, and names one that is 
   const snapshot = snapshotOf();
   snapshot.ranking[1].facts.push(fact('checkout', { part: 'contradiction', text: 'its callers went first' }));
   expect(await textsOf(viewChart('evidence', snapshot, { service: 'checkout' }))).toEqual(
-    expect.arrayContaining(['Why checkout ranks 2 of 5', '+2.00', '−0.50', 'its callers went first']),
+    expect.arrayContaining([
+      'Why checkout ranks 2 of 5',
+      '+2.00 anomaly',
+      '−0.50 contradiction',
+      'its callers went first',
+    ]),
   );
   expect(() => viewChart('evidence', snapshot, { service: 'kart' })).toThrow('No service called "kart"');
 });

@@ -99,6 +99,8 @@ function checkAgreement(snapshot, manifest, fault) {
   if (isAlone !== (names.length === accused.length) || isAlone === /other services? went/.test(charts.map.title))
     fault(`"${verdict.reason}" against "${charts.map.title}"`);
   if (isAlone && /suffered/.test(text)) fault('somebody suffered, and no other service went wrong');
+  for (const { part, related, text } of ranking.flatMap(({ facts }) => facts))
+    if (part === 'downstream' && related.some((name) => !names.includes(name))) fault(`healthy, but: ${text}`);
   const above = new Set(accused);
   for (const name of above) for (const { caller, callee } of calls) if (callee === name) above.add(caller);
   const [, dependants = ''] = /^(.*) suffered too/.exec(verdict.reason) ?? [];

@@ -125,7 +125,15 @@ export function confinementOf(inquiry: Inquiry, deployed?: string): Confinement 
   const sampled = [blames[0], findings.find(({ part }) => part === 'instances')].find(
     (each) => each?.fact.signal === 'metrics' && each.fact.instance,
   )?.fact;
-  const alone = sampled?.instance && instances.length > 1 && serving.length === 0 && onInstance(sampled.instance);
+  const excessOf = ({ value, usual }: Omit<Fact, 'part'>): number => Math.abs(value - (usual ?? 0));
+  const isShared = [...blames, ...findings].some(
+    ({ fact }) =>
+      fact.measure === sampled?.measure &&
+      fact.instance !== sampled.instance &&
+      excessOf(fact) > (1 - HARM_HELD) * excessOf(sampled),
+  );
+  const alone =
+    sampled?.instance && !isShared && instances.length > 1 && serving.length === 0 && onInstance(sampled.instance);
   return (
     [...service.cohorts].map(byCohort).find(Boolean) ??
     among(groupsBy('version'), inVersion) ??

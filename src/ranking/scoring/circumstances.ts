@@ -143,7 +143,7 @@ export class Circumstances {
     if (this.troubled.size === 0) return NOTHING;
     const { marks, size } = this.scene.graph.above(service.id);
     const { count, related } = relatedAmong(this.sufferers, ({ id }) => marks[id] === 1);
-    const text = `is needed by ${size}, of which ${formatList(related, MAX_NAMED, count)} suffered`;
+    const text = `is needed by ${size}, of which ${formatList(related, MAX_NAMED, count)} went wrong`;
     return this.answer(service, count / Math.max(1, size), {
       measure: 'dependants that suffered',
       value: count,
