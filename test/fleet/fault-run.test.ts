@@ -37,7 +37,7 @@ async function checkThread({ slack, db }: Installation, { incident, root, guesse
   const [story, expected] = [root, undisturbed.root].map((each) => slack.replies(each).filter(keyOf).map(textOf));
   const meant = await db.query<{ key: string }>('select key from outbox where under = $1 order by seq', [keyOf(root)]);
   expect(slack.replies(root).map(keyOf).filter(Boolean), incident).toEqual(meant.map(({ key }) => key));
-  const standing = ({ root }: Round) => /The engine: .*/.exec(textOf(slack.current(root)))?.[0];
+  const standing = ({ root }: Round) => /The engine: .*(?:\nCause: .*)?/.exec(textOf(slack.current(root)))?.[0];
   await slack.waitFor(
     () => standing({ incident, root }) === standing(undisturbed),
     `the verdict on ${incident}`,

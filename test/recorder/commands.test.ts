@@ -43,7 +43,7 @@ test.each([
 ])('the window of "%s"', (text, rest, ms) => expect(takeWindow(text, 5)).toEqual([rest, ms]));
 
 test('now names the culprit, and leaves no incident behind', async () => {
-  expect(await answerTo('now')).toMatch(/The culprit is cart, probably a CPU fault/);
+  expect(await answerTo('now')).toMatch(/Cause: cart uses far more CPU/);
   const { entries } = await served.bot.catalogue.list({ workspace: served.bot.workspace, channel: 'C1' });
   expect(entries.filter(({ imported }) => imported)).toEqual([]);
 });
