@@ -6,7 +6,7 @@ const MAX_DEPTH = 64;
 const SLACK_TOKEN = /(?<=(?:xox[a-z]|xapp)-)[A-Za-z\d-]{10,}/g;
 
 /** How a field's name ends when its value is a secret. */
-const SECRET_NAME =
+export const SECRET_NAME =
   'pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd|auth|sig)|secret|token|credentials?|authorization|cookie|signature|' +
   '(?:api|access|private|secret|signing|encryption|account|client|license|auth)[_. -]?key|session[_.-]?id|card[_. -]?number|cvv';
 const SECRET_FIELD = new RegExp(`(?:${SECRET_NAME})$`, 'i');
@@ -68,6 +68,15 @@ export function redact(text: string): string {
   if (!MAY_HOLD_SECRET.test(text)) return text;
   let safe = text;
   for (const [pattern, replacement] of RULES) safe = safe.replace(pattern, replacement);
+  return safe;
+}
+
+/** The same with a star for each character, for text inside a binary format that has stored its length. */
+export function redactInPlace(text: string): string {
+  if (!MAY_HOLD_SECRET.test(text)) return text;
+  let safe = text;
+  for (const [pattern, replacement] of RULES)
+    safe = safe.replace(pattern, (match, lead) => (replacement.startsWith('$1') ? lead : '').padEnd(match.length, '*'));
   return safe;
 }
 

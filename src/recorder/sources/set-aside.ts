@@ -1,16 +1,15 @@
 /** Kafka messages that cannot be read have no sender to tell, so they are kept for a person to look at. */
-import { isUtf8 } from 'node:buffer';
 import { mkdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { counted } from '../../common/format.js';
 import { namesIn, unlessGone } from '../../common/listing.js';
-import { redact } from '../../common/redact.js';
 import { SteadyClock } from '../../common/steady-clock.js';
 import { syncFolder } from '../../common/sync-folder.js';
 import { DAY_MS } from '../../common/time-units.js';
 import type { Recorder } from '../recorder.js';
 import { Refusal } from '../refusal.js';
+import { maskMessage } from './mask-message.js';
 
 const FOLDER = 'unreadable';
 const TROUBLE = 'Unreadable messages';
@@ -27,14 +26,14 @@ export class SetAside {
     this.folder = join(recorder.options.dir, FOLDER);
   }
 
-  /** Resolves once it is synced. Text is redacted. To change other bytes would leave them of no use. */
+  /** Resolves once it is synced. */
   async keep(name: string, message: Buffer): Promise<void> {
     if (this.held.bytes >= MAX_BYTES)
       throw new Refusal('disk', `The recording's folder "${FOLDER}" is full, so reading has paused. Empty it.`);
-    const isMasked = this.recorder.options.importing.redact !== false && isUtf8(message);
-    this.add(message.length);
+    const kept = this.recorder.options.importing.redact === false ? message : maskMessage(message);
+    this.add(Buffer.byteLength(kept));
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
-    await writeFileAtomic(join(this.folder, name), isMasked ? redact(String(message)) : message, { mode: 0o600 });
+    await writeFileAtomic(join(this.folder, name), kept, { mode: 0o600 });
     await syncFolder(this.folder);
     this.report();
   }
