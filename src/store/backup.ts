@@ -1,4 +1,4 @@
-/** PGlite never syncs to disk, so a power cut may damage it. A backup is a synced file of every table's rows. */
+/** A synced file of every table's rows, from which an embedded store that is lost or damaged is made again. */
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';

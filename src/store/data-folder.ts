@@ -5,6 +5,7 @@ import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../common/input-error.js';
 import { namesIn } from '../common/listing.js';
+import { syncFolder } from '../common/sync-folder.js';
 
 const { version } = JSON.parse(await readFile(new URL('../../package.json', import.meta.url), 'utf8'));
 
@@ -36,7 +37,9 @@ export function derivedName(incidentDir: string): string {
 export async function saveAttachment(dataDir: string, content: Uint8Array | string): Promise<string> {
   const path = join(dataDir, 'attachments', randomUUID());
   await mkdir(join(dataDir, 'attachments'), { recursive: true });
-  await writeFile(path, content);
+  // The outbox row that names it outlives a power cut.
+  await writeFile(path, content, { flush: true });
+  await syncFolder(join(dataDir, 'attachments'));
   return path;
 }
 

@@ -3,11 +3,12 @@ import { execFile } from 'node:child_process';
 import { addAbortListener } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import lockfile from 'proper-lockfile';
 import { InputError } from '../common/input-error.js';
+import { syncFolder } from '../common/sync-folder.js';
 import { Pglite } from './pglite.js';
 
 export const STORE_NAME = 'store';
@@ -37,6 +38,7 @@ async function create(folder: string): Promise<void> {
   await rm(unfinished, { recursive: true, force: true });
   await promisify(execFile)(process.execPath, [CREATE_SCRIPT, unfinished]);
   await rename(unfinished, folder);
+  await syncFolder(dirname(folder));
 }
 
 export async function openEmbedded(dataDir: string, onLost: (error: Error) => void): Promise<Embedded> {

@@ -1,13 +1,10 @@
 /** A worker thread that holds PGlite, which computes on whichever thread calls it. */
 import { workerData } from 'node:worker_threads';
-import { PGlite } from '@electric-sql/pglite';
 import { announce, answerCalls } from '../common/thread.js';
+import { openDurable } from './durable-pglite.js';
 import type { Notification, PgliteApi } from './pglite.js';
 
-/** PGlite fills its buffers at the start, used or not. The system caches the store's files anyway. */
-const SMALL_CACHE = ['-c', 'shared_buffers=8MB'];
-
-const pglite = await PGlite.create(workerData, { startParams: [...PGlite.defaultStartParams, ...SMALL_CACHE] });
+const pglite = await openDurable(workerData);
 pglite.onNotification((channel, payload) => announce<Notification>({ channel, payload }));
 
 answerCalls<PgliteApi>({
