@@ -29,7 +29,7 @@ export function tally<Id>(outcomes: Outcome<Id>[], roles: readonly Role[] = ROLE
   return total;
 }
 
-export function describeTally({ found, toFind, right, shown }: Tally): string {
+function describeTally({ found, toFind, right, shown }: Tally): string {
   const share = (part: number, whole: number): string => `${part} of ${whole} (${Math.round((100 * part) / whole)}%)`;
   return `found ${share(found, toFind)}, right ${share(right, shown)}`;
 }

@@ -153,7 +153,7 @@ export function controlsOf(block: Block): Control[] {
   return partsOf(block).filter((part) => 'action_id' in part);
 }
 
-export function imagesOf(blocks: Block[]): Image[] {
+function imagesOf(blocks: Block[]): Image[] {
   return blocks.flatMap(partsOf).filter((part) => part.type === 'image');
 }
 

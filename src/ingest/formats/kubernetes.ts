@@ -91,7 +91,7 @@ export function addKubernetesEvents(events: KubernetesEvent[], feed: Feed, image
   addRollouts(events, images, feed);
 }
 
-export function isKubernetesEvent(document: Json): boolean {
+function isKubernetesEvent(document: Json): boolean {
   return typeof document.reason === 'string' && isObject(document.involvedObject ?? document.regarding);
 }
 

@@ -34,7 +34,7 @@ function shippedModel(): Model {
   return shipped;
 }
 
-export function predict(weights: Weights, features: Features): Scores {
+function predict(weights: Weights, features: Features): Scores {
   const sums = LABELS.map(() => 0);
   for (const [name, value] of features) {
     const row = weights.get(name);
