@@ -72,5 +72,5 @@ export type Batch<T extends TableName> = { length: number } & {
 
 /** Every column of a table with its type, the required ones first. */
 export function columnsOf(table: TableName): Record<string, ColumnType> {
-  return { ...TABLES[table].required, ...TABLES[table].optional };
+  return Object.assign({}, TABLES[table].required, TABLES[table].optional);
 }

@@ -61,9 +61,9 @@ function seriesOf(metric: Json, point: Json, resource: Resource, sender: string[
     const { origin, rest } = splitSeriesLabels(name, { instance: resource.origin.instance, ...attributes });
     const environment = origin.resource?.[ENVIRONMENT] ?? resource.origin.resource?.[ENVIRONMENT];
     return {
+      name,
       ...origin,
       resource: { [ENVIRONMENT]: environment, ...origin.resource },
-      name,
       kind: 'gauge',
       unit,
       attributes: rest,

@@ -50,8 +50,8 @@ async function receive(request: Http2ServerRequest, response: Http2ServerRespons
     if (frame.length < PREFIX_BYTES || new DataView(frame.buffer).getUint32(1) !== frame.length - PREFIX_BYTES)
       throw new Refusal('invalid', 'The body is not one whole gRPC message.');
     const outcome = await recorder.take({
-      ...sender.origin(request, 'OTLP over gRPC'),
       kind,
+      ...sender.origin(request, 'OTLP over gRPC'),
       protobuf: true,
       body: frame.subarray(PREFIX_BYTES),
       codec: frame[0] === 1 ? codec : undefined,

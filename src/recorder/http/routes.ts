@@ -69,10 +69,11 @@ function payloadOf(call: Call, sender: Sender, body: Payload['body']): Payload {
   const { headers } = request;
   const userAgent = kind === 'crashes' ? headers['user-agent'] : undefined;
   const origin = sender.origin(request, protocol);
+  // An object that begins with a spread and then gains fields gets hidden classes of its own, some kilobytes of them.
   return {
+    kind: kind as PayloadKind | PushKind,
     ...origin,
     ...formatOf(kind, headers),
-    kind: kind as PayloadKind | PushKind,
     body,
     index: params.index,
     event: headers['x-github-event']?.toString(),
@@ -101,7 +102,7 @@ export class Routes {
     const handlerOf =
       ({ scope, kind, protocol = scope }: Route) =>
       (exchange: Exchange) =>
-        this.answer({ ...exchange, scope, kind: kind ?? scope, protocol }, objection);
+        this.answer({ scope, kind: kind ?? scope, protocol, ...exchange }, objection);
     return router(Object.fromEntries(Object.entries(ROUTES).map(([path, route]) => [path, handlerOf(route)])));
   }
 

@@ -90,7 +90,7 @@ export function decodePayload(
   if (payload.zone !== undefined) checkZone(payload.zone);
   // Elasticsearch takes a time with no zone to be UTC, so its senders do.
   const zone = payload.zone ?? (kind === 'bulk' ? 'UTC' : defaults.tz);
-  const feed = new Feed(sink, kind, { ...defaults, service, zone, time, include, exclude, scalings });
+  const feed = new Feed(sink, kind, Object.assign({}, defaults, { service, zone, time, include, exclude, scalings }));
   if (isOtlpKind(kind)) return void decodeOtlp(otlpRequest(bytes, kind, payload.protobuf), feed);
   if (kind === 'prometheus') return void decodeRemoteWrite(bytes, feed, knownSeries ?? new KnownSeries());
   if (kind === 'zipkin') return void decodeZipkin(zipkinSpans(bytes, payload.protobuf === true), feed);

@@ -118,7 +118,7 @@ export class Intake {
       .then(() => this.recent.add(digest, kept))
       .finally(() => this.writing.delete(digest));
     this.writing.set(digest, { outcome: kept, written });
-    return written.then(() => ({ ...outcome, heard, lagMs: Math.max(0, now - newest) }));
+    return written.then(() => ({ heard, lagMs: Math.max(0, now - newest), ...outcome }));
   }
 
   /** No two requests of changes get one time, so that the last stays the last. */

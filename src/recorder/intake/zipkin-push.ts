@@ -18,7 +18,7 @@ message Span {
 
 const KINDS = [undefined, 'CLIENT', 'SERVER', 'PRODUCER', 'CONSUMER'];
 
-interface Span extends Record<'traceId' | 'parentId' | 'id', Uint8Array> {
+interface Span extends Json, Record<'traceId' | 'parentId' | 'id', Uint8Array> {
   kind: number;
   timestamp: unknown;
   duration: unknown;
@@ -30,7 +30,10 @@ const hex = (id: Uint8Array): string => Buffer.from(id).toString('hex');
 export function zipkinSpans(bytes: Buffer, isProtobuf: boolean): Json[] {
   if (isProtobuf) {
     return parseProtobuf<{ spans: Span[] }>(bytes, LIST_OF_SPANS).spans.map((span) => ({
-      ...span,
+      name: span.name,
+      tags: span.tags,
+      shared: span.shared,
+      remoteEndpoint: span.remoteEndpoint,
       traceId: hex(span.traceId),
       parentId: hex(span.parentId),
       id: hex(span.id),

@@ -100,7 +100,7 @@ export class Compactor {
     const frames = [...framesOf(await readFile(log.path))].flatMap((frame) => {
       const contents = frame.open();
       if (!contents) problems.push(`A damaged frame in ${log.path} was left out.`);
-      return contents ? [{ ...frame, ...contents }] : [];
+      return contents ? [Object.assign(contents, frame)] : [];
     });
     if (frames.length === 0) return;
     await mkdir(this.work, { recursive: true });

@@ -77,7 +77,8 @@ function openFrame(frame: Buffer, wanted = TABLE_NAMES): Contents | null {
   const blockOf = (packed: Record<string, Packed>): Block => {
     const columns = mapValues(packed, unpack);
     const { length } = columns.time;
-    return { length, columns: { ...columns, arrival_time: new Float64Array(length).fill(frame.readDoubleLE(8)) } };
+    columns.arrival_time = new Float64Array(length).fill(frame.readDoubleLE(8));
+    return { length, columns };
   };
   return { batches, tables: mapValues(tables, blockOf) };
 }

@@ -66,7 +66,7 @@ export function blockFrom({ length, ...given }: Batch<TableName>): Block {
 function readLog(log: Buffer, selection: Selection): Stretch {
   const frames = [...framesOf(log)].flatMap((frame) => {
     const contents = overlaps(frame, selection) && frame.open(selection.tables);
-    return contents ? [{ ...frame, ...contents }] : [];
+    return contents ? [Object.assign(contents, frame)] : [];
   });
   const blocks = (selection.tables ?? TABLE_NAMES).flatMap((table): Stretch['blocks'] => {
     const parts = frames.flatMap(({ tables }) => tables[table] ?? []);
