@@ -3,7 +3,7 @@ import { closeSync, fsync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { readdir, readFile, rename, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { syncFolder } from '../common/sync-folder.js';
+import { syncPath } from '../common/sync-path.js';
 import { shortHash } from '../store/data-folder.js';
 
 const FORMAT = 1;
@@ -79,7 +79,7 @@ export class InboxFolder<Content> {
     const file = openSync(this.pathOf(slot), 'wx');
     try {
       writeFileSync(file, bytes);
-      await Promise.all([promisify(fsync)(file), syncFolder(this.folder)]);
+      await Promise.all([promisify(fsync)(file), syncPath(this.folder)]);
     } finally {
       closeSync(file);
     }

@@ -4,7 +4,7 @@ import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises
 import { hostname } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { InputError } from '../common/input-error.js';
-import { syncFolder } from '../common/sync-folder.js';
+import { syncPath } from '../common/sync-path.js';
 import type { Block } from '../engine/columns/block.js';
 import { columnsOf, type Row, TABLE_NAMES, type TableName } from '../engine/tables.js';
 import { writeTable } from '../parquet/writer.js';
@@ -102,15 +102,15 @@ export class IncidentWriter {
       };
       const baseline = join(this.draft, 'baseline');
       await this.writeTables(this.baseline, baseline, revise);
-      if (existsSync(baseline)) await syncFolder(baseline);
+      if (existsSync(baseline)) await syncPath(baseline);
       await this.writeTables(this.incident, this.draft, revise);
       await writeFile(join(this.draft, 'incident.json'), manifestJson(manifest), { flush: true });
-      await syncFolder(this.draft);
+      await syncPath(this.draft);
       // A rename refuses a folder with anything in it, so one that appeared meanwhile is safe too.
       await rename(this.draft, this.dir).catch((error: NodeJS.ErrnoException) => {
         throw ['ENOTEMPTY', 'EEXIST', 'ENOTDIR'].includes(error.code ?? '') ? taken(this.dir) : error;
       });
-      await syncFolder(dirname(this.dir));
+      await syncPath(dirname(this.dir));
       return manifest;
     } finally {
       await this.abort();

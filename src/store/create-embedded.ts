@@ -2,10 +2,10 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
-import { syncFolder } from '../common/sync-folder.js';
+import { syncPath } from '../common/sync-path.js';
 
 const folder = process.argv[2];
 await (await PGlite.create(folder)).close();
 const names = ['.', ...readdirSync(folder, { recursive: true, encoding: 'utf8' })];
 // The disk takes syncs that come together as one. Files are synced as folders are.
-await Promise.all(names.map((name) => syncFolder(join(folder, name))));
+await Promise.all(names.map((name) => syncPath(join(folder, name))));

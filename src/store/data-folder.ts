@@ -5,7 +5,7 @@ import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../common/input-error.js';
 import { namesIn } from '../common/listing.js';
-import { syncFolder } from '../common/sync-folder.js';
+import { syncPath } from '../common/sync-path.js';
 
 const { version } = JSON.parse(await readFile(new URL('../../package.json', import.meta.url), 'utf8'));
 
@@ -39,7 +39,7 @@ export async function saveAttachment(dataDir: string, content: Uint8Array | stri
   await mkdir(join(dataDir, 'attachments'), { recursive: true });
   // The outbox row that names it outlives a power cut.
   await writeFile(path, content, { flush: true });
-  await syncFolder(join(dataDir, 'attachments'));
+  await syncPath(join(dataDir, 'attachments'));
   return path;
 }
 

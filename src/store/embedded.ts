@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import lockfile from 'proper-lockfile';
 import { InputError } from '../common/input-error.js';
-import { syncFolder } from '../common/sync-folder.js';
+import { syncPath } from '../common/sync-path.js';
 import { Pglite } from './pglite.js';
 
 export const STORE_NAME = 'store';
@@ -38,7 +38,7 @@ async function create(folder: string): Promise<void> {
   await rm(unfinished, { recursive: true, force: true });
   await promisify(execFile)(process.execPath, [CREATE_SCRIPT, unfinished]);
   await rename(unfinished, folder);
-  await syncFolder(dirname(folder));
+  await syncPath(dirname(folder));
 }
 
 export async function openEmbedded(dataDir: string, onLost: (error: Error) => void): Promise<Embedded> {

@@ -1,8 +1,10 @@
 /** Keeps the culprit that a person confirmed with its incident, which makes it a drill. */
+
 import { constants, existsSync } from 'node:fs';
 import { copyFile, mkdir, mkdtemp, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { InputError } from '../../common/input-error.js';
+import { syncPath } from '../../common/sync-path.js';
 import { type Labels, readLabels, writeLabels } from '../../incident/labels.js';
 import { serviceNamed } from '../../incident/service-name.js';
 import { frameAt, type Moment } from '../../replay/playbacks.js';
@@ -42,7 +44,9 @@ async function copyWithLabels(from: string, to: string, labels: Labels): Promise
       await copyFile(join(from, name), join(draft, name), constants.COPYFILE_FICLONE);
     }
     await writeLabels(draft, labels);
+    for (const name of ['.', ...(await readdir(draft, { recursive: true }))]) await syncPath(join(draft, name));
     await rename(draft, to);
+    await syncPath(dirname(to));
   } finally {
     await rm(draft, { recursive: true, force: true });
   }

@@ -5,7 +5,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { counted } from '../../common/format.js';
 import { namesIn, unlessGone } from '../../common/listing.js';
 import { SteadyClock } from '../../common/steady-clock.js';
-import { syncFolder } from '../../common/sync-folder.js';
+import { syncPath } from '../../common/sync-path.js';
 import { DAY_MS } from '../../common/time-units.js';
 import type { Recorder } from '../recorder.js';
 import { Refusal } from '../refusal.js';
@@ -34,7 +34,7 @@ export class SetAside {
     this.add(Buffer.byteLength(kept));
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     await writeFileAtomic(join(this.folder, name), kept, { mode: 0o600 });
-    await syncFolder(this.folder);
+    await syncPath(this.folder);
     this.report();
   }
 

@@ -6,7 +6,7 @@ import { mkdir, readFile, rename, rm, stat, statfs, writeFile } from 'node:fs/pr
 import { dirname, join } from 'node:path';
 import { namesIn } from '../../common/listing.js';
 import { SteadyClock } from '../../common/steady-clock.js';
-import { syncFolder } from '../../common/sync-folder.js';
+import { syncPath } from '../../common/sync-path.js';
 import { DAY_MS, HOUR_MS } from '../../common/time-units.js';
 import { TABLE_NAMES } from '../../engine/tables.js';
 import { writeTable } from '../../parquet/writer.js';
@@ -111,7 +111,7 @@ export class Compactor {
     }
     const batches = JSON.stringify(frames.flatMap((frame) => frame.batches));
     await writeFile(join(this.work, BATCHES_FILE), batches, { flush: true });
-    await syncFolder(this.work);
+    await syncPath(this.work);
     const path = compactedPath(this.retention.dir, log.id, {
       lastArrival: frames[frames.length - 1].lastArrival,
       minTime: frames.reduce((least, { minTime }) => Math.min(least, minTime), Number.POSITIVE_INFINITY),
@@ -119,7 +119,7 @@ export class Compactor {
     });
     await mkdir(dirname(path), { recursive: true });
     await rename(this.work, path);
-    for (const folder of [dirname(path), this.retention.dir]) await syncFolder(folder);
+    for (const folder of [dirname(path), this.retention.dir]) await syncPath(folder);
   }
 
   private async expire(

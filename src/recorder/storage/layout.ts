@@ -13,7 +13,7 @@ import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { InputError } from '../../common/input-error.js';
 import { namesIn } from '../../common/listing.js';
-import { syncFolder } from '../../common/sync-folder.js';
+import { syncPath } from '../../common/sync-path.js';
 import { DAY_MS } from '../../common/time-units.js';
 import { readJsonObject } from '../../incident/manifest.js';
 
@@ -78,7 +78,7 @@ export async function createRecording(dir: string): Promise<void> {
   await mkdir(join(dir, WAL_FOLDER), { recursive: true, mode: 0o700 });
   if (exists) return;
   await writeFileAtomic(join(dir, FORMAT_FILE), `${JSON.stringify({ format: RECORDING_FORMAT })}\n`);
-  for (const folder of [dir, dirname(dir), dirname(dirname(dir))]) await syncFolder(folder);
+  for (const folder of [dir, dirname(dir), dirname(dirname(dir))]) await syncPath(folder);
 }
 
 /** A log's name says nothing of what is in it, so its extent is unbounded. */

@@ -1,7 +1,7 @@
 /** The write-ahead log, which makes a payload safe with one append and one sync. */
 import { type FileHandle, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { syncFolder } from '../../common/sync-folder.js';
+import { syncPath } from '../../common/sync-path.js';
 import { type Contents, encodeFrame } from './frames.js';
 import { walPath } from './layout.js';
 
@@ -30,7 +30,7 @@ export class WriteAheadLog {
     try {
       await file.writeFile(frame);
       await file.datasync();
-      if (size === 0) await syncFolder(dirname(path));
+      if (size === 0) await syncPath(dirname(path));
     } catch (error) {
       await file.truncate(size).finally(() => this.close());
       throw error;
