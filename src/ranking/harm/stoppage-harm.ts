@@ -112,9 +112,11 @@ const DYING_MS = 5000;
  * A traced way in that has just died. Counts of requests take minutes to show that, so it is enough that nothing behind
  * it is asked anything, and that another service has been heard from since it last was.
  */
-function deathOf({ state, graph, now }: Scene, { id, served, lastSeen }: Service): Stoppage | undefined {
+function deathOf({ state, graph, now }: Scene, service: Service): Stoppage | undefined {
+  const { id, served } = service;
   const pause = pausesIn(served.failures, Math.max(now, state.cursor - state.traceLag)).at(-1);
-  if (pause?.until !== null || lastSeen > pause.since + DYING_MS || now <= pause.since + DYING_MS) return undefined;
+  if (pause?.until !== null || now <= pause.since + DYING_MS) return undefined;
+  if (!wasSilent(service, { since: pause.since + DYING_MS - HARM.restartMs, until: null })) return undefined;
   const behind = graph.callees[id]
     .map((callee) => state.services[callee].served.failures)
     .filter(({ count }) => count > 0);
