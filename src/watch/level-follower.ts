@@ -28,6 +28,9 @@ const [LONGEST_MS, LONGEST_LOOKS] = [180_000, 10];
 /** The usual level follows the day: its past counts half as much after each such time, if there is enough of it. */
 const [HALF_LIFE_MS, ENOUGH_LOOKS] = [15 * 60_000, 30];
 
+/** A level that was seen for fewer looks than this may have been chance, and gives way to one that holds. */
+const LEAST_LOOKS = 3;
+
 const stretchAt = (from: number): Stretch => ({ from, last: from, weight: 0, sum: 0, squares: 0, looks: 0, hits: 0 });
 
 function absorb(into: Stretch, { last, weight, sum, squares, looks }: Stretch): void {
@@ -42,7 +45,7 @@ function absorb(into: Stretch, { last, weight, sum, squares, looks }: Stretch): 
 }
 
 export class LevelFollower {
-  private readonly usual = stretchAt(0);
+  private usual = stretchAt(0);
   /** Its level since it got worse, or null while it is as usual. */
   private bad: Stretch | null = null;
   /** The looks since it last left its level, all in one direction. */
@@ -85,6 +88,8 @@ export class LevelFollower {
       Object.assign(recent, stretchAt(now));
     } else if (steps < 0.5 || (now - recent.from >= LONGEST_MS && recent.looks >= LONGEST_LOOKS))
       this.settle(reference);
+    if (this.bad && usual.looks < LEAST_LOOKS && this.bad.looks >= LONGEST_LOOKS)
+      [this.usual, this.bad] = [this.bad, null];
     if (this.bad && (levelOf(this.bad) - levelOf(usual)) / (test.worseThan(levelOf(usual)) - levelOf(usual)) < 0.5)
       this.bad = null;
   }

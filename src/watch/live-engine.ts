@@ -26,7 +26,7 @@ export interface Sight {
 /** Enough to have seen an hourly job three times. */
 const HISTORY_MS = 3.5 * HOUR_MS;
 /** A new engine forgets the instances that have gone, and has yesterday's next hours as its baseline. */
-const LIFETIME_MS = 6 * HOUR_MS;
+const LIFETIME_MS = 8 * HOUR_MS;
 const BEFORE_OUTAGE_MS = HOUR_MS;
 const MAX_HISTORY_MS = DAY_MS + BEFORE_OUTAGE_MS;
 const BEFORE_YESTERDAY_MS = HOUR_MS / 2;

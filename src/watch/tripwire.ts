@@ -1,7 +1,7 @@
 /** Says when a search for harm may find something new. A search costs as much as some thousands of these checks. */
 import { metricsOf } from '../engine/fleet.js';
 import { COUNT, STRIDE, SUM } from '../engine/series/layout.js';
-import type { Series } from '../engine/series/series.js';
+import { cadenceOf, type Series } from '../engine/series/series.js';
 import type { Metric, Requests, Service, State } from '../engine/state.js';
 import { isTraced } from '../ranking/harm/flows.js';
 import { peakOf, sampleRises } from '../ranking/harm/metric-harm.js';
@@ -96,8 +96,9 @@ function testOf({ nature }: Metric, isCounter: boolean): WireTest | undefined {
 interface Wire {
   series: Series;
   test: WireTest;
-  /** For a metric, with the service that reports it. */
-  source?: { metric: Metric; service: Service };
+  /** Whose requests it counts, or who reports it if it is a metric. */
+  service?: Service;
+  metric?: Metric;
   follower: LevelFollower;
   /** Its latest change that counts, while it is worse than usual. */
   trippedAt: number | null;
@@ -113,6 +114,7 @@ const OVERDUE_MS = 4000;
 const [OVERDUE_KEPT, WAIT_KEPT] = [0.99, 0.98];
 
 const MAX_UNCONFIRMED_MS = 15 * 60_000;
+const [WIRES_PER_EVENT, MAX_UNCHECKED_MS] = [3, 16_000];
 
 export interface Changes {
   /** The latest change of a series that is still worse than usual, and of any series. */
@@ -125,6 +127,7 @@ export interface Changes {
 export class Tripwire {
   private wires: Wire[] = [];
   private readonly known = new WeakMap<Series, Wire[]>();
+  private checked = { at: 0, events: 0 };
   private shape = '';
   private novelties = 0;
   private usualOverdue = 0;
@@ -135,12 +138,18 @@ export class Tripwire {
 
   check(now: number): Changes {
     const { changes } = this;
+    const { spans, metrics, logs, deployments } = this.state.events;
+    const events = spans + metrics + logs + deployments;
+    // A quiet fleet takes longer to show anything, and checking it should cost no more than reading its events did.
+    if (events - this.checked.events < this.wires.length / WIRES_PER_EVENT && now - this.checked.at < MAX_UNCHECKED_MS)
+      return changes;
+    this.checked = { at: now, events };
     this.rewire(now);
     changes.worsenedAt = this.checkOverdue(now);
     for (const wire of this.wires) {
       if (wire.rate || wire.series.count !== wire.count) {
         const before = wire.trippedAt;
-        take(wire, now);
+        take(wire, this.state, now);
         if (wire.trippedAt !== before) changes.changedAt = now;
       }
       if (wire.trippedAt !== null && wire.trippedAt > changes.worsenedAt) changes.worsenedAt = wire.trippedAt;
@@ -167,16 +176,19 @@ export class Tripwire {
     if (shape === this.shape) return;
     this.shape = shape;
     const wires: Wire[] = [];
-    const wire = (series: Series, tests: WireTest[], source?: Wire['source']): void => {
-      const made = this.known.get(series) ?? tests.map((test) => ({ ...wireOf(series, test, now), source }));
+    const wire = (series: Series, tests: WireTest[], source?: Pick<Wire, 'service' | 'metric'>): void => {
+      const made =
+        this.known.get(series) ??
+        tests.map((test) => ({ ...wireOf(series, test, now), service: source?.service, metric: source?.metric }));
       this.known.set(series, made);
       wires.push(...made);
     };
-    const wireRequests = ({ duration, failures }: Requests, isWayIn: boolean): void => {
+    const wireRequests = ({ duration, failures }: Requests, isWayIn: boolean, service?: Service): void => {
       wire(duration, [TESTS.waiting]);
-      wire(failures, isWayIn ? [TESTS.failing, TESTS.traffic] : [TESTS.failing]);
+      wire(failures, isWayIn ? [TESTS.failing, TESTS.traffic] : [TESTS.failing], { service });
     };
-    for (const { served, logged } of services) for (const requests of [served, logged]) wireRequests(requests, true);
+    for (const service of services)
+      for (const requests of [service.served, service.logged]) wireRequests(requests, true, service);
     for (const { requests, queueWait, kind } of operations) {
       wireRequests(requests, kind === 'consumer');
       if (kind === 'consumer') wire(queueWait, [TESTS.waiting]);
@@ -203,24 +215,26 @@ export class Tripwire {
   }
 }
 
-/** Where a service has enough spans, the ranking passes over its summaries of the same requests. */
-function counts({ series, test, source }: Wire, now: number): boolean {
-  if (!source) return true;
-  const { metric, service } = source;
+/** The ranking passes over summaries of requests that have spans, and over a lull at a service that others call. */
+function counts({ series, test, service, metric }: Wire, { instances }: State, now: number): boolean {
+  if (!service) return true;
+  if (!metric) return test !== TESTS.traffic || !instances.some(({ links }) => links.has(service.id));
   if (metric.nature !== 'backlog' && isTraced(service, now - HARM.smoothedForMs, null)) return false;
   return test.confirms?.(series, metric) ?? true;
 }
 
-function take(wire: Wire, now: number): void {
-  const { series, follower, rate } = wire;
+function take(wire: Wire, state: State, now: number): void {
+  const { series, follower, rate, metric, trippedAt } = wire;
   const added = series.count - wire.count;
   if (rate) takeRate(follower, rate, added, now);
   else follower.take(now, added, series.sum - wire.sum);
   wire.count = series.count;
   wire.sum = series.sum;
+  const isDue = trippedAt === null ? now - follower.changedAt < MAX_UNCONFIRMED_MS : follower.changedAt === now;
   if (!follower.isBad) wire.trippedAt = null;
-  else if (wire.trippedAt !== null) wire.trippedAt = Math.max(wire.trippedAt, follower.changedAt);
-  else if (now - follower.changedAt < MAX_UNCONFIRMED_MS && counts(wire, now)) wire.trippedAt = now;
+  // A sample tells of the time since the last, and nothing more will be known until the next.
+  else if (isDue && counts(wire, state, now))
+    wire.trippedAt = now - (metric ? cadenceOf(series.windows, series.count) : 0);
 }
 
 function takeRate(follower: LevelFollower, rate: NonNullable<Wire['rate']>, added: number, now: number): void {
@@ -251,5 +265,5 @@ function wireOf(series: Series, test: WireTest, now: number): Wire {
   }
   for (const past of [baseline, windows])
     for (let at = 0; at < past.length; at += STRIDE) follower.take(past[at], past[at + COUNT], past[at + SUM]);
-  return { series, test, follower, trippedAt: null, count, sum };
+  return { series, test, follower, trippedAt: null, count, sum, rate: undefined };
 }
