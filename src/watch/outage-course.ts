@@ -82,7 +82,9 @@ const CLAIMS: ((outage: Outage, trouble: Trouble) => boolean)[] = [
   (outage, { hurt, finding }) =>
     !outage.ended &&
     outage.harmSince === undefined &&
-    (!outage.symptom || [...hurt, ...finding.contenders].some((service) => involves(outage, service))),
+    (outage.symptom
+      ? [...hurt, ...finding.contenders].some((service) => involves(outage, service))
+      : outage.finding.contenders.length === 0),
   // Harm with no cause of its own, at a service that an outage is hurting.
   (outage, { hurt, finding }) =>
     outage.calmSince === null && finding.contenders.length === 0 && hurt.some((service) => involves(outage, service)),
