@@ -1,4 +1,6 @@
 /** Plays an incident through the live watch, as fast as it can, and lists the threads that it would have opened. */
+import { InputError } from '../common/input-error.js';
+import { DAY_MS } from '../common/time-units.js';
 import type { Incident } from '../incident/incident.js';
 import type { ScorerName } from '../ranking/result.js';
 import type { Outage, Scope } from '../store/outages.js';
@@ -32,8 +34,15 @@ export interface BackTest {
   unknown: string[];
 }
 
+/** It looks every few seconds, however few the events. */
+const MAX_DAYS = 92;
+
 export async function backTest(incident: Incident, { scope, scorer, calmMs }: BackTestOptions): Promise<BackTest> {
   const { start, end } = incident.manifest;
+  if (end - start > MAX_DAYS * DAY_MS)
+    throw new InputError(
+      `A back-test takes at most ${MAX_DAYS} days, and this incident lasts ${Math.ceil((end - start) / DAY_MS)}.`,
+    );
   const live = new LiveEngine(incidentArchive(incident), scorer);
   const threads = new Map<string, WouldBeThread>();
   const recent = new Map<string, Outage>();

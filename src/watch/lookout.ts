@@ -39,6 +39,10 @@ function namesIn({ finding }: Account): string {
   return finding.contenders.toSorted().join('\n');
 }
 
+function isSettled(trouble: Trouble): boolean {
+  return trouble.judgedAt - trouble.namedAt >= (isNamed(trouble) ? SETTLED_MS : FRESH_MS);
+}
+
 /** How long to wait between searches, this long after a change. */
 function waitAfter(age: number): number {
   return age < FRESH_MS ? Math.max(LOOK_MS, age / 8) : age / 3;
@@ -116,7 +120,7 @@ export class Lookout {
     const drift = ({ start }: Trouble): number => Math.abs(start - episode.since);
     const [nearest] = this.troubles.toSorted((a, b) => drift(a) - drift(b));
     const before = nearest && drift(nearest) <= START_DRIFT_MS + episode.vagueness ? nearest : undefined;
-    if (before && before.judgedAt - before.namedAt >= SETTLED_MS && now - before.judgedAt < REJUDGE_MS) return before;
+    if (before && isSettled(before) && now - before.judgedAt < REJUDGE_MS) return before;
     const account = accountOf(state, episode, { scorer: this.scorer, only, episodesFrom: Number.MAX_VALUE });
     const isNamedAgain = before && namesIn(before) === namesIn(account);
     return {
