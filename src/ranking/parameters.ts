@@ -33,6 +33,9 @@ export const HARM = {
   /** Waiting this grave counts as soon as failures do. */
   graveRatio: 5,
   graveAddedMs: 200,
+  /** Requests that take this many times as long, more often than this, are no habit however evenly that comes. */
+  unbearableRatio: 2.5,
+  bearablePeriodMs: 1_500_000,
   /** Requests that must be slow: this many at 2.7 times the usual, more for less, and never under the least. */
   slowRequests: 20,
   leastSlowRequests: 3,

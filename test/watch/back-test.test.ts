@@ -29,6 +29,11 @@ test('a relapse continues its thread, unless it comes much later', async () => {
   ]);
 });
 
+test('a fault that keeps coming back at even intervals is not taken for a job', async () => {
+  const spans = faulty(44, [5, 6, { cart: 4 }], [24, 25, { cart: 4 }], [43, 44, { cart: 4 }]);
+  expect(await threadsIn(spans)).toEqual(['cart 5-8', 'cart 24-27', 'cart 43-open']);
+});
+
 test('it watches production, or the environment or services that it is given', async () => {
   const staging = shop(10, { environment: 'staging', faultsAt: during([4, 10, { stock: 'fails' }]) });
   const spans = [...faulty(10, [7, 10, { cart: 'fails' }]), ...staging];

@@ -56,7 +56,7 @@ export function endOf({ last, until }: Rise, cadence: number, { now }: Scene): n
 }
 
 /** Leaves out what a series does again and again at even intervals, as a job on a timer makes it do. */
-export function withoutHabits(rises: Rise[]): Rise[] {
+export function withoutHabits(rises: Rise[], leastPeriodOf: (rise: Rise) => number = () => 0): Rise[] {
   const within = (a: number, b: number, times: number): boolean => a <= times * b && b <= times * a;
   const height = ({ level, usual }: Rise): number => level - usual;
   const habits = new Set<Rise>();
@@ -67,7 +67,8 @@ export function withoutHabits(rises: Rise[]): Rise[] {
     for (let at = 2; at < alike.length; at++) {
       const three = alike.slice(at - 2, at + 1);
       const [first, second] = [three[1].since - three[0].since, three[2].since - three[1].since];
-      if (three.includes(rise) && within(first, second, 1.15) && first > 3 * lengthOf(three[1])) habits.add(rise);
+      const isSeldom = first > Math.max(3 * lengthOf(three[1]), leastPeriodOf(rise));
+      if (three.includes(rise) && within(first, second, 1.15) && isSeldom) habits.add(rise);
     }
   }
   return rises.filter((rise) => !habits.has(rise));

@@ -84,6 +84,7 @@ function waiting(
   const find = (reference: number[]): Rise[] =>
     withoutHabits(
       levelRises(series.windows, reference, { scale: OF_LOGARITHMS, ratio, added: HARM.leastAddedMs, cadence: 0 }),
+      ({ level, usual }) => (level >= HARM.unbearableRatio * usual ? HARM.bearablePeriodMs : 0),
     );
   const rises = siblings ? find(wholeHistory(siblings)) : analysed(series, 'rises', () => find(series.baseline));
   const matters = (rise: Rise): boolean => {
