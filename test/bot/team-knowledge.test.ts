@@ -68,8 +68,13 @@ test('an outage’s message has the runbook of the alert that opened it', async 
     ...each,
     isNew: true,
   }));
-  const sighting = { troubles: [], explanations: new Map(), services: [], unknown: [] };
-  const [{ outage }] = nextSteps([], { workspace: bot.workspace, now: Date.now(), sighting, alerts, calmMs: 60_000 });
+  const [{ outage }] = nextSteps([], {
+    workspace: bot.workspace,
+    now: Date.now(),
+    sighting: null,
+    alerts,
+    calmMs: 60_000,
+  });
   const { blocks } = await outageMessage(bot, outage, { channel: CHANNELS.public, told: nothingAnnounced() }, []);
   expect(JSON.stringify(blocks)).toContain('<https://wiki.example/slow|Runbook at wiki.example>');
 });
