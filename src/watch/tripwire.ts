@@ -126,6 +126,8 @@ export interface Changes {
 
 export class Tripwire {
   private wires: Wire[] = [];
+  /** Those of all the requests that a service serves, where anything grave shows. */
+  private ofServices: Wire[] = [];
   private readonly known = new WeakMap<Series, Wire[]>();
   private checked = { at: 0, events: 0 };
   private shape = '';
@@ -140,13 +142,16 @@ export class Tripwire {
     const { changes } = this;
     const { spans, metrics, logs, deployments } = this.state.events;
     const events = spans + metrics + logs + deployments;
-    // A quiet fleet takes longer to show anything, and checking it should cost no more than reading its events did.
-    if (events - this.checked.events < this.wires.length / WIRES_PER_EVENT && now - this.checked.at < MAX_UNCHECKED_MS)
-      return changes;
-    this.checked = { at: now, events };
-    this.rewire(now);
-    changes.worsenedAt = this.checkOverdue(now);
-    for (const wire of this.wires) {
+    // To check every series of a quiet fleet at every look would cost more than reading its events did.
+    const isWhole =
+      events - this.checked.events >= this.wires.length / WIRES_PER_EVENT || now - this.checked.at >= MAX_UNCHECKED_MS;
+    if (isWhole) {
+      this.checked = { at: now, events };
+      this.rewire(now);
+      changes.worsenedAt = -Infinity;
+    }
+    changes.worsenedAt = Math.max(changes.worsenedAt, this.checkOverdue(now));
+    for (const wire of isWhole ? this.wires : this.ofServices) {
       if (wire.rate || wire.series.count !== wire.count) {
         const before = wire.trippedAt;
         take(wire, this.state, now);
@@ -209,6 +214,9 @@ export class Tripwire {
       }
     }
     this.wires = wires;
+    this.ofServices = wires.filter(
+      ({ service, metric, rate, series }) => service && !metric && !rate && series.count > 0,
+    );
     const novelties = instances.length + deployments.length + errors.length + errorMetrics;
     if (novelties !== this.novelties) this.changes.newAt = now;
     this.novelties = novelties;

@@ -136,7 +136,7 @@ test('someone from another workspace gets nothing, by command, mention, button o
   }
 });
 
-test.each(['now', 'replay last 5m', 'plot cpu', 'logs timeout', 'status', 'watch', 'watch off'])(
+test.each(['now', 'replay last 5m', 'plot cpu', 'logs timeout', 'status', 'watch', 'watch off', 'watch back-test'])(
   'a guest is refused %s',
   async (command) => {
     expect(await said(guest, command)).toContain('Reading the recording is only for full members');

@@ -68,3 +68,17 @@ test('now asks the servers too, for those who may capture, and says what they fa
   const answer = textOf(await ask(served.slack, 'now', { user: USERS.support }));
   expect(answer.match(/Nothing came from jaeger: it refused the credentials/g)).toHaveLength(1);
 });
+
+test('the incident that a watch keeps has both, if whoever started it may capture', async () => {
+  const { slack, url } = served;
+  await ask(slack, 'watch', { user: USERS.support });
+  await post(`${url}/v1/alerts`, { alerts: [{ status: 'firing', labels: { alertname: 'Slow', service: 'web' } }] });
+  const { ts: thread } = await slack.waitForMessage(/^Alert: Slow/);
+  const kept = textOf(await slack.waitForMessage(/The outage so far is kept as/, { thread }));
+  expect(kept.match(/Nothing came from jaeger/g)).toHaveLength(1);
+  const { dir } = await served.bot.catalogue.find(
+    { workspace: served.bot.workspace, channel: '' },
+    /outage-[\w-]+/.exec(kept)![0],
+  );
+  expect((await rowsOf(dir, 'metrics')).map(({ name }) => name)).toEqual(['heap', 'heap_bytes']);
+});

@@ -8,6 +8,7 @@ import { quantile } from '../../engine/series/robust-statistics.js';
 import type { Series } from '../../engine/series/series.js';
 import { cadenceOf, meansOf, totalsBetween } from '../../engine/series/series.js';
 import type { Service } from '../../engine/state.js';
+import { isIdle } from '../../engine/time/watermarks.js';
 import { overlap } from '../finding.js';
 import { HARM } from '../parameters.js';
 import type { Fact } from '../result.js';
@@ -113,7 +114,10 @@ const DYING_MS = 5000;
  * it is asked anything, and that another service has been heard from since it last was.
  */
 function deathOf({ state, graph, now }: Scene, service: Service): Stoppage | undefined {
-  const { id, served } = service;
+  const { id, served, instances } = service;
+  // By arrival, since a clock that is behind looks like a pause.
+  if ([...instances.values()].some(({ partitions: { spans } }) => spans && !isIdle(spans, state.cursor)))
+    return undefined;
   const pause = pausesIn(served.failures, Math.max(now, state.cursor - state.traceLag)).at(-1);
   if (pause?.until !== null || now <= pause.since + DYING_MS) return undefined;
   if (!wasSilent(service, { since: pause.since + DYING_MS - HARM.restartMs, until: null })) return undefined;
