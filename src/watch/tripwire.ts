@@ -108,10 +108,10 @@ interface Wire {
   rate?: { takenAt: number; heardAt: number; wait: number };
 }
 
-/** A trace that failed, or lacks its root, is measured for good only much later. One that is this overdue is such. */
+/** A trace that failed, or lacks its root, is held for long before it shows in any series. One this overdue lacks its root. */
 const OVERDUE_MS = 4000;
-/** What is left, after each look, of the usual number of those and of the longest wait between batches. */
-const [OVERDUE_KEPT, WAIT_KEPT] = [0.99, 0.98];
+/** What is left, after each look, of the usual number of held traces and of the longest wait between batches. */
+const [HELD_KEPT, WAIT_KEPT] = [0.99, 0.98];
 
 const MAX_UNCONFIRMED_MS = 15 * 60_000;
 const [WIRES_PER_EVENT, MAX_UNCHECKED_MS] = [3, 16_000];
@@ -132,8 +132,8 @@ export class Tripwire {
   private checked = { at: 0, events: 0 };
   private shape = '';
   private novelties = 0;
-  private usualOverdue = 0;
-  private overdueSince: number | null = null;
+  private usualHeld = 0;
+  private manyHeld: { count: number; at: number } | null = null;
   private readonly changes: Changes = { worsenedAt: -Infinity, changedAt: -Infinity, newAt: -Infinity };
 
   constructor(private readonly state: State) {}
@@ -150,7 +150,7 @@ export class Tripwire {
       this.rewire(now);
       changes.worsenedAt = -Infinity;
     }
-    changes.worsenedAt = Math.max(changes.worsenedAt, this.checkOverdue(now));
+    changes.worsenedAt = Math.max(changes.worsenedAt, this.checkHeldTraces(now));
     for (const wire of isWhole ? this.wires : this.ofServices) {
       if (wire.rate || wire.series.count !== wire.count) {
         const before = wire.trippedAt;
@@ -162,17 +162,17 @@ export class Tripwire {
     return changes;
   }
 
-  private checkOverdue(now: number): number {
+  private checkHeldTraces(now: number): number {
     const { openTraces, traceLag, cursor } = this.state;
-    let overdue = 0;
-    for (const { lastEvent } of openTraces.values()) if (cursor - lastEvent > traceLag + OVERDUE_MS) overdue++;
-    const isMany = overdue >= this.usualOverdue + 3 + 4 * Math.sqrt(this.usualOverdue);
-    this.usualOverdue += (1 - OVERDUE_KEPT) * (overdue - this.usualOverdue);
-    if (isMany !== (this.overdueSince !== null)) {
-      this.overdueSince = isMany ? now : null;
-      this.changes.changedAt = now;
-    }
-    return this.overdueSince ?? -Infinity;
+    let held = 0;
+    for (const { lastEvent, hasFailure } of openTraces.values())
+      if (hasFailure || cursor - lastEvent > traceLag + OVERDUE_MS) held++;
+    const { usualHeld, manyHeld } = this;
+    this.usualHeld += (1 - HELD_KEPT) * (held - usualHeld);
+    if (held < usualHeld + 2 + 3 * Math.sqrt(usualHeld)) this.manyHeld = null;
+    else if (held >= 2 * (manyHeld?.count ?? 0)) this.manyHeld = { count: held, at: now };
+    if (this.manyHeld !== manyHeld) this.changes.changedAt = now;
+    return this.manyHeld?.at ?? -Infinity;
   }
 
   private rewire(now: number): void {
