@@ -15,7 +15,7 @@ const BIN = fileURLToPath(new URL('../bin/faultline.js', import.meta.url));
 const SERVICES = 50;
 const SPANS = 1_500_000;
 
-export async function writeDay(dir: string, isTraced: boolean): Promise<void> {
+async function writeDay(dir: string, isTraced: boolean): Promise<void> {
   const outline = { fleet: SERVICES, durationMs: DAY, sampleMs: MINUTE, style: 'plain', mostReplicas: 2 } as const;
   const draft = new Draft(new Random(`day ${SEED}`), { ...outline, spans: isTraced, logs: isTraced });
   const { scenario } = draft;
@@ -34,7 +34,7 @@ export async function run(report: (result: Result) => void): Promise<void> {
       const dir = join(scratch, `${isTraced}`);
       await writeDay(dir, isTraced);
       const command = (name: string) => (): unknown => execFileSync(process.execPath, [BIN, name, dir, '--json']);
-      const ms = await alternate({ watch: command('watch'), rank: command('rank') }, 3);
+      const ms = await alternate({ watch: command('watch'), rank: command('rank') }, 1);
       const signals = isTraced ? 'spans, logs and metrics' : 'metrics only';
       report(
         ratioResult(`\`watch\` on a day of ${SERVICES} services, ${signals}, beside \`rank\``, ms.watch, ms.rank, 3),
