@@ -10,6 +10,7 @@ import type { Scene } from '../scene.js';
 import { callPhrase, failedSentence, possessive, quoted, tookSentence, usualShare } from '../wording.js';
 import type { Contribution } from './contribution.js';
 import { periodFact } from './contribution.js';
+import { OF_THE_WAIT, withHiddenWaits } from './hidden-waits.js';
 import { sitesOf, worstOperation } from './operations.js';
 import type { Change, Comparison } from './period.js';
 import { addedFailures, addedTime, NO_CHANGE, type Period } from './period.js';
@@ -17,8 +18,6 @@ import { repeatedCalls, repeatedSteps } from './repeats.js';
 
 /** Calls this much slower, on a logarithmic scale, explain a caller's empty pool or its timeouts. */
 const SLOW_ENOUGH = 1;
-/** A pool has few connections, so queries that drain it take at least this share of the wait for one. */
-const OF_THE_WAIT = 0.02;
 /** A step that takes this much longer explains nothing, even where nothing else does. */
 const UNFELT_MS = 0.25;
 const PEER_IS_DOWN = /refused|reset|unreachable|ENOTFOUND|too many|starting up|shutting down|terminated/i;
@@ -45,8 +44,7 @@ export class TraceAccounting {
     const { services } = this.scene.state;
     return [
       ...services.flatMap((service) => [
-        ...this.ownTime(service),
-        ...this.ownFailures(service),
+        ...withHiddenWaits(this.scene, this.period, service, [...this.ownTime(service), ...this.ownFailures(service)]),
         ...repeatedCalls(this.scene, this.period, service),
         ...repeatedSteps(this.scene, this.period, service),
       ]),

@@ -136,15 +136,19 @@ function notItsDoing(
   finding: Finding,
   { leaders, shares }: Standing,
 ): Weighed | null {
-  const parts = partsBearingOn(finding);
+  // A request that gets no answer to a call skips the steps after it.
+  const isCutShort =
+    finding.fault === 'behaviour' && leaders.some(({ route, other }) => route === 'call' && other === service.id);
+  const parts: readonly HarmPart[] = isCutShort ? ['failed_requests', 'added_time'] : partsBearingOn(finding);
   const most = leaders.find(({ part }) => parts.includes(part));
   if (!most) return null;
   const own = Math.max(...parts.map((part) => shares.get(`${service.id} ${part}`) ?? 0));
   const behind = Math.max(0, 1 - own / (shares.get(`${most.service} ${most.part}`) as number));
   // The accounting measured the same thing as a symptom did, and better. A resource is evidence of its own.
-  const doubt = SYMPTOMS.includes(finding.fault)
-    ? EXPLAINED * Math.min(1, 2 * most.share)
-    : (1 - HARMLESS) * most.weight;
+  const doubt =
+    isCutShort || SYMPTOMS.includes(finding.fault)
+      ? EXPLAINED * Math.min(1, 2 * most.share)
+      : (1 - HARMLESS) * most.weight;
   const other = state.services[most.service].name;
   return {
     finding,
