@@ -17,7 +17,7 @@ import { blameHosts } from './hosts.js';
 import { ofErrorLines, withoutRelayedFailures } from './log-accounting.js';
 import { addedFailures, type Period } from './period.js';
 import { TraceAccounting } from './trace-accounting.js';
-import { withTimeoutsPassedOn } from './unmeasured-calls.js';
+import { withTimeoutsAccounted, withTimeoutsPassedOn } from './unmeasured-calls.js';
 
 /** A consumer or a logger only passes on trouble if something that it calls has this share of the harm. */
 const EXPLAINS = 0.3;
@@ -74,7 +74,7 @@ function ofRequests(scene: Scene, episode: Episode, period: Period, isSick: (ser
     const behindProxy = part === 'failed_requests' ? unreachedEntry(scene, period, unlinked) : [];
     return behindProxy.length > 0 ? asShares(behindProxy) : asShares(judged(unlinked), SCORING.withoutCalls);
   });
-  return withTimeoutsPassedOn(scene, all);
+  return withTimeoutsAccounted(scene, episode, withTimeoutsPassedOn(scene, all));
 }
 
 function ofQueues({ graph }: Scene, { harms }: Episode, known: readonly Share[]): Share[] {

@@ -2,6 +2,7 @@
 
 import { formatList } from '../../common/format.js';
 import { sumOf } from '../../common/sum-of.js';
+import type { Episode } from '../harm/episodes.js';
 import { HARM, SCORING } from '../parameters.js';
 import type { Scene } from '../scene.js';
 import type { Contribution, Share } from './contribution.js';
@@ -48,11 +49,31 @@ export function withSharedCalleeBlamed(
   });
 }
 
+function isStalled({ part, fact }: Share): boolean {
+  return part === 'added_time' && fact.value >= HARM.graveRatio * (fact.usual ?? Infinity);
+}
+
+/** A request that its caller gave up on fails nowhere further down. Such failures are the doing of whoever took the time. */
+export function withTimeoutsAccounted({ graph }: Scene, { harms }: Episode, shares: readonly Share[]): Share[] {
+  const left =
+    1 -
+    sumOf(
+      shares.filter(({ part }) => part === 'failed_requests'),
+      'share',
+    );
+  const failing = [...new Set(harms.flatMap(({ kind, service }) => (kind === 'errors' ? service : [])))];
+  const awaited = (left > 0.5 ? shares : []).filter(
+    (each) =>
+      isStalled(each) &&
+      each.share >= SCORING.secondCulprit &&
+      failing.some((caller) => graph.below(caller).marks[each.service] === 1),
+  );
+  return [...shares, ...awaited.map((each): Share => ({ ...each, part: 'failed_requests', share: left * each.share }))];
+}
+
 /** A service that begins to fail while one of its callees takes many times as long has given up waiting for it. */
 export function withTimeoutsPassedOn({ graph, state }: Scene, shares: readonly Share[]): Share[] {
-  const stalled = shares.filter(
-    ({ part, fact }) => part === 'added_time' && fact.value >= HARM.graveRatio * (fact.usual ?? Infinity),
-  );
+  const stalled = shares.filter(isStalled);
   return shares.map((own) => {
     if (own.part !== 'failed_requests' || own.route !== 'own' || own.fact.signal === 'spans') return own;
     const callee = graph.callees[own.service].find(

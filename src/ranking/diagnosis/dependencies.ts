@@ -95,9 +95,9 @@ export const failingDependency: Explainer = (inquiry) => {
   const { service, blames, survey } = inquiry;
   const ofCalls = blames.filter(({ route, share }) => route === 'call' && share >= SLIGHT * blames[0].share);
   if (ofCalls.length === 0 || (service.kind === 'service' && service.observed)) return null;
-  const [failed, slow] = (['failed_requests', 'added_time'] as const).map((part) =>
-    ofCalls.find((blame) => blame.part === part),
-  );
+  const slow = ofCalls.find(({ part }) => part === 'added_time');
+  // Where callers further up gave up waiting, the failures rest on the same fact as the wait.
+  const failed = ofCalls.find(({ part, fact }) => part === 'failed_requests' && fact !== slow?.fact);
   const { fact, other, operation } = (failed ?? slow) as Blame;
   const caller = survey.state.services[other as number].name;
   const callers = [...new Set(ofCalls.map((blame) => survey.state.services[blame.other as number].name))];
