@@ -77,13 +77,18 @@ function ofRequests(scene: Scene, episode: Episode, period: Period, isSick: (ser
   return withTimeoutsAccounted(scene, episode, withTimeoutsPassedOn(scene, all));
 }
 
-function ofQueues({ graph }: Scene, { harms }: Episode, known: readonly Share[]): Share[] {
+function ofQueues({ graph, state }: Scene, { harms }: Episode, known: readonly Share[]): Share[] {
   const lost = harms.filter(({ kind }) => kind === 'throughput' || kind === 'backlog');
   const own = [...groupBy(lost, ({ service }) => service)].flatMap(
     ([service, [{ kind, fact, gravity }]]): Contribution[] => {
       const isInherited =
         kind === 'backlog' &&
-        known.some((other) => other.share >= EXPLAINS && graph.below(service).marks[other.service] === 1);
+        known.some(
+          // A consumer does not call its broker, but gets no messages without it.
+          (other) =>
+            other.share >= EXPLAINS &&
+            (graph.below(service).marks[other.service] === 1 || state.services[other.service].kind === 'queue'),
+        );
       return isInherited
         ? []
         : [{ service, part: 'lost_work', route: kind === 'backlog' ? 'queue' : 'stopped', amount: gravity, fact }];
