@@ -69,7 +69,10 @@ export async function run(report: (result: Result) => void): Promise<void> {
       served(serve, () => fleet.send(url, STEADY_SECONDS, TARGET_BYTES_PER_SECOND)),
       async () => ({
         memory: usageOf(serve.child.pid).megabytes * 2 ** 20,
-        ackMs: (await slack.command('/faultline help')).ackMs,
+        ackMs: await slack.command('/faultline help').then(
+          ({ ackMs }) => ackMs,
+          () => Number.POSITIVE_INFINITY,
+        ),
       }),
     );
     const part = Math.ceil(samples.length / PARTS);
@@ -85,7 +88,7 @@ export async function run(report: (result: Result) => void): Promise<void> {
     const acks = samples.map(({ ackMs }) => ackMs);
     report({
       work: 'Acknowledging a Slack command meanwhile',
-      figure: `median ${median(acks).toFixed(1)} ms, worst ${Math.max(...acks).toFixed(0)} ms`,
+      figure: `median ${median(acks).toFixed(1)} ms, worst ${Math.max(...acks).toFixed(0)} ms, ${acks.filter((ms) => ms === Number.POSITIVE_INFINITY).length} unanswered`,
     });
     const peak = await served(serve, () => peakOf(fleet, url));
     const lost = steady.events + peak.events - (await eventsIn(serve));
