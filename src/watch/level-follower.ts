@@ -65,7 +65,8 @@ export class LevelFollower {
     const { recent, test, usual } = this;
     const reference = this.bad ?? usual;
     const level = reference.weight > 0 ? levelOf(reference) : sum / weight;
-    const step = test.worseThan(level) - level;
+    // Traffic that has stopped can get no worse, so its return is measured against the fall.
+    const step = test.worseThan(level) - level || (this.bad ? level - levelOf(usual) : 0);
     const off = (sum / weight - level) / step || 0;
     if (this.direction < 0 && off >= 1) this.settle(reference);
     if (recent.looks === 0) {

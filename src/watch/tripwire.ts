@@ -247,7 +247,9 @@ function take(wire: Wire, state: State, now: number): void {
 
 function takeRate(follower: LevelFollower, rate: NonNullable<Wire['rate']>, added: number, now: number): void {
   if (added > 0) {
-    rate.wait = Math.max(WAIT_KEPT * rate.wait, Math.min(now - rate.heardAt, 2 * rate.wait + HARM.failingForMs));
+    // A stoppage says nothing of how long the sender holds its batches.
+    const waited = follower.isBad ? 0 : Math.min(now - rate.heardAt, 2 * rate.wait + HARM.failingForMs);
+    rate.wait = Math.max(WAIT_KEPT * rate.wait, waited);
     rate.heardAt = now;
   } else if (now - rate.takenAt <= rate.wait) return;
   if (now > rate.takenAt) follower.take(now, (now - rate.takenAt) / 1000, added);
