@@ -238,12 +238,12 @@ export function levelRises(
   const judge: Judge = (segment, own, referenceSegments) => {
     const isKnown = own.length > 0 && variance / joined(own).weight < (least / 2) ** 2 && watchedMs(own) >= WATCHED_MS;
     const calm = isKnown ? own : [...referenceSegments, ...own];
-    if (
-      cadence === 0 &&
-      joined(calm).weight < ENOUGH_EVENTS * (levelOf(segment) - weightedMedian(calm) > BEYOND_ANY_MIX ? 0.25 : 1)
-    )
+    const level = levelOf(segment);
+    // Most segments are nowhere near a rise, and this spares sorting the calm ones for each.
+    if (!calm.some((other) => level - levelOf(other) >= least)) return null;
+    const [typical, before] = [weightedMedian(calm), calm[calm.length - 1]];
+    if (cadence === 0 && joined(calm).weight < ENOUGH_EVENTS * (level - typical > BEYOND_ANY_MIX ? 0.25 : 1))
       return null;
-    const [level, typical, before] = [levelOf(segment), weightedMedian(calm), calm[calm.length - 1]];
     const usual = own.length > 0 && before.last - before.from >= SETTLED_MS ? levelOf(before) : typical;
     const wander = Math.max(HARM.leastWander, (UNKNOWN_WANDER * WATCHED_MS) / (WATCHED_MS + watchedMs(calm)));
     const error = Math.sqrt(variance / segment.weight + variance / joined(calm).weight + wander ** 2);
