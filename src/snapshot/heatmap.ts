@@ -185,6 +185,15 @@ export function buildHeatmap(
 ): Heatmap {
   const { state } = survey;
   const harmsOf = groupBy(episode?.harms ?? [], ({ service }) => service);
+  // A backend whose calls hang has nothing of its own to draw, so its row is that of the caller that waits for it.
+  const harmsBehind = ({ service, blames: [blame] }: Case): Harm[] => {
+    if (service.observed || blame?.other === undefined) return [];
+    const { name } = state.services[blame.other];
+    return (harmsOf.get(blame.other) ?? []).map((harm) => ({
+      ...harm,
+      fact: { ...harm.fact, measure: `${harm.fact.measure} at ${name}` },
+    }));
+  };
   const windowMs = Math.max(state.windowMs, columnWidthAt(state, cursor));
   const start = tumble(state.start, windowMs);
   const columnOf = (time: number): number => Math.floor((time - start) / windowMs);
@@ -197,7 +206,7 @@ export function buildHeatmap(
       .filter((column) => column >= 0)
       .sort((a, b) => a - b),
     rows: cases
-      .flatMap((each) => serviceRow(survey, each, harmsOf.get(each.service.id) ?? [], grid) ?? [])
+      .flatMap((each) => serviceRow(survey, each, harmsOf.get(each.service.id) ?? harmsBehind(each), grid) ?? [])
       .sort((a, b) => compareText(a.service, b.service)),
   };
 }

@@ -10,9 +10,9 @@ import type { Link, Operation, Service } from '../../engine/state.js';
 import { HARM } from '../parameters.js';
 import { isRelayed } from '../relayed-errors.js';
 import type { Scene } from '../scene.js';
-import { possessive } from '../wording.js';
+import { possessive, tookSentence } from '../wording.js';
 import type { Contribution } from './contribution.js';
-import { addedFailures, addedTime, type Period, together } from './period.js';
+import { addedFailures, addedTime, meanOf, type Period, together } from './period.js';
 
 /** Calls have dried up when this share of the usual number for each request is left. */
 const DRIED_UP = 0.5;
@@ -113,13 +113,19 @@ export function withHiddenWaits(scene: Scene, period: Period, caller: Service, o
   const isFailing = own.some(({ part }) => part === 'failed_requests');
   const awaited = waitedMs > 0 || isFailing ? awaitedBy(scene, period, caller, waitedMs) : null;
   if (!awaited) return own;
-  const { service, operations } = awaited.backend;
+  const { service, operations, links } = awaited.backend;
+  const usualMs = Math.exp(meanOf(together(links.map(({ gap }) => period.compare(gap).usual))));
   const [operation] = operations.toSorted((a, b) => b.requests.failures.count - a.requests.failures.count);
   return own.map((each) => {
     if (each.part === 'added_time' && !isGrave(each)) return each;
     const text = `${each.fact.text}, while ${possessive(caller.name)} calls to ${service.name} dried up`;
     if (awaited.hasLeaked) return { ...each, route: 'pool', operation, fact: { ...each.fact, text } };
     const fact = { ...each.fact, instance: undefined, text, related: [caller.name] };
+    if (each.part === 'added_time' && usualMs > 0) {
+      fact.value += usualMs - (fact.usual ?? 0);
+      fact.usual = usualMs;
+      fact.text = `${tookSentence(`${possessive(caller.name)} waits for ${service.name}`, fact.value, usualMs, 'ms')}, judging by the time that it spent while those calls dried up`;
+    }
     return { ...each, service: service.id, instance: undefined, route: 'call', other: caller.id, operation, fact };
   });
 }
