@@ -103,7 +103,8 @@ export class People {
     round.guesses = {};
     for (const user of PLAYERS) {
       const service = random.pick(services);
-      round.guesses[user] = service;
+      // A menu gives a suspect's kind after its name.
+      round.guesses[user] = service.replace(/ \((?:database|cache|queue)\)$/, '');
       while (!(await slack.choose(root, service, { user }).catch(() => false))) this.repeated.push('guess');
     }
     await this.reveal(root, USERS.onCall);
