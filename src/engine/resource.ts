@@ -105,3 +105,9 @@ export function serviceNames(services: readonly PlacedService[]): string[] {
     return isShared && !name.startsWith(`${namespace}/`) ? `${namespace}/${name}` : name;
   });
 }
+
+/** Takes `cart (staging)` apart again. A name with no environment has none. */
+export function partsOfName(name: string): { bare: string; environment?: string } {
+  const suffix = / \(([^()]+)\)$/.exec(name);
+  return { bare: name.slice(0, suffix?.index), environment: suffix?.[1] };
+}

@@ -2,7 +2,7 @@
 import { InputError } from '../common/input-error.js';
 import { NO_RESOURCE } from './attributes.js';
 import type { Peer } from './peers.js';
-import { isProduction, type Resource, serviceNames } from './resource.js';
+import { isProduction, partsOfName, type Resource, serviceNames } from './resource.js';
 import { createSeries } from './series/series.js';
 import { createRequests, type Service, type State } from './state.js';
 import type { TableName } from './tables.js';
@@ -131,6 +131,6 @@ export function peerService(state: State, { name, kind }: Peer, caller: Service)
 
 /** Trouble in staging is never production's. Where staging is all there is, its services carry no such name. */
 export function isBesideProduction({ name }: Service): boolean {
-  const environment = / \(([^()]+)\)$/.exec(name)?.[1];
+  const { environment } = partsOfName(name);
   return environment !== undefined && !isProduction(environment);
 }

@@ -1,5 +1,7 @@
 /** One look at the engine's state: the harm that is going on in a scope, and whose doing it is. */
+
 import { clamp } from '../common/clamp.js';
+import { partsOfName } from '../engine/resource.js';
 import type { Service, State } from '../engine/state.js';
 import { withOpenTraces } from '../engine/traces/open-traces.js';
 import type { Episode } from '../ranking/harm/episodes.js';
@@ -134,9 +136,7 @@ export class Lookout {
 
   /** Once it is known where to look, harm that is too slight to open a thread by itself can be traced. */
   private explain(state: State, { service, kind }: Symptom, surroundings: Service[]): Account | null {
-    const known = surroundings.find(
-      ({ name }) => name.replace(/ \([^()]+\)$/, '').toLowerCase() === service.toLowerCase(),
-    );
+    const known = surroundings.find(({ name }) => partsOfName(name).bare.toLowerCase() === service.toLowerCase());
     if (!known) return null;
     const [symptom, only] = [{ service: known.name, kind }, surroundings.map(({ name }) => name)];
     const episodesFrom = state.cursor - ALERT_LAG_MS;

@@ -5,9 +5,11 @@
  *     open → ended    after a calm, or after a day, when it is taken to be the new normal
  *     ended → open    when the same cause does harm again soon, so that a fault that flaps has one thread
  */
+
 import { randomUUID } from 'node:crypto';
 import { formatClock } from '../common/format.js';
 import { DAY_MS } from '../common/time-units.js';
+import { partsOfName } from '../engine/resource.js';
 import type { Finding, FiringAlert, Outage, Scope } from '../store/outages.js';
 import { type Account, START_DRIFT_MS, type Trouble } from './account.js';
 import { isSameCause } from './cause.js';
@@ -64,7 +66,7 @@ export function holdOf(outages: Outage[]): number | undefined {
 
 function involves({ hurt = [], finding, symptom }: Outage, service: string): boolean {
   return [...hurt, ...finding.contenders, symptom?.service].some(
-    (name) => name?.replace(/ \([^()]+\)$/, '').toLowerCase() === service.replace(/ \([^()]+\)$/, '').toLowerCase(),
+    (name) => name !== undefined && partsOfName(name).bare.toLowerCase() === partsOfName(service).bare.toLowerCase(),
   );
 }
 

@@ -1,7 +1,7 @@
 /** What a channel watches: production, other environments, or some services. */
 import { formatList } from '../common/format.js';
 import { InputError } from '../common/input-error.js';
-import { isProduction } from '../engine/resource.js';
+import { isProduction, partsOfName } from '../engine/resource.js';
 import type { Service } from '../engine/state.js';
 import type { AlertSubject, Scope } from '../store/outages.js';
 
@@ -31,7 +31,7 @@ export function parseScope(text: string): Scope {
 
 /** An imported service may carry its environment in its name alone. */
 function environmentOf({ name, environment }: Placed): string {
-  return (/ \(([^()]+)\)$/.exec(name)?.[1] ?? environment ?? 'production').toLowerCase();
+  return (partsOfName(name).environment ?? environment ?? 'production').toLowerCase();
 }
 
 /** Production may go by many names, such as one for each region, and they call each other. */

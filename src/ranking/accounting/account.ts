@@ -33,9 +33,10 @@ function unreachedEntry({ graph, now, isJudged }: Scene, period: Period, failing
   return entries.flatMap(({ id, served: { failures } }) => {
     const before = Math.max(length, HARM.pauseMs);
     const expected = (totalsOver(failures.windows, period.since - before, period.since).count * length) / before;
-    const missing = expected - period.compare(failures).during.count;
+    const requests = period.compare(failures);
+    const missing = expected - requests.during.count;
     const isUnreached =
-      addedFailures(period.compare(failures)).added < missing / 2 &&
+      addedFailures(requests).added < missing / 2 &&
       missing >= HARM.leastMissing / 2 &&
       missing >= 0.7 * proxy.fact.value * expected;
     return isUnreached

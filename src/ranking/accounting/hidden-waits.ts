@@ -7,6 +7,7 @@ import { groupBy } from '../../common/group-by.js';
 import type { Series } from '../../engine/series/series.js';
 import { totalsOver } from '../../engine/series/series.js';
 import type { Link, Operation, Service } from '../../engine/state.js';
+import { isGraveWait } from '../harm/harm.js';
 import { HARM } from '../parameters.js';
 import { isRelayed } from '../relayed-errors.js';
 import type { Scene } from '../scene.js';
@@ -108,7 +109,7 @@ function awaitedBy(
 export function withHiddenWaits(scene: Scene, period: Period, caller: Service, own: Contribution[]): Contribution[] {
   if (own.length === 0 || own.some(({ route }) => route === 'pool')) return own;
   const isGrave = ({ part, fact: { value, usual } }: Contribution): boolean =>
-    part === 'added_time' && usual !== null && value >= Math.max(HARM.graveRatio * usual, usual + HARM.graveAddedMs);
+    part === 'added_time' && usual !== null && isGraveWait(value, usual);
   const waitedMs = Math.max(0, ...own.filter(isGrave).map(({ fact }) => fact.value));
   const isFailing = own.some(({ part }) => part === 'failed_requests');
   const awaited = waitedMs > 0 || isFailing ? awaitedBy(scene, period, caller, waitedMs) : null;

@@ -49,15 +49,16 @@ export function ofErrorLines({ graph, state }: Scene, episode: Episode): Share[]
     deepest.map(([service, own]): Contribution => {
       const [{ since, fact }] = own;
       const amount = linesIn(own) ** 0.25;
+      const say = since > firstOwn ? LATER : 1;
       const common = { service, part: 'new_errors', route: 'own', fact } as const;
-      if (!mostlyRelays(own)) return { ...common, amount: (since > firstOwn ? LATER : 1) * amount };
+      if (!mostlyRelays(own)) return { ...common, amount: say * amount };
       for (const { fact: relayed } of own.filter((harm) => isRelayed(harm.fact.logLine))) {
         const named = serviceNamedIn(relayed.logLine as string, service, graph.services);
         if (!named) continue;
         const related = [state.services[service].name];
         return { ...common, service: named.id, route: 'call', other: service, amount, fact: { ...relayed, related } };
       }
-      return { ...common, amount: SCORING.relayed * (since > firstOwn ? LATER : 1) * amount };
+      return { ...common, amount: SCORING.relayed * say * amount };
     }),
   );
 }

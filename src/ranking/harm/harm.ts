@@ -45,6 +45,11 @@ export function gravityOfWaiting(ratio: number, addedMs: number | null): number 
   return between(ratio, 1, 8) * (addedMs === null ? 0.8 : 0.4 + 0.6 * between(addedMs, 10, 300));
 }
 
+/** Waiting this grave counts as soon as failures do. */
+export function isGraveWait(ms: number, usualMs: number): boolean {
+  return ms >= Math.max(HARM.graveRatio * usualMs, usualMs + HARM.graveAddedMs);
+}
+
 export function lengthOf({ since, last, until }: Rise): number {
   return (until ?? last) - since;
 }

@@ -14,7 +14,7 @@ import type { Rise } from '../statistics/rises.js';
 import { levelRises, OF_LOGARITHMS, shareRises } from '../statistics/rises.js';
 import { callPhrase, failedSentence, possessive, quoted, tookSentence } from '../wording.js';
 import type { Harm } from './harm.js';
-import { endOf, gravityOfFailures, gravityOfWaiting, lengthOf, withoutHabits } from './harm.js';
+import { endOf, gravityOfFailures, gravityOfWaiting, isGraveWait, lengthOf, withoutHabits } from './harm.js';
 
 /** Something that requests are made to, or a part of their time. */
 interface Subject {
@@ -88,7 +88,7 @@ function waiting(
     );
   const rises = siblings ? find(wholeHistory(siblings)) : analysed(series, 'rises', () => find(series.baseline));
   const matters = (rise: Rise): boolean => {
-    const isGrave = rise.level >= Math.max(HARM.graveRatio * rise.usual, rise.usual + HARM.graveAddedMs);
+    const isGrave = isGraveWait(rise.level, rise.usual);
     const isMany =
       rise.count >= Math.max(HARM.leastSlowRequests, HARM.slowRequests / Math.log(rise.level / rise.usual) ** 2);
     return isMany && lengthOf(rise) >= (isGrave ? HARM.failingForMs : HARM.slowForMs);
