@@ -7,6 +7,11 @@ import { refusalOf, SLACK_TIMEOUT_MS, slackLogger } from './slack-client.js';
 
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 30_000;
+/**
+ * With the client's 5 s, a stall of 3.4 s at either end can close a sound socket. Slack never repeats the commands that
+ * were on it, and none can arrive for the 5 s until the next.
+ */
+const PONG_PATIENCE_MS = 15_000;
 
 export class PersistentSocket extends SocketModeReceiver {
   private readonly stopping = new AbortController();
@@ -26,6 +31,11 @@ export class PersistentSocket extends SocketModeReceiver {
     // The client calls its own `start` for each new socket, and has no hook for when that fails.
     const open = this.client.start.bind(this.client);
     this.client.start = () => this.keepTrying(open);
+    // Its option for this is also how long it waits before it reconnects, so it is set on each socket.
+    this.client.on('connecting', () => {
+      const { options } = this.client.websocket as unknown as { options: { clientPingTimeoutMS: number } };
+      options.clientPingTimeoutMS = PONG_PATIENCE_MS;
+    });
   }
 
   private async keepTrying(open: SocketModeReceiver['start']): ReturnType<SocketModeReceiver['start']> {

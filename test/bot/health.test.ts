@@ -1,5 +1,6 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { textOf } from '../../src/practice/driver.js';
 import { ask, type Served, serveHere } from '../support/bot.js';
@@ -38,6 +39,15 @@ test.each([503, { error: 'invalid_auth' }] as const)('a refresh of the socket ou
   slack.fail('apps.connections.open', fault);
   slack.refreshSockets();
   await slack.connected();
+  expect(textOf(await ask(slack, 'list guided'))).toContain('1 incident');
+});
+
+test('a machine that stalls for some seconds keeps its socket, and so the command that comes next', async () => {
+  const { slack } = served;
+  // The client's first pong must have come.
+  await setTimeout(5500);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 6000);
+  await setTimeout(0);
   expect(textOf(await ask(slack, 'list guided'))).toContain('1 incident');
 });
 
