@@ -2,7 +2,10 @@
 export function memoized<Argument, Result>(compute: (argument: Argument) => Result): (argument: Argument) => Result {
   const results = new Map<Argument, Result>();
   return (argument) => {
-    if (!results.has(argument)) results.set(argument, compute(argument));
-    return results.get(argument) as Result;
+    const known = results.get(argument);
+    if (known !== undefined) return known;
+    const result = compute(argument);
+    results.set(argument, result);
+    return result;
   };
 }

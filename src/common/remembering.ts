@@ -1,4 +1,4 @@
-import { ownCopy } from './own-copy.js';
+import { interned } from './interned.js';
 
 /**
  * The same function with a memory of its last `most` answers, for texts that logs repeat all day. It is given a copy
@@ -9,7 +9,7 @@ export function remembering<Answer>(answerTo: (text: string) => Answer, most = 1
   return (text) => {
     const remembered = known.get(text);
     if (remembered !== undefined) return remembered;
-    const copy = ownCopy(text);
+    const copy = interned(text);
     const answer = answerTo(copy);
     if (answer === undefined) return answer;
     if (known.size >= most) known.clear();

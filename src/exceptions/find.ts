@@ -63,7 +63,8 @@ export function linesOf(text: string): string[] {
   const plain = withoutColour(text);
   // A trace pasted from a web page has no-break spaces.
   const spaced = plain.includes('\u00a0') ? plain.replaceAll('\u00a0', ' ') : plain;
-  return spaced.includes('\r') ? spaced.split(/\r?\n|\r/) : spaced.split('\n');
+  if (spaced.includes('\r')) return spaced.split(/\r?\n|\r/);
+  return spaced.includes('\n') ? spaced.split('\n') : [spaced];
 }
 
 function unescaped(text: string): string {

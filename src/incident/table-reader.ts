@@ -1,8 +1,11 @@
 /** Reads an incident's tables a row group at a time, whichever tool wrote them. */
+
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { DecodedArray, SchemaElement } from 'hyparquet';
 import { InputError } from '../common/input-error.js';
+import { interned } from '../common/interned.js';
+import { type Dictionary, textAt } from '../engine/columns/dictionary.js';
 import { textVector, type Vector } from '../engine/columns/vector.js';
 import { type Batch, type ColumnType, columnsOf, TABLES, type TableName } from '../engine/tables.js';
 import { type ColumnReader, isTimestamp, openParquet, type ParquetFile, type RowGroup } from '../parquet/reader.js';
@@ -25,6 +28,10 @@ export interface TablePart<T extends TableName = TableName> {
 type Column = Float64Array | Uint8Array | (string | null)[];
 
 const UNKNOWN_SERVICE = 'unknown';
+/** The engine only hashes these, so they may be slices of longer texts, which cost far less to make. */
+const NEVER_KEPT = ['span_id', 'parent_id'];
+/** Texts that come this many times each are names, which the engine looks up for every row. */
+const OFTEN_REPEATED = 32;
 const TRUE_TEXT = /^(true|t|yes|y|1)$/i;
 
 function toNumbers(values: DecodedArray, describe: (row: number) => string): Float64Array {
@@ -58,12 +65,19 @@ function toFlag(value: unknown): number {
 }
 
 /** A column as the engine takes it: a missing flag is false, and empty text is missing. */
-function toColumn(vector: Vector, type: ColumnType, missing: string | null): Column {
+function toColumn(vector: Vector, name: string, type: ColumnType, missing: string | null): Column {
   if (vector instanceof Float64Array) return type === 'flag' ? new Uint8Array(vector) : vector;
-  const { codes } = vector;
-  const dictionary = separateTexts(vector.dictionary);
+  const { codes, dictionary } = vector;
+  let distinct = NEVER_KEPT.includes(name) ? slicedTexts(dictionary) : separateTexts(dictionary);
+  if (dictionary.length * OFTEN_REPEATED < codes.length) distinct = distinct.map((text) => text && interned(text));
   const texts = new Array<string | null>(codes.length);
-  for (let row = 0; row < codes.length; row++) texts[row] = dictionary[codes[row]] || missing;
+  for (let row = 0; row < codes.length; row++) texts[row] = distinct[codes[row]] || missing;
+  return texts;
+}
+
+function slicedTexts(dictionary: Dictionary): readonly (string | null)[] {
+  const texts = new Array<string | null>(dictionary.length);
+  for (let code = 0; code < texts.length; code++) texts[code] = textAt(dictionary, code);
   return texts;
 }
 
@@ -137,7 +151,7 @@ function partOf<T extends TableName>(
       for (const name of matched.keys()) {
         if (wanted && name !== 'time' && !wanted.includes(name)) continue;
         const missing = name === 'service' ? UNKNOWN_SERVICE : name in TABLES[table].required ? '' : null;
-        columns[name] = toColumn((await stored(name))(), types[name], missing);
+        columns[name] = toColumn((await stored(name))(), name, types[name], missing);
       }
       dropEmptyRows(columns, cell('time'));
       return { length: columns.time.length, ...columns } as Batch<T>;

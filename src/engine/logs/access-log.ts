@@ -111,17 +111,20 @@ function requestInJson(text: string, isAnswer = false): LoggedRequest | null {
   return typeof record === 'object' && record !== null ? requestInFields(record, isAnswer) : null;
 }
 
+function pairsIn(line: string): Record<string, string> {
+  const fields: Record<string, string> = {};
+  for (let pair = PAIR.exec(line); pair; pair = PAIR.exec(line)) fields[pair[1]] = pair[2] ?? pair[3];
+  return fields;
+}
+
 function requestInText(message: string): LoggedRequest | null {
   if (message[0] === '{') return requestInJson(message);
-  const [line] = message.slice(0, MAX_LINE_CHARS).split('\n', 1);
+  const end = message.indexOf('\n');
+  const line = message.slice(0, Math.min(MAX_LINE_CHARS, end < 0 ? message.length : end));
   const quoted = QUOTED_REQUEST.exec(line);
   const outcome = quoted && outcomeAround(line.slice(0, quoted.index), line.slice(quoted.index + quoted[0].length));
   if (outcome) return { method: quoted[1], path: pathOf(quoted[2]), ...outcome };
-  if (line.includes('method=')) {
-    return requestInFields(
-      Object.fromEntries(Array.from(line.matchAll(PAIR), (pair) => [pair[1], pair[2] ?? pair[3]])),
-    );
-  }
+  if (line.includes('method=')) return requestInFields(pairsIn(line));
   for (const pattern of FRAMEWORK_LINES) {
     const parts = pattern.exec(line)?.groups;
     if (!parts) continue;

@@ -33,8 +33,9 @@ export function readInTrace(clock: Clock, offset: number): void {
 
 /** Traces only show clocks against each other, so the clock that most senders share is taken to be right. */
 export function setOffsets(clocks: readonly Clock[]): void {
-  const known = clocks.flatMap(({ inTraces }) => inTraces ?? []);
-  const shared = median([...known, 0]);
+  const known = [0];
+  for (const { inTraces } of clocks) if (inTraces !== null) known.push(inTraces);
+  const shared = median(known);
   for (const clock of clocks) {
     if (clock.lead > -Infinity) {
       // One wrong timestamp is no offset, so two periods must show it.

@@ -19,7 +19,7 @@ const MAX_OPEN_TRACES = 250_000;
 /** An id that a long-lived stream reuses for ever is measured in pieces of this many numbers. */
 const LARGEST_TRACE = 500_000;
 
-const permanent = new Ledger(false);
+const [permanent, provisional] = [new Ledger(false), new Ledger(true)];
 
 /** A span id as a small integer. It need only be unique within one trace. */
 export function idKey(id: string): number {
@@ -81,13 +81,12 @@ export function settleQuietTraces(state: State, now: number): void {
  * what comes later. A trace whose spans may still be on their way is left out: its missing calls would look like a fault.
  */
 export function withOpenTraces<Result>(state: State, read: () => Result): Result {
-  const ledger = new Ledger(true);
   try {
     for (const [id, trace] of state.openTraces) {
-      if (state.cursor - trace.lastEvent >= state.traceLag) measureTrace(state, ledger, id, trace);
+      if (state.cursor - trace.lastEvent >= state.traceLag) measureTrace(state, provisional, id, trace);
     }
     return read();
   } finally {
-    ledger.undo();
+    provisional.undo();
   }
 }

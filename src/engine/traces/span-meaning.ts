@@ -1,4 +1,5 @@
 /** Reads what a span says of itself from OpenTelemetry's conventions, current and older. */
+import { interned } from '../../common/interned.js';
 import { remembering } from '../../common/remembering.js';
 import { type Attributes, parseAttributes, textUnder } from '../attributes.js';
 import { addressIn, type Peer, peerIn } from '../peers.js';
@@ -122,7 +123,7 @@ function meaningOf(attributes: Attributes): SpanMeaning {
     destination,
     route,
     isReceive: textUnder(attributes, 'messaging.operation.type', 'messaging.operation') === 'receive',
-    target: `${peer?.name}\n${address}\n${statement}\n${destination}\n${route}`,
+    target: interned(`${peer?.name}\n${address}\n${statement}\n${destination}\n${route}`),
     failed,
     error,
     links: textUnder(attributes, 'links')?.split(' ') ?? [],
