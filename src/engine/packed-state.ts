@@ -3,7 +3,7 @@
  * Cloning thousands of small arrays is slow, and brings their numbers back boxed, which slows every later step severalfold.
  */
 import { forEachSeries } from './fleet.js';
-import { copySeries, type Series } from './series/series.js';
+import type { Series } from './series/series.js';
 import { type Bins, NO_COUNTS } from './series/sketch.js';
 import { STATE_VERSION, type State } from './state.js';
 
@@ -48,13 +48,18 @@ function joined<Packed extends Float64Array | Uint32Array>(
 /** Lends `write` the packed state, which shares its objects with the live one and is only good until it returns. */
 export function withPackedState<Result>(state: State, write: (packed: PackedState) => Result): Result {
   const { series, bins } = partsOf(state);
-  const originals = series.map((each) => copySeries(each));
+  const originals = series.map(({ windows, baseline, analysis, settled }) => ({
+    windows,
+    baseline,
+    analysis,
+    settled,
+  }));
   const counts = bins.map((each) => each.counts);
   const lists: number[][] = [];
   for (const each of series) {
     lists.push(each.windows, each.baseline);
     each.windows = each.baseline = NO_WINDOWS;
-    each.analysis = null;
+    each.analysis = each.settled = null;
   }
   for (const each of bins) each.counts = NO_COUNTS;
   try {
@@ -65,7 +70,7 @@ export function withPackedState<Result>(state: State, write: (packed: PackedStat
       bins: joined(Uint32Array, counts),
     });
   } finally {
-    for (const [index, each] of series.entries()) copySeries(originals[index], each);
+    for (const [index, each] of series.entries()) Object.assign(each, originals[index]);
     for (const [index, each] of bins.entries()) each.counts = counts[index];
   }
 }

@@ -19,7 +19,7 @@ import { BASE_WINDOW_MS } from './time/windows.js';
 import type { SpanKind, SpanRole } from './traces/span-meaning.js';
 
 /** Raise it whenever the shape or meaning of the state changes: an older checkpoint is then rebuilt, not misread. */
-export const STATE_VERSION = 2;
+export const STATE_VERSION = 3;
 
 export interface State {
   start: number;

@@ -49,6 +49,8 @@ export interface Plot {
   before?: readonly number[];
   logarithmic: boolean;
   spread: number;
+  /** Draws how often the events come, and not their level. */
+  rate?: { unit: '/s' | '/min'; usual: number };
 }
 
 /** A finding this strong makes its service count as having gone wrong. */

@@ -2,13 +2,15 @@
 
 import { formatClock, formatDuration, formatList, formatValue } from '../common/format.js';
 import { groupBy } from '../common/group-by.js';
+import { peakOf } from '../engine/series/series.js';
 import type { Service } from '../engine/state.js';
 import { lengthOf } from './harm/harm.js';
-import { peakOf, sampleRises } from './harm/metric-harm.js';
+import { sampleRises } from './harm/metric-harm.js';
 import { HARM } from './parameters.js';
 import type { Scene } from './scene.js';
+import { rateRises } from './statistics/count-rises.js';
 import type { Rise } from './statistics/rises.js';
-import { logarithmicAbove, rateRises } from './statistics/rises.js';
+import { logarithmicAbove } from './statistics/scale.js';
 
 const TRAFFIC_RATIO = 2;
 const MAX_CLOCKS = 3;
@@ -27,13 +29,13 @@ function clockNotes({ state }: Scene): string[] {
 /** The stretches in which a service got many more requests than before. */
 export function surgesAt({ flows, now }: Scene, { id, served, logged }: Service): Rise[] {
   const { windows, count } = served.failures.count > 0 ? served.failures : logged.failures;
-  const traffic = flows.find(({ service, callee }) => service === id && callee === null)?.traffic?.series;
   if (count > 0)
     return rateRises(windows, windows[0], now, { weight: 0, sum: 0 }, TRAFFIC_RATIO).filter(
       (rise) => lengthOf(rise) >= HARM.slowForMs && rise.usual > 0,
     );
+  const traffic = flows.find(({ service, callee }) => service === id && callee === null)?.traffic?.series;
   return traffic
-    ? sampleRises(traffic, { scale: logarithmicAbove(peakOf(traffic) / 100), ratio: TRAFFIC_RATIO, added: 0 })
+    ? sampleRises(traffic, { scale: logarithmicAbove(peakOf(traffic.windows) / 100), ratio: TRAFFIC_RATIO, added: 0 })
     : [];
 }
 

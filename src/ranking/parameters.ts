@@ -23,8 +23,6 @@ export const HARM = {
   partRatio: 1.42,
   /** By the statistic that a latency metric gives. One slow request in twenty is not harm. */
   statisticRatios: { mean: 1.4, median: 1.4, tail: 1.8, extreme: 3 },
-  /** The requests that it takes for each of those to say anything, where they are counted. */
-  statisticRequests: { mean: 30, median: 30, tail: 100, extreme: 500 },
   /** A metric is often a rate over a minute, which makes a moment's hiccup last that long. */
   smoothedForMs: 75_000,
   /** A busy machine adds a few milliseconds to anything. */

@@ -54,8 +54,9 @@ export function episodesIn(scene: Scene): Episode[] {
     );
   const known = new Map<Episode, number[]>();
   const episodes = episodesOf(harms, (wave, during, all) => {
+    if (scene.graph.calls.length === 0) return false;
     const [cause] = causesOf(wave, all);
-    if (cause === undefined || scene.graph.calls.length === 0) return false;
+    if (cause === undefined) return false;
     const before =
       known.get(during) ?? causesOf({ ...during, until: Math.min(during.until ?? Infinity, wave.since) }, all);
     known.set(during, before);
@@ -91,7 +92,7 @@ function judgeFocus(scene: Scene, episodes: Episode[], without?: string): Judgem
   const [leader] = oddest.cases;
   const { since } = leader.weighed[0]?.finding ?? focus;
   const isElsewhere =
-    leader.service !== service &&
+    (leader.service !== service || judgement.outcome === 'unexplained') &&
     (since > (focus.until ?? Infinity) || Math.abs(since - focus.since) > EPISODES.togetherMs + focus.vagueness);
   const isLarger = isElsewhere && leader.suspect.score > Math.max(VERDICT.convincing, suspect.score);
   return isLarger ? { ...oddest, outcome: oddest.outcome === 'calm' ? 'harmless' : oddest.outcome } : judgement;

@@ -6,6 +6,7 @@ import type { CallGraph } from '../engine/traces/call-graph.js';
 import type { LogGroup } from './detectors/log-groups.js';
 import type { Flow } from './harm/flows.js';
 import type { Symptom } from './result.js';
+import type { View } from './views.js';
 
 export interface Scene {
   state: State;
@@ -13,8 +14,7 @@ export interface Scene {
   /** The stretch that is looked at. `now` is the newest event of any service, unless it is an episode in the past. */
   from: number;
   now: number;
-  /** A series as the search for oddities sees it: in even windows, and only over that stretch. */
-  view(series: Series): Series;
+  view: View;
   symptom: { service: number; kind: Symptom['kind'] } | null;
   /** Production's services, or those beside the symptom. */
   isJudged(service: number): boolean;

@@ -1,20 +1,9 @@
 /** Sets the scene for a whole recording, and narrows it to one episode. */
 
 import { groupBy } from '../common/group-by.js';
-import { memoized } from '../common/memoized.js';
-import { STRIDE } from '../engine/series/layout.js';
-import type { Series } from '../engine/series/series.js';
-import {
-  copySeries,
-  evenWindows,
-  MAX_WINDOWS,
-  openWidthOf,
-  totalsBetween,
-  windowsBetween,
-} from '../engine/series/series.js';
 import { isBesideProduction } from '../engine/services.js';
 import type { State } from '../engine/state.js';
-import { BASE_WINDOW_MS } from '../engine/time/windows.js';
+import { tumble } from '../engine/time/windows.js';
 import { CallGraph } from '../engine/traces/call-graph.js';
 import { logGroupsOf } from './detectors/log-groups.js';
 import { overlap } from './finding.js';
@@ -24,25 +13,12 @@ import { findStandIns } from './instances.js';
 import { EPISODES, HARM } from './parameters.js';
 import type { Symptom } from './result.js';
 import type { Scene } from './scene.js';
-import { analysed } from './statistics/analysed.js';
+import { viewOf, WHOLE_VIEW } from './views.js';
 
 /** An episode is looked at beside this many times its length of calm, and no less than the least. */
 const [CALM_BEFORE, LEAST_CALM_MS, LEAST_CALM_SAMPLES] = [3, 300_000, 12];
 
-function evenly(series: Series, windows: number[], narrowest: number): Series {
-  const view = copySeries(series);
-  ({ windows: view.windows, width: view.width } = evenWindows(windows, narrowest));
-  ({ count: view.count, sum: view.sum } = totalsBetween(view.windows));
-  view.baseline = evenWindows(series.baseline, BASE_WINDOW_MS).windows;
-  view.detailed = false;
-  view.analysis = null;
-  return view;
-}
-
-function wholeView(series: Series): Series {
-  const isEven = !series.detailed || Math.max(series.windows.length, series.baseline.length) <= MAX_WINDOWS * STRIDE;
-  return isEven ? series : analysed(series, 'even', () => evenly(series, series.windows, series.width));
-}
+const CALM_STEPS = 16;
 
 export function sceneOf(state: State, symptom?: Symptom, only?: readonly string[]): Scene {
   const { services, start } = state;
@@ -55,7 +31,7 @@ export function sceneOf(state: State, symptom?: Symptom, only?: readonly string[
     graph: new CallGraph(state),
     from: start,
     now: Math.max(start, ...services.map(({ lastSeen }) => lastSeen).filter(Number.isFinite)),
-    view: wholeView,
+    view: WHOLE_VIEW,
     symptom: noticedAt ? { service: noticedAt.id, kind: symptom?.kind } : null,
     isJudged: (service) => (only ? only.includes(services[service].name) : isOutside[service] === looksOutside),
     flows: services.flatMap(flowsOf),
@@ -75,7 +51,9 @@ export function narrowedTo(scene: Scene, episode: Episode, all: readonly Episode
   const under = grave.filter(
     (other) => other.since < since - EPISODES.togetherMs && (other.until ?? Infinity) > since + HARM.failingForMs,
   );
-  const from = Math.max(scene.from, since - calm, ...under.map((other) => other.since + HARM.failingForMs));
+  // In round steps, so that the next snapshot of an episode that goes on sees the same stretch.
+  const calmFrom = tumble(since - calm, 2 ** Math.floor(Math.log2(calm / CALM_STEPS)));
+  const from = Math.max(scene.from, calmFrom, ...under.map((other) => other.since + HARM.failingForMs));
   const now = Math.min(scene.now, (until ?? Infinity) + calm / 2);
   const others = grave.filter((other) => !overlap(other, episode) && overlap(other, { since: from, until: now }));
   if (from === scene.from && now === scene.now && others.length === 0) return scene;
@@ -85,10 +63,6 @@ export function narrowedTo(scene: Scene, episode: Episode, all: readonly Episode
     if (other.since > next) inSight.push([next, other.since]);
     next = Math.max(next, other.until ?? Infinity);
   }
-  inSight.push([next, now + 1]);
-  const view = memoized((series: Series): Series => {
-    const [first, ...rest] = inSight.map(([start, end]) => windowsBetween(series.windows, start, end));
-    return evenly(series, rest.length > 0 ? first.concat(...rest) : first, openWidthOf(series));
-  });
-  return { ...scene, from, now, view, pools: new Map() };
+  inSight.push([next, now < scene.now ? now + 1 : Infinity]);
+  return { ...scene, from, now, view: viewOf(inSight), pools: new Map() };
 }

@@ -20,8 +20,7 @@ export interface Survey extends Scene {
   troubled: Map<number, Finding>;
 }
 
-/** `without` names a part whose evidence is left out, to measure what it adds. */
-export function survey(scene: Scene, without?: string): Survey {
+function surveyOf(scene: Scene, without?: string): Survey {
   const { state } = scene;
   const counts = ({ part, service }: Finding): boolean => part !== without && scene.isJudged(service);
   const timing = timingFindings(scene);
@@ -40,4 +39,14 @@ export function survey(scene: Scene, without?: string): Survey {
     if (findingsOf[id][0]?.strength >= TROUBLE) troubled.set(id, firstOfTheStrong(findingsOf[id]) as Finding);
   }
   return { ...scene, findings, findingsOf, troubled };
+}
+
+/** A short recording's episodes all see the whole scene, and share its survey. */
+const surveys = new WeakMap<Scene, Survey>();
+
+/** `without` names a part whose evidence is left out, to measure what it adds. It is the same for each use of a scene. */
+export function survey(scene: Scene, without?: string): Survey {
+  const found = surveys.get(scene) ?? surveyOf(scene, without);
+  surveys.set(scene, found);
+  return found;
 }

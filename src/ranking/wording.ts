@@ -7,10 +7,23 @@ import type { HARM } from './parameters.js';
 
 const LONGEST_NAME = 80;
 
+/** The measure of the requests that a service was the first to fail. */
+export const OWN_FAILURES = 'failures that began here';
+
+/** For text from the telemetry that stands in a sentence, where a backtick would set something apart. */
+export function withoutBackticks(text: string): string {
+  return text.replaceAll('`', "'");
+}
+
 /** A route, query or message, set apart from the sentence around it. */
 export function quoted(text: string, longest = LONGEST_NAME): string {
-  const plain = text.replaceAll('`', "'");
+  const plain = withoutBackticks(text);
   return `\`${plain.length > longest ? `${plain.slice(0, longest - 1)}…` : plain}\``;
+}
+
+/** A sentence's own words and what `quoted` set apart in it, by turns, starting with its own. */
+export function splitQuoted(sentence: string): string[] {
+  return sentence.split(/(?<=^|[\n (])`([^`\n]+)`(?=$|[\n .,:;)…])/);
 }
 
 export function usualShare(usual: number): string {
@@ -80,16 +93,22 @@ export function queueOf({ attributes }: Metric): string | null {
   return textUnder(parseAttributes(attributes), ...QUEUE);
 }
 
+/** The route that a metric of served requests is confined to, such as `GET /products`. */
+export function routeOf({ nature, attributes }: Metric): string | undefined {
+  if (nature.startsWith('outgoing')) return undefined;
+  const labels = parseAttributes(attributes);
+  const [route, method] = [textUnder(labels, ...ROUTE), textUnder(labels, ...METHOD)];
+  if (route === null) return undefined;
+  return method === null || route.startsWith(method) ? route : `${method} ${route}`;
+}
+
 /** The requests that a metric measures, such as `` `GET /products` at gateway ``. */
 export function requestsPhrase({ services }: State, service: number, metric: Metric, withRoute = true): string {
   const { name } = services[service];
   if (metric.nature.startsWith('outgoing'))
     return `${possessive(name)} calls to ${metric.callee === -1 ? 'others' : services[metric.callee].name}`;
-  const labels = parseAttributes(metric.attributes);
-  const route = withRoute ? textUnder(labels, ...ROUTE) : null;
-  if (route === null) return `requests to ${name}`;
-  const method = textUnder(labels, ...METHOD);
-  return `${quoted(method === null || route.startsWith(method) ? route : `${method} ${route}`)} at ${name}`;
+  const route = withRoute ? routeOf(metric) : undefined;
+  return route === undefined ? `requests to ${name}` : `${quoted(route)} at ${name}`;
 }
 
 /** For failures in a metric's own unit, which is `share` where the requests are counted too. */

@@ -23,11 +23,11 @@ interface Stray {
 
 /** One wild window is usually noise, so a service strays at a severe one that the next bears out, or at a lasting rise. */
 function firstStrayColumn({ deviations }: HeatmapRow): number {
-  const known = [...deviations.entries()].filter(([, deviation]) => deviation !== null);
-  const size = (index: number): number => Math.abs(known[index]?.[1] ?? 0);
+  const known = [...deviations.keys()].filter((column) => deviations[column] !== null);
+  const sizes = known.map((column) => Math.abs(deviations[column] as number));
   const lasts = (from: number, windows: number): boolean =>
-    Array.from({ length: windows }, (_, step) => size(from + step)).every((each) => each >= NOTABLE);
-  return known.find((_, index) => lasts(index, size(index) >= SEVERE ? 2 : LASTING_WINDOWS))?.[0] ?? -1;
+    from + windows <= sizes.length && sizes.slice(from, from + windows).every((size) => size >= NOTABLE);
+  return known[sizes.findIndex((size, at) => size >= NOTABLE && lasts(at, size >= SEVERE ? 2 : LASTING_WINDOWS))] ?? -1;
 }
 
 /** Furthest first. */

@@ -124,7 +124,14 @@ export function narrate(announced: Announced, snapshot: Snapshot, manifest: Mani
     beats.push({ kind: 'leader', at: cursor, headline, lines: lines.length > 0 ? lines : [headline] });
   }
   if (ended && announced.through < cursor) {
-    beats.push({ kind: 'end', at: cursor, lines: ['That is all of the evidence.'], view: 'heatmap' });
+    // A fast replay can find its first anomaly in its last step, and would show the same picture twice.
+    const isDrawn = beats.some(({ view }) => view === 'heatmap');
+    beats.push({
+      kind: 'end',
+      at: cursor,
+      lines: ['That is all of the evidence.'],
+      view: isDrawn ? undefined : 'heatmap',
+    });
     beats.push({
       kind: 'verdict',
       at: cursor,

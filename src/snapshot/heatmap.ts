@@ -3,9 +3,10 @@
 import { clamp } from '../common/clamp.js';
 import { compareText } from '../common/compare-text.js';
 import { groupBy } from '../common/group-by.js';
+import { MINUTE_MS } from '../common/time-units.js';
 import { metricsOf } from '../engine/fleet.js';
 import { cellsAt, columnWidthAt, p99Of } from '../engine/series/latency-grid.js';
-import { STRIDE } from '../engine/series/layout.js';
+import { COUNT, STRIDE } from '../engine/series/layout.js';
 import type { Nature } from '../engine/series/metric-nature.js';
 import { readingsOf } from '../engine/series/metrics.js';
 import { medianAndMad } from '../engine/series/robust-statistics.js';
@@ -36,6 +37,8 @@ interface Grid {
 const P99_FLOOR = 0.5;
 const SAME_MOMENT_MS = 3000;
 const METRIC_FLOOR = 0.15;
+/** The ranking weighs a whole stretch, and so finds what no one column would. That must still show in colour. */
+const LEAST_SPREADS = 4;
 /** To tell what is usual. */
 const ENOUGH_COLUMNS = 5;
 /** For a healthy service with no spans, most telling first. */
@@ -108,40 +111,94 @@ function latencyCells({ state }: Survey, service: Service, { windowMs, columns }
   return cells;
 }
 
-/** The measure that shows when it went wrong: the harm to it or, where that is not seen or came later, what is odd about it. */
-function troubleOf(
-  { weighed, suspect: { since } }: Case,
-  harms: Harm[],
+interface Trouble {
+  fact: Omit<Fact, 'part'>;
+  plot: Plot;
+}
+
+/**
+ * The measures that may show when it went wrong, best first: the harm to it or, where that is not seen or came later,
+ * what is odd about it.
+ */
+function* troublesOf(
+  { service, blames, weighed, suspect: { since } }: Case,
+  harmsOf: Map<number, Harm[]>,
   { from, state }: Survey,
-): { fact: Omit<Fact, 'part'>; plot: Plot } | null {
-  if (since === null) return null;
-  const plotted = harms.filter(({ plot }) => plot).sort((a, b) => Number(b.served) - Number(a.served));
-  const harm = plotted.find((each) => each.since - each.vagueness <= since + SAME_MOMENT_MS) ?? plotted[0];
+): Generator<Trouble> {
+  if (since === null) return;
+  const other = blames[0]?.other;
+  const behind = (other === undefined ? [] : (harmsOf.get(other) ?? [])).map((harm) => ({
+    ...harm,
+    fact: { ...harm.fact, measure: `${harm.fact.measure} at ${state.services[harm.service].name}` },
+  }));
+  // A backend whose calls hang has nothing of its own to draw, so its row is that of the caller that waits for it.
+  const plotted = (harmsOf.get(service.id) ?? (service.observed ? [] : behind))
+    .filter((harm): harm is Harm & Trouble => harm.plot !== undefined)
+    .sort((a, b) => Number(b.served) - Number(a.served));
+  const ofRequests = plotted.filter(({ kind }) => kind !== 'error-lines');
+  const harm = ofRequests.find((each) => each.since - each.vagueness <= since + SAME_MOMENT_MS) ?? ofRequests[0];
+  const findings = weighed.map(({ finding }) => finding);
   // A finding is drawn only over the stretch that was searched.
   const found =
     from > state.start
       ? undefined
-      : firstOfTheStrong(
-          weighed.map(({ finding }) => finding).filter(({ plot, strength }) => plot && strength >= TROUBLE),
-        );
+      : firstOfTheStrong(findings.filter(({ plot, strength }) => plot && strength >= TROUBLE));
   if (found?.plot && !(harm && harm.since - harm.vagueness <= found.since + SAME_MOMENT_MS))
-    return { fact: found.fact, plot: found.plot() };
-  return harm?.plot ? { fact: harm.fact, plot: harm.plot } : null;
+    yield { fact: found.fact, plot: found.plot() };
+  if (harm) yield harm;
+  yield* plotted;
+  for (const { fact, plot } of findings) if (plot) yield { fact, plot: plot() };
+  for (const { fact, plot } of [...blames, ...behind]) if (plot) yield { fact, plot };
 }
 
-function serviceRow(survey: Survey, known: Case, harms: Harm[], grid: Grid): HeatmapRow | null {
+/** A fall is not looked for in the first and last columns, which are only partly recorded. */
+function rateCells(
+  windows: readonly number[],
+  { start, windowMs, columns }: Grid,
+  perMs: number,
+  falls: boolean,
+): Cells {
+  const cells: Cells = new Array(columns).fill(0);
+  const merged = rewindow(windows, windowMs);
+  for (let at = 0; at < merged.length; at += STRIDE) {
+    const column = Math.floor((merged[at] - start) / windowMs);
+    if (column >= 0 && column < columns) cells[column] = (merged[at + COUNT] * perMs) / windowMs;
+  }
+  return falls ? cells.fill(null, 0, 1).fill(null, -1) : cells;
+}
+
+function levelCells({ fact: { signal }, plot: { windows, logarithmic, before = [] } }: Trouble, grid: Grid): Cells {
+  const earlier = seriesCells(before, grid, signal === 'metrics', logarithmic);
+  const own = seriesCells(windows, grid, signal === 'metrics', logarithmic);
+  const first = own.findIndex((cell) => cell !== null);
+  return own.map((cell, column) => (column < first ? earlier[column] : cell));
+}
+
+/** Null if the row would not stray while the service was in trouble. */
+function troubleRow({ service, suspect }: Case, trouble: Trouble, grid: Grid): HeatmapRow | null {
+  const { fact, plot } = trouble;
+  const { unit, usual } = plot.rate ?? { unit: fact.unit, usual: fact.usual ?? Number.NaN };
+  const direction = fact.value < (fact.usual ?? 0) ? -1 : 1;
+  const values = plot.rate
+    ? rateCells(plot.windows, grid, unit === '/s' ? 1000 : MINUTE_MS, direction < 0)
+    : levelCells(trouble, grid);
+  const since = Math.max(fact.time, suspect.since ?? fact.time);
+  const furthest = values
+    .slice(Math.max(0, Math.floor((since - grid.start) / grid.windowMs)))
+    .reduce<number>((most, value) => Math.max(most, direction * ((value ?? usual) - usual)), 0);
+  if (!(furthest > 0)) return null;
+  // A call's measure is worded from the caller's side.
+  const isCall = fact.related.length > 0 && fact.measure.endsWith(` ${service.name}`);
+  const label = isCall ? `calls from ${fact.related[0]}` : fact.measure;
+  const spread = Math.min(plot.spread || Infinity, furthest / LEAST_SPREADS);
+  return rowOf(service, label, unit, values, usual, spread, direction);
+}
+
+function serviceRow(survey: Survey, known: Case, harmsOf: Map<number, Harm[]>, grid: Grid): HeatmapRow | null {
   const { service, suspect } = known;
-  const trouble = troubleOf(known, harms, survey);
-  if (trouble) {
-    const { measure, unit, value, usual, signal, related } = trouble.fact;
-    const { windows, logarithmic, spread, before = [] } = trouble.plot;
-    const earlier = seriesCells(before, grid, signal === 'metrics', logarithmic);
-    const own = seriesCells(windows, grid, signal === 'metrics', logarithmic);
-    const first = own.findIndex((cell) => cell !== null);
-    const values = own.map((cell, column) => (column < first ? earlier[column] : cell));
-    // A call's measure is worded from the caller's side.
-    const label = related.length > 0 && measure.endsWith(` ${service.name}`) ? `calls from ${related[0]}` : measure;
-    return rowOf(service, label, unit, values, usual ?? Number.NaN, spread, value < (usual ?? 0) ? -1 : 1);
+  for (const trouble of troublesOf(known, harmsOf, survey)) {
+    const row = troubleRow(known, trouble, grid);
+    if (row) return row;
   }
   if (service.latency.size > 0) {
     const values = latencyCells(survey, service, grid);
@@ -185,15 +242,6 @@ export function buildHeatmap(
 ): Heatmap {
   const { state } = survey;
   const harmsOf = groupBy(episode?.harms ?? [], ({ service }) => service);
-  // A backend whose calls hang has nothing of its own to draw, so its row is that of the caller that waits for it.
-  const harmsBehind = ({ service, blames: [blame] }: Case): Harm[] => {
-    if (service.observed || blame?.other === undefined) return [];
-    const { name } = state.services[blame.other];
-    return (harmsOf.get(blame.other) ?? []).map((harm) => ({
-      ...harm,
-      fact: { ...harm.fact, measure: `${harm.fact.measure} at ${name}` },
-    }));
-  };
   const windowMs = Math.max(state.windowMs, columnWidthAt(state, cursor));
   const start = tumble(state.start, windowMs);
   const columnOf = (time: number): number => Math.floor((time - start) / windowMs);
@@ -206,7 +254,7 @@ export function buildHeatmap(
       .filter((column) => column >= 0)
       .sort((a, b) => a - b),
     rows: cases
-      .flatMap((each) => serviceRow(survey, each, harmsOf.get(each.service.id) ?? harmsBehind(each), grid) ?? [])
+      .flatMap((each) => serviceRow(survey, each, harmsOf, grid) ?? [])
       .sort((a, b) => compareText(a.service, b.service)),
   };
 }

@@ -85,7 +85,7 @@ export class LevelFollower {
     const isFar = step !== 0 && steps >= (this.direction > 0 ? 1 : 0.5);
     if (isFar && test.isEnough(recent, moved, usual) && this.isCertain(reference)) {
       this.changedAt = now;
-      this.bad = { ...recent, squares: 0, looks: 0 };
+      this.bad = Object.assign(stretchAt(now), recent, { squares: 0, looks: 0 });
       Object.assign(recent, stretchAt(now));
     } else if (steps < 0.5 || (now - recent.from >= LONGEST_MS && recent.looks >= LONGEST_LOOKS))
       this.settle(reference);

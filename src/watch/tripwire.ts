@@ -1,12 +1,12 @@
 /** Says when a search for harm may find something new. A search costs as much as some thousands of these checks. */
 import { metricsOf } from '../engine/fleet.js';
 import { COUNT, STRIDE, SUM } from '../engine/series/layout.js';
-import { cadenceOf, type Series } from '../engine/series/series.js';
+import { cadenceOf, peakOf, type Series } from '../engine/series/series.js';
 import type { Metric, Requests, Service, State } from '../engine/state.js';
 import { isTraced } from '../ranking/harm/flows.js';
-import { peakOf, sampleRises } from '../ranking/harm/metric-harm.js';
+import { sampleRises } from '../ranking/harm/metric-harm.js';
 import { HARM } from '../ranking/parameters.js';
-import { logarithmicAbove } from '../ranking/statistics/rises.js';
+import { logarithmicAbove } from '../ranking/statistics/scale.js';
 import { binomialFit, normalFit, poissonFit } from '../ranking/statistics/segments.js';
 import { statisticOf } from '../ranking/wording.js';
 import { type ChangeTest, LevelFollower, type Stretch } from './level-follower.js';
@@ -69,7 +69,7 @@ const TESTS = {
   amountMetric: {
     ...OF_SAMPLES,
     worseThan: (level) => HARM.failureRatio * level + Number.MIN_VALUE,
-    confirms: (series) => isRisen(series, HARM.failureRatio, peakOf(series) / 10),
+    confirms: (series) => isRisen(series, HARM.failureRatio, peakOf(series.windows) / 10),
   },
   failureCounter: {
     fit: normalFit,
@@ -107,6 +107,8 @@ interface Wire {
   /** For a rate: when it was last taken, and the wait between its sender's batches, before which none means nothing. */
   rate?: { takenAt: number; heardAt: number; wait: number };
 }
+
+type Source = Pick<Wire, 'service' | 'metric'>;
 
 /** A trace that failed, or lacks its root, is held for long before it shows in any series. One this overdue lacks its root. */
 const OVERDUE_MS = 4000;
@@ -181,10 +183,8 @@ export class Tripwire {
     if (shape === this.shape) return;
     this.shape = shape;
     const wires: Wire[] = [];
-    const wire = (series: Series, tests: WireTest[], source?: Pick<Wire, 'service' | 'metric'>): void => {
-      const made =
-        this.known.get(series) ??
-        tests.map((test) => ({ ...wireOf(series, test, now), service: source?.service, metric: source?.metric }));
+    const wire = (series: Series, tests: WireTest[], source?: Source): void => {
+      const made = this.known.get(series) ?? tests.map((test) => wireOf(series, test, now, source));
       this.known.set(series, made);
       wires.push(...made);
     };
@@ -257,23 +257,14 @@ function takeRate(follower: LevelFollower, rate: NonNullable<Wire['rate']>, adde
 }
 
 /** A series that has a past is followed from its first window, and from its baseline before that. */
-function wireOf(series: Series, test: WireTest, now: number): Wire {
+function wireOf(series: Series, test: WireTest, now: number, { service, metric }: Source = {}): Wire {
   const { windows, baseline, count, sum } = series;
   const follower = new LevelFollower(test);
   const isRate = test === TESTS.traffic || test === TESTS.errorLines;
-  if (isRate) {
-    if (now > windows[0]) follower.take(now, (now - windows[0]) / 1000, test === TESTS.traffic ? count : 0);
-    return {
-      series,
-      test,
-      follower,
-      trippedAt: null,
-      count,
-      sum,
-      rate: { takenAt: now, heardAt: now, wait: HARM.failingForMs },
-    };
-  }
-  for (const past of [baseline, windows])
-    for (let at = 0; at < past.length; at += STRIDE) follower.take(past[at], past[at + COUNT], past[at + SUM]);
-  return { series, test, follower, trippedAt: null, count, sum, rate: undefined };
+  if (!isRate) {
+    for (const past of [baseline, windows])
+      for (let at = 0; at < past.length; at += STRIDE) follower.take(past[at], past[at + COUNT], past[at + SUM]);
+  } else if (now > windows[0]) follower.take(now, (now - windows[0]) / 1000, test === TESTS.traffic ? count : 0);
+  const rate = isRate ? { takenAt: now, heardAt: now, wait: HARM.failingForMs } : undefined;
+  return { series, test, service, metric, follower, trippedAt: null, count, sum, rate };
 }

@@ -8,6 +8,8 @@ import { openIncident } from '../../src/incident/incident.js';
 import { readLabels } from '../../src/incident/labels.js';
 import { Playback } from '../../src/incident/playback.js';
 import { readTracePair } from '../../src/incident/traces.js';
+import { splitQuoted } from '../../src/ranking/wording.js';
+import { SEVERITIES, severityOf } from '../../src/render/theme.js';
 import { viewChart } from '../../src/render/views.js';
 import { narrate, nothingAnnounced, verdictLines } from '../../src/replay/narration.js';
 import { diagnosisLines } from '../../src/snapshot/sentences.js';
@@ -33,8 +35,10 @@ const factsOf = ({ facts, harm, explanation }) => [...facts, ...(harm ? [harm] :
 function checkWords(snapshot, fault) {
   const { ranking, heatmap, verdict } = snapshot;
   const lines = [...verdictLines(snapshot), verdict.summary];
-  for (const text of [...lines, ...ranking.slice(0, 3).flatMap((each) => factsOf(each).map((fact) => fact.text))])
+  for (const text of [...lines, ...ranking.slice(0, 3).flatMap((each) => factsOf(each).map((fact) => fact.text))]) {
     if (RAW.test(ownWords(text))) fault(`raw words in: ${text}`);
+    if (splitQuoted(text).some((part) => part.includes('`'))) fault(`a backtick would show in: ${text}`);
+  }
   for (const { measure } of heatmap.rows) if (/duration count|v8 ?js|_p\d\d/.test(measure)) fault(`raw: ${measure}`);
   for (const sentence of lines.flatMap((line) => ownWords(line).split(/\. /)))
     for (const { service } of troubled(snapshot))
@@ -68,6 +72,18 @@ function checkTimes(snapshot, fault) {
     fault(`recovered, but: ${ranking[0].harm.text}`);
 }
 
+/** Whoever is said to have gone wrong has a row that strays or goes blank from then on. A host has no row. */
+function checkRows(snapshot, fault) {
+  const { rows, start, windowMs } = snapshot.heatmap;
+  for (const { service, since, facts } of troubled(snapshot)) {
+    const row = rows.find((each) => each.service === service);
+    const then = row?.deviations.slice(Math.max(0, Math.floor((since - start) / windowMs)));
+    const isSilent = facts.some(({ part }) => part === 'silence') && then?.includes(null);
+    if (row && !isSilent && !then.some((deviation) => severityOf(deviation ?? 0) !== SEVERITIES[0]))
+      fault(`${service} went wrong, but its row of ${row.measure} is calm`);
+  }
+}
+
 function checkAgreement(snapshot, manifest, fault) {
   const { verdict, ranking, diagnosis, impact, calls } = snapshot;
   const names = troubled(snapshot).map(({ service }) => service);
@@ -85,7 +101,7 @@ function checkAgreement(snapshot, manifest, fault) {
   );
   for (const line of diagnosisLines(snapshot)) if (!text.includes(line)) fault(`rank lacks: ${line}`);
   if (!summary.cause.text.startsWith(diagnosis.what.slice(0, 200))) fault('the postmortem has another cause');
-  if (impact && !summary.impact.text.startsWith(diagnosis.harm.slice(0, 200))) fault('the postmortem has other harm');
+  if (!summary.impact.text.startsWith(diagnosis.harm.slice(0, 200))) fault('the postmortem has other harm');
   for (const [view, { title }] of Object.entries(charts))
     if (!title.includes(accused[0].slice(0, 20))) fault(`the ${view} is titled: ${title}`);
   const score = formatScore(ranking[0].score);
@@ -136,6 +152,7 @@ async function faultsIn(dir, stops) {
     snapshot = playback.snapshot();
     checkWords(snapshot, fault);
     checkTimes(snapshot, fault);
+    checkRows(snapshot, fault);
     checkAgreement(snapshot, manifest, fault);
     for (const { at, lines } of narrate(announced, snapshot, manifest))
       if (/usually/.test(lines.join()) && at !== snapshot.cursor) fault(`backdated: ${lines[0]}`);
@@ -150,6 +167,18 @@ test.each(shipped.map((dir) => [basename(dir), dir]))('%s tells one story at twe
 
 test.each(real.map((dir) => [basename(dir), dir]))('%s tells one story at four cursors', async (_, dir) => {
   expect((await faultsIn(dir, 4)).faults).toEqual([]);
+});
+
+test('a replay draws its last heatmap once, also when that step finds the first anomaly', async () => {
+  const incident = await openIncident(join(ROOT, 'incidents', 'guided'));
+  const playback = await Playback.open(incident);
+  await playback.advanceTo(incident.manifest.end);
+  const drawnBy = (announced) =>
+    narrate(announced, playback.snapshot(), incident.manifest).flatMap(({ kind, view }) =>
+      view === 'heatmap' ? kind : [],
+    );
+  expect(drawnBy(nothingAnnounced())).toEqual(['anomaly']);
+  expect(drawnBy({ ...nothingAnnounced(), anomaly: true })).toEqual(['end']);
 });
 
 describe('against what is known to have happened', () => {
@@ -175,6 +204,10 @@ describe('against what is known to have happened', () => {
     expect(culprit.values.slice(0, 40_000 / heatmap.windowMs)).not.toContain(null);
     expect(strays(culprit)).toBeLessThanOrEqual(Math.min(...victims.map(strays)));
     expect(strays(culprit)).toBeGreaterThan(0);
+  });
+
+  test("walnut's payments is healthy, since only a p99 of a few requests wavered there", async () => {
+    expect((await atEnd('walnut')).ranking.find(({ service }) => service === 'payments').state).toBe('healthy');
   });
 
   test('puffin has not recovered', async () => {

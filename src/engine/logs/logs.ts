@@ -8,7 +8,7 @@ import { NO_RESOURCE, resourceIn } from '../attributes.js';
 import { clockIn, instanceOf, noteVersion } from '../fleet.js';
 import { logMs, operationOf } from '../operations.js';
 import { peerAt } from '../peers.js';
-import { createSeries, observe, observeInTrace } from '../series/series.js';
+import { createSeries, noteTrace, observe } from '../series/series.js';
 import { peerService, serviceOf } from '../services.js';
 import type { Instance, LogKind, Service, State } from '../state.js';
 import { createRequests } from '../state.js';
@@ -77,10 +77,9 @@ function kindOf(state: State, service: Service, message: string, level: string |
 
 function takeRequest(state: State, instance: Instance, request: LoggedRequest, time: number): void {
   const service = state.services[instance.service];
-  const route =
-    service.operations.size < MAX_LOGGED_ROUTES ? `${request.method} ${request.path.split('?', 1)[0]}` : null;
   const counted = [service.logged];
-  if (route !== null && request.status !== 404) {
+  if (service.operations.size < MAX_LOGGED_ROUTES && request.status !== 404) {
+    const route = `${request.method} ${request.path}`;
     counted.push(operationOf(state, service, route, 'server', 'logged', NO_MEANING).requests);
   }
   const upstream = request.upstream === null ? null : peerAt(request.upstream);
@@ -110,6 +109,7 @@ export function takeLog(state: State, batch: Batch<'logs'>, row: number, arrival
   const traceId = batch.trace_id?.[row] ?? null;
   const spanId = batch.span_id?.[row];
   observe(service.lines, time, kind.isError ? 1 : 0);
-  observeInTrace(kind.lines, time, 1, traceId);
+  observe(kind.lines, time, 1);
+  noteTrace(kind.lines, time, 1, traceId);
   if (traceId && spanId) openTrace(state, traceId, time, arrival).logs.push(idKey(spanId), kind.id);
 }

@@ -18,9 +18,6 @@ export interface Series {
   baseline: number[];
   width: number;
   detailed: boolean;
-  /** The bounds of the last window, which takes nearly every event. */
-  openStart: number;
-  openEnd: number;
   /** Over `windows`. */
   count: number;
   sum: number;
@@ -32,6 +29,8 @@ export interface Series {
   peakTime: number;
   /** What the ranking last worked out from this series alone. Any event clears it. */
   analysis: unknown;
+  /** The same for the windows that begin before `until`. Only a change to one of those clears it. */
+  settled: { until: number } | null;
 }
 
 export const MAX_WINDOWS = 64;
@@ -42,8 +41,6 @@ export function createSeries(): Series {
     baseline: [],
     width: BASE_WINDOW_MS,
     detailed: false,
-    openStart: Number.NaN,
-    openEnd: Number.NaN,
     count: 0,
     sum: 0,
     firstTrace: null,
@@ -52,6 +49,7 @@ export function createSeries(): Series {
     peakValue: Number.NEGATIVE_INFINITY,
     peakTime: Number.NaN,
     analysis: null,
+    settled: null,
   };
 }
 
@@ -80,41 +78,40 @@ export function rewindow(windows: readonly number[], width: number): number[] {
   return merged;
 }
 
-/** How many windows of the given width they would make, counted only until that is too many. */
-function windowsOfWidth(windows: readonly number[], width: number): number {
+function isTooMany(windows: readonly number[], width: number): boolean {
   let count = 0;
   for (let at = 0, end = -Infinity; at < windows.length && count <= MAX_WINDOWS; at += STRIDE) {
     if (windows[at] < end) continue;
     end = tumble(windows[at], width) + width;
     count++;
   }
-  return count;
+  return count > MAX_WINDOWS;
 }
 
-/**
- * The narrowest tumbling windows, from the given width up, of which there are at most {@link MAX_WINDOWS}.
- * Windows that are so already are given back, not copied.
- */
-export function evenWindows(windows: number[], narrowest: number): { windows: number[]; width: number } {
+/** The narrowest width, from the given one up, at which they would make at most {@link MAX_WINDOWS} tumbling windows. */
+function evenWidth(windows: readonly number[], narrowest: number): number {
+  if (windows.length <= MAX_WINDOWS * STRIDE) return narrowest;
+  const [first, last] = [windows[0], windows[windows.length - STRIDE]];
   let width = narrowest;
-  let count = windowsOfWidth(windows, width);
-  while (count > MAX_WINDOWS) {
-    width *= 2;
-    count = windowsOfWidth(windows, width);
-  }
-  return { windows: count * STRIDE === windows.length ? windows : rewindow(windows, width), width };
+  while (tumble(last, width) - tumble(first, width) >= MAX_WINDOWS * width && isTooMany(windows, width)) width *= 2;
+  return width;
+}
+
+/** The narrowest tumbling windows, from the given width up, of which there are at most {@link MAX_WINDOWS}. */
+export function evenWindows(windows: readonly number[], narrowest: number): { windows: number[]; width: number } {
+  const width = evenWidth(windows, narrowest);
+  return { windows: rewindow(windows, width), width };
 }
 
 function makeRoom(series: Series): void {
+  series.settled = null;
   if (series.detailed) {
-    series.width = evenWindows(series.windows, series.width).width;
-    series.windows = mergeAlike(series.windows, series.width);
-    return;
+    series.width = evenWidth(series.windows, series.width);
+    mergeAlike(series.windows, series.width);
+  } else {
+    series.width *= 2;
+    series.windows = rewindow(series.windows, series.width);
   }
-  series.width *= 2;
-  series.windows = rewindow(series.windows, series.width);
-  series.openStart = tumble(series.openStart, series.width);
-  series.openEnd = series.openStart + series.width;
 }
 
 /** How wide its new windows are. */
@@ -122,29 +119,32 @@ export function openWidthOf({ detailed, width }: Series): number {
   return detailed ? BASE_WINDOW_MS : width;
 }
 
-/** The index of the window for `time`, which is made if need be. */
-function locate(series: Series, time: number): number {
-  const { windows, detailed } = series;
+/** The index of the window for `time`, which is made if need be. Merging cannot be undone, so it can be forbidden. */
+export function windowFor(series: Series, time: number, mayMerge: boolean): number {
+  const { windows } = series;
   const width = openWidthOf(series);
   const start = tumble(time, width);
   let at = windows.length;
-  while (at > 0 && windows[at - STRIDE] >= start) at -= STRIDE;
-  if (at < windows.length && windows[at] < start + width) return at;
-  if (windows.length >= (detailed ? 2 : 1) * MAX_WINDOWS * STRIDE) {
+  while (at > 0 && windows[at - STRIDE] >= start + width) at -= STRIDE;
+  unsettle(series, time);
+  if (at > 0 && windows[at - STRIDE] >= start) return at - STRIDE;
+  if (mayMerge && windows.length >= (series.detailed ? 2 : 1) * MAX_WINDOWS * STRIDE) {
     makeRoom(series);
-    return locate(series, time);
+    return windowFor(series, time, mayMerge);
   }
-  if (at < windows.length) windows.splice(at, 0, time, 0, 0, 0);
-  else {
-    windows.push(time, 0, 0, 0);
-    series.openStart = start;
-    series.openEnd = start + width;
-  }
+  for (let field = 0; field < STRIDE; field++) windows.push(0);
+  for (let to = windows.length - 1; to >= at + STRIDE; to--) windows[to] = windows[to - STRIDE];
+  windows[at] = time;
+  windows[at + COUNT] = windows[at + SUM] = windows[at + SQUARES] = 0;
   return at;
 }
 
-export function observe(series: Series, time: number, value: number): void {
-  const at = time >= series.openStart && time < series.openEnd ? series.windows.length - STRIDE : locate(series, time);
+/** To be called when the window for `time` changes. */
+export function unsettle(series: Series, time: number): void {
+  if (series.settled !== null && time < series.settled.until) series.settled = null;
+}
+
+export function observe(series: Series, time: number, value: number, at = windowFor(series, time, true)): void {
   const { windows } = series;
   if (time < windows[at]) windows[at] = time;
   windows[at + COUNT]++;
@@ -155,9 +155,8 @@ export function observe(series: Series, time: number, value: number): void {
   series.analysis = null;
 }
 
-/** Observes a value that came from a trace, and keeps the trace if it makes a good example. */
-export function observeInTrace(series: Series, time: number, value: number, trace: string | null): void {
-  observe(series, time, value);
+/** Keeps the trace that a value came from, if it makes a good example. */
+export function noteTrace(series: Series, time: number, value: number, trace: string | null): void {
   series.firstTrace ??= trace;
   series.lastTrace = trace;
   if (value >= series.peakValue) {
@@ -188,14 +187,13 @@ export function interleaveAll(lists: readonly number[][]): number[] {
   return half === 0 ? lists[0] : interleave(interleaveAll(lists.slice(0, half)), interleaveAll(lists.slice(half)));
 }
 
-/** Field by field, which is many times faster than a spread and keeps every series in one shape. */
-export function copySeries(from: Series, into = createSeries()): Series {
+/** Without its analyses. Field by field, which is many times faster than a spread and keeps every series in one shape. */
+export function copySeries(from: Series): Series {
+  const into = createSeries();
   into.windows = from.windows;
   into.baseline = from.baseline;
   into.width = from.width;
   into.detailed = from.detailed;
-  into.openStart = from.openStart;
-  into.openEnd = from.openEnd;
   into.count = from.count;
   into.sum = from.sum;
   into.firstTrace = from.firstTrace;
@@ -203,7 +201,6 @@ export function copySeries(from: Series, into = createSeries()): Series {
   into.peakTrace = from.peakTrace;
   into.peakValue = from.peakValue;
   into.peakTime = from.peakTime;
-  into.analysis = from.analysis;
   return into;
 }
 
@@ -218,12 +215,11 @@ export function poolSeries(members: readonly Series[]): Series {
     detailed: false,
     count: members.reduce((total, member) => total + member.count, 0),
     sum: members.reduce((total, member) => total + member.sum, 0),
-    analysis: null,
   });
 }
 
 /** The index of the first window that begins at `time` or later, by bisection. */
-function firstFrom(windows: readonly number[], time: number): number {
+export function firstFrom(windows: readonly number[], time: number): number {
   let low = 0;
   for (let high = windows.length / STRIDE; low < high; ) {
     const middle = (low + high) >> 1;
@@ -304,4 +300,11 @@ export function meansOf(
     means[window] = logarithmic ? Math.exp(mean) : mean;
   }
   return means;
+}
+
+/** The highest of the windows' means. */
+export function peakOf(windows: readonly number[]): number {
+  let peak = -Infinity;
+  for (let at = 0; at < windows.length; at += STRIDE) peak = Math.max(peak, windows[at + SUM] / windows[at + COUNT]);
+  return peak;
 }

@@ -23,14 +23,14 @@ export const RELATIVE_ACCURACY = 0.01;
 /** Spare bins on the side that grew: values up to about 2.6 times further out then fit without another copy. */
 export const SLACK = 48;
 export const NO_COUNTS = new Uint32Array(0);
-const NO_BINS: Readonly<Bins> = { offset: 0, counts: NO_COUNTS, total: 0 };
+const noBins = (): Bins => ({ offset: 0, counts: NO_COUNTS, total: 0 });
 
 /** Lent our bins for the length of one call. */
 const reader = new DDSketch({ relativeAccuracy: RELATIVE_ACCURACY });
 const { mapping } = reader;
 
 export function createSketch(): Sketch {
-  return { count: 0, zeros: 0, positive: { ...NO_BINS }, negative: { ...NO_BINS } };
+  return { count: 0, zeros: 0, positive: noBins(), negative: noBins() };
 }
 
 function cover(bins: Bins, lowKey: number, highKey: number): void {

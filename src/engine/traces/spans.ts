@@ -89,7 +89,7 @@ function rememberMessage({ messages }: State, span: string, site: Site, sent: nu
 
 /** Some exporters give a root span a parent of zeros or a placeholder, in place of none. */
 function parentKey(id: string | null | undefined): number {
-  if (!id || ((id.length <= 4 || id.startsWith('0000')) && NO_SPAN.test(id))) return NO_PARENT;
+  if (!id || ((id.length <= 4 || id[0] === '0') && NO_SPAN.test(id))) return NO_PARENT;
   return idKey(id);
 }
 

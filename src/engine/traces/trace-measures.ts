@@ -159,8 +159,8 @@ class Measurement {
       ledger.observe(ledger.entry(sender.links, service, createMessageLink).failures, time, 0, id);
   }
 
-  private recordRequest({ duration, failures }: Requests, span: number): void {
-    this.ledger.observe(duration, tree.start[span], logMs(tree.duration[span]), this.id);
+  private recordRequest({ duration, failures }: Requests, span: number, took = logMs(tree.duration[span])): void {
+    this.ledger.observe(duration, tree.start[span], took, this.id);
     this.ledger.observe(failures, tree.start[span], tree.failed[span], this.id);
   }
 
@@ -204,9 +204,10 @@ class Measurement {
     }
     // A call whose answer was not recorded is a gap in the data, not a step that vanished.
     if (whole) this.recordSteps(operation, time, lastCall === NONE ? -1 : operations[lastCall].service);
-    ledger.observe(this.state.sites[tree.site[entry]].duration, time, logMs(tree.duration[entry]), id);
-    this.recordRequest(operation.requests, entry);
-    this.recordRequest(this.state.services[operation.service].served, entry);
+    const took = logMs(tree.duration[entry]);
+    ledger.observe(this.state.sites[tree.site[entry]].duration, time, took, id);
+    this.recordRequest(operation.requests, entry, took);
+    this.recordRequest(this.state.services[operation.service].served, entry, took);
     ledger.observe(instances[entry].failures, time, tree.failed[entry], id);
     ledger.observe(instances[entry].ownFailures, time, failedInside && !failedBelow ? 1 : 0, id);
   }

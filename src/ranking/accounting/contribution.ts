@@ -1,5 +1,6 @@
 /** The second question: where does the harm come from? What a part adds is its own harm, less what it inherits. */
 import type { Instance, Operation } from '../../engine/state.js';
+import type { Plot } from '../finding.js';
 import type { Fact } from '../result.js';
 import type { Change, Period } from './period.js';
 
@@ -21,7 +22,11 @@ export interface Contribution {
   operation?: Operation;
   /** At the other end of the calls, where it is about calls. */
   other?: number;
+  /** Where the time went, if the route does not say: into more runs of `operation`, or between a call and its answer's span. */
+  spentOn?: 'repeated-step' | 'transit';
   fact: Omit<Fact, 'part'>;
+  /** Where the fact is of one of the service's own metrics. */
+  plot?: Plot;
 }
 
 /** A contribution as a share of its part of the harm, from 0 to 1. */

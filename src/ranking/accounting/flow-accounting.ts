@@ -56,9 +56,7 @@ export function accountFlows(
 ): FlowAccount {
   const { state, graph } = scene;
   const traced = memoized((service: number) => isTraced(state.services[service], period.since, period.until));
-  const changes = [...metricChanges(scene, period, part), ...loggedChanges(scene, period, part)].filter(
-    ({ service }) => !traced(service),
-  );
+  const changes = [...metricChanges(scene, period, part, traced), ...loggedChanges(scene, period, part, traced)];
   const served = new Map(
     changes
       .filter(({ callee }) => callee === null)
@@ -121,6 +119,7 @@ export function accountFlows(
       service,
       part,
       route: 'own',
+      plot: change.plot,
       ...(change.isOneInstance ? { instance, fact: { ...fact, ...instanceField(instance) } } : { fact }),
     } as const;
     if (graph.callees[service].length + graph.callers[service].length > 0)

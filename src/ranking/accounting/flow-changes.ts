@@ -2,15 +2,18 @@
 
 import { groupBy } from '../../common/group-by.js';
 import { sumOf } from '../../common/sum-of.js';
-import type { Series } from '../../engine/series/series.js';
+import { peakOf, type Series } from '../../engine/series/series.js';
 import type { Instance, Requests, Service } from '../../engine/state.js';
+import type { Plot } from '../finding.js';
 import type { Flow, Measured } from '../harm/flows.js';
 import { msPer } from '../harm/flows.js';
-import { peakOf } from '../harm/metric-harm.js';
+import { samplesPlot } from '../harm/metric-harm.js';
 import { HARM } from '../parameters.js';
 import type { Fact } from '../result.js';
 import type { Scene } from '../scene.js';
-import { logarithmicAbove, varianceOf } from '../statistics/rises.js';
+import { analysed } from '../statistics/analysed.js';
+import { varianceOf } from '../statistics/noise.js';
+import { logarithmicAbove } from '../statistics/scale.js';
 import {
   failedSentence,
   failuresSentence,
@@ -39,7 +42,10 @@ export interface FlowChange {
   /** Where it is one instance's alone. */
   isOneInstance: boolean;
   fact: Omit<Fact, 'part'> | null;
+  plot?: Plot;
 }
+
+type MeasuredChange = Omit<FlowChange, 'service' | 'callee' | 'requests'>;
 
 /** A high percentile moves by this many times the mean. */
 const OVER_THE_MEAN = { mean: 1, median: 1, tail: 3, extreme: 10 };
@@ -53,17 +59,17 @@ function sampledChange(comparison: Comparison, series: Series, knee: number): Ch
   if (!(contrast > 0)) return NO_CHANGE;
   // Neighbouring samples are alike, so many are no more evidence than a few.
   const sampling = 1 / Math.min(6, comparison.during.count) + 1 / Math.min(6, comparison.usual.count);
-  const certainty = certaintyOf(
-    contrast / Math.sqrt(varianceOf([series.baseline, series.windows], scale) * sampling) + 0.5,
-  );
+  const variance = analysed(series, 'variance', () => varianceOf([series.baseline, series.windows], scale));
+  const certainty = certaintyOf(contrast / Math.sqrt(variance * sampling) + 0.5);
   return { value, usual, added: certainty * (value - usual), strength: certainty * contrast };
 }
 
-function latencyChange(
-  scene: Scene,
-  period: Period,
-  flow: Flow,
-): Pick<FlowChange, 'instance' | 'added' | 'strength' | 'fact' | 'isOneInstance'> | null {
+/** Most flows are, and need no words. */
+function unchanged(instance: Instance): MeasuredChange {
+  return { instance, added: 0, strength: 0, fact: null, isOneInstance: false };
+}
+
+function latencyChange(scene: Scene, period: Period, flow: Flow): MeasuredChange | null {
   const hasMean = flow.latency.some(({ metric }) => statisticOf(metric) === 'mean');
   const members = flow.latency.filter(({ metric }) => !hasMean || statisticOf(metric) === 'mean');
   const areCounted = members.every(({ requests }) => requests);
@@ -79,19 +85,20 @@ function latencyChange(
         const measured = same[index];
         const change = sampledChange(comparison, measured.series, Number.MIN_VALUE);
         const added = (change.added * (msPer(measured.unit) ?? 1)) / OVER_THE_MEAN[statisticOf(measured.metric)];
-        return comparison.during.count > 0
-          ? [{ ...measured, change, added: added * weightOf(measured), weight: weightOf(measured) }]
-          : [];
+        const weight = weightOf(measured);
+        return comparison.during.count > 0 ? [{ measured, change, added: added * weight, weight }] : [];
       }),
   );
   if (all.length === 0) return null;
   const perRequest = (some: typeof all): number => sumOf(some, 'added') / sumOf(some, 'weight') || 0;
   // A delay to every request shows best in the median, and one to a few of them only in the tail.
-  const changes = [...groupBy(all, ({ metric }) => statisticOf(metric)).values()].reduce((a, b) =>
+  const changes = [...groupBy(all, ({ measured }) => statisticOf(measured.metric)).values()].reduce((a, b) =>
     perRequest(b) > perRequest(a) ? b : a,
   );
   const total = sumOf(changes, 'added');
-  const { instance, metric, unit, change } = changes.reduce((a, b) => (b.added > a.added ? b : a));
+  const { measured, change } = changes.reduce((a, b) => (b.added > a.added ? b : a));
+  const { instance, metric, series, unit } = measured;
+  if (change.strength === 0 && total === 0) return unchanged(instance);
   const text = tookSentence(
     requestsPhrase(scene.state, flow.service, metric),
     change.value,
@@ -105,43 +112,29 @@ function latencyChange(
     unit,
     text,
   });
-  const itsOwn = changes.reduce((sum, each) => sum + (each.instance === instance ? each.added : 0), 0);
+  const itsOwn = changes.reduce((sum, each) => sum + (each.measured.instance === instance ? each.added : 0), 0);
   return {
     instance,
     added: perRequest(changes),
     strength: change.strength,
     fact,
+    plot: samplesPlot(series, change),
     isOneInstance: itsOwn > 0.8 * total,
   };
 }
 
-function failureChange(
-  scene: Scene,
-  period: Period,
-  flow: Flow,
-  requests: number | null,
-): ReturnType<typeof latencyChange> {
+function failureChange(scene: Scene, period: Period, flow: Flow, requests: number | null): MeasuredChange | null {
   const changes = flow.failures.map((measured) => {
-    const knee = measured.isShare ? HARM.leastFailedShare / 2 : peakOf(measured.series) / 30;
+    const knee = measured.isShare ? HARM.leastFailedShare / 2 : peakOf(measured.series.windows) / 30;
     const change = sampledChange(period.compare(measured.series, ENOUGH_SAMPLES), measured.series, knee);
-    return {
-      ...measured,
-      change,
-      added: change.added / (measured.isShare ? 1 : requests || 1),
-    };
+    return { measured, change, added: change.added / (measured.isShare ? 1 : requests || 1) };
   });
   const [member] = [...flow.failures, ...flow.latency, ...(flow.traffic ? [flow.traffic] : [])];
-  if (changes.length === 0)
-    return flow.traffic ? { instance: member.instance, added: 0, strength: 0, fact: null, isOneInstance: false } : null;
-  const {
-    instance,
-    metric,
-    isShare,
-    change,
-    added,
-    unit: ownUnit,
-  } = changes.reduce((a, b) => (b.added > a.added ? b : a));
-  const unit = isShare ? 'share' : ownUnit;
+  if (changes.length === 0) return flow.traffic && unchanged(member.instance);
+  const { measured, change, added } = changes.reduce((a, b) => (b.added > a.added ? b : a));
+  const { instance, metric, series } = measured;
+  if (change.strength === 0) return unchanged(instance);
+  const unit = measured.isShare ? 'share' : measured.unit;
   const text = failuresSentence(
     requestsPhrase(scene.state, flow.service, metric, false),
     change.value,
@@ -149,21 +142,41 @@ function failureChange(
     unit,
   );
   const fact = periodFact(period, change, { signal: 'metrics', measure: 'failed requests', unit, text });
-  return { instance, added: requests === 0 ? 0 : added, strength: change.strength, fact, isOneInstance: false };
+  return {
+    instance,
+    added: requests === 0 ? 0 : added,
+    strength: change.strength,
+    fact,
+    plot: samplesPlot(series, change),
+    isOneInstance: false,
+  };
 }
 
-export function metricChanges(scene: Scene, period: Period, part: Part): FlowChange[] {
+/** Of the services whose spans do not measure it better. */
+export function metricChanges(
+  scene: Scene,
+  period: Period,
+  part: Part,
+  isTraced: (service: number) => boolean,
+): FlowChange[] {
   return scene.flows.flatMap((flow) => {
-    const { service, callee, traffic } = flow;
+    const { service, callee } = flow;
+    if (callee === -1 || isTraced(service)) return [];
+    const { traffic } = flow;
     const rate = traffic && meanOf(period.compare(traffic.series).during);
     const requests = rate === null || Number.isNaN(rate) ? null : rate;
     const change =
       part === 'added_time' ? latencyChange(scene, period, flow) : failureChange(scene, period, flow, requests);
-    return change && callee !== -1 ? [{ ...change, service, callee, requests }] : [];
+    return change ? [{ service, callee, requests, ...change }] : [];
   });
 }
 
-export function loggedChanges({ state, now }: Scene, period: Period, part: Part): FlowChange[] {
+export function loggedChanges(
+  { state, now }: Scene,
+  period: Period,
+  part: Part,
+  isTraced: (service: number) => boolean,
+): FlowChange[] {
   const seconds = ((period.until ?? now) - period.since) / 1000;
   const changeOf = (instance: Instance, callee: number | null, { duration, failures }: Requests): FlowChange[] => {
     const isTime = part === 'added_time';
@@ -196,12 +209,14 @@ export function loggedChanges({ state, now }: Scene, period: Period, part: Part)
       },
     ];
   };
-  return state.services.flatMap(({ instances, logged }) =>
-    [...instances.values()].flatMap((instance, index) => [
-      ...(index === 0 ? changeOf(instance, null, logged) : []),
-      ...[...instance.proxied].flatMap(([callee, requests]) => changeOf(instance, callee, requests)),
-    ]),
-  );
+  return state.services
+    .filter(({ id, logged }) => logged.failures.count > 0 && !isTraced(id))
+    .flatMap(({ instances, logged }) =>
+      [...instances.values()].flatMap((instance, index) => [
+        ...(index === 0 ? changeOf(instance, null, logged) : []),
+        ...[...instance.proxied].flatMap(([callee, requests]) => changeOf(instance, callee, requests)),
+      ]),
+    );
 }
 
 /** A traced service, as far as its callers inherit from it. What it adds itself is known exactly, from its spans. */

@@ -1,6 +1,7 @@
 /** Compares a series during an episode with the same series in calm times. */
 
 import { clamp } from '../../common/clamp.js';
+import { memoized } from '../../common/memoized.js';
 import { sumOf } from '../../common/sum-of.js';
 import type { Series, Totals } from '../../engine/series/series.js';
 import { totalsOver } from '../../engine/series/series.js';
@@ -38,6 +39,7 @@ export class Period {
   readonly until: number | null;
   /** The calm stretches before it, the latest first. */
   private readonly calm: { from: number; to: number }[] = [];
+  private readonly comparisonOf = memoized((series: Series) => this.measure(series, ENOUGH_EVENTS));
 
   constructor({ since, until }: Pick<Episode, 'since' | 'until'>, all: readonly Episode[]) {
     this.since = since;
@@ -58,7 +60,11 @@ export class Period {
   }
 
   /** `enough` is how many calm events make older ones, and the baseline's, unnecessary. */
-  compare({ windows, baseline }: Series, enough = ENOUGH_EVENTS): Comparison {
+  compare(series: Series, enough = ENOUGH_EVENTS): Comparison {
+    return enough === ENOUGH_EVENTS ? this.comparisonOf(series) : this.measure(series, enough);
+  }
+
+  private measure({ windows, baseline }: Series, enough: number): Comparison {
     const usual = { count: 0, sum: 0, squares: 0 };
     for (const { from, to } of this.calm) {
       if (usual.count < enough || to > this.since - RECENT_MS) totalsOver(windows, from, to, usual);
@@ -71,8 +77,11 @@ export class Period {
   /** For series that are the same measure on several instances. One with no calm past is held against the others'. */
   compareAll(all: readonly Series[], enough = ENOUGH_EVENTS): Comparison[] {
     const each = all.map((series) => this.compare(series, enough));
+    if (each.every(({ usual }) => usual.count >= enough)) return each;
     const usual = together(each.map((comparison) => comparison.usual));
-    return each.map((comparison) => (comparison.usual.count >= enough ? comparison : { ...comparison, usual }));
+    return each.map((comparison) =>
+      comparison.usual.count >= enough ? comparison : { during: comparison.during, usual },
+    );
   }
 }
 

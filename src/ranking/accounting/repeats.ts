@@ -88,6 +88,8 @@ export function repeatedSteps(scene: Scene, period: Period, service: Service): C
       text: `${service.name} ran ${quoted(operation.name)} ${value} times for each request, usually ${before}`,
     });
     const amount = (change.value - change.usual) * served.during.count * Math.exp(meanOf(usual));
-    return [{ service: service.id, part: 'added_time', route: 'own', amount, operation, fact }];
+    return [
+      { service: service.id, part: 'added_time', route: 'own', spentOn: 'repeated-step', amount, operation, fact },
+    ];
   });
 }

@@ -7,7 +7,7 @@ import type { Calls } from '../call-ends.js';
 import { CallEnds } from '../call-ends.js';
 import { examplesOf, instanceField } from '../finding.js';
 import type { Scene } from '../scene.js';
-import { callPhrase, failedSentence, possessive, quoted, tookSentence, usualShare } from '../wording.js';
+import { callPhrase, failedSentence, OWN_FAILURES, possessive, quoted, tookSentence, usualShare } from '../wording.js';
 import type { Contribution } from './contribution.js';
 import { periodFact } from './contribution.js';
 import { OF_THE_WAIT, withHiddenWaits } from './hidden-waits.js';
@@ -28,6 +28,8 @@ interface Changed extends Calls {
 }
 
 export class TraceAccounting {
+  /** The links of all instances, by the two services that they join. */
+  private readonly edges: Pick<Changed, 'instance' | 'callee' | 'link'>[][];
   private readonly slow: Changed[];
   private readonly unanswered: Changed[];
 
@@ -36,14 +38,19 @@ export class TraceAccounting {
     private readonly period: Period,
     private readonly isSick: (service: number) => boolean,
   ) {
+    const { instances, services } = scene.state;
+    const links = instances.flatMap((instance) =>
+      [...instance.links].map(([callee, link]) => ({ instance, callee, link })),
+    );
+    this.edges = [...groupBy(links, ({ instance, callee }) => instance.service * services.length + callee).values()];
     this.slow = this.changesOf('gap', addedTime);
     this.unanswered = this.changesOf('unanswered', addedFailures);
   }
 
   contributions(): Contribution[] {
-    const { services } = this.scene.state;
+    const traced = this.scene.state.services.filter(({ operations }) => operations.size > 0);
     return [
-      ...services.flatMap((service) => [
+      ...traced.flatMap((service) => [
         ...withHiddenWaits(this.scene, this.period, service, [...this.ownTime(service), ...this.ownFailures(service)]),
         ...repeatedCalls(this.scene, this.period, service),
         ...repeatedSteps(this.scene, this.period, service),
@@ -58,13 +65,11 @@ export class TraceAccounting {
     measure: 'gap' | 'unanswered' | 'failures',
     changeIn: (comparison: Comparison) => Change,
   ): Changed[] {
-    const all = this.scene.state.instances.flatMap((instance) =>
-      [...instance.links].map(([callee, link]) => ({ instance, callee, link })),
-    );
-    return [...groupBy(all, ({ instance, callee }) => `${instance.service} ${callee}`).values()].flatMap((edge) =>
+    return this.edges.flatMap((edge) =>
       this.period.compareAll(edge.map(({ link }) => link[measure])).map((comparison, index) => {
         const change = changeIn(comparison);
-        return { ...edge[index], change, strength: change.strength, madeSince: () => comparison.during.count };
+        const { instance, callee, link } = edge[index];
+        return { instance, callee, link, change, strength: change.strength, madeSince: () => comparison.during.count };
       }),
     );
   }
@@ -136,7 +141,7 @@ export class TraceAccounting {
         const examples = examplesOf(instance.ownFailures, this.period.since, this.period.until);
         const fact = periodFact(this.period, change, {
           signal: 'spans',
-          measure: 'failures that began here',
+          measure: OWN_FAILURES,
           unit: 'share',
           text,
           ...examples,
@@ -209,10 +214,11 @@ export class TraceAccounting {
       const hasSpans =
         ofOperation.added <= 0 && callee.served.failures.count + callee.served.failures.baseline.length > 0;
       const change = ofOperation.added > 0 ? ofOperation : calls.change;
+      const isInTransit = isTime && hasSpans;
       const phrase =
         operation && ofOperation.added > 0
           ? callPhrase(state, operation)
-          : isTime && hasSpans
+          : isInTransit
             ? `the network between ${caller.name} and ${callee.name}`
             : `${possessive(caller.name)} calls to ${callee.name}`;
       const text = isTime
@@ -229,16 +235,14 @@ export class TraceAccounting {
       // A callee that is slow has not answered yet. Its time says whose fault that is.
       const isLate = !isTime && addedTime(period.compare(callee.served.duration)).strength >= SLOW_ENOUGH;
       const amount = Math.max(calls.change.added, ofOperation.added / caller.instances.size) * (isLate ? 0.1 : 1);
-      const route = isTime && hasSpans ? 'network' : 'call';
+      const common = { part, amount, operation, spentOn: isInTransit ? ('transit' as const) : undefined };
       const likely = ends.likelihoods(calls, period.since, this.isSick, !isTime);
       if (likely.callee >= likely.caller) {
         return [
           {
+            ...common,
             service: callee.id,
-            part,
-            route,
-            amount,
-            operation,
+            route: isInTransit ? 'network' : 'call',
             other: caller.id,
             fact: { ...fact, related: [caller.name] },
           },
@@ -246,12 +250,10 @@ export class TraceAccounting {
       }
       return [
         {
+          ...common,
           service: caller.id,
           instance,
-          part,
           route: 'network',
-          amount,
-          operation,
           other: callee.id,
           fact: { ...fact, related: [callee.name], ...instanceField(instance) },
         },

@@ -53,9 +53,8 @@ function passDown({ state }: Scene, changes: BehaviourChange[]): Finding[] {
         ...first,
         service: callee,
         strength,
-        plot: undefined,
         bystander: !second,
-        fact: { ...first.fact, text, related },
+        fact: { ...first.fact, measure: `${first.fact.measure} at ${related[0]}`, text, related },
       },
     ];
   });

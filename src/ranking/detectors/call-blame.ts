@@ -35,10 +35,12 @@ export function evidenceOfCalls(
 export function blameCalls({ state }: Scene, evidence: CallEvidence[], known: readonly Finding[]): Finding[] {
   if (!evidence.some(({ finding }) => finding)) return [];
   const nameOf = (service: number): string => state.services[service].name;
-  const calls = evidence.map((each) => ({
-    ...each,
-    strength: each.finding?.strength ?? 0,
-    madeSince: (time: number) => totalsBetween(each.series.windows, time).count,
+  const calls = evidence.map(({ instance, callee, series, finding }) => ({
+    instance,
+    callee,
+    finding,
+    strength: finding?.strength ?? 0,
+    madeSince: (time: number) => totalsBetween(series.windows, time).count,
   }));
   const ends = new CallEnds(state, calls);
   const sickness = groupBy(known.filter(isSickness), ({ service }) => service);

@@ -6,6 +6,7 @@ import { pooledStandIns, subjectOf, wholeHistory } from '../instances.js';
 import type { Scene } from '../scene.js';
 import { findShareShift, tallyOf } from '../statistics/share-shift.js';
 import { shareStrength } from '../statistics/strength.js';
+import { OWN_FAILURES } from '../wording.js';
 import { type CallEvidence, evidenceOfCalls } from './call-blame.js';
 import { shareFinding } from './share-findings.js';
 
@@ -51,7 +52,7 @@ function failureFinding(
 const OWN: Failures = {
   of: ({ ownFailures }) => ownFailures,
   inherited: false,
-  measure: 'failures that began here',
+  measure: OWN_FAILURES,
   phrase: (share) => `was the first to fail in ${share} of its requests`,
 };
 const ANY: Failures = {

@@ -6,7 +6,7 @@ import type { TableName } from '../../engine/tables.js';
 import { comparedWith, examplesOf, type Finding, instanceField, NEGLIGIBLE } from '../finding.js';
 import { pooledStandIns, wholeHistory } from '../instances.js';
 import type { Scene } from '../scene.js';
-import { shiftsOf } from '../statistics/level-analysis.js';
+import { searchedView, shiftsOf } from '../statistics/level-analysis.js';
 import { findLevelShifts, type LevelOptions, type LevelShift } from '../statistics/level-shift.js';
 import { levelStrength, UNSEEN_CHANGE } from '../statistics/strength.js';
 
@@ -32,21 +32,20 @@ export interface LevelQuestion extends Pick<Finding, 'part' | 'fault' | 'explain
 const WARM_UP_MS = 60_000;
 
 /** Most series are flat, and this spares making a question for each of those. */
-export function mayHaveShifted(
-  { standIns, view }: Scene,
-  instance: Instance,
-  series: Series,
-  options: LevelOptions,
-): boolean {
-  return series.count > 0 && (standIns.has(instance) || shiftsOf(view(series), options).length > 0);
+export function mayHaveShifted(scene: Scene, instance: Instance, series: Series, options: LevelOptions): boolean {
+  return (
+    series.count > 0 &&
+    (scene.standIns.has(instance) || shiftsOf(searchedView(scene, series, options), options).length > 0)
+  );
 }
 
 /** The strongest shift of a series as a finding against its own service, or null if it has none. */
 export function levelFinding(scene: Scene, question: LevelQuestion): Finding | null {
-  const { instance, options, unit } = question;
-  const series = scene.view(question.series);
+  const { instance, series, options, unit } = question;
   const siblings = pooledStandIns(scene, instance, question.sibling);
-  const shifts = siblings ? findLevelShifts(series, wholeHistory(siblings), options) : shiftsOf(series, options);
+  const shifts = siblings
+    ? findLevelShifts(scene.view(series), wholeHistory(siblings), options)
+    : shiftsOf(searchedView(scene, series, options), options);
   // Where the older instances are known only from the baseline, this is the same service at another time.
   const started = siblings !== null && siblings.count > 0;
   let best: LevelShift | null = null;
@@ -91,7 +90,7 @@ export function levelFinding(scene: Scene, question: LevelQuestion): Finding | n
       ...examplesOf(series, best.since, best.until, siblings ?? series),
     },
     plot: () => ({
-      windows: series.windows,
+      windows: scene.view(series).windows,
       before: siblings?.windows,
       logarithmic: options.logarithmic,
       spread: Math.max(question.floor(best), best.noise * Math.abs(best.usual)),

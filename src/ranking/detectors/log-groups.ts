@@ -3,6 +3,7 @@ import { groupBy } from '../../common/group-by.js';
 import { poolSeries, type Series } from '../../engine/series/series.js';
 import type { LogKind, Service, State } from '../../engine/state.js';
 import { templateGroup, templateText } from '../../templates/miner.js';
+import { withoutBackticks } from '../wording.js';
 
 /** Kinds of line that the miner first kept apart and has since found to be one. The oldest speaks for them. */
 export interface LogGroup {
@@ -41,6 +42,6 @@ export function gistOfLog({ miner }: State, { template }: LogKind): string {
 export function nameOfLog(state: State, kind: LogKind): string {
   const type = (kind.exception ?? kind.uncaught)?.type;
   if (type) return type;
-  const text = gistOfLog(state, kind);
+  const text = withoutBackticks(gistOfLog(state, kind));
   return `"${text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE - 1)}…` : text}"`;
 }

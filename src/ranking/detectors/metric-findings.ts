@@ -4,17 +4,19 @@ import { groupBy } from '../../common/group-by.js';
 import { metricsOf } from '../../engine/fleet.js';
 import type { Nature } from '../../engine/series/metric-nature.js';
 import { readingsOf } from '../../engine/series/metrics.js';
-import { cadenceOf, type Series, totalsBetween } from '../../engine/series/series.js';
+import { cadenceOf, peakOf, type Series, totalsBetween } from '../../engine/series/series.js';
 import type { Instance, Metric } from '../../engine/state.js';
 import { type Finding, overlap, TROUBLE } from '../finding.js';
 import { isAShare } from '../harm/flows.js';
 import { withoutHabits } from '../harm/harm.js';
-import { peakOf } from '../harm/metric-harm.js';
 import { plainName, plainUnit, readingSentence } from '../metric-wording.js';
 import { HARM } from '../parameters.js';
 import type { Scene } from '../scene.js';
-import { typicalOf } from '../statistics/level-analysis.js';
-import { levelRises, logarithmicAbove } from '../statistics/rises.js';
+import { analysed } from '../statistics/analysed.js';
+import { partSearched, searchedView, typicalOf } from '../statistics/level-analysis.js';
+import { levelRises } from '../statistics/level-rises.js';
+import type { Rise } from '../statistics/rises.js';
+import { logarithmicAbove } from '../statistics/scale.js';
 import { levelFinding, mayHaveShifted } from './level-findings.js';
 import { OPTIONS, READINGS } from './metric-readings.js';
 import { type Surroundings, surroundingsIn } from './metric-surroundings.js';
@@ -36,16 +38,21 @@ const MEMORY_DRIFT = 0.4;
 const HABIT = 0.2;
 
 /** A job on a timer makes a metric rise again and again, which is no fault. */
-function isHabit(series: Series, finding: Finding): boolean {
+function habitsOf(series: Series): Rise[] {
   const test = {
-    scale: logarithmicAbove(peakOf(series) / 100),
+    scale: logarithmicAbove(peakOf(series.windows) / 100),
     ratio: HARM.partRatio,
     added: 0,
     cadence: cadenceOf(series.windows, series.count),
   };
   const rises = [...levelRises(series.baseline, [], test), ...levelRises(series.windows, series.baseline, test)];
   const news = withoutHabits(rises);
-  return rises.some((rise) => overlap(rise, finding) && !news.includes(rise));
+  return rises.filter((rise) => !news.includes(rise));
+}
+
+function isHabit(metric: Metric, finding: Finding): boolean {
+  const part = partSearched(readingsOf(metric).series, OPTIONS[metric.nature]);
+  return analysed(part, 'habits', habitsOf).some((rise) => overlap(rise, finding));
 }
 
 function servedNothing(requests: Series[], since: number, until: number | null): boolean {
@@ -101,7 +108,9 @@ function findingOf(scene: Scene, around: Surroundings, instance: Instance, metri
       const fromNothing = low < high / 1e4 || fault === 'errors' || fault === 'behaviour';
       const ofAll = nature.endsWith('traffic')
         ? ownFloor *
-          around.requestsOf(instance).reduce((most, each) => Math.max(most, typicalOf(scene.view(each)) || 0), 0)
+          around
+            .requestsOf(instance)
+            .reduce((most, each) => Math.max(most, typicalOf(searchedView(scene, each, OPTIONS.traffic)) || 0), 0)
         : 0;
       return Math.max(
         ofAll * Number((instance.metrics.get(metric.name)?.size ?? 0) > 1),
@@ -134,7 +143,7 @@ export function metricFindings(scene: Scene): Finding[] {
     for (const metric of metricsOf(instance)) {
       const finding = findingOf(scene, around, instance, metric);
       if (!finding) continue;
-      if (finding.strength >= TROUBLE && finding.fault !== 'errors' && isHabit(readingsOf(metric).series, finding))
+      if (finding.strength >= TROUBLE && finding.fault !== 'errors' && isHabit(metric, finding))
         finding.strength *= HABIT;
       found.push({ instance, metric, finding });
     }

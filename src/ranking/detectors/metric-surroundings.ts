@@ -10,7 +10,7 @@ import type { Series } from '../../engine/series/series.js';
 import type { Instance, Metric, Service } from '../../engine/state.js';
 import { joinedLate } from '../instances.js';
 import type { Scene } from '../scene.js';
-import { backgroundOf, roughnessOf, typicalOf } from '../statistics/level-analysis.js';
+import { backgroundOf, roughnessOf, searchedView, typicalOf } from '../statistics/level-analysis.js';
 import { OPTIONS, READINGS } from './metric-readings.js';
 
 /** What a metric is like across services. */
@@ -19,11 +19,13 @@ interface Peers {
   roughness: number;
 }
 
-function peersAmong({ view }: Scene, members: Metric[]): Peers {
+function peersAmong(scene: Scene, members: Metric[]): Peers {
   const middleOf = (measure: (series: Series, nature: Nature) => number): number =>
     median(
       members
-        .map((metric) => Math.abs(measure(view(readingsOf(metric).series), metric.nature)))
+        .map((metric) =>
+          Math.abs(measure(searchedView(scene, readingsOf(metric).series, OPTIONS[metric.nature]), metric.nature)),
+        )
         .filter((value) => value > 0),
     ) || 0;
   const occasional = members.some(({ nature }) => READINGS[nature as 'errors'].fault === 'errors');

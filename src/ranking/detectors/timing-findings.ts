@@ -3,7 +3,7 @@ import { median } from '../../engine/series/robust-statistics.js';
 import type { Finding } from '../finding.js';
 import { subjectOf } from '../instances.js';
 import type { Scene } from '../scene.js';
-import { typicalOf } from '../statistics/level-analysis.js';
+import { searchedView, typicalOf } from '../statistics/level-analysis.js';
 import type { LevelOptions, LevelShift } from '../statistics/level-shift.js';
 import { possessive, quoted } from '../wording.js';
 import { type CallEvidence, evidenceOfCalls } from './call-blame.js';
@@ -68,7 +68,7 @@ function slowCalls(scene: Scene, ask: (question: TimingQuestion) => Finding | nu
 
 export function timingFindings(scene: Scene): { findings: Finding[]; calls: CallEvidence[] } {
   const responses = scene.state.sites
-    .map(({ duration }) => typicalOf(scene.view(duration), true))
+    .map(({ duration }) => typicalOf(searchedView(scene, duration, OPTIONS), true))
     .filter((level) => level > 0);
   const leastFloor = RESPONSE_FLOOR * (median(responses) || 0);
   const floor = ({ usual }: LevelShift): number => Math.max(OWN_FLOOR * usual, leastFloor);

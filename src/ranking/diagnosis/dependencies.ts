@@ -200,7 +200,7 @@ export const slowNetwork: Explainer = (inquiry) => {
   if (blame?.route !== 'network') return null;
   const isTime = blame.part === 'added_time';
   const shown =
-    blame.other !== undefined && blame.fact.text.startsWith('the network')
+    blame.other !== undefined && blame.spentOn === 'transit'
       ? `calls between it and ${survey.state.services[blame.other].name} spend longer in transit, ${valueAndUsual(blame.fact)}`
       : aboutIt(inquiry, blame.fact);
   return {

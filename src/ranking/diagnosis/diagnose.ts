@@ -4,13 +4,14 @@ import { formatClock, formatList } from '../../common/format.js';
 import { metricsOf } from '../../engine/fleet.js';
 import { missingSignals } from '../../engine/state.js';
 import { overlap } from '../finding.js';
+import type { Harm } from '../harm/harm.js';
 import type { Judgement } from '../judgement.js';
 import { HARM } from '../parameters.js';
-import type { Diagnosis, Fact, FaultKind, Impact } from '../result.js';
+import type { Diagnosis, FaultKind, Impact } from '../result.js';
 import type { Case } from '../scoring/default-scorer.js';
 import { whatWouldTell } from '../scoring/verdict.js';
 import { isTimed } from '../scoring/weighing.js';
-import { quoted } from '../wording.js';
+import { OWN_FAILURES, quoted } from '../wording.js';
 import { recentChange } from './change.js';
 import { type Confinement, confinementOf } from './confinement.js';
 import { drainedPool, failingDependency, slowNetwork } from './dependencies.js';
@@ -61,7 +62,7 @@ function unexplained(inquiry: Inquiry): Mechanism {
   return {
     fault,
     does:
-      fact.measure === 'failures that began here'
+      fact.measure === OWN_FAILURES
         ? `fails ${valueAndUsual(fact).replace(',', ' of its requests by itself,')}`
         : `${state}: ${aboutIt(inquiry, fact)}`,
     next: `${look}. The data does not show why${lacking.length > 0 ? `; its ${formatList(lacking)} would tell more` : ''}.`,
@@ -70,12 +71,12 @@ function unexplained(inquiry: Inquiry): Mechanism {
 }
 
 /** The harm to the route that fails most, unless many fail. */
-function routeOf({ service, harms }: Inquiry): Omit<Fact, 'part'> | undefined {
+function failingRoute({ service, harms }: Inquiry): Harm | undefined {
   const failing = harms.filter(
-    ({ service: at, served, kind, fact }) =>
-      at === service.id && served && kind === 'errors' && / of `[^`]*` requests/.test(fact.text),
+    ({ service: at, served, kind, operation }) =>
+      at === service.id && served && kind === 'errors' && operation !== undefined,
   );
-  return new Set(failing.map(({ fact }) => fact.measure)).size <= 2 ? failing[0]?.fact : undefined;
+  return new Set(failing.map(({ operation }) => operation)).size <= 2 ? failing[0] : undefined;
 }
 
 /** Where the harm is confined, without naming again what the sentence has named. */
@@ -105,15 +106,15 @@ function explain(judgement: Judgement, known: Case): Pick<Diagnosis, 'what' | 'n
       : recentChange(inquiry, suspect.since ?? inquiry.period.since, judgement.episode?.vagueness ?? 0);
   const confined = confinementOf(inquiry, change?.version);
   const isToBlame = change !== null && !confined?.clearsVersion && (change.isAtOnce || SLOW_TO_SHOW.includes(fault));
-  const route = found?.fault === 'errors' && service.kind === 'service' ? routeOf(inquiry) : undefined;
+  const route = found?.fault === 'errors' && service.kind === 'service' ? failingRoute(inquiry) : undefined;
   const told = `${isToBlame ? change.subject : service.name} ${mechanism.does}`;
-  const on = route && !confined?.isRoute ? ` on ${route.text.match(/`[^`]*`/)?.[0]}` : '';
+  const on = route?.operation && !confined?.isRoute ? ` on ${quoted(route.operation)}` : '';
   const only = confined ? `, ${phraseAfter(told, confined, isToBlame ? change.version : undefined)}` : '';
   const what = `${told}${on}${only}.`;
   const next = isToBlame
     ? change.undo
     : [confined?.next ?? mechanism.next, !confined?.clearsVersion && change?.lastResort].filter(Boolean).join(' ');
-  const facts = [...mechanism.facts, route, confined?.fact, confined?.clearsVersion ? null : change?.fact];
+  const facts = [...mechanism.facts, route?.fact, confined?.fact, confined?.clearsVersion ? null : change?.fact];
   suspect.explanation = {
     what,
     next,

@@ -22,7 +22,7 @@ export const repeatedCalls: Explainer = ({ blames: [blame], survey }) => {
 };
 
 export const repeatedStep: Explainer = ({ blames: [blame] }) => {
-  if (!blame?.operation || !blame.fact.measure.startsWith('runs of ')) return null;
+  if (!blame?.operation || blame.spentOn !== 'repeated-step') return null;
   const [value, usual] = [blame.fact.value, blame.fact.usual ?? 0];
   // Where only some routes take the step, its count for each request of any route would puzzle.
   const often =

@@ -7,17 +7,18 @@ import { spellings } from '../../engine/peers.js';
 import { readingsOf } from '../../engine/series/metrics.js';
 import { greatestOf } from '../../engine/series/robust-statistics.js';
 import type { Series } from '../../engine/series/series.js';
-import { meansOf, totalsOver, windowsBetween } from '../../engine/series/series.js';
+import { meansOf, peakOf, totalsOver, windowsBetween } from '../../engine/series/series.js';
 import type { Instance, Metric, Operation, Site } from '../../engine/state.js';
 import { HARM } from '../parameters.js';
 import type { Scene } from '../scene.js';
-import { analysed } from '../statistics/analysed.js';
-import { levelRises, logarithmicAbove, OF_LOGARITHMS } from '../statistics/rises.js';
+import { levelRises } from '../statistics/level-rises.js';
+import { AS_STORED, logarithmicAbove } from '../statistics/scale.js';
+import { FOR_LOGARITHMS, risesIn } from '../statistics/settled.js';
 import { queueOf, quoted } from '../wording.js';
 import { msPer } from './flows.js';
 import type { Harm } from './harm.js';
 import { endOf, lengthOf, withoutHabits } from './harm.js';
-import { peakOf, sampledHarm, sampleRises } from './metric-harm.js';
+import { sampledHarm, sampleRises } from './metric-harm.js';
 import { pausesIn, stoppageOf } from './stoppage-harm.js';
 
 const GROUP = spellings('messaging.consumer.group.name', 'consumergroup', 'consumer_group', 'group', 'consumer');
@@ -47,7 +48,7 @@ function depthHarm(scene: Scene, instance: Instance, metric: Metric): Harm[] {
   const { series, unit } = readingsOf(metric);
   const ms = msPer(unit);
   const added = ms === null ? HARM.leastBacklog : HARM.leastQueueWaitMs / ms;
-  if (!(peakOf(series) >= added)) return [];
+  if (!(peakOf(series.windows) >= added)) return [];
   const service = consumerOf(scene, instance.service, metric);
   const queue = queueOf(metric);
   const name = `${queue === null ? 'the queue' : `the ${quoted(queue)} queue`} of ${scene.state.services[service].name}`;
@@ -62,7 +63,17 @@ function depthHarm(scene: Scene, instance: Instance, metric: Metric): Harm[] {
       scene,
       { instance, metric, series, unit },
       { ...rise, level },
-      { service, kind: 'backlog', gravity: 0.8, served: true, measure: 'backlog', unit: shown, text, related: [] },
+      {
+        service,
+        kind: 'backlog',
+        gravity: 0.8,
+        served: true,
+        operation: queue ?? undefined,
+        measure: 'backlog',
+        unit: shown,
+        text,
+        related: [],
+      },
     );
   });
 }
@@ -73,8 +84,8 @@ function queuePhrase({ destination }: Operation): string {
 
 function waitHarm(scene: Scene, operation: Operation): Harm[] {
   const { queueWait: series, service } = operation;
-  const test = { scale: OF_LOGARITHMS, ratio: HARM.backlogRatio, added: HARM.leastQueueWaitMs, cadence: 0 };
-  return analysed(series, 'rises', () => withoutHabits(levelRises(series.windows, series.baseline, test)))
+  const test = { scale: AS_STORED, ratio: HARM.backlogRatio, added: HARM.leastQueueWaitMs, cadence: 0 };
+  return risesIn(series, FOR_LOGARITHMS, ({ windows, baseline }) => withoutHabits(levelRises(windows, baseline, test)))
     .filter((rise) => rise.count >= HARM.leastSlowRequests && lengthOf(rise) >= HARM.failingForMs)
     .map((rise): Harm => {
       const { since, level: value, usual } = rise;
@@ -92,7 +103,18 @@ function waitHarm(scene: Scene, operation: Operation): Harm[] {
         related: [] as string[],
       } as const;
       const plot = { windows: series.windows, logarithmic: true, spread: value / 20 };
-      return { service, kind: 'backlog', since, until, vagueness: 0, gravity: 0.8, served: true, fact, plot };
+      return {
+        service,
+        kind: 'backlog',
+        since,
+        until,
+        vagueness: 0,
+        gravity: 0.8,
+        served: true,
+        operation: operation.destination ?? undefined,
+        fact,
+        plot,
+      };
     });
 }
 
@@ -120,7 +142,9 @@ export function backlogHarm(scene: Scene): Harm[] {
   const producers = sites.filter(({ operation }) => operations[operation].consumers.size > 0);
   return [
     ...instances.flatMap((instance) =>
-      metricsOf(instance).flatMap((metric) => (metric.nature === 'backlog' ? depthHarm(scene, instance, metric) : [])),
+      metricsOf(instance)
+        .filter(({ nature }) => nature === 'backlog')
+        .flatMap((metric) => depthHarm(scene, instance, metric)),
     ),
     ...operations
       .filter(({ kind }) => kind === 'consumer')

@@ -2,16 +2,17 @@
 
 import { compareText } from '../../common/compare-text.js';
 import { groupBy } from '../../common/group-by.js';
+import { remembering } from '../../common/remembering.js';
 import { sumOf } from '../../common/sum-of.js';
 import { scratchSpace } from '../../common/typed-arrays.js';
 import { metricsOf } from '../../engine/fleet.js';
 import { COUNT, SQUARES, STRIDE, SUM } from '../../engine/series/layout.js';
-import { spacedWords } from '../../engine/series/metric-nature.js';
+import { type Nature, spacedWords } from '../../engine/series/metric-nature.js';
 import { readingsOf } from '../../engine/series/metrics.js';
-import { greatestOf } from '../../engine/series/robust-statistics.js';
 import type { Series } from '../../engine/series/series.js';
-import { cadenceOf, createDetailedSeries, meansOf, totalsBetween, totalsOver } from '../../engine/series/series.js';
+import { cadenceOf, createDetailedSeries, peakOf, totalsBetween, totalsOver } from '../../engine/series/series.js';
 import type { Instance, Metric, Service } from '../../engine/state.js';
+import { HARM } from '../parameters.js';
 import { analysed } from '../statistics/analysed.js';
 
 export interface Measured {
@@ -21,21 +22,28 @@ export interface Measured {
   unit: string;
   /** For a latency, the count of the very requests that it describes. */
   requests?: Measured;
+  /** It sums up the whole service, though it names one instance. */
+  isOfAllInstances?: boolean;
 }
 
-export interface Flow {
-  service: number;
-  /** Null for the requests that it serves, and -1 for calls whose labels name nobody. */
-  callee: number | null;
-  latency: Measured[];
-  /** The shares of requests that failed, each as a series with the metric that it came from. */
-  failures: (Measured & { isShare: boolean })[];
-  /** All requests, on all instances and routes, or null if nothing counts them. */
-  traffic: Measured | null;
-}
+/** The share of requests that failed, as a series with the metric that it came from. */
+export type Failures = Measured & { isShare: boolean };
 
 const NOT_OF_REQUESTS = / (?:network|net|packets?|tcp|udp|page|pgfault|disk|logs?|scrape|export\w*|lock|cache) /;
 const ENOUGH_SPANS = 10;
+const NATURES_OF_REQUESTS = new Set<Nature>([
+  'latency',
+  'errors',
+  'traffic',
+  'success',
+  'outgoing-latency',
+  'outgoing-errors',
+  'outgoing-traffic',
+]);
+
+const isOfOtherThings = remembering((name) => NOT_OF_REQUESTS.test(spacedWords(name)));
+/** What a latency's name has in common with that of its count. */
+const stemOf = remembering((name) => name.replace(/[._](?:count|sum|total|p\d+|avg|mean|max)$/, ''));
 
 export function isAShare({ name, unit }: Metric): boolean {
   return (
@@ -113,22 +121,30 @@ function rescaled(series: Series, offset: number, factor: number): Series {
 
 /** A success rate as the share that failed. Whether it is in percent does not matter. */
 function failedShare({ series }: Measured): Series {
-  const best = Math.max(greatestOf(meansOf(series.windows, false)), greatestOf(meansOf(series.baseline, false)));
+  const best = Math.max(peakOf(series.windows), peakOf(series.baseline));
   return rescaled(series, 1, -1 / (best > 50 && best <= 100 ? 100 : best > 0.5 && best <= 1 ? 1 : best || 1));
 }
 
+function asFailures(
+  { instance, metric, unit }: Measured,
+  series: Series,
+  isShare: boolean,
+  isOfAllInstances = false,
+): Failures {
+  return { instance, metric, series, unit, isShare, isOfAllInstances };
+}
+
 /** A metric that is a share already, in percent or of 1. */
-function asShare(measured: Measured): Measured & { isShare: boolean } {
+function asShare(measured: Measured): Failures {
   const { series, metric } = measured;
-  const whole =
-    /%|percent|pct/i.test(`${metric.unit} ${metric.name}`) || greatestOf(meansOf(series.windows, false)) > 1 ? 100 : 1;
-  return { ...measured, series: whole === 1 ? series : rescaled(series, 0, 1 / whole), isShare: true };
+  const isPercent = /%|percent|pct/i.test(`${metric.unit} ${metric.name}`) || peakOf(series.windows) > 1;
+  return asFailures(measured, isPercent ? rescaled(series, 0, 0.01) : series, true);
 }
 
 /** A latency with the count of the requests that it describes. A running total of time is divided by that count. */
 function latencyAmong(members: Measured[]): Measured[] {
   const siblingKey = ({ instance, metric }: Measured): string =>
-    `${instance.id} ${metric.name.replace(/[._](?:count|sum|total|p\d+|avg|mean|max)$/, '')} ${metric.attributes}`;
+    `${instance.id} ${stemOf(metric.name)} ${metric.attributes}`;
   const counts = new Map(
     members.filter(({ metric }) => /traffic|errors/.test(metric.nature)).map((each) => [siblingKey(each), each]),
   );
@@ -150,52 +166,94 @@ function latencyAmong(members: Measured[]): Measured[] {
   });
 }
 
-function flowOf(service: number, callee: number | null, members: Measured[]): Flow {
-  const ofNature = (nature: string): Measured[] => members.filter(({ metric }) => metric.nature.endsWith(nature));
-  const byName = (group: Measured[]): Measured[][] => [...groupBy(group, ({ metric }) => metric.name).values()];
-  const errors = ofNature('errors');
-  const [counts = []] = byName(ofNature('traffic')).sort(
+function ofNature(members: Measured[], nature: string): Measured[] {
+  return members.filter(({ metric }) => metric.nature.endsWith(nature));
+}
+
+function byName(members: Measured[]): Measured[][] {
+  return [...groupBy(members, ({ metric }) => metric.name).values()];
+}
+
+function named(members: Measured[], name?: string): Measured[] {
+  return members.filter(({ metric }) => metric.name === name);
+}
+
+/** The series of the one metric that counts requests best. */
+function countsAmong(members: Measured[]): Measured[] {
+  const [counts = []] = byName(ofNature(members, 'traffic')).sort(
     (a, b) => b.length - a.length || compareText(a[0].metric.name, b[0].metric.name),
   );
-  const wholesOf = (name: string): Measured[] => members.filter(({ metric }) => metric.name === name);
-  const failures: Flow['failures'] = byName(errors).flatMap((group) => {
+  return counts;
+}
+
+function failuresAmong(members: Measured[]): Failures[] {
+  const failures = byName(ofNature(members, 'errors')).flatMap((group): Failures[] => {
     const [first] = group;
     if (group.every(({ series }) => series.sum === 0)) return [];
-    const { name } = first.metric;
     if (isAShare(first.metric) && first.unit !== '1/s') return group.map(asShare);
-    const sameName = wholesOf(name);
+    const [sameName, counts] = [named(members, first.metric.name), countsAmong(members)];
     const wholes = sameName.length > group.length ? sameName : counts[0]?.unit === first.unit ? counts : [];
-    return [
-      {
-        ...first,
-        series: combined(
-          group,
-          wholes.length > 0 ? wholes : members.slice(0, 1).filter((each) => each !== first),
-          wholes,
-        ),
-        isShare: wholes.length > 0,
-      },
-    ];
+    const beside = wholes.length > 0 ? wholes : members.slice(0, 1).filter((each) => each !== first);
+    return [asFailures(first, combined(group, beside, wholes), wholes.length > 0, true)];
   });
-  for (const each of ofNature('success')) failures.push({ ...each, series: failedShare(each), isShare: true });
-  const traffic = counts.length > 0 ? { ...counts[0], series: combined(wholesOf(counts[0].metric.name), []) } : null;
-  return { service, callee, latency: latencyAmong(members), failures, traffic };
+  for (const each of ofNature(members, 'success')) failures.push(asFailures(each, failedShare(each), true));
+  return failures;
+}
+
+/** Its parts are put together when first asked for, which for a service with spans is seldom. */
+export class Flow {
+  private knownLatency: Measured[] | undefined;
+  private knownFailures: Failures[] | undefined;
+  private knownCounts: Measured[] | undefined;
+  private knownTraffic: Measured | undefined;
+
+  constructor(
+    readonly service: number,
+    /** Null for the requests that it serves, and -1 for calls whose labels name nobody. */
+    readonly callee: number | null,
+    readonly members: Measured[],
+  ) {}
+
+  get latency(): Measured[] {
+    this.knownLatency ??= latencyAmong(this.members);
+    return this.knownLatency;
+  }
+
+  get failures(): Failures[] {
+    this.knownFailures ??= failuresAmong(this.members);
+    return this.knownFailures;
+  }
+
+  /** The series that together count all of its requests. */
+  get counts(): Measured[] {
+    this.knownCounts ??= named(this.members, countsAmong(this.members)[0]?.metric.name);
+    return this.knownCounts;
+  }
+
+  /** All requests, on all instances and routes, or null if nothing counts them. */
+  get traffic(): Measured | null {
+    if (this.counts.length === 0) return null;
+    this.knownTraffic ??= { ...countsAmong(this.members)[0], series: combined(this.counts, []) };
+    return this.knownTraffic;
+  }
+}
+
+function describesRequests({ nature, name }: Metric): boolean {
+  return NATURES_OF_REQUESTS.has(nature) && !isOfOtherThings(name);
 }
 
 export function flowsOf({ id, instances }: Service): Flow[] {
-  const measured = [...instances]
-    .sort(([a], [b]) => compareText(a, b))
-    .flatMap(([, instance]) =>
-      metricsOf(instance)
-        .filter(
-          ({ nature, name }) =>
-            /latency|errors|traffic|success/.test(nature) && !NOT_OF_REQUESTS.test(spacedWords(name)),
-        )
-        .sort((a, b) => compareText(a.key, b.key) || compareText(a.attributes, b.attributes))
-        .map((metric) => ({ instance, metric, ...readingsOf(metric) })),
-    );
+  const measured: Measured[] = [];
+  for (const [, instance] of [...instances].sort(([a], [b]) => compareText(a, b))) {
+    const metrics = metricsOf(instance).filter(describesRequests);
+    metrics.sort((a, b) => compareText(a.key, b.key) || compareText(a.attributes, b.attributes));
+    for (const metric of metrics) {
+      const { series, unit } = readingsOf(metric);
+      measured.push({ instance, metric, series, unit, requests: undefined });
+    }
+  }
   const byCallee = groupBy(measured, ({ metric }) => (metric.nature.startsWith('outgoing') ? metric.callee : null));
-  return [...byCallee].map(([callee, members]) => flowOf(id, callee, members));
+  return [...byCallee].map(([callee, members]) => new Flow(id, callee, members));
 }
 
 const MS_PER_UNIT: Record<string, number> = {
@@ -216,4 +274,28 @@ export function msPer(unit: string): number | null {
 /** Spans measure each request, so where there are enough of them a summary of the same requests adds only noise. */
 export function isTraced({ served }: Service, since: number, until: number | null): boolean {
   return totalsOver(served.failures.windows, since, until).count >= ENOUGH_SPANS;
+}
+
+/** Whether any stretch that the flow's metrics could show harm in has enough spans, so that they need no search. */
+export function isAlwaysTraced({ served }: Service, { members }: Flow, now: number): boolean {
+  const { windows } = served.failures;
+  if (windows.length === 0) return false;
+  let [since, shortest] = [windows[0], Infinity];
+  for (const { series } of members) {
+    if (series.count === 0) continue;
+    since = Math.min(since, series.windows[0]);
+    shortest = Math.min(shortest, 2 * cadenceOf(series.windows, series.count));
+  }
+  // Harm is at least two samples long. Any such stretch holds all of one of the runs of spans that are measured here.
+  const longestRun = Math.max(HARM.slowForMs, shortest) / 2;
+  for (let at = 0, spans = 0; at < windows.length; at += STRIDE) {
+    const end = at + STRIDE < windows.length ? windows[at + STRIDE] : now;
+    const needed = Math.min(1, (ENOUGH_SPANS - spans) / windows[at + COUNT]);
+    if (windows[at] + needed * (end - windows[at]) - since > longestRun) return false;
+    spans += windows[at + COUNT];
+    if (spans < ENOUGH_SPANS) continue;
+    since = end;
+    spans = 0;
+  }
+  return true;
 }

@@ -20,6 +20,8 @@ export interface Harm {
   gravity: number;
   /** It is what the service's own callers felt, and not a part of that. */
   served: boolean;
+  /** The one route, query, step or queue that it was measured on. */
+  operation?: string;
   /** It is the symptom that a person or an alert gave. */
   isNoticed?: boolean;
   /** It was so from the first event, and is only known by a baseline from another time. */
@@ -50,6 +52,11 @@ export function isGraveWait(ms: number, usualMs: number): boolean {
   return ms >= Math.max(HARM.graveRatio * usualMs, usualMs + HARM.graveAddedMs);
 }
 
+/** The slighter the slowness, the more requests must have met it. */
+export function slowRequestsNeeded({ level, usual }: Rise): number {
+  return Math.max(HARM.leastSlowRequests, HARM.slowRequests / Math.log(level / usual) ** 2);
+}
+
 export function lengthOf({ since, last, until }: Rise): number {
   return (until ?? last) - since;
 }
@@ -62,6 +69,7 @@ export function endOf({ last, until }: Rise, cadence: number, { now }: Scene): n
 
 /** Leaves out what a series does again and again at even intervals, as a job on a timer makes it do. */
 export function withoutHabits(rises: Rise[], leastPeriodOf: (rise: Rise) => number = () => 0): Rise[] {
+  if (rises.length < 3) return rises;
   const within = (a: number, b: number, times: number): boolean => a <= times * b && b <= times * a;
   const height = ({ level, usual }: Rise): number => level - usual;
   const habits = new Set<Rise>();

@@ -19,14 +19,24 @@ function isUnmended({ served, until, fact: { value, usual } }: Harm): boolean {
   return served && until === null && usual !== null && value > FAR_FROM_USUAL * usual;
 }
 
+/** Of two harms at one service. A metric's figure is a statistic, which its own sentence has to name. */
+function areSameRequests(a: Harm, b: Harm): boolean {
+  return (
+    a.fact.signal !== 'metrics' &&
+    a.fact.signal === b.fact.signal &&
+    a.operation === b.operation &&
+    a.fact.related[0] === b.fact.related[0]
+  );
+}
+
 export function impactOf(scene: Scene, { harms, since, until }: Episode): Impact {
   const { state, graph, symptom } = scene;
-  const merit = ({ service, served, kind, gravity, fact }: Harm): number =>
+  const merit = ({ service, served, kind, gravity, operation }: Harm): number =>
     (served ? 8 : 0) +
     (service === symptom?.service ? 8 : 0) +
     (graph.callers[service].length === 0 && graph.callees[service].length > 0 ? 4 : 0) +
     (kind === 'latency' ? 0 : 1) +
-    (fact.text.includes('`') ? 0.2 : 0) +
+    (operation === undefined ? 0 : 0.2) +
     (gravity >= GRAVE_ENOUGH * harms[0].gravity ? 2 : 0) +
     gravity;
   const during = harms.filter((harm) => overlap(harm, { since, until }));
@@ -39,7 +49,7 @@ export function impactOf(scene: Scene, { harms, since, until }: Episode): Impact
             kind === 'latency' && served && service === worst.service && gravity >= GRAVE_ENOUGH,
         )
       : undefined;
-  const isSame = slow?.fact.measure.replace('time of', 'failed') === worst.fact.measure;
+  const isSame = slow && areSameRequests(slow, worst);
   const [first, second] = slow && slow.since < worst.since - SAME_MOMENT_MS ? [slow, worst] : [worst, slow];
   const later = second && second.since - first.since > SAME_MOMENT_MS ? `from ${formatClock(second.since)} ` : '';
   const also =

@@ -10,8 +10,8 @@ import { nameOfLog } from '../detectors/log-groups.js';
 import { examplesOf } from '../finding.js';
 import { HARM } from '../parameters.js';
 import type { Scene } from '../scene.js';
+import { rateRises } from '../statistics/count-rises.js';
 import type { Rise } from '../statistics/rises.js';
-import { rateRises } from '../statistics/rises.js';
 import type { Harm } from './harm.js';
 import { endOf, lengthOf, withoutHabits } from './harm.js';
 
@@ -88,6 +88,7 @@ function harmOf(scene: Scene, service: Service, { first, lines }: LogGroup, rise
       logLine: first.example,
       ...examplesOf(lines, since, until),
     },
+    plot: { windows: lines.windows, logarithmic: false, spread: 60 * usual, rate: { unit: '/min', usual: 60 * usual } },
   };
 }
 

@@ -9,18 +9,31 @@ import { examplesOf, instanceField } from '../finding.js';
 import { pooledStandIns, wholeHistory } from '../instances.js';
 import { HARM } from '../parameters.js';
 import type { Scene } from '../scene.js';
-import { analysed } from '../statistics/analysed.js';
+import { shareRises } from '../statistics/count-rises.js';
+import { levelRises } from '../statistics/level-rises.js';
 import type { Rise } from '../statistics/rises.js';
-import { levelRises, OF_LOGARITHMS, shareRises } from '../statistics/rises.js';
+import { AS_STORED } from '../statistics/scale.js';
+import { type Allowance, FOR_LOGARITHMS, risesIn } from '../statistics/settled.js';
 import { callPhrase, failedSentence, possessive, quoted, tookSentence } from '../wording.js';
 import type { Harm } from './harm.js';
-import { endOf, gravityOfFailures, gravityOfWaiting, isGraveWait, lengthOf, withoutHabits } from './harm.js';
+import {
+  endOf,
+  gravityOfFailures,
+  gravityOfWaiting,
+  isGraveWait,
+  lengthOf,
+  slowRequestsNeeded,
+  withoutHabits,
+} from './harm.js';
+
+const FOR_FAILURES: Allowance = { amount: HARM.leastFailedShare / 2, share: 0 };
 
 /** Something that requests are made to, or a part of their time. */
 interface Subject {
   service: number;
   signal: 'spans' | 'logs';
   served: boolean;
+  operation?: string;
   /** Such as `GET /cart at web`. */
   phrase: string;
   /** How a sentence about its failures names the requests. */
@@ -31,7 +44,7 @@ interface Subject {
 }
 
 function harmOf(scene: Scene, subject: Subject, series: Series, rise: Rise, kind: 'errors' | 'latency'): Harm {
-  const { service, signal, served, phrase, requests, measure, related, instance } = subject;
+  const { service, signal, served, operation, phrase, requests, measure, related, instance } = subject;
   const { since, level: value, usual } = rise;
   const cadence = cadenceOf(series.windows, series.count);
   const until = endOf(rise, cadence, scene);
@@ -47,6 +60,7 @@ function harmOf(scene: Scene, subject: Subject, series: Series, rise: Rise, kind
     vagueness: cadence,
     gravity: isErrors ? gravityOfFailures(value - usual) : gravityOfWaiting(value / usual, value - usual),
     served,
+    operation,
     fromStart: rise.fromStart && series.baseline.length > 0,
     fact: {
       signal,
@@ -64,56 +78,69 @@ function harmOf(scene: Scene, subject: Subject, series: Series, rise: Rise, kind
   };
 }
 
-function failing(scene: Scene, subject: Subject, series: Series): Harm[] {
+function failuresIn(series: Series): Rise[] {
   if (series.sum < HARM.leastFailures) return [];
-  return analysed(series, 'rises', () => shareRises(series.windows, series.baseline))
-    .filter(
-      (rise) => rise.count * (rise.level - rise.usual) >= HARM.leastFailures && lengthOf(rise) >= HARM.failingForMs,
-    )
-    .map((rise) => harmOf(scene, subject, series, rise, 'errors'));
+  return risesIn(series, FOR_FAILURES, ({ windows, baseline }) => shareRises(windows, baseline)).filter(
+    (rise) => rise.count * (rise.level - rise.usual) >= HARM.leastFailures && lengthOf(rise) >= HARM.failingForMs,
+  );
 }
 
-function waiting(
-  scene: Scene,
-  subject: Subject,
-  series: Series,
-  ratio: number,
-  siblings: Series | null = null,
-): Harm[] {
+function isFelt(rise: Rise): boolean {
+  const leastMs = isGraveWait(rise.level, rise.usual) ? HARM.failingForMs : HARM.slowForMs;
+  return rise.count >= slowRequestsNeeded(rise) && lengthOf(rise) >= leastMs;
+}
+
+function waitsIn(series: Series, ratio: number, siblings: Series | null = null): Rise[] {
   if (series.count < HARM.leastSlowRequests) return [];
-  const find = (reference: number[]): Rise[] =>
+  const find = ({ windows, baseline }: Series, reference = baseline): Rise[] =>
     withoutHabits(
-      levelRises(series.windows, reference, { scale: OF_LOGARITHMS, ratio, added: HARM.leastAddedMs, cadence: 0 }),
+      levelRises(windows, reference, { scale: AS_STORED, ratio, added: HARM.leastAddedMs, cadence: 0 }),
       ({ level, usual }) => (level >= HARM.unbearableRatio * usual ? HARM.bearablePeriodMs : 0),
     );
-  const rises = siblings ? find(wholeHistory(siblings)) : analysed(series, 'rises', () => find(series.baseline));
-  const matters = (rise: Rise): boolean => {
-    const isGrave = isGraveWait(rise.level, rise.usual);
-    const isMany =
-      rise.count >= Math.max(HARM.leastSlowRequests, HARM.slowRequests / Math.log(rise.level / rise.usual) ** 2);
-    return isMany && lengthOf(rise) >= (isGrave ? HARM.failingForMs : HARM.slowForMs);
+  return (siblings ? find(series, wholeHistory(siblings)) : risesIn(series, FOR_LOGARITHMS, find)).filter(isFelt);
+}
+
+/** Collects harm. Nearly every series has none, so what it measures is put into words only when it has. */
+class Search {
+  readonly harms: Harm[] = [];
+
+  constructor(readonly scene: Scene) {}
+
+  failing(series: Series, subject: () => Subject): void {
+    for (const rise of failuresIn(series)) this.harms.push(harmOf(this.scene, subject(), series, rise, 'errors'));
+  }
+
+  waiting(series: Series, ratio: number, subject: () => Subject, siblings?: Series | null): void {
+    for (const rise of waitsIn(series, ratio, siblings))
+      this.harms.push(harmOf(this.scene, subject(), series, rise, 'latency'));
+  }
+
+  both({ failures, duration }: Requests, subject: () => Subject): void {
+    this.failing(failures, subject);
+    this.waiting(duration, HARM.latencyRatio, subject);
+  }
+}
+
+function searchService(search: Search, { id: service, name, served, logged }: Service): void {
+  const signal = served.failures.count > 0 ? 'spans' : 'logs';
+  const subject = (): Subject => {
+    const requests = `requests to ${name}`;
+    return { service, signal, served: true, phrase: requests, requests, measure: 'requests', related: [] };
   };
-  return rises.filter(matters).map((rise) => harmOf(scene, subject, series, rise, 'latency'));
-}
-
-function toRequests(scene: Scene, subject: Subject, { failures, duration }: Requests): Harm[] {
-  return [...failing(scene, subject, failures), ...waiting(scene, subject, duration, HARM.latencyRatio)];
-}
-
-function toService(scene: Scene, { id: service, name, served, logged }: Service): Harm[] {
-  const requests = `requests to ${name}`;
-  const subject = { service, served: true, phrase: requests, requests, measure: 'requests', related: [] };
   // The time of all requests together moves with their mix, so where routes are known, only theirs counts.
-  return served.failures.count > 0
-    ? failing(scene, { ...subject, signal: 'spans' }, served.failures)
-    : toRequests(scene, { ...subject, signal: 'logs' }, logged);
+  if (signal === 'spans') search.failing(served.failures, subject);
+  else search.both(logged, subject);
 }
 
-function subjectOfOperation(scene: Scene, operation: Operation): Subject | null {
+/** Lines of an access log tell of the same requests as the service's spans, and less exactly. */
+function isMeasured({ state }: Scene, { requests, role, service }: Operation): boolean {
+  return requests.failures.count > 0 && !(role === 'logged' && state.services[service].served.failures.count > 0);
+}
+
+function subjectOfOperation(scene: Scene, operation: Operation): Subject {
   const { services } = scene.state;
-  const { name, served } = services[operation.service];
-  const { role, peer, requests } = operation;
-  if (requests.failures.count === 0 || (role === 'logged' && served.failures.count > 0)) return null;
+  const { name } = services[operation.service];
+  const { role, peer } = operation;
   const isCall = role === 'logged' ? false : operation.runs.count === 0 && (peer !== -1 || operation.address !== null);
   const phrase = isCall ? callPhrase(scene.state, operation) : `${quoted(operation.name)} at ${name}`;
   const atPeer = isCall && peer !== -1 && role !== 'pool';
@@ -121,6 +148,7 @@ function subjectOfOperation(scene: Scene, operation: Operation): Subject | null 
     service: atPeer ? peer : operation.service,
     signal: role === 'logged' ? 'logs' : 'spans',
     served: !isCall || atPeer,
+    operation: !isCall ? operation.name : role === 'pool' ? undefined : (operation.statement ?? undefined),
     phrase,
     requests: isCall ? phrase : `${quoted(operation.name)} requests to ${name}`,
     measure: atPeer ? `calls from ${name}` : operation.name,
@@ -128,16 +156,11 @@ function subjectOfOperation(scene: Scene, operation: Operation): Subject | null 
   };
 }
 
-function toOperation(scene: Scene, operation: Operation): Harm[] {
-  const subject = subjectOfOperation(scene, operation);
-  return subject ? toRequests(scene, subject, operation.requests) : [];
-}
-
 /** Once it is known when to look, far less is beyond chance. This is what the given services' requests met then. */
 export function harmDuring(scene: Scene, period: Period, isWanted: (service: number) => boolean): Harm[] {
   const { since, until } = period;
   return scene.state.operations.flatMap((operation) => {
-    const subject = isWanted(operation.service) && subjectOfOperation(scene, operation);
+    const subject = isWanted(operation.service) && isMeasured(scene, operation) && subjectOfOperation(scene, operation);
     if (!subject || subject.service !== operation.service || !subject.served) return [];
     const { duration, failures } = operation.requests;
     const [slow, failed] = [addedTime(period.compare(duration)), addedFailures(period.compare(failures))];
@@ -163,7 +186,8 @@ export function harmDuring(scene: Scene, period: Period, isWanted: (service: num
 }
 
 /** One bad replica among many hardly moves the whole, and neither does a service's own time under a slow callee. */
-function toInstance(scene: Scene, instance: Instance): Harm[] {
+function searchInstance(search: Search, instance: Instance): void {
+  const { scene } = search;
   const { services, operations } = scene.state;
   const { id: service, name, instances } = services[instance.service];
   const part = (phrase: string, measure: string, related: string[] = []): Subject => ({
@@ -176,41 +200,40 @@ function toInstance(scene: Scene, instance: Instance): Harm[] {
     related,
     instance,
   });
-  const harms =
-    instances.size > 1
-      ? failing(scene, part(`requests to one instance of ${name}`, 'requests'), instance.failures)
-      : [];
+  if (instances.size > 1)
+    search.failing(instance.failures, () => part(`requests to one instance of ${name}`, 'requests'));
   for (const { operation, selfTime } of instance.sites.values()) {
-    const siblings = pooledStandIns(scene, instance, ({ sites }) => sites.get(operation)?.selfTime);
     const { name: step, kind } = operations[operation];
     // A call with no callee that we know of is judged as a whole, or is outside any request.
     if (kind === 'client' || kind === 'producer') continue;
-    harms.push(
-      ...waiting(
-        scene,
-        part(`${possessive(name)} own work in ${quoted(step)}`, `own work in ${step}`),
-        selfTime,
-        HARM.partRatio,
-        siblings,
-      ),
+    search.waiting(
+      selfTime,
+      HARM.partRatio,
+      () => ({ operation: step, ...part(`${possessive(name)} own work in ${quoted(step)}`, `own work in ${step}`) }),
+      pooledStandIns(scene, instance, ({ sites }) => sites.get(operation)?.selfTime),
     );
   }
   for (const [callee, { gap, unanswered }] of instance.links) {
     const other = services[callee];
     if (other.served.failures.count + other.served.failures.baseline.length === 0) continue;
-    const network = part(`the network between ${name} and ${other.name}`, `the network to ${other.name}`, [other.name]);
-    harms.push(...waiting(scene, network, gap, HARM.partRatio));
-    const calls = part(`${possessive(name)} calls to ${other.name}`, `calls from ${name}`, [name]);
-    harms.push(...failing(scene, { ...calls, service: callee, served: true, instance: undefined }, unanswered));
+    search.waiting(gap, HARM.partRatio, () =>
+      part(`the network between ${name} and ${other.name}`, `the network to ${other.name}`, [other.name]),
+    );
+    search.failing(unanswered, () => ({
+      ...part(`${possessive(name)} calls to ${other.name}`, `calls from ${name}`, [name]),
+      service: callee,
+      served: true,
+      instance: undefined,
+    }));
   }
-  return harms;
 }
 
 export function requestHarm(scene: Scene): Harm[] {
   const { services, operations, instances } = scene.state;
-  return [
-    ...services.flatMap((service) => toService(scene, service)),
-    ...operations.flatMap((operation) => toOperation(scene, operation)),
-    ...instances.flatMap((instance) => toInstance(scene, instance)),
-  ];
+  const search = new Search(scene);
+  for (const service of services) searchService(search, service);
+  for (const operation of operations)
+    if (isMeasured(scene, operation)) search.both(operation.requests, () => subjectOfOperation(scene, operation));
+  for (const instance of instances) searchInstance(search, instance);
+  return search.harms;
 }

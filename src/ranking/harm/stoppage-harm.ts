@@ -1,5 +1,6 @@
 /** Requests that stop coming. Nothing fails when the way in is down, or when a consumer no longer takes its messages. */
 
+import { memoized } from '../../common/memoized.js';
 import { sumOf } from '../../common/sum-of.js';
 import { metricsOf } from '../../engine/fleet.js';
 import { COUNT, STRIDE } from '../../engine/series/layout.js';
@@ -9,7 +10,7 @@ import type { Series } from '../../engine/series/series.js';
 import { cadenceOf, meansOf, totalsBetween } from '../../engine/series/series.js';
 import type { Service } from '../../engine/state.js';
 import { isIdle } from '../../engine/time/watermarks.js';
-import { overlap } from '../finding.js';
+import { overlap, type Plot } from '../finding.js';
 import { HARM } from '../parameters.js';
 import type { Fact } from '../result.js';
 import type { Scene } from '../scene.js';
@@ -21,6 +22,7 @@ export interface Stoppage {
   until: number | null;
   /** Per second, for events, and otherwise in the metric's unit. */
   usual: number;
+  plot?: Plot;
 }
 
 /** A pause is this many times as long as any before it. */
@@ -43,7 +45,9 @@ export function pausesIn({ windows }: Series, now: number): Stoppage[] {
     const isPause =
       events >= HARM.leastMissing && expected >= HARM.leastMissing && count <= HARM.trafficLeft * expected;
     if (isPause && end - start >= Math.max(HARM.restartMs, TIMES_LONGER * longestWait)) {
-      stoppages.push({ since: start + count / rate, until: windows[at + STRIDE] ?? null, usual: 1000 * rate });
+      const usual = 1000 * rate;
+      const plot: Plot = { windows, logarithmic: false, spread: usual / 4, rate: { unit: '/s', usual } };
+      stoppages.push({ since: start + count / rate, until: windows[at + STRIDE] ?? null, usual, plot });
     } else longestWait = Math.max(longestWait, (end - start) / count);
     events += count;
   }
@@ -51,7 +55,7 @@ export function pausesIn({ windows }: Series, now: number): Stoppage[] {
 }
 
 /** The stretches in which a count of requests fell at once to next to nothing. */
-function fallsIn({ windows }: Series): Stoppage[] {
+function fallsIn(windows: readonly number[]): Stoppage[] {
   const levels = meansOf(windows, false);
   const stoppages: Stoppage[] = [];
   for (let window = 2; window < levels.length - 1; window++) {
@@ -64,21 +68,16 @@ function fallsIn({ windows }: Series): Stoppage[] {
     const isLong =
       totalsBetween(windows, since, until ?? Infinity).count >= 2 &&
       (until ?? windows[windows.length - STRIDE]) - since >= HARM.restartMs;
-    if (usual > 0 && isLong) stoppages.push({ since, until, usual });
+    if (usual > 0 && isLong)
+      stoppages.push({ since, until, usual, plot: { windows, logarithmic: false, spread: usual / 6 } });
     window = Math.max(window, end);
   }
   return stoppages;
 }
 
-function trafficOf({ flows }: Scene): Map<number, Series> {
-  return new Map(
-    flows.flatMap(({ service, callee, traffic }) => (callee === null && traffic ? [[service, traffic.series]] : [])),
-  );
-}
-
 export function stoppageOf(
   service: Service,
-  { since, until, usual }: Stoppage,
+  { since, until, usual, plot }: Stoppage,
   kind: HarmKind,
   fact: Pick<Fact, 'signal' | 'text' | 'related'>,
 ): Harm {
@@ -92,6 +91,7 @@ export function stoppageOf(
     gravity: 1,
     served: true,
     fact: { ...fact, measure, time: since, until, value: 0, usual, unit: '/s' },
+    plot,
   };
 }
 
@@ -135,10 +135,9 @@ function deathOf({ state, graph, now }: Scene, service: Service): Stoppage | und
 /** When everything stops reporting at once, it is the recording that has a gap, so somebody must go on. */
 export function stoppageHarm(scene: Scene): Harm[] {
   const { graph, now } = scene;
-  const traffic = trafficOf(scene);
-  const fallen = [...traffic].flatMap(([service, series]) => fallsIn(series).map((fall) => ({ service, ...fall })));
-  const fallenDuring = (stoppage: Stoppage): number[] =>
-    fallen.filter((fall) => overlap(fall, stoppage)).map(({ service }) => service);
+  const flowOf = new Map(scene.flows.filter(({ callee }) => callee === null).map((flow) => [flow.service, flow]));
+  const trafficOf = (service: number): Series | undefined => flowOf.get(service)?.traffic?.series;
+  const fallsAt = memoized((service: number): Stoppage[] => fallsIn(trafficOf(service)?.windows ?? []));
   const isEntry = ({ id }: Service): boolean =>
     graph.callers[id].length + graph.producers[id].length === 0 &&
     (graph.callees[id].length > 0 || graph.calls.length === 0);
@@ -146,7 +145,7 @@ export function stoppageHarm(scene: Scene): Harm[] {
   for (const service of graph.services.filter(isEntry)) {
     const { id, name, served, logged, lastSeen, quiet } = service;
     const requests = served.failures.count > 0 ? served.failures : logged.failures;
-    const counted = traffic.get(id);
+    const counted = requests.count > 0 ? undefined : trafficOf(id);
     const usual = counted ? typicalOf(counted) : 0;
     const silences = [
       { since: lastSeen, until: null, usual },
@@ -155,17 +154,21 @@ export function stoppageHarm(scene: Scene): Harm[] {
       ({ since, until }) =>
         counted && (until ?? now) - since > Math.max(HARM.restartMs, 2.5 * cadenceOf(counted.windows, counted.count)),
     );
-    const stoppages =
-      requests.count > 0 ? pausesIn(requests, now) : [...silences, ...fallen.filter((fall) => fall.service === id)];
+    const stoppages = requests.count > 0 ? pausesIn(requests, now) : [...silences, ...fallsAt(id)];
     const death = deathOf(scene, service);
     for (const stoppage of death ? [...stoppages.filter(({ until }) => until !== null), death] : stoppages) {
-      const stopped = fallenDuring(stoppage);
+      const measured = [...flowOf.keys()].filter(trafficOf);
+      const stopped = measured.flatMap((other) =>
+        fallsAt(other)
+          .filter((fall) => overlap(fall, stoppage))
+          .map(() => other),
+      );
       const others = stopped.filter((other) => other !== id);
       const isSilent = stoppage === death || wasSilent(service, stoppage);
       const below =
         graph.calls.length > 0
-          ? [...traffic.keys()].filter((other) => graph.below(id).marks[other] === 1)
-          : [...traffic.keys()].filter((other) => other !== id);
+          ? measured.filter((other) => graph.below(id).marks[other] === 1)
+          : measured.filter((other) => other !== id);
       const othersStopped =
         others.length > 0 && others.filter((other) => below.includes(other)).length >= below.length / 2;
       const othersReport =

@@ -89,6 +89,7 @@ export function symptomHarm(scene: Scene, found: readonly Harm[]): Harm[] {
           served: true,
           isNoticed: true,
           fact,
+          plot: { windows: series.windows, logarithmic: isTime && !measured, spread: usual / 6 },
         },
       ];
     })

@@ -8,6 +8,7 @@ import { compareText } from '../../common/compare-text.js';
 import { groupBy } from '../../common/group-by.js';
 import type { Service } from '../../engine/state.js';
 import type { Blame } from '../accounting/account.js';
+import { totalsOf } from '../accounting/account.js';
 import { HARM_PARTS } from '../accounting/contribution.js';
 import { EVIDENCE_PARTS, overlap } from '../finding.js';
 import { factOf } from '../harm/harm.js';
@@ -57,7 +58,13 @@ function troubleIn({ troubled }: Survey, { episode, blames }: Standing): Map<num
     const first = harms.reduce((a, b) => (b.since < a.since ? b : a));
     trouble.set(service, { since: Math.max(episode.since, first.since), vagueness: first.vagueness });
   }
-  for (const { service, weight } of blames) if (weight >= SCORING.secondCulprit) trouble.set(service, episode);
+  // Shares always add up to the whole, even of noise, so a share alone puts only the most blamed in trouble.
+  const [[mostBlamed] = []] = totalsOf(blames);
+  for (const { service, weight } of blames) {
+    const finding = troubled.get(service);
+    const isBorneOut = service === mostBlamed || trouble.has(service) || (finding && overlap(finding, episode));
+    if (weight >= SCORING.secondCulprit && isBorneOut) trouble.set(service, episode);
+  }
   for (const [service, finding] of troubled) {
     const isSooner = finding.since < (trouble.get(service)?.since ?? Infinity) - finding.vagueness;
     if (overlap(finding, episode) && isSooner && finding.explainedBy === null) trouble.set(service, finding);

@@ -4,8 +4,10 @@ import { scratchSpace } from '../../common/typed-arrays.js';
 import { STRIDE } from '../../engine/series/layout.js';
 import { median } from '../../engine/series/robust-statistics.js';
 import { meansOf, type Series } from '../../engine/series/series.js';
+import type { Scene } from '../scene.js';
 import { analysed } from './analysed.js';
 import { ENOUGH_WINDOWS, findLevelShifts, type LevelOptions, type LevelShift, openingLevel } from './level-shift.js';
+import { FOR_LOGARITHMS, partToSearch } from './settled.js';
 
 const meansSpace = scratchSpace();
 const ratiosSpace = scratchSpace();
@@ -49,8 +51,10 @@ export function roughnessOf(series: Series): number {
 
 /** Its mean outside any shift, which unlike its typical level is above zero for a series of occasional events. */
 export function backgroundOf(series: Series, options: LevelOptions): number {
-  const { baseline, windows, width } = series;
-  const shifts = shiftsOf(series, options);
+  return analysed(series, 'background', () => meanOutside(series, shiftsOf(series, options)));
+}
+
+function meanOutside({ baseline, windows, width }: Series, shifts: LevelShift[]): number {
   let total = borrowedMeans(baseline).reduce((sum, value) => sum + value, 0);
   let count = baseline.length / STRIDE;
   const values = borrowedMeans(windows);
@@ -61,4 +65,15 @@ export function backgroundOf(series: Series, options: LevelOptions): number {
     count++;
   }
   return total / count;
+}
+
+export function partSearched(series: Series, { logarithmic, leastChange }: LevelOptions): Series {
+  return analysed(series, 'searched', () =>
+    partToSearch(series, logarithmic ? FOR_LOGARITHMS : { amount: 0, share: leastChange / 2 }),
+  );
+}
+
+/** The view in which a series' level is searched. */
+export function searchedView({ view }: Scene, series: Series, options: LevelOptions): Series {
+  return view(partSearched(series, options));
 }

@@ -6,6 +6,7 @@ import { COUNT, SQUARES, STRIDE, SUM } from '../../engine/series/layout.js';
 import { greatestOf, median, quantile } from '../../engine/series/robust-statistics.js';
 import { meansOf, type Series } from '../../engine/series/series.js';
 import { tumble } from '../../engine/time/windows.js';
+import { MEAN_STEP } from './noise.js';
 import { highStretch, type Stretch } from './stretch.js';
 
 export type Direction = 1 | -1;
@@ -50,8 +51,6 @@ const MAX_ROUNDS = 4;
 /** More rises in a row than this, each at least this share of the whole shift, are a ramp and not chance. */
 const RAMP_STEPS = 3;
 const MIN_RAMP_STEP = 1 / 60;
-/** The mean distance between two draws from a normal distribution, in standard deviations. */
-const MEAN_STEP = 1.128;
 /** The logarithmic scale turns linear below this share of the larger level, so that zero has a place on it. */
 const LINEAR_BELOW = 1 / 50;
 

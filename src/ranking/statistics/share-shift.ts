@@ -105,6 +105,7 @@ export function findShareShift(shares: Shares, direction: Direction): ShareShift
   const { windows, reference } = shares;
   const hits = hitsOf(shares);
   const overall = shareOf(sum(reference, tallyBetween(windows, hits, 0, hits.length)));
+  if (overall === 0 || overall === 1) return null;
   const gains = gainsSpace(hits.length);
   for (let i = 0; i < hits.length; i++) gains[i] = direction * (hits[i] - windows[i * STRIDE + COUNT] * overall);
   const stretch = bestStretch(gains, 0);
