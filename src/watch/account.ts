@@ -4,7 +4,7 @@ import type { State } from '../engine/state.js';
 import type { Episode } from '../ranking/harm/episodes.js';
 import type { RankOptions } from '../ranking/rank.js';
 import { leaderOf, verdictLines } from '../replay/narration.js';
-import { progressOf } from '../replay/progress.js';
+import { leadersOf } from '../replay/progress.js';
 import type { Deployment, NewLog } from '../snapshot/snapshot.js';
 import { takeSnapshot } from '../snapshot/take-snapshot.js';
 import type { Cause, Finding } from '../store/outages.js';
@@ -65,7 +65,7 @@ export function accountOf(state: State, { since, harms }: Episode, options: Rank
       contenders,
       isShared: kind === 'culprit' && contenders.length > 1,
       onset: since,
-      leaders: progressOf(snapshot).leaders,
+      leaders: leadersOf(snapshot),
       leader: leaderOf(snapshot),
     },
     isDecided: kind === 'culprit',
