@@ -4,6 +4,8 @@ import { HOUR_MS } from './time-units.js';
 
 /** Some systems give their uptime in whole seconds. */
 const TOLERANCE_MS = 5000;
+/** Asking for the uptime reads a file. So soon after a time that was believed, the system's clock cannot have jumped. */
+const TRUSTED_FOR_MS = 100;
 
 /**
  * Follows the system's clock, but believes a jump only once it has lasted as long as it is large, or `patienceMs`.
@@ -13,6 +15,7 @@ const TOLERANCE_MS = 5000;
 export class SteadyClock {
   private offset: number;
   private jumpedAt: number | undefined;
+  private believed = Number.NaN;
 
   /** `start` is the latest that it can be known to be. */
   constructor(
@@ -28,13 +31,15 @@ export class SteadyClock {
   }
 
   readonly now = (): number => {
-    const [elapsed, wall] = [uptime() * 1000, Date.now()];
+    const wall = Date.now();
+    if (!this.isInDoubt && wall >= this.believed && wall - this.believed < TRUSTED_FOR_MS) return wall;
+    const elapsed = uptime() * 1000;
     const jump = Math.abs(wall - elapsed - this.offset);
     if (jump > TOLERANCE_MS) {
       this.jumpedAt ??= elapsed;
       if (elapsed - this.jumpedAt < Math.min(jump, this.patienceMs)) return Math.round(elapsed + this.offset);
     }
-    [this.offset, this.jumpedAt] = [wall - elapsed, undefined];
+    [this.offset, this.jumpedAt, this.believed] = [wall - elapsed, undefined, wall];
     return wall;
   };
 }

@@ -199,6 +199,12 @@ export class Feed {
     return { series, source };
   }
 
+  /** Opens another series of the same sender and attributes, which need not be worked out again. */
+  beside({ series, source }: SettledSeries, name: string, kind: Series['kind'], unit: string | undefined): AddSample {
+    const { service, instance, attributes } = series;
+    return this.open({ series: { service, name: this.safeName(name), kind, unit, instance, attributes }, source });
+  }
+
   open({ series, source }: SettledSeries): AddSample {
     const add = this.sink.series(series);
     return (given, value, bound, since) => {
@@ -216,11 +222,15 @@ export class Feed {
   }
 
   /** For a histogram of one interval, which needs no earlier reading. */
-  percentiles(description: SeriesDescription, time: number, buckets: readonly Bucket[]): void {
+  percentiles(
+    kin: SettledSeries,
+    { name, unit }: Pick<SeriesDescription, 'name' | 'unit'>,
+    time: number,
+    buckets: readonly Bucket[],
+  ): void {
     const percentiles = percentilesOf(buckets);
     if (percentiles.length === 0) this.skip(NO_OBSERVATIONS);
-    for (const [ending, value] of percentiles)
-      this.series({ ...description, name: description.name + ending, kind: 'gauge' })(time, value);
+    for (const [ending, value] of percentiles) this.beside(kin, name + ending, 'gauge', unit)(time, value);
   }
 
   /** The time to store a row at, or undefined once it has been counted as skipped. */

@@ -8,6 +8,7 @@ import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js';
 import { snappyCompress } from 'hyparquet-writer/src/snappy.js';
 import { type Column, listed, repeats } from '../engine/columns/block.js';
+import { type CodedTexts, textsOf } from './coded-block.js';
 
 /** The writer brings its own version of hyparquet, whose types differ a little from ours. */
 export type SchemaElement = ParquetWriter['schema'][number];
@@ -50,16 +51,20 @@ function plainTexts(texts: string[]): Uint8Array {
   return bytes;
 }
 
-function encodeTexts(cells: string[]): Encoded {
-  if (cells.length === 0 || !(repeats(cells.slice(0, NEIGHBOURS)) || repeats(cells)))
-    return { encoding: 'PLAIN', values: plainTexts(cells) };
-  const { texts, codes } = listed(cells);
+function withDictionary(texts: string[], codes: Uint32Array): Encoded {
   const width = 32 - Math.clz32(texts.length - 1);
   const runs = new ByteWriter();
   runs.appendUint8(width);
   writeRleBitPackedHybrid(runs, codes, width);
   const dictionary = { length: texts.length, values: plainTexts(texts) };
   return { encoding: 'RLE_DICTIONARY', values: runs.getBytes(), dictionary };
+}
+
+function encodeTexts(cells: string[]): Encoded {
+  if (cells.length === 0 || !(repeats(cells.slice(0, NEIGHBOURS)) || repeats(cells)))
+    return { encoding: 'PLAIN', values: plainTexts(cells) };
+  const { texts, codes } = listed(cells);
+  return withDictionary(texts, codes);
 }
 
 const microseconds = (ms: number): number => Math.round(ms * 1000);
@@ -96,27 +101,60 @@ function encodeNumbers(cells: Float64Array, { type }: SchemaElement, missing: nu
   return plain(new Uint8Array(cells.buffer, cells.byteOffset, cells.byteLength), Number);
 }
 
-/** The cells that have a value, and as runs which rows those are. */
-function withoutMissing(column: Column): { cells: Column; levels: Uint8Array } {
-  const present = new Uint8Array(column.length);
-  if (Array.isArray(column)) for (let row = 0; row < column.length; row++) present[row] = +(column[row] != null);
-  else for (let row = 0; row < column.length; row++) present[row] = +!Number.isNaN(column[row]);
+/** The cells that have a value, encoded, and a 1 for each row that is among them. Null stands for all rows. */
+type Present = [encoded: Encoded, rows: Uint8Array | null];
+
+function presentCells(column: Column, element: SchemaElement): Present {
+  const isText = Array.isArray(column);
+  if (isText ? !column.includes(null) : element.repetition_type === 'REQUIRED' || !column.includes(Number.NaN))
+    return [isText ? encodeTexts(column as string[]) : encodeNumbers(column, element, 0), null];
+  const rows = new Uint8Array(column.length);
+  if (isText) for (let row = 0; row < column.length; row++) rows[row] = +(column[row] !== null);
+  else for (let row = 0; row < column.length; row++) rows[row] = +!Number.isNaN(column[row]);
+  const cells = column.filter((_, row) => rows[row] === 1);
+  const missing = column.length - cells.length;
+  return [Array.isArray(cells) ? encodeTexts(cells as string[]) : encodeNumbers(cells, element, missing), rows];
+}
+
+function presentWords(column: CodedTexts, element: SchemaElement): Present {
+  const { words, codes } = column;
+  if (2 * words.length > codes.length) return presentCells(textsOf(column), element);
+  const { texts, codes: places } = listed(words);
+  const missing = texts.indexOf(null);
+  const rows = new Uint8Array(codes.length);
+  const cells = new Uint32Array(codes.length);
+  let count = 0;
+  for (let row = 0; row < codes.length; row++) {
+    const place = places[codes[row]];
+    if (place === missing) continue;
+    rows[row] = 1;
+    cells[count++] = missing >= 0 && place > missing ? place - 1 : place;
+  }
+  const dictionary = texts.filter((text) => text !== null);
+  return [
+    count > 0 ? withDictionary(dictionary, cells.subarray(0, count)) : encodeTexts([]),
+    count < codes.length ? rows : null,
+  ];
+}
+
+/** As runs. */
+function levelsOf(rows: Uint8Array | null, length: number): Uint8Array {
   const runs = new ByteWriter();
-  writeRleBitPackedHybrid(runs, present, 1);
-  const cells = present.includes(0) ? column.filter((_, row) => present[row] === 1) : column;
-  return { cells, levels: runs.getBytes() };
+  writeRleBitPackedHybrid(runs, rows ?? new Uint8Array(length).fill(1), 1);
+  return runs.getBytes();
 }
 
 /** Appends one data page, after its dictionary if it has one. NaN is a missing cell, except in a required column. */
-export function writeChunk(file: ByteWriter, element: SchemaElement, column: Column, codec: Codec): Chunk {
+export function writeChunk(file: ByteWriter, element: SchemaElement, column: Column | CodedTexts, codec: Codec): Chunk {
   const none = new Uint8Array(0);
+  const { length } = 'codes' in column ? column.codes : column;
+  const [{ encoding, values, dictionary, statistics }, rows] =
+    'codes' in column ? presentWords(column, element) : presentCells(column, element);
   const isRequired = element.repetition_type === 'REQUIRED';
-  const { cells, levels } = isRequired ? { cells: column, levels: none } : withoutMissing(column);
-  if (Array.isArray(cells) && cells.includes(null)) throw new Error(`A row has no ${element.name}.`);
-  const missing = column.length - cells.length;
-  const { encoding, values, dictionary, statistics } = Array.isArray(cells)
-    ? encodeTexts(cells as string[])
-    : encodeNumbers(cells, element, missing);
+  if (isRequired && rows) throw new Error(`A row has no ${element.name}.`);
+  const levels = isRequired ? none : levelsOf(rows, length);
+  let missing = 0;
+  for (let row = 0; rows && row < length; row++) missing += 1 - rows[row];
   const start = file.offset;
   let saved = 0;
 
@@ -139,8 +177,8 @@ export function writeChunk(file: ByteWriter, element: SchemaElement, column: Col
       dictionary.values,
     );
   const data_page_header_v2 = {
-    num_values: column.length,
-    num_rows: column.length,
+    num_values: length,
+    num_rows: length,
     num_nulls: missing,
     encoding,
     definition_levels_byte_length: levels.length,
@@ -155,7 +193,7 @@ export function writeChunk(file: ByteWriter, element: SchemaElement, column: Col
       path_in_schema: [element.name],
       encodings: dictionary ? ['PLAIN', encoding] : [encoding],
       codec,
-      num_values: BigInt(column.length),
+      num_values: BigInt(length),
       total_compressed_size: BigInt(file.offset - start),
       total_uncompressed_size: BigInt(file.offset - start + saved),
       dictionary_page_offset,

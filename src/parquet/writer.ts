@@ -4,6 +4,7 @@ import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import { type Block, bytesOf, emptyColumn, joinBlocks } from '../engine/columns/block.js';
 import { type ColumnType, columnsOf, TABLES, type TableName } from '../engine/tables.js';
 import { type Codec, type SchemaElement, writeChunk } from './chunk-writer.js';
+import { bytesOfCoded, type CodedBlock, joinCoded } from './coded-block.js';
 
 const ROWS_PER_GROUP = 65_536;
 const BYTES_PER_GROUP = 16 * 1024 * 1024;
@@ -22,7 +23,12 @@ const PARQUET_TYPES: Record<ColumnType, Partial<SchemaElement>> = {
 /** A span's id is random, so Snappy finds nothing in it to compress. */
 const RANDOM_COLUMNS = ['span_id', 'parent_id'];
 
-function writeGroup(parquet: ParquetWriter, bytes: ByteWriter, { length, columns }: Block, codec: Codec): void {
+function writeGroup(
+  parquet: ParquetWriter,
+  bytes: ByteWriter,
+  { length, columns }: Block | CodedBlock,
+  codec: Codec,
+): void {
   const chunks = parquet.schema.slice(1).map((element) => {
     const column = columns[element.name] ?? emptyColumn(element.type === 'BYTE_ARRAY' ? 'text' : 'number', length);
     const isFutile = codec === 'SNAPPY' && RANDOM_COLUMNS.includes(element.name);
@@ -34,12 +40,27 @@ function writeGroup(parquet: ParquetWriter, bytes: ByteWriter, { length, columns
 }
 
 /** Writes blocks, in the order given, as one synced Parquet file with the required columns and those in `used`. */
-export async function writeTable(
+export function writeTable(
   path: string,
   table: TableName,
   used: ReadonlySet<string>,
   blocks: AsyncIterable<Block> | Iterable<Block>,
-  codec: Codec = 'SNAPPY',
+): Promise<void> {
+  return writeGroups(path, table, used, rowGroups(blocks, bytesOf, joinBlocks), 'SNAPPY');
+}
+
+/** The same for a recording's rows, with the columns that any of them has. */
+export function writeCodedTable(path: string, table: TableName, blocks: CodedBlock[], codec: Codec): Promise<void> {
+  const used = new Set(blocks.flatMap(({ columns }) => Object.keys(columns)));
+  return writeGroups(path, table, used, rowGroups(blocks, bytesOfCoded, joinCoded), codec);
+}
+
+async function writeGroups(
+  path: string,
+  table: TableName,
+  used: ReadonlySet<string>,
+  groups: AsyncIterable<Block | CodedBlock>,
+  codec: Codec,
 ): Promise<void> {
   const isRequired = (name: string): boolean => name in TABLES[table].required;
   const columns = Object.entries(columnsOf(table)).filter(([name]) => isRequired(name) || used.has(name));
@@ -61,7 +82,7 @@ export async function writeTable(
     bytes.index = 0;
   };
   try {
-    for await (const group of rowGroups(blocks)) {
+    for await (const group of groups) {
       writeGroup(parquet, bytes, group, codec);
       await save();
     }
@@ -73,17 +94,21 @@ export async function writeTable(
   }
 }
 
-async function* rowGroups(blocks: AsyncIterable<Block> | Iterable<Block>): AsyncGenerator<Block> {
-  const waiting: Block[] = [];
+async function* rowGroups<Rows extends { length: number }>(
+  blocks: AsyncIterable<Rows> | Iterable<Rows>,
+  bytesIn: (block: Rows) => number,
+  join: (blocks: Rows[]) => Rows,
+): AsyncGenerator<Rows> {
+  const waiting: Rows[] = [];
   let rows = 0;
   let bytes = 0;
   for await (const block of blocks) {
     waiting.push(block);
     rows += block.length;
-    bytes += bytesOf(block);
+    bytes += bytesIn(block);
     if (rows < ROWS_PER_GROUP && bytes < BYTES_PER_GROUP) continue;
-    yield joinBlocks(waiting.splice(0));
+    yield join(waiting.splice(0));
     rows = bytes = 0;
   }
-  if (rows > 0) yield joinBlocks(waiting);
+  if (rows > 0) yield join(waiting);
 }

@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { blockOf } from '../../src/engine/columns/block.js';
+import { blockOf, emptyColumn } from '../../src/engine/columns/block.js';
 import { columnsOf } from '../../src/engine/tables.js';
 import { readTable } from '../../src/incident/table-reader.js';
 import { TimeSorter } from '../../src/incident/time-sorter.js';
 import { IncidentWriter } from '../../src/incident/writer.js';
-import { writeTable } from '../../src/parquet/writer.js';
+import { coded } from '../../src/parquet/coded-block.js';
+import { writeCodedTable, writeTable } from '../../src/parquet/writer.js';
 import { scratch } from '../support/paths.js';
 
 const T = Date.UTC(2026, 2, 2);
@@ -36,7 +37,16 @@ test('DuckDB reads every column back, sorted and to the microsecond', async () =
 
 test('DuckDB and our reader read back any texts, numbers, flags and gaps, whether they repeat or not', async () => {
   const text = fc.oneof(fc.constantFrom('', 'a', 'é', '\ud83d', '\ude00'), fc.string({ unit: 'binary' }));
-  const codecs = fc.constantFrom('SNAPPY', 'BROTLI');
+  const codedBlockOf = (rows: object[]) => {
+    const columns = Object.entries(columnsOf('spans')).map(([name, type]) => [
+      name,
+      coded(blockOf(rows, { [name]: type }).columns[name] ?? emptyColumn(type, rows.length)),
+    ]);
+    return {
+      length: rows.length,
+      columns: Object.fromEntries(columns.filter(([name]) => rows.length > 0 && name in rows[0])),
+    };
+  };
   const row = fc.record({
     time: fc.integer({ min: 1e15, max: 4e15 }).map((micros) => micros / 1000),
     span_id: text,
@@ -47,23 +57,29 @@ test('DuckDB and our reader read back any texts, numbers, flags and gaps, whethe
     arrival_time: fc.option(fc.constant(T)),
   });
   await fc.assert(
-    fc.asyncProperty(fc.array(row, { minLength: 1, maxLength: 40, size: 'small' }), codecs, async (rows, codec) => {
-      const dir = scratch();
-      const path = join(dir, 'spans.parquet');
-      const spans = rows.map((each) => ({ ...each, service: 's', trace_id: 't', operation: 'o' }));
-      await writeTable(path, 'spans', new Set(Object.keys(rows[0])), [blockOf(spans, columnsOf('spans'))], codec);
-      const times = 'epoch_us(time)::double / 1000 as "time", epoch_ms(arrival_time)::double as arrival_time';
-      const stored = (cell: string | null) => cell && Buffer.from(cell).toString();
-      expect(await query(`select * replace (${times}) from '${path}'`)).toEqual(
-        spans.map((span) => ({ ...span, span_id: stored(span.span_id), attributes: stored(span.attributes) })),
-      );
-      const read: unknown[] = [];
-      for await (const batch of readTable(dir, 'spans'))
-        read.push(...batch.span_id.map((id, at) => JSON.stringify([id, batch.instance?.[at] || null])));
-      expect(read.sort()).toEqual(
-        spans.map((span) => JSON.stringify([stored(span.span_id), span.instance || null])).sort(),
-      );
-    }),
+    fc.asyncProperty(
+      fc.array(row, { minLength: 1, maxLength: 40, size: 'max' }),
+      fc.boolean(),
+      async (rows, isCoded) => {
+        const dir = scratch();
+        const path = join(dir, 'spans.parquet');
+        const spans = rows.map((each) => ({ ...each, service: 's', trace_id: 't', operation: 'o' }));
+        if (isCoded)
+          await writeCodedTable(path, 'spans', [[], spans.slice(0, 25), spans.slice(25)].map(codedBlockOf), 'BROTLI');
+        else await writeTable(path, 'spans', new Set(Object.keys(rows[0])), [blockOf(spans, columnsOf('spans'))]);
+        const times = 'epoch_us(time)::double / 1000 as "time", epoch_ms(arrival_time)::double as arrival_time';
+        const stored = (cell: string | null) => cell && Buffer.from(cell).toString();
+        expect(await query(`select * replace (${times}) from '${path}'`)).toEqual(
+          spans.map((span) => ({ ...span, span_id: stored(span.span_id), attributes: stored(span.attributes) })),
+        );
+        const read: unknown[] = [];
+        for await (const batch of readTable(dir, 'spans'))
+          read.push(...batch.span_id.map((id, at) => JSON.stringify([id, batch.instance?.[at] || null])));
+        expect(read.sort()).toEqual(
+          spans.map((span) => JSON.stringify([stored(span.span_id), span.instance || null])).sort(),
+        );
+      },
+    ),
     { numRuns: 60, seed: 1 },
   );
 });

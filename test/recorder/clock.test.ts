@@ -41,7 +41,12 @@ beforeEach(async () => {
   pass(120_000);
   await tidy();
 });
-afterEach(() => vi.useRealTimers());
+afterEach(async () => {
+  // The log's file is closed once it is a minute old.
+  pass(60_000);
+  await intake.seal();
+  vi.useRealTimers();
+});
 
 test.each([8, -8])('a clock that is wrong by %i days for 5 s loses nothing, and misdates nothing', async (days) => {
   jump(days * DAY_MS);

@@ -51,6 +51,7 @@ export function attributesOf(pairs: unknown, depth = 0): Json {
 
 /** In OTLP a time of 0 means that there is none. */
 export function otlpTime(nanoseconds: unknown): number {
+  if (nanoseconds === undefined) return Number.NaN;
   if (!isHalves(nanoseconds)) return fromNanoseconds(nanoseconds) || Number.NaN;
   // A double holds the microseconds but not the nanoseconds, so 2^32 is split into 4,294,967 thousands and 296.
   const high = nanoseconds.high >>> 0;

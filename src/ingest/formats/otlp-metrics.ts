@@ -1,12 +1,14 @@
 /** OTLP's gauges, sums, histograms and summaries as series. */
-import type { Feed, SeriesDescription } from '../feed.js';
+import type { Feed, SeriesDescription, SettledSeries } from '../feed.js';
 import type { Bucket } from '../histogram.js';
 import { type Json, listOf, objectOf, objectsOf, textOf } from '../json.js';
 import { perSecond } from '../rates.js';
-import { attributesOf, forEachItem, otlpNumber, otlpTime, type Resource, serviceOf } from './otlp-common.js';
+import { AttributeSets } from './otlp-attribute-sets.js';
+import { forEachItem, otlpNumber, otlpTime, type Resource, serviceOf } from './otlp-common.js';
 import { splitSeriesLabels, subjectOf } from './series-origin.js';
 
-const TYPES = ['gauge', 'sum', 'histogram', 'exponentialHistogram', 'summary'] as const;
+type MetricType = 'gauge' | 'sum' | 'histogram' | 'exponentialHistogram' | 'summary';
+
 const NO_RECORDED_VALUE = 1;
 const ENVIRONMENT = 'deployment.environment.name';
 /** Resource attributes that tell two senders of one service apart, and whose counters must not be mixed. */
@@ -18,8 +20,14 @@ const SENDER_ATTRIBUTES = [
   'service.instance.id',
 ];
 
+/** One for the thread, since the recorder has a feed for each request. */
+const attributeSets = new AttributeSets();
+
 interface Point {
-  series: SeriesDescription;
+  /** A series of the same sender and attributes. */
+  kin: SettledSeries;
+  name: string;
+  unit: string | undefined;
   time: number;
   since: number;
   /** Whether it covers only the time since the last report, instead of being a running total. */
@@ -27,48 +35,66 @@ interface Point {
 }
 
 export function decodeOtlpMetrics(resources: unknown, feed: Feed): void {
+  let last: { resource: Resource; byAttributes: Map<Json, SettledSeries> } | undefined;
+
+  function kinOf(name: string, attributes: Json, resource: Resource): SettledSeries {
+    if (subjectOf(name, attributes) !== undefined) return feed.settle(seriesOfAnother(name, attributes, resource));
+    if (last?.resource !== resource) last = { resource, byAttributes: new Map() };
+    let kin = last.byAttributes.get(attributes);
+    if (!kin) {
+      kin = feed.settle(ownSeries(name, attributes, resource));
+      last.byAttributes.set(attributes, kin);
+    }
+    return kin;
+  }
+
   forEachItem(resources, 'Metrics', (metric, resource) => {
-    const type = TYPES.find((name) => metric[name]);
+    const type = typeOf(metric);
     if (!type) return void feed.skip('metric of no known type');
     const data = objectOf(metric[type]);
     const delta = data.aggregationTemporality === 1 || data.aggregationTemporality === 'AGGREGATION_TEMPORALITY_DELTA';
-    const sender = SENDER_ATTRIBUTES.filter((name) => resource.rest[name] !== undefined);
+    const name = textOf(metric.name) ?? feed.stem;
+    const unit = textOf(metric.unit);
     for (const fields of objectsOf(data.dataPoints)) {
-      if (Number(fields.flags) & NO_RECORDED_VALUE) {
+      if (Number(fields.flags ?? 0) & NO_RECORDED_VALUE) {
         feed.skip('stale marker');
         continue;
       }
-      const series = seriesOf(metric, fields, resource, sender, feed);
-      const point = { series, time: otlpTime(fields.timeUnixNano), since: otlpTime(fields.startTimeUnixNano), delta };
+      const kin = kinOf(name, attributeSets.of(fields.attributes), resource);
+      const time = otlpTime(fields.timeUnixNano);
+      const point = { kin, name, unit, time, since: otlpTime(fields.startTimeUnixNano), delta };
       const value = otlpNumber(fields.asDouble ?? fields.asInt);
       if (type === 'sum' && (data.isMonotonic || delta)) addCount(point, value, feed);
-      else if (type === 'sum' || type === 'gauge') feed.series(series)(point.time, value);
+      else if (type === 'sum' || type === 'gauge') feed.beside(kin, name, 'gauge', unit)(time, value);
       else addDistribution(point, type, fields, feed);
     }
   });
 }
 
-const byKey = (a: Json, b: Json): number => (String(a.key) < String(b.key) ? -1 : 1);
+function typeOf(metric: Json): MetricType | undefined {
+  if (metric.gauge) return 'gauge';
+  if (metric.sum) return 'sum';
+  if (metric.histogram) return 'histogram';
+  if (metric.exponentialHistogram) return 'exponentialHistogram';
+  return metric.summary ? 'summary' : undefined;
+}
 
-function seriesOf(metric: Json, point: Json, resource: Resource, sender: string[], feed: Feed): SeriesDescription {
-  const pairs = objectsOf(point.attributes);
-  // Senders need not keep their attributes in one order, but a series must keep one identity.
-  const isSorted = pairs.every((pair, at) => at === 0 || byKey(pairs[at - 1], pair) < 0);
-  const attributes = attributesOf(isSorted ? pairs : pairs.toSorted(byKey));
-  const [name, unit] = [textOf(metric.name) ?? feed.stem, textOf(metric.unit)];
-  // Then the resource is that of the Collector or of the exporter that it scraped.
-  if (subjectOf(name, attributes) !== undefined) {
-    const { origin, rest } = splitSeriesLabels(name, { instance: resource.origin.instance, ...attributes });
-    const environment = origin.resource?.[ENVIRONMENT] ?? resource.origin.resource?.[ENVIRONMENT];
-    return {
-      name,
-      ...origin,
-      resource: { [ENVIRONMENT]: environment, ...origin.resource },
-      kind: 'gauge',
-      unit,
-      attributes: rest,
-    };
-  }
+/** The resource is that of the Collector or of the exporter that it scraped. */
+function seriesOfAnother(name: string, attributes: Json, resource: Resource): SeriesDescription {
+  const { origin, rest } = splitSeriesLabels(name, { instance: resource.origin.instance, ...attributes });
+  const environment = origin.resource?.[ENVIRONMENT] ?? resource.origin.resource?.[ENVIRONMENT];
+  return {
+    name,
+    ...origin,
+    resource: { [ENVIRONMENT]: environment, ...origin.resource },
+    kind: 'gauge',
+    attributes: rest,
+  };
+}
+
+function ownSeries(name: string, given: Json, resource: Resource): SeriesDescription {
+  const sender = SENDER_ATTRIBUTES.filter((key) => resource.rest[key] !== undefined);
+  const attributes = sender.length > 0 ? Object.assign({}, given) : given;
   for (const key of sender) attributes[key] = resource.rest[key];
   const { guess, instance, resource: keys } = resource.origin;
   const ofSpans = attributes['span.kind'] === undefined ? undefined : textOf(attributes['service.name']);
@@ -80,37 +106,30 @@ function seriesOf(metric: Json, point: Json, resource: Resource, sender: string[
     resource: keys,
     name,
     kind: 'gauge',
-    unit,
     attributes,
   };
 }
 
-function addCount({ series, time, since, delta }: Point, value: number, feed: Feed): void {
+function addCount({ kin, name, unit, time, since, delta }: Point, value: number, feed: Feed): void {
   const isRate = delta && time > since;
-  if (!delta) series.kind = 'counter';
-  if (isRate) series.unit = perSecond(series.unit);
-  feed.series(series)(time, isRate ? (value * 1000) / (time - since) : value, undefined, since);
+  const add = feed.beside(kin, name, delta ? 'gauge' : 'counter', isRate ? perSecond(unit) : unit);
+  add(time, isRate ? (value * 1000) / (time - since) : value, undefined, since);
 }
 
-function addDistribution(point: Point, type: (typeof TYPES)[number], fields: Json, feed: Feed): void {
-  const { series, time, since } = point;
-  const gauge = (ending: string, value: number): void =>
-    feed.series({ ...series, name: series.name + ending })(time, value);
-  addCount(
-    { ...point, series: { ...series, name: `${series.name}_count`, unit: undefined } },
-    otlpNumber(fields.count ?? 0),
-    feed,
-  );
+function addDistribution(point: Point, type: MetricType, fields: Json, feed: Feed): void {
+  const { kin, name, unit, time, since } = point;
+  addCount({ ...point, name: `${name}_count`, unit: undefined }, otlpNumber(fields.count ?? 0), feed);
   if (type === 'summary') {
     for (const { quantile = 0, value = 0 } of objectsOf(fields.quantileValues)) {
-      gauge(`_p${Number((Number(quantile) * 100).toFixed(3))}`, Number(value));
+      const percent = Number((Number(quantile) * 100).toFixed(3));
+      feed.beside(kin, `${name}_p${percent}`, 'gauge', unit)(time, Number(value));
     }
     return;
   }
   const buckets = type === 'histogram' ? explicitBuckets(fields) : exponentialBuckets(fields);
-  if (point.delta) feed.percentiles(series, time, buckets);
+  if (point.delta) feed.percentiles(kin, point, time, buckets);
   else {
-    const add = feed.series({ ...series, kind: 'histogram' });
+    const add = feed.beside(kin, name, 'histogram', unit);
     for (const [bound, count] of buckets) add(time, count, bound, since);
   }
 }

@@ -42,7 +42,7 @@ export function addSamples(series: Json, description: SeriesDescription, feed: F
   // What a query computed, such as a rate, is of one interval already.
   else
     for (const [seconds, histogram] of histograms.map(listOf))
-      feed.percentiles(description, timeOf(seconds), bucketsOf(histogram));
+      feed.percentiles(feed.settle(description), description, timeOf(seconds), bucketsOf(histogram));
 }
 
 function addNativeHistograms(samples: unknown[], add: AddSample): void {

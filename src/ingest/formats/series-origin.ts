@@ -8,7 +8,6 @@ import { type Origin, splitLabels, workloadOf } from '../services.js';
 /** The labels that Prometheus gives every series of a target. */
 const TARGET_LABELS = ['job', 'instance', 'service', 'container', 'pod', 'namespace', 'node'];
 const FORWARDER = /otel|opentelemetry|collector|pushgateway|alloy/;
-const KUBERNETES_METRIC = /^(?:kube|container)_/;
 const KUBERNETES_EXPORTER = /(?:^|[-/])(?:kubelet|cadvisor|kube-state-metrics)$/;
 const WORKLOAD_KINDS = ['deployment', 'statefulset', 'daemonset', 'cronjob', 'horizontalpodautoscaler', 'rollout'];
 
@@ -69,9 +68,13 @@ export function subjectOf(name: string, labels: Json): string | undefined {
   if (labels.direction === 'inbound' || labels.direction === 'outbound') return firstKnown(labels, WORKLOAD_KINDS);
   if (labels.client && labels.server && (name === '' || /service.?graph/.test(name)))
     return textOf(name.includes('_client') ? labels.client : labels.server);
-  const isOfKubernetes = KUBERNETES_METRIC.test(name) || KUBERNETES_EXPORTER.test(textOf(labels.job) ?? '');
+  const isOfKubernetes =
+    name.startsWith('kube_') ||
+    name.startsWith('container_') ||
+    (typeof labels.job === 'string' && KUBERNETES_EXPORTER.test(labels.job));
+  if (!isOfKubernetes) return undefined;
   const hasOwnService = labels.service_name ?? (labels.service && !KUBERNETES_EXPORTER.test(String(labels.service)));
-  return isOfKubernetes && !hasOwnService ? kubernetesSubject(name, labels) : undefined;
+  return hasOwnService ? undefined : kubernetesSubject(name, labels);
 }
 
 /** The origin of a series with Prometheus's labels, and the labels that it leaves. */

@@ -5,7 +5,7 @@ import type { AddSample, RowSink, Series } from '../../ingest/sink.js';
 import { Refusal } from '../refusal.js';
 import { FURTHEST_AHEAD_MS } from '../storage/layout.js';
 import { tooManyParts } from './complexity.js';
-import { HistogramReadings, type Reading } from './histogram-readings.js';
+import type { HistogramReadings, Reading } from './histogram-readings.js';
 import type { LastReadings } from './last-readings.js';
 
 const MAX_ROWS = 500_000;
@@ -90,8 +90,7 @@ export class BatchSink implements RowSink {
       if (reading?.time === time) return void reading.buckets.push([bound, value]);
       if (kind === 'histogram') reading = { time, since, buckets: [[bound, value]] };
       if (!entry) this.skip(`sample of a new series, past the limit of ${this.lastReadings.limit} series`, 1);
-      else if (reading) {
-        entry.histogram ??= new HistogramReadings();
+      else if (reading && entry.histogram) {
         this.histograms.set(entry.histogram, series);
         this.readings.push([entry.histogram, reading]);
       } else this.add('metrics', { time, service, name, value, instance, unit, kind, attributes });

@@ -2,7 +2,7 @@
  * A sync costs as much for one payload as for many. So one group of payloads fills while the one before it is being
  * synced, and all in a group are acknowledged or refused together.
  */
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { joinBlocks } from '../../engine/columns/block.js';
 import { TABLE_NAMES } from '../../engine/tables.js';
 import { Refusal } from '../refusal.js';
@@ -24,6 +24,7 @@ interface Group {
 /** Writes to the log, many payloads to a frame and so to a sync. */
 export class GroupCommit {
   private next: Group | undefined;
+  private lastSync = 0;
   private logIsFree: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly log: WriteAheadLog) {}
@@ -48,7 +49,9 @@ export class GroupCommit {
   }
 
   private async sync(): Promise<void> {
-    await sleep(SYNC_EVERY_MS);
+    const wait = this.lastSync + SYNC_EVERY_MS - performance.now();
+    await (wait > 0 ? sleep(wait) : nextTurn());
+    this.lastSync = performance.now();
     const { parts, batches } = this.next as Group;
     this.next = undefined;
     const tables: Tables = {};

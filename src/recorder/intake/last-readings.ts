@@ -1,7 +1,7 @@
 /** What the intake must remember of each metric series between payloads. */
 import { MINUTE_MS } from '../../common/time-units.js';
 import type { Series } from '../../ingest/sink.js';
-import type { HistogramReadings } from './histogram-readings.js';
+import { HistogramReadings } from './histogram-readings.js';
 
 export interface Entry {
   generation: number;
@@ -22,16 +22,20 @@ export class LastReadings {
   private readonly shapes = new Map<string, Map<string | null | undefined, number>>();
   private shapesMade = 0;
   private last: { service: string; instance: Series['instance']; entries: Map<number, Entry> } | undefined;
-  private generation = 0;
+  /** The entry of every series of this generation that is no histogram, so that those cost no object each. */
+  private current: Entry = { generation: 0 };
   private turned = Date.now();
 
   constructor(readonly limit: number) {}
 
   /** Undefined for a new series when there is no room for one. */
   admit(series: Series): Entry | undefined {
-    const entry = this.entriesOf(series)?.get(this.shapes.get(series.name)?.get(series.attributes) ?? -1);
-    if (!entry) return this.size < this.limit ? this.add(series) : undefined;
-    entry.generation = this.generation;
+    const entries = this.entriesOf(series);
+    const shape = this.shapes.get(series.name)?.get(series.attributes) ?? -1;
+    const known = entries?.get(shape);
+    if (!entries || !known) return this.size < this.limit ? this.add(series) : undefined;
+    const entry = this.renewed(series, known);
+    if (entry !== known) entries.set(shape, entry);
     return entry;
   }
 
@@ -40,7 +44,7 @@ export class LastReadings {
     const used = new Set<number>();
     for (const [sender, entries] of this.senders) {
       for (const [shape, { generation, histogram }] of entries) {
-        if (this.generation - generation < (histogram ? HISTOGRAMS_KEPT_GENERATIONS : KEPT_GENERATIONS))
+        if (this.current.generation - generation < (histogram ? HISTOGRAMS_KEPT_GENERATIONS : KEPT_GENERATIONS))
           used.add(shape);
         else if (entries.delete(shape)) this.size--;
       }
@@ -50,7 +54,15 @@ export class LastReadings {
       for (const [attributes, shape] of variants) if (!used.has(shape)) variants.delete(attributes);
       if (variants.size === 0) this.shapes.delete(name);
     }
-    [this.last, this.turned, this.generation] = [undefined, now, this.generation + 1];
+    [this.last, this.turned, this.current] = [undefined, now, { generation: this.current.generation + 1 }];
+  }
+
+  private renewed({ kind }: Series, known?: Entry): Entry {
+    const { generation } = this.current;
+    if (!known?.histogram)
+      return kind === 'histogram' ? { generation, histogram: new HistogramReadings() } : this.current;
+    known.generation = generation;
+    return known;
   }
 
   private entriesOf({ service, instance }: Series): Map<number, Entry> | undefined {
@@ -65,7 +77,7 @@ export class LastReadings {
     const variants = this.shapes.get(name) ?? new Map();
     const shape = variants.get(attributes) ?? this.shapesMade++;
     this.shapes.set(name, variants.set(attributes, shape));
-    const entry = { generation: this.generation };
+    const entry = this.renewed(series);
     this.senders.set(`${service}\0${instance}`, (this.entriesOf(series) ?? new Map()).set(shape, entry));
     this.size++;
     return entry;

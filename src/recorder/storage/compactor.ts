@@ -9,7 +9,7 @@ import { SteadyClock } from '../../common/steady-clock.js';
 import { syncPath } from '../../common/sync-path.js';
 import { DAY_MS, HOUR_MS } from '../../common/time-units.js';
 import { TABLE_NAMES } from '../../engine/tables.js';
-import { writeTable } from '../../parquet/writer.js';
+import { writeCodedTable } from '../../parquet/writer.js';
 import { framesOf } from './frames.js';
 import { BATCHES_FILE, compactedPath, findCompacted, listLogs, listSegments, type Segment } from './layout.js';
 
@@ -106,8 +106,7 @@ export class Compactor {
     await mkdir(this.work, { recursive: true });
     for (const table of TABLE_NAMES) {
       const blocks = frames.flatMap(({ tables }) => tables[table] ?? []);
-      const used = new Set(blocks.flatMap(({ columns }) => Object.keys(columns)));
-      if (blocks.length > 0) await writeTable(join(this.work, `${table}.parquet`), table, used, blocks, CODEC);
+      if (blocks.length > 0) await writeCodedTable(join(this.work, `${table}.parquet`), table, blocks, CODEC);
     }
     const batches = JSON.stringify(frames.flatMap((frame) => frame.batches));
     await writeFile(join(this.work, BATCHES_FILE), batches, { flush: true });

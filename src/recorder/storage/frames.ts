@@ -3,48 +3,33 @@
  *
  *     u32 length of the body | u32 CRC-32 of all that follows | f64 arrival | f64 least time | f64 greatest time | body
  *
- * The body is V8's serialisation, which later versions of Node read, of redacted rows as columns.
+ * The body is V8's serialisation, which later versions of Node read, of redacted rows as columns. Most text repeats
+ * from row to row, and the serialiser would write it each time, so it is coded.
  */
 import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
-import { type Block, type Column, listed } from '../../engine/columns/block.js';
+import type { Block } from '../../engine/columns/block.js';
 import { TABLE_NAMES, type TableName } from '../../engine/tables.js';
+import { type CodedBlock, coded } from '../../parquet/coded-block.js';
 import type { Outcome } from '../payload.js';
 import type { Extent } from './layout.js';
 
 const CHECKED_FROM = 8;
 const HEADER_BYTES = 32;
 
-export type Tables = Partial<Record<TableName, Block>>;
+export type Tables<Rows = Block> = Partial<Record<TableName, Rows>>;
 
 /** A payload's digest and what its sender was told, which is all that it takes to answer it again. */
 export type BatchRecord = [digest: string, outcome: Outcome];
 
-export interface Contents {
-  tables: Tables;
+export interface Contents<Rows = Block> {
+  tables: Tables<Rows>;
   batches: BatchRecord[];
 }
 
 export interface Frame extends Extent {
   /** With the named tables, or all. Null if the frame is damaged. */
-  open(tables?: readonly TableName[]): Contents | null;
-}
-
-/** Most text repeats from row to row, and the serialiser would write it each time. */
-type Packed = Float64Array | { words: (string | null)[]; codes: Uint16Array | Uint32Array };
-
-function pack(column: Column): Packed {
-  if (column instanceof Float64Array) return column;
-  const { texts, codes } = listed(column);
-  return { words: texts, codes: texts.length > 0xffff ? codes : new Uint16Array(codes) };
-}
-
-function unpack(packed: Packed): Column {
-  if (packed instanceof Float64Array) return packed;
-  const { words, codes } = packed;
-  const texts = new Array<string | null>(codes.length);
-  for (let row = 0; row < codes.length; row++) texts[row] = words[codes[row]];
-  return texts;
+  open(tables?: readonly TableName[]): Contents<CodedBlock> | null;
 }
 
 function mapValues<From, To>(record: Record<string, From>, change: (value: From) => To): Record<string, To> {
@@ -59,7 +44,7 @@ export function encodeFrame(arrival: number, { tables, batches }: Contents): Buf
       if (time > maxTime) maxTime = time;
     }
   }
-  const body = serialize({ batches, tables: mapValues(tables, ({ columns }) => mapValues(columns, pack)) });
+  const body = serialize({ batches, tables: mapValues(tables, ({ columns }) => mapValues(columns, coded)) });
   const frame = Buffer.allocUnsafe(HEADER_BYTES + body.length);
   frame.writeUInt32LE(body.length, 0);
   frame.writeDoubleLE(arrival, 8);
@@ -70,13 +55,12 @@ export function encodeFrame(arrival: number, { tables, batches }: Contents): Buf
   return frame;
 }
 
-function openFrame(frame: Buffer, wanted = TABLE_NAMES): Contents | null {
+function openFrame(frame: Buffer, wanted = TABLE_NAMES): Contents<CodedBlock> | null {
   if (crc32(frame.subarray(CHECKED_FROM)) !== frame.readUInt32LE(4)) return null;
   const { tables, batches } = deserialize(frame.subarray(HEADER_BYTES));
   for (const table of TABLE_NAMES) if (!wanted.includes(table)) delete tables[table];
-  const blockOf = (packed: Record<string, Packed>): Block => {
-    const columns = mapValues(packed, unpack);
-    const { length } = columns.time;
+  const blockOf = (columns: CodedBlock['columns']): CodedBlock => {
+    const { length } = columns.time as Float64Array;
     columns.arrival_time = new Float64Array(length).fill(frame.readDoubleLE(8));
     return { length, columns };
   };

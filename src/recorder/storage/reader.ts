@@ -2,9 +2,17 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { unlessGone } from '../../common/listing.js';
-import { type Block, joinBlocks, pickRows } from '../../engine/columns/block.js';
-import { type Batch, TABLE_NAMES, type TableName } from '../../engine/tables.js';
-import { openTable } from '../../incident/table-reader.js';
+import type { Block } from '../../engine/columns/block.js';
+import { type Batch, TABLE_NAMES, TABLES, type TableName } from '../../engine/tables.js';
+import { openTable, type TablePart } from '../../incident/table-reader.js';
+import {
+  type CodedBlock,
+  type CodedColumn,
+  type CodedTexts,
+  joinCoded,
+  spelledOut,
+} from '../../parquet/coded-block.js';
+import { separateTexts } from '../../parquet/texts.js';
 import { type BatchRecord, framesOf } from './frames.js';
 import {
   BATCHES_FILE,
@@ -35,32 +43,40 @@ export interface Stretch {
   blocks: [TableName, Block][];
 }
 
+const ALWAYS_READ = ['time', 'service', 'arrival_time'];
+
 function overlaps(extent: Extent, { from = 0, to = Number.POSITIVE_INFINITY, after = 0 }: Selection): boolean {
   return extent.maxTime >= from && extent.minTime <= to && extent.lastArrival > after;
 }
 
-function selectRows(block: Block, selection: Selection): Block {
-  const { from = 0, to = Number.POSITIVE_INFINITY, after = 0, service, metric } = selection;
+/** Whether each row's text is wanted. */
+function testOf(
+  column: CodedColumn | undefined,
+  isWanted?: (text: string) => boolean,
+): ((row: number) => boolean) | undefined {
+  if (!column || !isWanted) return undefined;
+  const { words, codes } = column as CodedTexts;
+  const answers = Uint8Array.from(words, (word) => Number(word !== null && isWanted(word)));
+  return (row) => answers[codes[row]] === 1;
+}
+
+function selectRows(block: CodedBlock, selection: Selection): Block {
+  const { from = 0, to = Number.POSITIVE_INFINITY, after = 0 } = selection;
   const { time, arrival_time: arrival } = block.columns as Record<string, Float64Array>;
-  const { service: services, name: names } = block.columns as Record<string, string[]>;
+  const service = testOf(block.columns.service, selection.service);
+  const metric = testOf(block.columns.name, selection.metric);
   const kept = new Uint32Array(block.length);
   let count = 0;
   for (let row = 0; row < block.length; row++) {
     if (time[row] < from || time[row] > to || arrival[row] <= after) continue;
-    if ((!metric || !names || metric(names[row])) && (!service || service(services[row]))) kept[count++] = row;
+    if ((!metric || metric(row)) && (!service || service(row))) kept[count++] = row;
   }
-  return count === block.length ? block : pickRows(block, kept.subarray(0, count));
+  return spelledOut(block, count === block.length ? undefined : kept.subarray(0, count));
 }
 
 export function batchOf<T extends TableName>({ length, columns }: Block): Batch<T> {
   const flags = columns.error && { error: new Uint8Array(columns.error as Float64Array) };
   return { length, ...columns, ...flags } as unknown as Batch<T>;
-}
-
-export function blockFrom({ length, ...given }: Batch<TableName>): Block {
-  const columns = given as unknown as Block['columns'];
-  if (columns.error) columns.error = new Float64Array(columns.error as Float64Array);
-  return { length, columns };
 }
 
 function readLog(log: Buffer, selection: Selection): Stretch {
@@ -70,9 +86,22 @@ function readLog(log: Buffer, selection: Selection): Stretch {
   });
   const blocks = (selection.tables ?? TABLE_NAMES).flatMap((table): Stretch['blocks'] => {
     const parts = frames.flatMap(({ tables }) => tables[table] ?? []);
-    return parts.length > 0 ? [[table, selectRows(joinBlocks(parts), selection)]] : [];
+    return parts.length > 0 ? [[table, selectRows(joinCoded(parts), selection)]] : [];
   });
   return { lastArrival: frames.at(-1)?.lastArrival ?? 0, blocks };
+}
+
+async function readPart(part: TablePart, wanted: readonly string[] = part.columns): Promise<CodedBlock> {
+  const columns: CodedBlock['columns'] = {};
+  for (const name of part.columns.filter((each) => ALWAYS_READ.includes(each) || wanted.includes(each))) {
+    const vector = (await part.stored(name))();
+    const missing = name in TABLES[part.table].required ? '' : null;
+    columns[name] =
+      vector instanceof Float64Array
+        ? vector
+        : { words: separateTexts(vector.dictionary).map((text) => text || missing), codes: vector.codes };
+  }
+  return { length: part.length, columns };
 }
 
 async function readCompacted({ path, lastArrival }: Segment, selection: Selection): Promise<Stretch> {
@@ -82,8 +111,7 @@ async function readCompacted({ path, lastArrival }: Segment, selection: Selectio
       const [minTime, maxTime] = part.range('time') ?? [0, Number.POSITIVE_INFINITY];
       if (!overlaps({ minTime, maxTime, lastArrival: part.range('arrival_time')?.[1] ?? lastArrival }, selection))
         continue;
-      const batch = await part.read(selection.columns && ['service', 'arrival_time', ...selection.columns]);
-      blocks.push([table, selectRows(blockFrom(batch), selection)]);
+      blocks.push([table, selectRows(await readPart(part, selection.columns), selection)]);
     }
   }
   return { lastArrival, blocks };
