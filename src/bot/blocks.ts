@@ -1,5 +1,6 @@
 /** Block Kit pieces that escape other people's text and keep within Slack's limits. */
 import type { types } from '@slack/bolt';
+import { splitQuoted } from '../ranking/wording.js';
 
 export type Block = types.KnownBlock;
 
@@ -8,6 +9,11 @@ const MAX_HEADER = 150;
 const MAX_LABEL = 75;
 const MAX_QUOTED = 700;
 const QUOTED_LINES = 3;
+/** A context block holds ten elements, and its caller needs a few. */
+const MAX_SMALL_PARTS = 7;
+/** Whatever copies rich text out as mrkdwn must not find a mention or a link in it either. */
+const OPENS_MARKUP = /<(?=[!@#]|\w+:)/g;
+const UNPRINTABLE = /[\p{Cs}\p{Bidi_Control}\0]/gu;
 /** Slack refuses a message whose blocks come to about 13,000 characters. */
 export const MAX_MESSAGE = 11_000;
 
@@ -15,7 +21,7 @@ export const MAX_MESSAGE = 11_000;
 export function escapeText(text: string, most = MAX_SECTION): string {
   const escaped = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
   const fitted = escaped.length <= most ? escaped : `${escaped.slice(0, most - 1).replace(/&\w*$/, '')}…`;
-  return fitted.replace(/[\p{Cs}\p{Bidi_Control}\0]/gu, '');
+  return fitted.replace(UNPRINTABLE, '');
 }
 
 /** What a person typed, from the form in which Slack sends it. */
@@ -50,6 +56,42 @@ export function paragraph(...lines: string[]): Block {
   const share = Math.floor(MAX_SECTION / lines.length) - 1;
   const text = lines.map((line) => escapeText(line, share)).join('\n');
   return { type: 'section', text: { type: 'plain_text', text: text.trim() || '(blank)', emoji: false } };
+}
+
+/** Words and code by turns, of at most `most` characters in all. It is split first, so that a cut leaves code as code. */
+function partsOf(sentence: string, most: number): { text: string; isCode: boolean }[] {
+  let room = most;
+  return splitQuoted(sentence).flatMap((part, index) => {
+    const text = part.length <= room ? part : room > 0 ? `${part.slice(0, room - 1)}…` : '';
+    room -= part.length;
+    return text ? [{ text: text.replace(UNPRINTABLE, ''), isCode: index % 2 === 1 }] : [];
+  });
+}
+
+/**
+ * The engine's sentences, in which routes, queries and messages read as code. Each line has an equal share of `most`.
+ * Rich text is never parsed, so it needs no escapes: a mention, link or style would take an element of its own.
+ */
+export function prose(lines: readonly string[], most = MAX_SECTION): Block {
+  const share = Math.floor(most / lines.length) - 1;
+  const elements = lines
+    .flatMap((line, index) => partsOf(index === 0 ? line : `\n${line}`, share))
+    .flatMap(({ text, isCode }): types.RichTextText[] =>
+      text
+        ? [{ type: 'text', text: text.replace(OPENS_MARKUP, '<\u2060'), ...(isCode && { style: { code: true } }) }]
+        : [],
+    );
+  if (elements.length === 0) return paragraph('');
+  return { type: 'rich_text', elements: [{ type: 'rich_text_section', elements }] };
+}
+
+/** The same as elements of a context block, which cannot hold rich text. */
+export function smallProse(sentence: string, most: number): types.ContextBlockElement[] {
+  const parts = partsOf(sentence, most).filter(({ text }) => text.trim());
+  const rest = parts.splice(MAX_SMALL_PARTS - 1).map(({ text }) => text);
+  return [...parts, ...(rest.length > 0 ? [{ text: rest.join(''), isCode: false }] : [])].map(({ text, isCode }) =>
+    isCode ? { type: 'mrkdwn', text: code(text, most), verbatim: true } : plain(text, most),
+  );
 }
 
 /** Our own mrkdwn. Anything in it that we did not write must have been through `code` or `escapeText`. */

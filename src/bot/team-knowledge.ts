@@ -2,12 +2,13 @@
 import { basename } from 'node:path';
 import { formatMinute } from '../common/format.js';
 import type { Entry, Viewer } from '../incident/catalogue.js';
+import { shareInCommon, wordsOf } from '../ranking/diagnosis/likeness.js';
 import type { Suspect } from '../ranking/result.js';
 import { incidentsInUse } from '../replay/history.js';
 import { webAddress } from '../snapshot/links.js';
 import { serviceSettings, settingsOf } from '../snapshot/owners.js';
 import { type Precedent, precedentsIn } from '../store/precedents.js';
-import { type Block, code, escapeText, plain, smallPrint } from './blocks.js';
+import { type Block, code, escapeText, smallPrint, smallProse } from './blocks.js';
 import type { Bot } from './feature.js';
 import { beforeShowingAnswer } from './incidents.js';
 
@@ -17,18 +18,12 @@ const MAX_RUNBOOKS = 3;
 const LONGEST_LINK = 800;
 const LONGEST_RECOLLECTION = 900;
 
-function wordsOf(text: string): Set<string> {
-  return new Set(text.toLowerCase().match(/\p{L}{3,}/gu));
-}
-
 /** Above 0 for the same culprit, or for another with the same exception or query. More words in common make it more. */
 function likeness({ service, explanation }: Culprit, { culprit, findings }: Precedent): number {
   const [now, then] = [explanation?.what ?? '', findings?.what ?? ''];
   const [quote] = now.match(/`[^`]{30,}`/) ?? [];
   const kinship = Number(culprit === service) + Number(quote !== undefined && then.includes(quote));
-  const [ours, theirs] = [wordsOf(now), wordsOf(then)];
-  const common = [...ours].filter((word) => theirs.has(word)).length;
-  return kinship > 0 ? kinship + common / (ours.size + theirs.size - common || 1) : 0;
+  return kinship > 0 ? kinship + shareInCommon(wordsOf(now), wordsOf(then)) : 0;
 }
 
 /** A thread's words stay in its channel, unless that channel is public and the incident came from it. */
@@ -63,7 +58,7 @@ async function precedentBlocks(bot: Bot, viewer: Viewer, culprit: Culprit): Prom
         formatMinute(entry.manifest.start),
         `confirmed as ${code(precedent.culprit)}`,
       ),
-      { type: 'context', elements: [plain(story.filter(Boolean).join(' '), LONGEST_RECOLLECTION)] },
+      { type: 'context', elements: smallProse(story.filter(Boolean).join(' '), LONGEST_RECOLLECTION) },
     ];
   }
   return [];

@@ -2,7 +2,7 @@
 import { formatScore } from '../common/format.js';
 import type { Suspect } from '../ranking/result.js';
 import type { Progress } from '../store/replays.js';
-import { type Block, code, markdown, paragraph } from './blocks.js';
+import { type Block, code, markdown, prose } from './blocks.js';
 import type { Bot } from './feature.js';
 import { linkBlocks } from './links.js';
 
@@ -19,5 +19,5 @@ export function verdictBlocks(
   leaders: Progress['leaders'],
   leader?: Pick<Suspect, 'service' | 'facts'>,
 ): Block[] {
-  return [paragraph(...lines), ...standings(leaders), ...(leader ? linkBlocks(bot, leader) : [])];
+  return [prose(lines), ...standings(leaders), ...(leader ? linkBlocks(bot, leader) : [])];
 }

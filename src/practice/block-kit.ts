@@ -1,6 +1,6 @@
 /** Block Kit's limits, for the blocks and elements that the page can draw. Anything else is refused, by name. */
 import { z } from 'zod';
-import type { Block, Control, Image, Option } from './model.js';
+import type { Block, Control, Image, Option, RichSection, RichText } from './model.js';
 import { Refusal } from './refusal.js';
 
 /** Slack documents no total, but refuses messages whose blocks hold about this much text. */
@@ -68,6 +68,14 @@ const image = z.strictObject({
   slack_file: z.union([z.strictObject({ id: z.string() }), z.strictObject({ url: z.string() })]).optional(),
 });
 
+const richText = z.strictObject({
+  type: z.literal('text'),
+  text: z.string().min(1),
+  style: z.strictObject({ code: z.boolean().optional() }).optional(),
+});
+
+const richSection = z.strictObject({ type: z.literal('rich_text_section'), elements: z.array(richText).min(1) });
+
 const schema = z
   .array(
     z.discriminatedUnion('type', [
@@ -81,6 +89,7 @@ const schema = z
           expand: z.boolean().optional(),
         })
         .refine((section) => section.text ?? section.fields, 'must have text or fields'),
+      z.strictObject({ type: z.literal('rich_text'), block_id: id, elements: z.array(richSection).min(1) }),
       z.strictObject({ type: z.literal('header'), block_id: id, text: plain(150) }),
       z.strictObject({
         type: z.literal('context'),
@@ -144,7 +153,7 @@ function repeated(names: string[]): string[] {
   return names.filter((name) => seen.size === seen.add(name).size);
 }
 
-function partsOf(block: Block): (Block | Control | Image | { type: 'plain_text' | 'mrkdwn' })[] {
+function partsOf(block: Block): (Block | Control | Image | { type: 'plain_text' | 'mrkdwn' } | RichSection)[] {
   if (block.type === 'section') return block.accessory ? [block.accessory] : [];
   return 'elements' in block ? block.elements : [block];
 }
@@ -162,9 +171,17 @@ export function optionsOf(control: Control): Option[] {
   return control.options ?? control.option_groups?.flatMap((group) => group.options) ?? [];
 }
 
+/** The markup that would show the same, as Slack gives it in the `text` of a person's message. */
+function markupOf({ text, style }: RichText): string {
+  const escaped = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  return style?.code ? `\`${escaped}\`` : escaped;
+}
+
 /** Every piece of text that a reader could meet in some blocks, in order. */
 export function textsOf(value: unknown): string[] {
   if (typeof value !== 'object' || value === null) return [];
+  if ('type' in value && value.type === 'rich_text_section')
+    return [(value as RichSection).elements.map(markupOf).join('')];
   return Object.entries(value).flatMap(([key, child]) =>
     typeof child === 'string' && (key === 'text' || key === 'alt_text') ? [child] : textsOf(child),
   );

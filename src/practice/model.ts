@@ -64,10 +64,23 @@ export interface Image {
   slack_file?: { id?: string; url?: string };
 }
 
+/** Shown as it is: Slack looks for no markup or escapes in it. */
+export interface RichText {
+  type: 'text';
+  text: string;
+  style?: { code?: boolean };
+}
+
+export interface RichSection {
+  type: 'rich_text_section';
+  elements: RichText[];
+}
+
 export type Control = Button | Menu;
 
 export type Block = { block_id: string } & (
   | { type: 'section'; text?: TextObject; fields?: TextObject[]; accessory?: Control | Image }
+  | { type: 'rich_text'; elements: RichSection[] }
   | { type: 'header'; text: TextObject }
   | { type: 'context'; elements: (TextObject | Image)[] }
   | { type: 'actions'; elements: Control[] }

@@ -81,7 +81,13 @@ test('150 services with hostile names give valid messages in which text stays te
   for (const command of ['list', 'replay', `replay ${NASTY.repeat(99)}`, NASTY]) await ask(slack, command);
 
   expect(slack.calls.filter(({ outcome }) => outcome !== 'ok')).toEqual([]);
-  const sent = JSON.stringify(slack.calls.map(({ args }) => args));
+  const richTexts: string[] = [];
+  const sent = JSON.stringify(
+    slack.calls.map(({ args }) => args),
+    (_, value) => (value?.type === 'text' ? richTexts.push(value.text) : value),
+  );
+  expect(richTexts.join('')).toContain('<script>');
+  expect(richTexts.join('')).not.toMatch(/<[!@#]|<https/);
   expect(sent).toContain('&lt;!channel&gt;');
   expect(sent).not.toContain('went wrong on our side');
   expect(sent.replaceAll(`<@${USERS.onCall}>`, '')).not.toMatch(/[<>]/);

@@ -77,7 +77,10 @@ test('text stays text, and the message fits however long the thread’s words ar
   const acts = ['Errors', 'Users affected', "Let's roll back", 'Rolled back', 'Root cause: x', 'All clear'];
   const root = threadOf([...acts, ...[1, 2, 3, 4].map((number) => `TODO: ${number}`)].map((act) => `${act} ${nasty}`));
   const summary = await say(root, 'summarize outage', /Summary:/);
-  expect(JSON.stringify(summary)).not.toMatch(/<!|<script/);
+  // Slack shows rich text as it is, so an escape there would be seen.
+  const escapable = JSON.stringify(summary, (_, value) => (value?.type === 'rich_text' ? undefined : value));
+  expect(escapable).not.toContain('<script');
+  expect(JSON.stringify(summary)).not.toContain('<!');
   expect(await postmortemAfter(summary)).not.toMatch(/[<>]/);
   expect(slack.calls.filter(({ outcome }) => outcome.includes('blocks'))).toEqual([]);
 });

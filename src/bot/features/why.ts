@@ -4,7 +4,7 @@ import { InputError } from '../../common/input-error.js';
 import type { WhyInput, WhyOutput } from '../../jobs/tasks/why.js';
 import { possessive } from '../../ranking/wording.js';
 import { datedFact, kindNote, partLabel, stretchOf } from '../../snapshot/sentences.js';
-import { type Block, notice, paragraph, plain, quotation, smallPrint } from '../blocks.js';
+import { type Block, notice, prose, quotation, smallPrint } from '../blocks.js';
 import type { Feature, Task } from '../feature.js';
 import { beforeShowingAnswer, subjectOf } from '../incidents.js';
 import { linkBlocks } from '../links.js';
@@ -21,7 +21,7 @@ function signed(value: number): string {
 function diagnosisBlocks({ suspect: { explanation }, cursor }: WhyOutput): Block[] {
   if (!explanation) return [];
   const grounds = explanation.facts.slice(0, MAX_GROUNDS).map((fact) => `• ${datedFact(fact, cursor)}`);
-  return [paragraph(`Cause: ${explanation.what}`), smallPrint('*That rests on*'), paragraph(...grounds)];
+  return [prose([`Cause: ${explanation.what}`]), smallPrint('*That rests on*'), prose(grounds)];
 }
 
 /** Each part that counts, largest first, with the strongest fact behind it. */
@@ -34,7 +34,7 @@ function partBlocks({ suspect: { parts, facts, explanation }, cursor }: WhyOutpu
       const fact = facts.find((each) => each.part === part);
       if (!fact) return [smallPrint(label)];
       if (explanation?.facts.some(({ text }) => text === fact.text)) return [smallPrint(label, 'as above')];
-      return [smallPrint(label, stretchOf(fact, cursor)), { type: 'section', text: plain(fact.text, LONGEST_FACT) }];
+      return [smallPrint(label, stretchOf(fact, cursor)), prose([fact.text], LONGEST_FACT)];
     });
 }
 
@@ -78,7 +78,7 @@ const whyTask: Task<WhyInput, WhyOutput> = {
     )?.logLine;
     const blocks = [
       dateline('🧮', 'One score, taken apart', cursor),
-      paragraph(...lines),
+      prose(lines),
       ...diagnosisBlocks(output),
       ...(logLine ? [quotation(logLine)] : []),
       ...partBlocks(output),

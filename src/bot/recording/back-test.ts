@@ -6,7 +6,7 @@ import type { BackTestInput, BackTestOutput } from '../../jobs/tasks/back-test.j
 import { recorderSettings } from '../../recorder/settings.js';
 import { parseScope } from '../../watch/scope.js';
 import { backTestLines, threadLines } from '../../watch/wording.js';
-import { notice, paragraph, smallPrint } from '../blocks.js';
+import { notice, paragraph, prose, smallPrint } from '../blocks.js';
 import type { Request, Task } from '../feature.js';
 import { recordingFor } from './access.js';
 
@@ -24,7 +24,7 @@ export const backTestTask: Task<BackTestInput, BackTestOutput> = {
         threads.length > MAX_SHOWN && `the last ${MAX_SHOWN}; the file has them all`,
       ),
       paragraph(summary, ...(unknown.length > 0 ? [`No telemetry came from ${formatList(unknown)}.`] : [])),
-      ...threads.slice(-MAX_SHOWN).map((thread) => paragraph(...threadLines(thread))),
+      ...threads.slice(-MAX_SHOWN).map((thread) => prose(threadLines(thread))),
     ];
     await bot.outbox.post(place, {
       text: notice(summary),

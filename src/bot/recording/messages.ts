@@ -69,7 +69,7 @@ export async function outageMessage(
   const { acknowledgedBy, disputed, snoozed } = thread;
   const isSnoozed = snoozed !== undefined && snoozed.until > Date.now();
   const shownAlerts = alerts.slice(isOnlyAnAlert(outage) ? 1 : 0, SHOWN_ALERTS).map((text) => `🔔 ${text}`);
-  const lines = [...shownAlerts, ...finding.lines, ...(isOver ? [] : missingData(quiet))];
+  const lines = [...finding.lines, ...(isOver ? [] : missingData(quiet))];
   const buttons = [
     !acknowledgedBy && !isOver && button('Acknowledge', 'outage-acknowledge', id, 'primary'),
     !isSnoozed && !isOver && button('Snooze 1 hour', 'outage-snooze', id),
@@ -87,6 +87,7 @@ export async function outageMessage(
         isSnoozed && `Snoozed by ${mention(snoozed.user)} until ${formatClock(snoozed.until)}`,
         disputed !== undefined && `${mention(disputed.user)} says that it is not ${code(disputed.service)}`,
       ),
+      ...(shownAlerts.length > 0 ? [paragraph(...shownAlerts)] : []),
       ...verdictBlocks(bot, lines, finding.leaders, finding.leader),
       ...(await teamKnowledge(
         bot,

@@ -21,7 +21,7 @@ import { windowOf } from '../../watch/outage-window.js';
 import { keyOf, PRODUCTION } from '../../watch/scope.js';
 import { webhookOf } from '../../watch/webhook.js';
 import { endingOf } from '../../watch/wording.js';
-import { button, code, controls, markdown, notice, paragraph, sentence } from '../blocks.js';
+import { button, code, controls, markdown, notice, prose, sentence } from '../blocks.js';
 import type { Bot, Task } from '../feature.js';
 import { beatMessage } from '../replay/beat-message.js';
 import { outageMessage } from './messages.js';
@@ -45,7 +45,7 @@ export const freezeTask: Task<FreezeInput & { outage: string; channels: string[]
           text: notice(`${what} is kept as ${name}.`),
           blocks: [
             markdown(`${what} is kept as ${code(name)}. ${hint}`),
-            ...(joined.length > 0 ? [paragraph(...joined)] : []),
+            ...(joined.length > 0 ? [prose(joined)] : []),
             controls(button('Replay', 'replay:new', handle)),
           ],
           picture,
@@ -120,7 +120,8 @@ export async function tell(
   }
   if (isSnoozed) return false;
   const say = (text: string): Promise<string> => bot.outbox.post(place, sentence(text));
-  if (known && turn === 'relapsed') await say(`🔴 It is back. ${outage.finding.lines[0]}`);
+  const relapse = `🔴 It is back. ${outage.finding.lines[0]}`;
+  if (known && turn === 'relapsed') await bot.outbox.post(place, { ...sentence(relapse), blocks: [prose([relapse])] });
   if (known && alerts.length > 0) await say(`🔔 Also firing: ${formatList(alerts.map(({ text }) => text))}`);
   for (const beat of newsOf(thread.told, outage, account, now)) await bot.outbox.post(place, beatMessage(bot, beat));
   if (turn === 'ended') await say(endingOf(outage));

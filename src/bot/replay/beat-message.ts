@@ -2,7 +2,7 @@
 import { formatClock } from '../../common/format.js';
 import type { Beat } from '../../replay/narration.js';
 import type { Message, Picture } from '../../store/message.js';
-import { type Block, notice, paragraph, quotation, smallPrint } from '../blocks.js';
+import { type Block, notice, prose, quotation, smallPrint } from '../blocks.js';
 import type { Bot } from '../feature.js';
 import { linkBlocks } from '../links.js';
 
@@ -31,7 +31,7 @@ export function beatMessage(
     text: notice(`${label}: ${headline}`),
     blocks: [
       dateline(emoji, label, at),
-      paragraph(...lines),
+      prose(lines),
       ...(quote ? [quotation(quote)] : []),
       ...(suspect ? linkBlocks(bot, suspect) : []),
     ],

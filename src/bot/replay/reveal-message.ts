@@ -4,7 +4,7 @@ import type { RevealOutput } from '../../jobs/tasks/reveal.js';
 import { ENGINE, type Scored } from '../../replay/game-rules.js';
 import type { Message } from '../../store/message.js';
 import type { Replay } from '../../store/replays.js';
-import { type Block, code, markdown, markdownLines, mention, notice, paragraph, smallPrint } from '../blocks.js';
+import { type Block, code, markdown, markdownLines, mention, notice, paragraph, prose, smallPrint } from '../blocks.js';
 
 const MAX_RESULTS = 20;
 const UNLABELLED = "This incident has no recorded answer, so here is the engine's verdict";
@@ -85,8 +85,8 @@ export function revealMessage(replay: Replay, output: RevealOutput, results: Sco
         answer ? '🔍 *The answer*' : "🔍 *The engine's verdict*",
         replay.mode === 'game' && code(replay.incident.name),
       ),
-      paragraph(...(answer || diagnosis.length === 0 ? lines : [`${UNLABELLED}.`])),
-      ...(diagnosis.length > 0 ? [paragraph(...diagnosis)] : []),
+      prose(answer || diagnosis.length === 0 ? lines : [`${UNLABELLED}.`]),
+      ...(diagnosis.length > 0 ? [prose(diagnosis)] : []),
       ...(story.length > 0 ? [markdown('*What happened*'), paragraph(...story)] : []),
       ...(results.length > 0 ? resultBlocks(results, replay) : []),
       smallPrint('Next: `@faultline summarize` here, or `/faultline game` in the channel'),

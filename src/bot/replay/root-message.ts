@@ -20,6 +20,7 @@ import {
   notice,
   paragraph,
   plain,
+  prose,
   smallPrint,
 } from '../blocks.js';
 import { standings } from '../verdict-blocks.js';
@@ -95,7 +96,7 @@ function viewButtons({ status }: Replay, views: readonly ViewName[], isReplay: b
 function engineBlocks({ progress, incident }: Replay): Block[] {
   const who = progress && progress.cursor >= incident.end ? 'The engine' : 'The engine, so far';
   const [first = progress?.verdict ?? 'Working it out.', ...rest] = progress?.diagnosis ?? [];
-  return [paragraph(`${who}: ${first}`, ...rest), ...standings(progress?.leaders ?? [], STANDINGS)];
+  return [prose([`${who}: ${first}`, ...rest]), ...standings(progress?.leaders ?? [], STANDINGS)];
 }
 
 function replayBlocks(replay: Replay): Block[] {

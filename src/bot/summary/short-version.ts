@@ -1,5 +1,6 @@
-/** The part of a summary that fits in a message. People's words go in plain text, and only our links in mrkdwn. */
+/** The part of a summary that fits in a message. People's words never go in mrkdwn. */
 import { formatClock } from '../../common/format.js';
+import { splitQuoted } from '../../ranking/wording.js';
 import type { Citation, Entry, Summary } from '../../summary/model.js';
 import { addressOf, clockFor, headlines, idOf, keyMoments } from '../../summary/outline.js';
 import { excerpt } from '../../summary/wording.js';
@@ -13,11 +14,14 @@ import {
   menuRuns,
   notice,
   plain,
+  prose,
   smallPrint,
+  smallProse,
 } from '../blocks.js';
 import { MARK_KINDS, MARKS } from './slack-messages.js';
 
 const MAX_ACTION_ITEMS = 3;
+const LONGEST_ENTRY = 180;
 /** With a link on every line, longer ones could take the message past Slack's limit. */
 const LONGEST_LINK = 250;
 
@@ -44,15 +48,18 @@ function citations({ evidence }: Summary, sources: Citation[]): string[] {
   ];
 }
 
-function words(text: string, most: number): Block {
-  return { type: 'section', text: plain(text, most) };
-}
-
 function entryLine(summary: Summary, lead: string, { who, text, sources }: Entry): Block {
   const ours = [lead, citations(summary, sources)[0]]
     .filter(Boolean)
     .map((part) => ({ type: 'mrkdwn' as const, text: `${part}`, verbatim: true }));
-  return { type: 'context', elements: [ours[0], plain(who ? `${who}: ${text}` : text, 180), ...ours.slice(1)] };
+  return {
+    type: 'context',
+    elements: [
+      ours[0],
+      ...(who ? [plain(`${who}: ${text}`, LONGEST_ENTRY)] : smallProse(text, LONGEST_ENTRY)),
+      ...ours.slice(1),
+    ],
+  };
 }
 
 function heading(title: string, shown: number, all: number): Block[] {
@@ -71,7 +78,7 @@ function corrections({ timeline, actionItems }: Summary, room: number): Block[] 
   );
   const lines = new Map([...timeline, ...(actionItems ?? [])].map((entry) => [idOf(entry), entry]));
   const choices = [...lines].map(([id, { time, kind, text }]) => ({
-    label: excerpt(`${formatClock(time)} ${kind}: ${text}`, 60),
+    label: excerpt(`${formatClock(time)} ${kind}: ${splitQuoted(text).join('')}`, 60),
     value: `struck ${id}`,
   }));
   const [fitting] = menuRuns(choices, room - JSON.stringify(help).length);
@@ -88,7 +95,7 @@ export function shortVersion(summary: Summary): { text: string; blocks: Block[] 
     header(`Summary: ${title}`),
     ...headlines(summary).flatMap(({ label, text, sources }) => [
       smallPrint(`*${label}*`, ...citations(summary, sources).slice(0, 2)),
-      words(text, label.startsWith('Cause') ? 900 : 450),
+      prose([text], label.startsWith('Cause') ? 900 : 450),
     ]),
     { type: 'context', elements: [plain(cause.basis, 300)] },
     ...(moments.length > 0 ? heading('Timeline (UTC)', moments.length, timeline.length) : []),

@@ -1,5 +1,5 @@
 /** Block Kit as DOM nodes. Controls carry data attributes, and one listener on the page acts on them. */
-import type { Block, Button, Control, Image, Menu, Option } from '../model.js';
+import type { Block, Button, Control, Image, Menu, Option, RichText } from '../model.js';
 import { h } from './dom.js';
 import { link, plainText, textObject } from './mrkdwn.js';
 
@@ -8,6 +8,8 @@ export function drawBlock(block: Block): HTMLElement {
   switch (block.type) {
     case 'header':
       return h('h3', attributes, plainText(block.text.text));
+    case 'rich_text':
+      return h('div', attributes, ...block.elements.map(({ elements }) => h('div', {}, ...elements.map(drawRichText))));
     case 'divider':
       return h('hr', attributes);
     case 'image':
@@ -32,6 +34,10 @@ export function drawBlock(block: Block): HTMLElement {
       return h('div', attributes, words, extra);
     }
   }
+}
+
+function drawRichText({ text, style }: RichText): HTMLElement | string {
+  return style?.code ? h('code', {}, text) : text;
 }
 
 export function drawPicture(src: string | undefined, alt: string): HTMLElement {
