@@ -31,13 +31,17 @@ function titleOf(rows: readonly TraceRow[], service: string, totalMs: number, us
   const failed = close('failed').filter(({ step }) => [step.service, step.callee].includes(service));
   if (failed.some(({ step }) => step.service === service)) return `A request failed in ${service}`;
   if (failed.length > 0) return `A request failed at a call to ${service}`;
+  const hasFailed = rows.some(({ difference }) => difference === 'failed');
+  const own = rows.filter(({ step }) => step.service === service);
+  if (hasFailed && own.length > 0 && own.every(({ difference }) => difference === 'missing'))
+    return `A request failed, with none of its usual steps in ${service}`;
   const [slower] = close('slower').sort((a, b) => addedMs(b.step) - addedMs(a.step));
   const [changed] = close('missing', 'new');
   if (changed && !(slower && totalMs > SLOW_RATIO * usualMs)) {
     const what = changed.difference === 'new' ? 'took a new step' : 'skipped a usual step';
     return `A request through ${service} ${what}: ${shorten(changed.step.operation, 48)}`;
   }
-  const outcome = rows.some(({ difference }) => difference === 'failed') ? 'failed after' : 'took';
+  const outcome = hasFailed ? 'failed after' : 'took';
   const took = `${outcome} ${formatDuration(totalMs)}${usualMs > 0 ? `, usually ${formatDuration(usualMs)}` : ''}`;
   if (usualMs > 0 && close('failed', 'slower').length === 0 && rows.some(({ isClose }) => isClose))
     return `A request ${took}: its steps in ${service} look as usual`;

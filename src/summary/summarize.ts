@@ -70,11 +70,14 @@ function impactOf(observed: Observed | null, conversation: Conversation | null, 
     return { text: `${measured.text}. Reported: ${said.text}`, sources: [...measured.sources, ...said.sources] };
   }
   if (said) return { text: `Reported, not measured: ${said.text}`, sources: said.sources };
+  if (measured) return measured;
+  const unmeasured = observed?.snapshot.diagnosis?.harm;
+  if (observed && unmeasured) return { text: unmeasured, sources: observed.rankingSources() };
   const reasons = [
     observed && 'the engine measured none where users call',
     thread && 'I did not find it in the thread',
   ];
-  return measured ?? { text: `Unknown: ${reasons.filter(Boolean).join(', and ')}`, sources: [] };
+  return { text: `Unknown: ${reasons.filter(Boolean).join(', and ')}`, sources: [] };
 }
 
 function onsetOf(observed: Observed | null): Measured {

@@ -243,6 +243,12 @@ describe('the waterfall', () => {
     );
   });
 
+  test('does not say that a request went through a service that it failed without', () => {
+    expect(titleFor(span('web', null, 0, 5, { error: true }))).toBe(
+      'A request failed, with none of its usual steps in cart',
+    );
+  });
+
   test('admits it when the spans show nothing', () => {
     expect(titleFor(...usual)).toBe('A request took 50 ms, usually 50 ms: its steps in cart look as usual');
   });
