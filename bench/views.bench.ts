@@ -44,7 +44,7 @@ async function benchSeries(report: (result: Result) => void): Promise<void> {
     name: `line ${line}`,
     points: Array.from({ length: 10_000 }, (_, at) => ({ time: at * 1000, value: line + Math.sin(at * at) })),
   }));
-  const { series } = await alternate({ series: () => renderChart(seriesChart({ measure: 'noise', lines })) });
+  const { series } = await alternate({ series: () => renderChart(seriesChart({ measure: 'noise', lines }, 'noise')) });
   report(timed('series chart, 10 lines of 10,000 points', series));
 }
 

@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { loadConfig } from '../common/config.js';
 import { parseCursor } from '../incident/cursor.js';
-import { openIncident } from '../incident/incident.js';
+import { captionOf, openIncident } from '../incident/incident.js';
 import { Playback } from '../incident/playback.js';
 import { serviceNamed } from '../incident/service-name.js';
 import { linkSettings } from '../snapshot/links.js';
@@ -23,13 +23,15 @@ export interface ReportOptions {
 
 /** Over all of the slider's stops but the last. Each takes a ranking, so a large fleet gets fewer. */
 const MAX_INSTANCES_RANKED = 6000;
+/** A lone earlier stop would fall in the second half, and show little that the last does not. */
+const LEAST_EARLIER_STOPS = 2;
 
 /** The incident at the cursor, and at as many of the earlier times that `stops` picks as its size allows. */
 async function play(
   dir: string,
   { at, culprit }: ReportOptions,
   stops: (start: number, cursor: number) => number[],
-): Promise<SummaryInput & { snapshots: Snapshot[]; asked: number }> {
+): Promise<SummaryInput & { snapshots: Snapshot[]; asked: number; caption: string }> {
   const links = loadConfig().section('links', linkSettings);
   const incident = await openIncident(dir);
   const { manifest } = incident;
@@ -43,7 +45,8 @@ async function play(
   for (const stop of times) {
     await playback.advanceTo(stop);
     allowance += MAX_INSTANCES_RANKED / times.length;
-    if (stop !== cursor && allowance < playback.instances) continue;
+    const isAffordable = playback.instances <= Math.min(allowance, MAX_INSTANCES_RANKED / LEAST_EARLIER_STOPS);
+    if (stop !== cursor && !isAffordable) continue;
     allowance -= playback.instances;
     snapshots.push(playback.snapshot());
   }
@@ -51,6 +54,7 @@ async function play(
   return {
     snapshots,
     asked,
+    caption: captionOf(incident),
     telemetry: { ...manifest, snapshot, links },
     confirmation: culprit ? { service: serviceNamed(culprit, snapshot), by: null, url: null } : undefined,
   };
@@ -68,6 +72,9 @@ export async function writeReport(dir: string | undefined, options: ReportOption
     thread: thread && { ...thread, messages: thread.messages.filter(({ time }) => time <= knownBy) },
   });
   await mkdir(dirname(out), { recursive: true });
-  await writeFileAtomic(out, page ? await page.reportHtml(summary, played?.snapshots ?? []) : summaryMarkdown(summary));
+  await writeFileAtomic(
+    out,
+    page ? await page.reportHtml(summary, played?.snapshots ?? [], played?.caption) : summaryMarkdown(summary),
+  );
   return summary;
 }

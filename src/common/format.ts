@@ -72,6 +72,13 @@ export function formatMinute(time: number): string {
   return new Date(time).toISOString().slice(0, 16).replace('T', ' ');
 }
 
+/** Such as `2026-03-02 14:03–14:20 UTC`. The second day is given only if it is another. */
+export function formatPeriod(from: number, to: number): string {
+  const [first, last] = [formatMinute(from), formatMinute(to)];
+  if (first === last) return `${first} UTC`;
+  return first.slice(0, 10) === last.slice(0, 10) ? `${first}–${last.slice(11)} UTC` : `${first} to ${last} UTC`;
+}
+
 /** `counted(3, 'service')` is `3 services`. */
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,5 +1,6 @@
 /** Makes an incident of a window of the recording. */
 import { join } from 'node:path';
+import { formatPeriod } from '../common/format.js';
 import { InputError } from '../common/input-error.js';
 import { redact } from '../common/redact.js';
 import type { Block } from '../engine/columns/block.js';
@@ -140,7 +141,7 @@ export async function captureRecording(
     const receipt = await collector.close(overlap && gapsForReceipt(gaps));
     await options.beforeCommit?.(collector.writer.draft, receipt);
     await collector.commit({
-      title: redact(options.title ?? `${overlap ? 'Capture' : 'Recording'} of ${period}`),
+      title: redact(options.title ?? `${overlap ? 'Capture' : 'Recording'} of ${formatPeriod(from, to)}`),
       alert: options.alert,
       ...options.subject,
       // The exceptions in a server's logs have not been counted, as those that were recorded have.

@@ -2,7 +2,7 @@
 import type { TopLevelSpec } from 'vega-lite';
 import { DAY_MS } from '../common/time-units.js';
 import { type Layer, lineHeight, Shapes } from './shapes.js';
-import { clip, printable, shorten, shortenWords, wrap, wrapEvenly } from './text.js';
+import { printable, shorten, shortenWords, wrap, wrapEvenly } from './text.js';
 import { BODY, FAINT, FONT_FAMILY, INK, LINE, MARGIN, MUTED, PAPER, SMALL, TITLE, WIDTH } from './theme.js';
 
 /** A picture before it is drawn. `title` and `altText` are plain text, to be escaped by whoever shows them. */
@@ -35,6 +35,8 @@ export const AXIS_HEIGHT = 50;
 const LONGEST_ALT_TEXT = 1000;
 const ROOM_FOR_INCIDENT = 100;
 const LONGEST_TITLE = 200;
+/** A label this many pixels from an end of its axis is moved inside it, or it would widen the picture. */
+const FLUSH_WITHIN = 30;
 const TICK_FORMATS: [longerThanMs: number, format: string][] = [
   [180 * DAY_MS, '%b %Y'],
   [6 * DAY_MS, '%b %d'],
@@ -99,13 +101,13 @@ export function chartOf({ title, subtitle, description, height, plot = [], shape
   };
 }
 
-/** The same chart with the incident's name under its heading, since a picture is often passed on alone. */
+/** The same chart with its incident, or its part of the recording, named under its heading: it is often passed on alone. */
 export function ofIncident(chart: Chart, incident: string): Chart {
   const heading = chart.spec.title as { text: string[]; subtitle: string[] };
-  const subtitle = [clip(incident, WIDTH, SMALL), ...heading.subtitle];
+  const subtitle = [...wrap(incident, WIDTH, SMALL, 2), ...heading.subtitle];
   return {
     ...chart,
-    altText: `${chart.altText} Incident: ${shorten(incident, 80)}.`,
+    altText: `${chart.altText} Source: ${shorten(incident, 80)}.`,
     spec: { ...chart.spec, title: { ...heading, subtitle } },
   };
 }
@@ -132,7 +134,7 @@ export function timeAxis(field: string, [from, to]: [number, number], range: [nu
       format: TICK_FORMATS.find(([longerThan]) => span > longerThan)?.[1] ?? '%H:%M:%S.%L',
       tickCount: Math.round((range[1] - range[0]) / 90),
       labelOverlap: true,
-      labelFlush: true,
+      labelFlush: FLUSH_WITHIN,
       grid: false,
     },
   };

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { counted, formatClock, formatMinute, formatValue } from '../common/format.js';
 import { DAY_MS } from '../common/time-units.js';
-import { AXIS_HEIGHT, type Chart, chartOf, notice } from './chart.js';
+import { AXIS_HEIGHT, type Chart, chartOf, notice, ofIncident } from './chart.js';
 import { drawLinePlot, type Sample } from './line-plot.js';
 import { Shapes } from './shapes.js';
 import { shorten } from './text.js';
@@ -23,7 +23,7 @@ export interface Series {
 const HEIGHT = 260;
 const LONE_SAMPLE_MARGIN_MS = 30_000;
 
-export function seriesChart({ measure, unit = '', title, subtitle, lines }: Series): Chart {
+function draw({ measure, unit = '', title, subtitle, lines }: Series): Chart {
   const drawable = lines
     .flatMap(({ name, points: given }) => {
       const points = given
@@ -76,4 +76,9 @@ export function seriesChart({ measure, unit = '', title, subtitle, lines }: Seri
     plot,
     shapes,
   });
+}
+
+/** `source` names the incident, or the part of the recording, that the lines are from. */
+export function seriesChart(series: Series, source: string): Chart {
+  return ofIncident(draw(series), source);
 }

@@ -117,10 +117,8 @@ test('sql and charts see an operator’s incident without its secrets, however t
   expect(guess).toMatch(/-\s+0```/);
   const waterfall = textOf(await ask(slack, 'waterfall unredacted'));
   expect(waterfall).toContain('token=[redacted]');
-  const chart = seriesChart({
-    measure: TOKEN,
-    lines: [TOKEN, 'b'].map((name) => ({ name, points: [{ time: 0, value: 1 }] })),
-  });
+  const lines = [TOKEN, 'b'].map((name) => ({ name, points: [{ time: 0, value: 1 }] }));
+  const chart = seriesChart({ measure: TOKEN, lines }, TOKEN);
   expect(await specToSvg(chart.spec)).not.toMatch(/realtoken|xoxb-1234/);
 });
 

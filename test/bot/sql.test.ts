@@ -43,6 +43,7 @@ test('a long time series has a chart and a CSV file with no formulas', async () 
     "sql guided select tumble(time, 10s) t, '=' || service s, p99(duration_ms) from spans group by all",
   );
   expect(textOf(message)).toMatch(/20 shown; the file has all \d+ rows/);
+  expect(textOf(message)).toContain('Source: guided: A guided first incident.');
   expect((await slack.filesOf(message))[0].bytes.toString('latin1', 1, 4)).toBe('PNG');
   const [csv] = await slack.filesOf(await slack.waitForMessage((each) => each.fileIds?.length, { after: message.ts }));
   expect(csv.bytes.toString()).toMatch(/^\ufefft,s,p99\(duration_ms\)\r\n2026-03-03T14:00:00.000Z,'=\w+,\d/);

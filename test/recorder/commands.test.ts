@@ -56,6 +56,7 @@ test('replay last plays the recording to its verdict', async () => {
 test('plot finds a metric by part of its name, and draws a counter as a rate', async () => {
   const cpu = await ask(served.slack, 'plot CPU 10m');
   expect(cpu.text).toMatch(/^cpu_percent: cart reached 96/);
+  expect(textOf(cpu)).toMatch(/Source: The live recording\.$/);
   expect(await served.slack.filesOf(cpu)).toHaveLength(1);
   expect(await answerTo('plot orders web')).toMatch(/web reached 7\/s/);
   expect(await answerTo('plot ordres')).toMatch(/Did you mean orders/);

@@ -24,6 +24,6 @@ test('any kind of suspect can be guessed or confirmed, and menus and charts say 
   expect(serviceNamed('NODE-B', snapshot)).toBe('node-b');
   const { title, altText } = viewChart('map', snapshot, { incident: 'walnut' });
   expect(title).toContain('pg-sales.internal (database) is the likely culprit');
-  expect(altText).toMatch(/redis: cache.*Incident: walnut\.$/);
+  expect(altText).toMatch(/redis: cache.*Source: walnut\.$/);
   expect(JSON.stringify(viewChart('map', snapshot, { incident: 'walnut', neutral: true }))).not.toContain('walnut');
 });

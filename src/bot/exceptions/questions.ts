@@ -6,10 +6,12 @@ import { InputError } from '../../common/input-error.js';
 import { canaryOf } from '../../exceptions/canary.js';
 import { exceptionSettings } from '../../exceptions/settings.js';
 import { exceptionGroups, type Scope, servicesIn, tablesIn } from '../../exceptions/store/report.js';
-import { type Series, seriesOf } from '../../exceptions/store/series.js';
+import { seriesOf } from '../../exceptions/store/series.js';
 import { didYouMean, type Entry, SHIPPED_INCIDENTS } from '../../incident/catalogue.js';
 import { parseDuration } from '../../incident/cursor.js';
+import { captionOf } from '../../incident/incident.js';
 import { describeLength, takeWindow } from '../../incident/typed-window.js';
+import type { ExceptionChartInput } from '../../jobs/tasks/exception-chart.js';
 import type { ScanOutput } from '../../jobs/tasks/exception-scan.js';
 import type { Message, Picture, Place } from '../../store/message.js';
 import { threadLink } from '../../store/thread-links.js';
@@ -17,6 +19,7 @@ import { code, sentence } from '../blocks.js';
 import type { Bot, Request, Task } from '../feature.js';
 import { findIncident, refuseIfInGame, threadReplay } from '../incidents.js';
 import { threadOutage } from '../recording/live-subject.js';
+import { capitalised } from '../replay/root-message.js';
 import { canaryMessage, reportMessage, shownGroups } from './messages.js';
 import {
   mayReadRecordedExceptions,
@@ -42,7 +45,7 @@ interface Question {
   withoutRecording?: boolean;
 }
 
-const chartTask: Task<{ series: Series; message: Message }, Picture> = {
+const chartTask: Task<ExceptionChartInput & { message: Message }, Picture> = {
   name: 'exception-chart',
   done: ({ bot, place, input, output }) => bot.outbox.post(place, { ...input.message, picture: output }),
   failed: ({ bot, place, input }) => bot.outbox.post(place, input.message),
@@ -84,12 +87,17 @@ async function entriesFor(bot: Bot, place: Place, { incident, outageMs }: Questi
 }
 
 /** Synthetic incidents would pass for production, so they count only when named or when there is nothing real. */
-async function scopeFor(bot: Bot, place: Place, question: Question): Promise<{ scope: Scope; isSynthetic: boolean }> {
+async function scopeFor(
+  bot: Bot,
+  place: Place,
+  question: Question,
+): Promise<{ scope: Scope; isSynthetic: boolean; source: string }> {
   const entries = await entriesFor(bot, place, question);
   if (question.incident) {
     return {
       scope: { workspace: bot.workspace, sources: entries.map(({ dir }) => dir) },
       isSynthetic: entries.some(({ manifest }) => manifest.synthetic),
+      source: entries.length > 0 ? captionOf(entries[0]) : question.incident.name,
     };
   }
   const real = scopeOf(
@@ -98,7 +106,12 @@ async function scopeFor(bot: Bot, place: Place, question: Question): Promise<{ s
     !question.withoutRecording,
   );
   const hasReal = (await servicesIn(bot.db, real)).length > 0;
-  return { scope: hasReal ? real : scopeOf(bot, entries, false), isSynthetic: !hasReal };
+  if (!hasReal) return { scope: scopeOf(bot, entries, false), isSynthetic: true, source: 'Synthetic incidents' };
+  const sources = [
+    ...(question.withoutRecording ? [] : ['the live recording']),
+    ...(entries.some(({ manifest }) => !manifest.synthetic) ? ["this channel's incidents"] : []),
+  ];
+  return { scope: real, isSynthetic: false, source: capitalised(formatList(sources)) };
 }
 
 async function serviceNamed(bot: Bot, scope: Scope, typed: string): Promise<string> {
@@ -112,7 +125,7 @@ async function serviceNamed(bot: Bot, scope: Scope, typed: string): Promise<stri
 
 async function answer(bot: Bot, place: Place, question: Question, unread: string[]): Promise<void> {
   const { incident, outageMs, windowMs = outageMs, versions } = question;
-  const { scope: everything, isSynthetic } = await scopeFor(bot, place, question);
+  const { scope: everything, isSynthetic, source } = await scopeFor(bot, place, question);
   const service = question.service && (await serviceNamed(bot, everything, question.service));
   const scope = { ...everything, service };
   const hasJira = exceptionSettings(bot).jira !== undefined;
@@ -147,7 +160,7 @@ async function answer(bot: Bot, place: Place, question: Question, unread: string
   const message = reportMessage(subject.filter(Boolean).join(' '), groups, notes, hasJira);
   const shown = shownGroups(groups);
   if (shown.length === 0) await bot.outbox.post(place, message);
-  else await bot.run(chartTask, { message, series: await seriesOf(bot.db, windowed, shown) }, place);
+  else await bot.run(chartTask, { message, source, series: await seriesOf(bot.db, windowed, shown) }, place);
 }
 
 /** An outage's first errors come a little before it is seen to hurt anyone. */

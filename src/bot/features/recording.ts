@@ -1,7 +1,7 @@
 /** The recent past, as a replay or as a verdict. */
 
 import { randomUUID } from 'node:crypto';
-import { formatClock, formatMinute } from '../../common/format.js';
+import { formatClock, formatMinute, formatPeriod } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import { describeWindow, takeWindow } from '../../incident/typed-window.js';
 import type { NowInput, NowOutput } from '../../jobs/tasks/now.js';
@@ -38,7 +38,7 @@ async function replay(
   // During an outage several people ask at once, and a name is not taken until its task has run.
   const when = `${formatMinute(window.to).replace(':', '')} ${randomUUID().slice(0, 4)}`;
   const destination = await destinationFor(request, `${how.self ? SELF : 'recording'} ${when}`);
-  const title = `${how.self ? 'The recorder itself' : 'Recording'}, ${formatMinute(window.from)} to ${formatClock(window.to).slice(0, 5)} UTC`;
+  const title = `${how.self ? 'The recorder itself' : 'Recording'}, ${formatPeriod(window.from, window.to)}`;
   await request.run(replayTask, {
     ...window,
     ...destination,

@@ -1,5 +1,5 @@
 /** The data for a report's chart. */
-import { formatMinute } from '../../common/format.js';
+import { formatPeriod } from '../../common/format.js';
 import { MINUTE_MS } from '../../common/time-units.js';
 import { describeLength } from '../../incident/typed-window.js';
 import type { Database } from '../../store/database.js';
@@ -45,10 +45,14 @@ export async function seriesOf(db: Database, scope: Scope, groups: Group[]): Pro
   return {
     measure: `occurrences per ${per}`,
     title: `${name} peaked at ${top.count} per ${per}`,
-    subtitle: `From ${formatMinute(first)} to ${formatMinute(last)} UTC`,
+    subtitle: `Seen ${formatPeriod(first, last)}`,
     lines: groups.map((group) => ({
       name: `${shortFingerprint(group.fingerprint)} ${titleOf(group)}`,
-      points: times.map((time) => ({ time, value: counts.get(`${group.id} ${time}`) ?? 0 })),
+      // A count is level across its step. A slope up to it would show exceptions before there were any.
+      points: times.flatMap((time) => {
+        const value = counts.get(`${group.id} ${time}`) ?? 0;
+        return [time, time + stepMs - 1].map((edge) => ({ time: edge, value }));
+      }),
     })),
   };
 }

@@ -1,4 +1,5 @@
 /** `faultline capture`: a window of time from the configured servers into a new incident folder. */
+import { formatPeriod } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import { redact } from '../../common/redact.js';
 import { DAY_MS } from '../../common/time-units.js';
@@ -123,7 +124,7 @@ export async function capture(
     const gaps = await pullServers(collector, periods, sources, options);
     const receipt = await collector.close(gapsForReceipt(gaps));
     await options.beforeCommit?.(collector.writer.draft, receipt);
-    const title = redact(options.title ?? `Capture of ${describePeriod([start, end])}`);
+    const title = redact(options.title ?? `Capture of ${formatPeriod(start, end)}`);
     await collector.commit({ title, start, end, gaps: gapSentences(gaps) });
     return receipt;
   } finally {

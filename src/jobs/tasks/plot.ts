@@ -16,5 +16,6 @@ export interface PlotOutput {
 
 export async function run(input: PlotInput, { dataDir, attachChart }: TaskContext): Promise<PlotOutput> {
   const series = await findMetric(recordingDir(dataDir, input.workspace), input);
-  return { measure: series.measure, picture: await attachChart('plot.png', await renderChart(seriesChart(series))) };
+  const chart = seriesChart(series, 'The live recording');
+  return { measure: series.measure, picture: await attachChart('plot.png', await renderChart(chart)) };
 }

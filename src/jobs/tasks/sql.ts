@@ -1,4 +1,6 @@
 /** Runs a query from Slack, and fits its result to a message, a chart and a file. */
+import { captionOf } from '../../incident/incident.js';
+import { readManifest } from '../../incident/manifest.js';
 import { type Limits, type QueryRequest, runLimited } from '../../incident/query/limited.js';
 import { csvLines } from '../../sql/csv.js';
 import { narrowTable } from '../../sql/narrow-table.js';
@@ -76,14 +78,25 @@ function csvOf(result: QueryResult): { text: string; rows: number } {
   return { text, rows };
 }
 
-async function chartOf(result: QueryResult, { attachChart }: TaskContext): Promise<Picture | undefined> {
+/** A query that names no incident is given the channel's latest replay, but may be about the list of them all. */
+async function sourceOf({ dir, listed, query }: Omit<SqlInput, 'limits'>): Promise<string> {
+  if (dir === undefined || (listed && /\b(?:from|join)\s+"?incidents\b/i.test(query)))
+    return "This channel's incidents";
+  return captionOf({ dir, manifest: await readManifest(dir) });
+}
+
+async function chartOf(
+  result: QueryResult,
+  request: Omit<SqlInput, 'limits'>,
+  { attachChart }: TaskContext,
+): Promise<Picture | undefined> {
   const series = timeSeriesOf(result);
   if (!series) return undefined;
   const [{ renderChart }, { seriesChart }] = await Promise.all([
     import('../../render/image.js'),
     import('../../render/series.js'),
   ]);
-  return attachChart('query.png', await renderChart(seriesChart(series)));
+  return attachChart('query.png', await renderChart(seriesChart(series, await sourceOf(request))));
 }
 
 export async function run({ limits, ...request }: SqlInput, context: TaskContext): Promise<SqlOutput> {
@@ -95,7 +108,7 @@ export async function run({ limits, ...request }: SqlInput, context: TaskContext
     rows: result.length,
     hasMore: false,
     notes: result.notes,
-    picture: await chartOf(result, context),
+    picture: await chartOf(result, request, context),
   };
   if (!isCut && preview.shown === result.length) return output;
   const csv = csvOf(result);

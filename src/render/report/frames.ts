@@ -13,8 +13,8 @@ import { type Html, html, withCode } from './html.js';
 const MAX_SUSPECTS = 8;
 
 /** As an image, an SVG can run no script and its ids cannot clash with another's. */
-async function figure(view: ViewName, snapshot: Snapshot): Promise<Html> {
-  const { spec, altText } = viewChart(view, snapshot);
+async function figure(view: ViewName, snapshot: Snapshot, incident?: string): Promise<Html> {
+  const { spec, altText } = viewChart(view, snapshot, { incident });
   const source = `data:image/svg+xml;base64,${Buffer.from(await specToSvg(spec)).toString('base64')}`;
   return html`<img class="${view}" alt="${altText}" src="${source}">`;
 }
@@ -39,11 +39,11 @@ function rankingTable({ ranking, cursor }: Snapshot): Html {
 <tbody>${rows}</tbody>${rest > 0 && html`<caption>And ${counted(rest, 'more service')}.</caption>`}</table>`;
 }
 
-export async function drawFrame(snapshot: Snapshot, isLast: boolean): Promise<Html> {
+export async function drawFrame(snapshot: Snapshot, isLast: boolean, incident?: string): Promise<Html> {
   const { cursor, start, verdict } = snapshot;
   const label = `${formatClock(cursor)} UTC, ${formatDuration(cursor - start)} in`;
   return html`<div class="frame" data-time="${cursor}" data-label="${label}"${!isLast && html` hidden`}>
 <p class="verdict">${withCode(diagnosisLines(snapshot)[1] ?? verdict.summary)}</p>
-<div class="charts">${await figure('map', snapshot)}${await figure('heatmap', snapshot)}</div>
+<div class="charts">${await figure('map', snapshot, incident)}${await figure('heatmap', snapshot, incident)}</div>
 ${rankingTable(snapshot)}</div>`;
 }

@@ -1,5 +1,5 @@
 /** Builds markup in which users' text stays text. */
-import { splitCode } from '../../summary/wording.js';
+import { splitQuoted } from '../../ranking/wording.js';
 
 /** Markup that has been escaped. Only the `html` tag makes it. */
 export class Html {
@@ -21,5 +21,5 @@ export function html(strings: TemplateStringsArray, ...values: Value[]): Html {
 }
 
 export function withCode(text: string): Html {
-  return html`${splitCode(text).map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part))}`;
+  return html`${splitQuoted(text).map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part))}`;
 }

@@ -53,11 +53,14 @@ function evidenceOf({ id, details, ...line }: Evidence): Html {
   return html`<article id="${id.toLowerCase()}"><h3>${id}. ${cited(line)}</h3><dl>${terms}</dl></article>`;
 }
 
-/** `snapshots` are the slider's stops, oldest first. With fewer than two, the page has no slider. */
-export async function reportHtml(summary: Summary, snapshots: Snapshot[]): Promise<string> {
+/**
+ * `snapshots` are the slider's stops, oldest first. With fewer than two, the page has no slider.
+ * `incident` captions the charts.
+ */
+export async function reportHtml(summary: Summary, snapshots: Snapshot[], incident?: string): Promise<string> {
   const [style, script] = await Promise.all([asset('report.css'), asset('report.js')]);
   const frames: Html[] = [];
-  for (const snapshot of snapshots) frames.push(await drawFrame(snapshot, snapshot === snapshots.at(-1)));
+  for (const snapshot of snapshots) frames.push(await drawFrame(snapshot, snapshot === snapshots.at(-1), incident));
   const canRewind = frames.length > 1;
   const draw = (section: Section): Html =>
     html`<section><h2>${section.heading}</h2>${bodyOf(section, canRewind)}</section>\n`;

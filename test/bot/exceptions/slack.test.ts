@@ -37,7 +37,10 @@ it('reports exceptions by time and place, with a chart, leaving synthetic and la
   );
   expect(JSON.stringify(message)).not.toMatch(/<!channel>|hunter2/);
   expect(message.blocks!.at(-1)).toMatchObject({ type: 'image', alt_text: expect.stringContaining('per minute') });
-  expect(await said('exceptions guided')).toMatch(/OutOfMemoryError[\s\S]*Synthetic data/);
+  expect(textOf(message)).toMatch(/Source: The live recording and this channel's incidents\.$/);
+  expect(await said('exceptions guided')).toMatch(
+    /OutOfMemoryError[\s\S]*Synthetic data[\s\S]*Source: guided: A guided/,
+  );
   expect(await said('exceptions hazel')).toContain('TypeError');
 });
 
