@@ -1,6 +1,5 @@
 /** The engine against the cost of only reading its input, against DuckDB, and against itself at other sizes. */
 import assert from 'node:assert';
-import { execFileSync } from 'node:child_process';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -9,12 +8,12 @@ import { type Incident, openIncident } from '../src/incident/incident.js';
 import { Playback } from '../src/incident/playback.js';
 import { Checkpoints } from '../src/replay/checkpoints.js';
 import type { Snapshot } from '../src/snapshot/snapshot.js';
+import { costOf } from './command-cost.js';
 import { alternate, type Result, ratioResult } from './compare.js';
-import { checksumOf, generated, onlyDecode, ROOT, realIncidents } from './replay/data.js';
+import { checksumOf, generated, onlyDecode, realIncidents } from './replay/data.js';
 
 type Report = (result: Result) => void;
 
-const BIN = join(ROOT, 'bin', 'faultline.js');
 const STEP_MS = 1000;
 const STEPS = 21;
 
@@ -154,13 +153,7 @@ async function checkpointing(report: Report, incident: Incident, fullReplayMs: n
   await rm(folder, { recursive: true });
 }
 
-function peakMegabytes(dir: string): number {
-  const printPeak = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))';
-  const output = execFileSync(process.execPath, ['--import', printPeak, BIN, 'rank', dir, '--json'], {
-    encoding: 'utf8',
-  });
-  return Math.round((Number(output.trim().split('\n').at(-1)) * 1024) / 1e6);
-}
+const peakMegabytes = (dir: string): number => costOf('rank', dir, '--json').megabytes;
 
 export async function run(report: Report): Promise<void> {
   const real = realIncidents();

@@ -50,7 +50,7 @@ async function timeReplay(watch: Stopwatch, { label, dir, freshCopy }: Subject):
   await watch.time(`${label}: seek back to 50%, until the standings follow`, async () => {
     const middle = Math.round((start + end) / 2);
     slack.post(`@faultline seek ${middle - start}ms`, { thread: root.ts });
-    await watch.shows(root, new RegExp(`${formatClock(middle)}[^]*The engine, so far`));
+    await watch.shows(root, new RegExp(`${formatClock(middle)}[^]*The engine, so far: (?!Working it out)`));
   });
   await watch.time(`${label}: reveal`, () => watch.answerTo(() => slack.react(root, 'mag'), 'The answer', root.ts));
   await watch.mention(`${label}: summarize`, root, 'summarize', 'Summary:');
@@ -70,6 +70,8 @@ async function timeGame(watch: Stopwatch, { label, freshCopy }: Subject): Promis
 
 export async function timeIncident(watch: Stopwatch, subject: Subject): Promise<void> {
   const { label, dir, freshCopy } = subject;
+  // It comes first, since a round earns no place on the leaderboard once the channel has been given the verdict.
+  await timeGame(watch, subject);
   const name = await freshCopy();
   await watch.command(`${label}: rank`, `rank ${name}`, hasPicture);
   await watch.timeDirect(`${label}: rank`, async () => {
@@ -77,7 +79,6 @@ export async function timeIncident(watch: Stopwatch, subject: Subject): Promise<
     await renderView('scores', await snapshotAt(incident, incident.manifest.end));
   });
   await timeReplay(watch, subject);
-  await timeGame(watch, subject);
   await watch.command(`${label}: sql, a table`, `sql ${name} select count(*) from spans`, 'Query result');
   await watch.command(`${label}: sql, with a chart`, `sql ${name} ${QUERY}`, hasPicture);
   await watch.command(`${label}: exceptions`, `exceptions ${name}`, `during ${name}`);
