@@ -27,13 +27,13 @@ function clockNotes({ state }: Scene): string[] {
 }
 
 /** The stretches in which a service got many more requests than before. */
-export function surgesAt({ flows, now }: Scene, { id, served, logged }: Service): Rise[] {
+export function surgesAt({ servedFlows, now }: Scene, { id, served, logged }: Service): Rise[] {
   const { windows, count } = served.failures.count > 0 ? served.failures : logged.failures;
   if (count > 0)
     return rateRises(windows, windows[0], now, { weight: 0, sum: 0 }, TRAFFIC_RATIO).filter(
       (rise) => lengthOf(rise) >= HARM.slowForMs && rise.usual > 0,
     );
-  const traffic = flows.find(({ service, callee }) => service === id && callee === null)?.traffic?.series;
+  const traffic = servedFlows.get(id)?.traffic?.series;
   return traffic
     ? sampleRises(traffic, { scale: logarithmicAbove(peakOf(traffic.windows) / 100), ratio: TRAFFIC_RATIO, added: 0 })
     : [];

@@ -19,6 +19,8 @@ export interface Scene {
   /** Production's services, or those beside the symptom. */
   isJudged(service: number): boolean;
   flows: Flow[];
+  /** Among those, the requests that each service serves, by its id. */
+  servedFlows: Map<number, Flow>;
   /** For each instance with no normal past of its own, the siblings to judge it by. */
   standIns: Map<Instance, Instance[]>;
   /** By service id. */

@@ -26,6 +26,7 @@ export function sceneOf(state: State, symptom?: Symptom, only?: readonly string[
   const noticedAt = services.find(({ name }) => name === symptom?.service);
   const isOutside = services.map(isBesideProduction);
   const looksOutside = noticedAt !== undefined && isOutside[noticedAt.id];
+  const flows = services.flatMap(flowsOf);
   return {
     state,
     graph: new CallGraph(state),
@@ -34,7 +35,8 @@ export function sceneOf(state: State, symptom?: Symptom, only?: readonly string[
     view: WHOLE_VIEW,
     symptom: noticedAt ? { service: noticedAt.id, kind: symptom?.kind } : null,
     isJudged: (service) => (only ? only.includes(services[service].name) : isOutside[service] === looksOutside),
-    flows: services.flatMap(flowsOf),
+    flows,
+    servedFlows: new Map(flows.filter(({ callee }) => callee === null).map((flow) => [flow.service, flow])),
     standIns: findStandIns(state, deployments),
     logGroups: services.map((service) => logGroupsOf(state, service)),
     deployments,

@@ -182,13 +182,12 @@ function failing(scene: Scene, flow: Flow, measured: Failures): Harm[] {
 }
 
 export function metricHarm(scene: Scene): Harm[] {
-  const { state, flows } = scene;
-  const served = new Map(flows.filter(({ callee }) => callee === null).map((flow) => [flow.service, flow]));
+  const { state, flows, servedFlows } = scene;
   return flows.flatMap((flow) => {
     const service = state.services[flow.service];
     // Calls to nobody in particular may be long polls. Those that matter show in spans, or in the caller's own latency.
     if ((flow.callee === -1 && state.requests.count > 0) || isAlwaysTraced(service, flow, scene.now)) return [];
-    const latency = flow.callee === -1 && served.get(flow.service)?.latency.length ? [] : flow.latency;
+    const latency = flow.callee === -1 && servedFlows.get(flow.service)?.latency.length ? [] : flow.latency;
     return [
       ...latency.flatMap((each) => waiting(scene, flow, each)),
       ...flow.failures.flatMap((each) => failing(scene, flow, each)),

@@ -134,9 +134,8 @@ function deathOf({ state, graph, now }: Scene, service: Service): Stoppage | und
 
 /** When everything stops reporting at once, it is the recording that has a gap, so somebody must go on. */
 export function stoppageHarm(scene: Scene): Harm[] {
-  const { graph, now } = scene;
-  const flowOf = new Map(scene.flows.filter(({ callee }) => callee === null).map((flow) => [flow.service, flow]));
-  const trafficOf = (service: number): Series | undefined => flowOf.get(service)?.traffic?.series;
+  const { graph, now, servedFlows } = scene;
+  const trafficOf = (service: number): Series | undefined => servedFlows.get(service)?.traffic?.series;
   const fallsAt = memoized((service: number): Stoppage[] => fallsIn(trafficOf(service)?.windows ?? []));
   const isEntry = ({ id }: Service): boolean =>
     graph.callers[id].length + graph.producers[id].length === 0 &&
@@ -157,7 +156,7 @@ export function stoppageHarm(scene: Scene): Harm[] {
     const stoppages = requests.count > 0 ? pausesIn(requests, now) : [...silences, ...fallsAt(id)];
     const death = deathOf(scene, service);
     for (const stoppage of death ? [...stoppages.filter(({ until }) => until !== null), death] : stoppages) {
-      const measured = [...flowOf.keys()].filter(trafficOf);
+      const measured = [...servedFlows.keys()].filter(trafficOf);
       const stopped = measured.flatMap((other) =>
         fallsAt(other)
           .filter((fall) => overlap(fall, stoppage))

@@ -41,10 +41,10 @@ function highestStretch({ windows }: Series, logarithmic: boolean): Rise | null 
 
 /** The symptom as harm, for when it is too slight to have been found unaided. */
 export function symptomHarm(scene: Scene, found: readonly Harm[]): Harm[] {
-  const { symptom, state, flows } = scene;
+  const { symptom, state, servedFlows } = scene;
   if (!symptom || found.some(({ isNoticed }) => isNoticed)) return [];
   const { name, served, logged } = state.services[symptom.service];
-  const flow = flows.find(({ service, callee }) => service === symptom.service && callee === null);
+  const flow = servedFlows.get(symptom.service);
   const requests = served.failures.count > 0 ? served : logged;
   return (symptom.kind ? [symptom.kind] : (['errors', 'latency'] as const))
     .flatMap((kind): Harm[] => {
