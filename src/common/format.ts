@@ -79,6 +79,10 @@ export function formatPeriod(from: number, to: number): string {
   return first.slice(0, 10) === last.slice(0, 10) ? `${first}–${last.slice(11)} UTC` : `${first} to ${last} UTC`;
 }
 
+export function capitalised(text: string): string {
+  return text[0].toUpperCase() + text.slice(1);
+}
+
 /** `counted(3, 'service')` is `3 services`. */
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;

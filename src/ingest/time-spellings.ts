@@ -1,4 +1,5 @@
 /** The ways in which people and programs write a date and time. */
+import { capitalised } from '../common/format.js';
 import { HOUR_MS } from '../common/time-units.js';
 
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
@@ -31,7 +32,7 @@ const ZONE_HOURS: Record<string, number> = {
   PDT: -7,
 };
 
-const MONTH = `(?:${MONTHS.map((name) => name[0].toUpperCase() + name.slice(1)).join('|')})[a-z]{0,6}\\.?`;
+const MONTH = `(?:${MONTHS.map(capitalised).join('|')})[a-z]{0,6}\\.?`;
 const WEEKDAY = '(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?';
 const ZONE_NAME = `(?:${Object.keys(ZONE_HOURS).join('|')}|CST|IST|BST)\\b`;
 const ZONE = `(?: ?(?:UTC|GMT)?(?<offset>[+-]\\d\\d(?::?\\d\\d)?)(?!\\d)(?: ${ZONE_NAME})?| ?(?<zone>${ZONE_NAME}))?`;

@@ -2,7 +2,7 @@
  * Rows whose texts are listed apart, as both the write-ahead log and Parquet store them. Going from one to the other
  * in this form, or choosing rows, does work for each text and not for each cell.
  */
-import { type Block, type Column, emptyColumn, listed } from '../engine/columns/block.js';
+import { type Block, type Column, emptyColumn, listed, pickNumbers } from '../engine/columns/block.js';
 
 /** Each cell is the place of its text in `words`, where a text may stand more than once. */
 export interface CodedTexts {
@@ -31,10 +31,7 @@ export function textsOf({ words, codes }: CodedTexts, rows?: Uint32Array): (stri
 }
 
 function numbersOf(column: Float64Array, rows?: Uint32Array): Float64Array {
-  if (!rows) return column;
-  const numbers = new Float64Array(rows.length);
-  for (let at = 0; at < rows.length; at++) numbers[at] = column[rows[at]];
-  return numbers;
+  return rows ? pickNumbers(column, rows) : column;
 }
 
 /** The given rows, or all, with a text in each cell. */

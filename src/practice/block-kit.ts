@@ -171,9 +171,13 @@ export function optionsOf(control: Control): Option[] {
   return control.options ?? control.option_groups?.flatMap((group) => group.options) ?? [];
 }
 
+export function escapeText(text: string): string {
+  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+}
+
 /** The markup that would show the same, as Slack gives it in the `text` of a person's message. */
 function markupOf({ text, style }: RichText): string {
-  const escaped = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  const escaped = escapeText(text);
   return style?.code ? `\`${escaped}\`` : escaped;
 }
 

@@ -1,6 +1,6 @@
 /** Turns what people do into the payloads that Slack would send the app. */
 import type { Ack, AppLink } from './app-link.js';
-import { controlsOf, optionsOf } from './block-kit.js';
+import { controlsOf, escapeText, optionsOf } from './block-kit.js';
 import { APP_ID, CHANNELS, DIRECTORY, TEAM, USERS } from './directory.js';
 import type { Block, Control, Message, StoredFile } from './model.js';
 import { Refusal } from './refusal.js';
@@ -186,10 +186,6 @@ let lastActionMicros = 0;
 function actionTs(): string {
   lastActionMicros = Math.max(Date.now() * 1000, lastActionMicros + 1);
   return (lastActionMicros / 1e6).toFixed(6);
-}
-
-function escapeText(text: string): string {
-  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 }
 
 /** What Slack's client makes of typed text: entities, then links and mentions in angle brackets. */

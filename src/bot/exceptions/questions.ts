@@ -1,7 +1,7 @@
 /** `/faultline exceptions` and `/faultline canary`: bring the tables up to date, then answer from them. */
 
 import { dirname } from 'node:path';
-import { formatList, formatMinute } from '../../common/format.js';
+import { capitalised, formatList, formatMinute } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import { canaryOf } from '../../exceptions/canary.js';
 import { exceptionSettings } from '../../exceptions/settings.js';
@@ -19,7 +19,6 @@ import { code, sentence } from '../blocks.js';
 import type { Bot, Request, Task } from '../feature.js';
 import { findIncident, refuseIfInGame, threadReplay } from '../incidents.js';
 import { threadOutage } from '../recording/live-subject.js';
-import { capitalised } from '../replay/root-message.js';
 import { canaryMessage, reportMessage, shownGroups } from './messages.js';
 import {
   mayReadRecordedExceptions,

@@ -1,4 +1,5 @@
 /** A verb and a button for each chart. During a game, only those that give nothing away. */
+import { capitalised } from '../../common/format.js';
 import { InputError } from '../../common/input-error.js';
 import type { ViewInput, ViewOutput } from '../../jobs/tasks/view.js';
 import { VIEW_NAMES, type ViewName } from '../../render/view-names.js';
@@ -9,7 +10,6 @@ import type { Feature, Request, Task, Verb } from '../feature.js';
 import { beforeShowingAnswer, findIncident, momentOf, subjectOf, threadReplay } from '../incidents.js';
 import { threadOutage } from '../recording/live-subject.js';
 import { dateline } from '../replay/beat-message.js';
-import { capitalised } from '../replay/root-message.js';
 import { unquoted } from '../verbs.js';
 
 /** These look at one service. The others show them all. */

@@ -3,7 +3,7 @@
  * looking, and 🔍 is just below. So the buttons keep their places in every state, and what can grow or shrink is under them.
  */
 
-import { formatClock, formatDuration } from '../../common/format.js';
+import { capitalised, formatClock, formatDuration } from '../../common/format.js';
 import { VIEW_NAMES, type ViewName } from '../../render/view-names.js';
 import { HINT_COST, isHiddenGame, NEUTRAL_VIEWS } from '../../replay/game-rules.js';
 import type { Message } from '../../store/message.js';
@@ -42,10 +42,6 @@ const STOP = {
     deny: plain('Keep it', 30),
   },
 };
-
-export function capitalised(text: string): string {
-  return text[0].toUpperCase() + text.slice(1);
-}
 
 function position(replay: Replay): Block {
   const { cursor, status, speed, progress, queuePlace } = replay;

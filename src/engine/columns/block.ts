@@ -60,15 +60,17 @@ export function sliceBlock(block: Block, from: number, to: number): Block {
 /** The block's rows in the given order. */
 export function pickRows(block: Block, order: ArrayLike<number>): Block {
   return mapColumns(block, order.length, (column) => {
-    if (column instanceof Float64Array) {
-      const picked = new Float64Array(order.length);
-      for (let index = 0; index < order.length; index++) picked[index] = column[order[index]];
-      return picked;
-    }
+    if (column instanceof Float64Array) return pickNumbers(column, order);
     const picked = new Array<string | null>(order.length);
     for (let index = 0; index < order.length; index++) picked[index] = column[order[index]];
     return picked;
   });
+}
+
+export function pickNumbers(column: Float64Array, order: ArrayLike<number>): Float64Array {
+  const picked = new Float64Array(order.length);
+  for (let index = 0; index < order.length; index++) picked[index] = column[order[index]];
+  return picked;
 }
 
 export function joinBlocks(blocks: readonly Block[]): Block {

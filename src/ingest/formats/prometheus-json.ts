@@ -40,9 +40,11 @@ export function addSamples(series: Json, description: SeriesDescription, feed: F
   if (objectOf(series.metric).__name__)
     addNativeHistograms(histograms, feed.series({ ...description, kind: 'histogram' }));
   // What a query computed, such as a rate, is of one interval already.
-  else
+  else {
+    const kin = feed.settle(description);
     for (const [seconds, histogram] of histograms.map(listOf))
-      feed.percentiles(feed.settle(description), description, timeOf(seconds), bucketsOf(histogram));
+      feed.percentiles(kin, description, timeOf(seconds), bucketsOf(histogram));
+  }
 }
 
 function addNativeHistograms(samples: unknown[], add: AddSample): void {
